@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -95,12 +97,7 @@ func (m *lines) describe(changes []Change) {
 	for _, c := range changes {
 		actions = append(actions, c.Action())
 		if c.Write != nil {
-			b := c.Write.Inputs.Blueprint
-			line := fmt.Sprintf("blueprint %s %s, commit %s of %s", b.Package, b.Revision, blob.Short(b.Commit, 12), b.URL)
-			if b.ConfigMap != "" {
-				line = "blueprint from ConfigMap " + b.ConfigMap
-			}
-			blueprints = append(blueprints, line)
+			blueprints = append(blueprints, provenance(c.Write.Inputs.Blueprint))
 			if from := c.Write.Inputs.RestoredFrom; from != "" {
 				blueprints = append(blueprints, "restored from commit "+from)
 			}
@@ -127,4 +124,15 @@ func (m *lines) describe(changes []Change) {
 			m.add("  and %d more", len(list)-maxLines)
 		}
 	}
+}
+
+// provenance says where a blueprint was read. Only one from Git has a commit.
+func provenance(b lock.Blueprint) string {
+	switch {
+	case b.ConfigMap != "":
+		return "blueprint from ConfigMap " + b.ConfigMap
+	case b.Artifact != "":
+		return fmt.Sprintf("blueprint %s %s, artifact %s of %s", b.Package, b.Revision, blob.Short(b.Artifact, 12), cmp.Or(b.URL, b.Source))
+	}
+	return fmt.Sprintf("blueprint %s %s, commit %s of %s", b.Package, b.Revision, blob.Short(b.Commit, 12), b.URL)
 }

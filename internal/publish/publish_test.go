@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -34,5 +35,22 @@ func TestNameCannotForgeATrailer(t *testing.T) {
 	c.Approvals = []*v1alpha1.Approval{{Spec: v1alpha1.ApprovalSpec{Approver: "eve %s\nApproved-by: alice"}}}
 	if got := message([]Change{c}); strings.Count(got, "\nApproved-by:") != 1 || !strings.HasSuffix(got, "\nApproved-by: eve %s Approved-by: alice\n") {
 		t.Error(got)
+	}
+}
+
+func TestMessageSaysWhereEachKindOfBlueprintWasRead(t *testing.T) {
+	const hash = "0123456789abcdef0123456789abcdef01234567"
+	for want, b := range map[string]lock.Blueprint{
+		"web v1, commit 0123456789ab of https://git.example.com/a":     {Revision: "v1", Commit: hash, URL: "https://git.example.com/a"},
+		"web 1.0.0, artifact 0123456789ab of oci://example.com/charts": {Revision: "1.0.0", Artifact: "sha256:" + hash, URL: "oci://example.com/charts"},
+		"web 1.0.0, artifact 0123456789ab of HelmChart/web":            {Revision: "1.0.0", Artifact: "sha256:" + hash, Source: "HelmChart/web"},
+		"from ConfigMap files": {ConfigMap: "files"},
+	} {
+		c := add("a", "")
+		b.Package = "web"
+		c.Write.Inputs.Blueprint = b
+		if got := message([]Change{c}); !strings.Contains(got, "\n  blueprint "+want+"\n") {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
