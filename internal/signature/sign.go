@@ -23,13 +23,15 @@ type Signer func(payload []byte) (string, error)
 // NewSigner reads a Secret that has either git.asc, with its passphrase, or
 // identity, with its password.
 func NewSigner(secret map[string][]byte) (Signer, error) {
+	// A file or echo leaves a line end, which the Secret for Git may have too.
+	line := func(key string) []byte { return bytes.TrimRight(secret[key], "\r\n") }
 	switch pgp, identity := secret["git.asc"], secret["identity"]; {
 	case len(pgp) > 0 && len(identity) > 0:
 		return nil, errors.New("it has both git.asc and identity")
 	case len(pgp) > 0:
-		return pgpSigner(pgp, secret["passphrase"])
+		return pgpSigner(pgp, line("passphrase"))
 	case len(identity) > 0:
-		return sshSigner(identity, secret["password"])
+		return sshSigner(identity, line("password"))
 	}
 	return nil, errors.New("it needs the key git.asc, for PGP, or identity, for SSH")
 }

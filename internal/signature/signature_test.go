@@ -54,6 +54,20 @@ func TestSignatureCoversItsPayloadAndKey(t *testing.T) {
 	}
 }
 
+func TestPassphraseMayEndItsLine(t *testing.T) {
+	for kind, generate := range keys.Kinds {
+		t.Run(kind, func(t *testing.T) {
+			secret := generate(t).Private
+			for _, key := range []string{"password", "passphrase"} {
+				secret[key] = append(secret[key], '\n')
+			}
+			if _, err := NewSigner(secret); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
 func TestUnusablePublicKeysAreRefused(t *testing.T) {
 	for want, secret := range map[string]map[string][]byte{
 		"no public key":   {"empty.sshpub": []byte("# nobody\n")},
