@@ -55,6 +55,14 @@ func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the server answers %d %s", e.Code, http.StatusText(e.Code)))
 }
 
+// StatusCode returns that of the *StatusError in err, or 0.
+func StatusCode(err error) int {
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		return status.Code
+	}
+	return 0
+}
+
 // Do sends a request. An answer other than 2xx is a *StatusError, with the
 // server's words. No error holds the address, which a redirect can have chosen.
 func Do(client *http.Client, req *http.Request) (*http.Response, error) {
@@ -79,7 +87,9 @@ var ErrDenied = errors.New("access is denied")
 
 // Denied reports whether a server or proxy refused the credentials, or wants some.
 func Denied(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return errors.Is(err, ErrDenied) ||
-		ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden || status.Code == http.StatusProxyAuthRequired)
+	switch StatusCode(err) {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired:
+		return true
+	}
+	return errors.Is(err, ErrDenied)
 }

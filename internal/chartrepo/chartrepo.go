@@ -4,11 +4,11 @@ package chartrepo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/sluice-gitops/sluice/internal/access"
 	"github.com/sluice-gitops/sluice/internal/archive"
+	"github.com/sluice-gitops/sluice/internal/registry"
 )
 
 const (
@@ -38,24 +38,14 @@ type Access struct {
 	Pause *access.Pause
 }
 
-// dockerConfigKey is the key of a Secret that `kubectl create secret docker-registry` made.
-const dockerConfigKey = ".dockerconfigjson"
-
 func (a Access) check() error {
 	if a.Auth == nil {
 		return nil
 	}
-	for _, key := range []string{"username", "password", "bearerToken", "ca.crt", "tls.crt", "tls.key", dockerConfigKey} {
+	for _, key := range []string{"username", "password", "bearerToken", "ca.crt", "tls.crt", "tls.key", registry.DockerConfigKey} {
 		if len(a.Auth[key]) > 0 {
 			return nil
 		}
 	}
-	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s", dockerConfigKey)
-}
-
-func statusOf(err error) int {
-	if e, ok := errors.AsType[*access.StatusError](err); ok {
-		return e.Code
-	}
-	return 0
+	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s", registry.DockerConfigKey)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/access"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/registry"
 	"github.com/sluice-gitops/sluice/internal/testbed/chartserver"
 )
 
@@ -75,7 +76,7 @@ func TestPrivateRepositories(t *testing.T) {
 		return auth
 	}
 	docker := func(host string) secret {
-		return certs(dockerConfigKey, fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, host, base64.StdEncoding.EncodeToString([]byte("user:s3cret"))))
+		return certs(registry.DockerConfigKey, fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, host, base64.StdEncoding.EncodeToString([]byte("user:s3cret"))))
 	}
 	for _, c := range []struct {
 		auth            secret

@@ -13,10 +13,10 @@ import (
 
 // loginFor returns a Secret's credentials for the charts below a path.
 func loginFor(secret map[string][]byte, below name.Repository) (authn.AuthConfig, error) {
-	if len(secret[dockerConfigKey]) > 0 {
+	if len(secret[registry.DockerConfigKey]) > 0 {
 		login, err := registry.LoginFor(secret, below)
 		if err == nil && login == (authn.AuthConfig{}) {
-			err = fmt.Errorf("%s has no login for %s", dockerConfigKey, below.RegistryStr())
+			err = fmt.Errorf("%s has no login for %s", registry.DockerConfigKey, below.RegistryStr())
 		}
 		return login, err
 	}
@@ -26,19 +26,4 @@ func loginFor(secret map[string][]byte, below name.Repository) (authn.AuthConfig
 		return login, errors.New("username and password need each other")
 	}
 	return login, nil
-}
-
-func authenticator(login authn.AuthConfig) authn.Authenticator {
-	if login == (authn.AuthConfig{}) {
-		return authn.Anonymous
-	}
-	return authn.FromConfig(login)
-}
-
-// hiddenOf returns a login in the keys that access.Redact knows.
-func hiddenOf(login authn.AuthConfig) []map[string][]byte {
-	return []map[string][]byte{
-		{"username": []byte(login.Username), "password": []byte(login.Password), "bearerToken": []byte(login.RegistryToken)},
-		{"bearerToken": []byte(login.IdentityToken)},
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/access"
 	"github.com/sluice-gitops/sluice/internal/catalog"
 	"github.com/sluice-gitops/sluice/internal/download"
+	"github.com/sluice-gitops/sluice/internal/registry"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -62,9 +63,9 @@ func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) 
 	if err != nil {
 		return nil, err
 	}
-	r.hidden = append(hiddenOf(login), via.Auth, via.Proxy)
+	r.hidden = append(registry.Secrets(login), via.Auth, via.Proxy)
 	// The reconciler is the one that retries.
-	r.puller, err = remote.NewPuller(remote.WithTransport(r.transport), remote.WithAuth(authenticator(login)),
+	r.puller, err = remote.NewPuller(remote.WithTransport(r.transport), remote.WithAuth(registry.Authenticator(login)),
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithRetryStatusCodes(), remote.WithRetryPredicate(func(error) bool { return false }))
 	return r, err
 }
@@ -94,7 +95,7 @@ func (r *Registry) Versions(ctx context.Context, chart string) ([]string, error)
 		return nil, nil //nolint:nilerr // No registry has a chart of that name.
 	}
 	tags, err := r.tags(ctx, repo)
-	if err = r.redact(err); statusOf(err) == http.StatusNotFound {
+	if err = r.redact(err); access.StatusCode(err) == http.StatusNotFound {
 		return nil, nil
 	}
 	for i, tag := range tags {
@@ -135,7 +136,7 @@ func (r *Registry) Locate(ctx context.Context, chart, version string) (string, e
 	head, err := r.puller.Head(ctx, tag)
 	if err == nil {
 		return head.Digest.String(), nil
-	} else if err = r.redact(err); statusOf(err) != 0 && statusOf(err) != http.StatusMethodNotAllowed {
+	} else if err = r.redact(err); access.StatusCode(err) != 0 && access.StatusCode(err) != http.StatusMethodNotAllowed {
 		return "", err
 	}
 	// Not every registry answers HEAD in full.

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/access"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/download"
+	"github.com/sluice-gitops/sluice/internal/registry"
 )
 
 // Server is a repository with an index.yaml. Call Refresh first.
@@ -29,8 +30,8 @@ func NewServer(address string, via Access) (*Server, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSuffix(address, "/index.yaml"), "/") + "/")
 	if err != nil {
 		return nil, download.Cause(err)
-	} else if len(via.Auth[dockerConfigKey]) > 0 {
-		return nil, fmt.Errorf("%s is for oci:// alone: give username and password", dockerConfigKey)
+	} else if len(via.Auth[registry.DockerConfigKey]) > 0 {
+		return nil, fmt.Errorf("%s is for oci:// alone: give username and password", registry.DockerConfigKey)
 	}
 	transport, err := newTransport(base.Host, base.Scheme == "http", via)
 	if err == nil {
@@ -58,7 +59,7 @@ func (s *Server) Refresh(ctx context.Context, last *Index) (*Index, error) {
 			next.sum = sum
 			next.charts, next.err = parseIndex(data)
 		}
-	} else if statusOf(err) != http.StatusNotModified || last == nil {
+	} else if access.StatusCode(err) != http.StatusNotModified || last == nil {
 		return last, s.redact(fmt.Errorf("index.yaml: %w", err))
 	}
 	if s.index = &next; next.err != nil {

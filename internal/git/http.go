@@ -59,7 +59,7 @@ func (s *httpServer) call(ctx context.Context, service string, talk func(io.Read
 	if err == nil {
 		err = s.exchange(ctx, transport, service, talk)
 	}
-	if status, ok := errors.AsType[*access.StatusError](err); ok && status.Code == http.StatusUnauthorized {
+	if access.StatusCode(err) == http.StatusUnauthorized {
 		s.app.Forget() // The token can have been revoked.
 	}
 	return access.Redact(err, login, s.proxy)

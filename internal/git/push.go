@@ -50,7 +50,7 @@ func (r *Remote) Push(ctx context.Context, branch string, c *Commit) error {
 			return err
 		}
 		err := send(request.Bytes(), func(answer io.Reader) error { return readReport(req, answer) })
-		if status, ok := errors.AsType[*access.StatusError](err); ok && status.Code == http.StatusRequestEntityTooLarge {
+		if access.StatusCode(err) == http.StatusRequestEntityTooLarge {
 			return fmt.Errorf("%w: %w", ErrRefused, err)
 		}
 		return err

@@ -42,13 +42,9 @@ func (r *Remotes) dial(ctx context.Context, repo *v1alpha1.Repository) (*git.Rem
 	if _, err := git.ParseURL(url); err != nil {
 		return nil, problem.Stall(v1alpha1.FetchFailedReason, "spec.git.url: %w", err)
 	}
-	secret, err := r.optionalSecret(ctx, repo, repo.Spec.SecretRef)
+	secret, proxy, err := r.credentials(ctx, repo)
 	if err != nil {
-		return nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.secretRef: %w", err)
-	}
-	proxy, err := r.optionalSecret(ctx, repo, repo.Spec.ProxySecretRef)
-	if err != nil {
-		return nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.proxySecretRef: %w", err)
+		return nil, err
 	}
 	l := r.linkOf(repo)
 	l.mu.Lock()
@@ -61,6 +57,17 @@ func (r *Remotes) dial(ctx context.Context, repo *v1alpha1.Repository) (*git.Rem
 		l.remote, l.secrets = remote, digest
 	}
 	return l.remote, nil
+}
+
+// credentials returns the data of the Secrets for repo's remote and its proxy.
+func (r *Remotes) credentials(ctx context.Context, repo *v1alpha1.Repository) (secret, proxy map[string][]byte, err error) {
+	if secret, err = r.optionalSecret(ctx, repo, repo.Spec.SecretRef); err != nil {
+		return nil, nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.secretRef: %w", err)
+	}
+	if proxy, err = r.optionalSecret(ctx, repo, repo.Spec.ProxySecretRef); err != nil {
+		return nil, nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.proxySecretRef: %w", err)
+	}
+	return secret, proxy, nil
 }
 
 // optionalSecret returns nil only for no reference, so that an empty Secret is

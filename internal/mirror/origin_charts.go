@@ -29,13 +29,11 @@ func (r *Remotes) reachCharts(ctx context.Context, repo *v1alpha1.Repository, m 
 	if m.pause == nil {
 		m.pause = &access.Pause{}
 	}
-	via := chartrepo.Access{Pause: m.pause}
-	var err error
-	if via.Auth, err = r.optionalSecret(ctx, repo, repo.Spec.SecretRef); err != nil {
-		return nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.secretRef: %w", err)
-	} else if via.Proxy, err = r.optionalSecret(ctx, repo, repo.Spec.ProxySecretRef); err != nil {
-		return nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.proxySecretRef: %w", err)
+	secret, proxy, err := r.credentials(ctx, repo)
+	if err != nil {
+		return nil, err
 	}
+	via := chartrepo.Access{Auth: secret, Proxy: proxy, Pause: m.pause}
 	o, spec := &chartOrigin{catalog: catalog.Catalog{Origin: m.origin, Descriptions: map[string]string{}}}, *repo.Spec.Helm
 	if spec.IsOCI() {
 		registry, err := chartrepo.NewRegistry(spec, via)

@@ -27,9 +27,7 @@ func (s *session) explain(err error) error {
 	case access.Denied(err), ok && refusal.StatusCode == http.StatusProxyAuthRequired:
 		return problem.Retry(v1alpha1.RegistryDeniedReason, "%w", &access.StatusError{Code: http.StatusProxyAuthRequired})
 	case !ok:
-		cause := access.Redact(cause(err), s.proxy, map[string][]byte{
-			"username": []byte(s.login.Username), "password": []byte(s.login.Password), "bearerToken": []byte(s.login.IdentityToken),
-		}, map[string][]byte{"bearerToken": []byte(s.login.RegistryToken)})
+		cause := access.Redact(cause(err), append(Secrets(s.login), s.proxy)...)
 		return problem.Retry(v1alpha1.RegistryUnavailableReason, "%s cannot be used: %w", host, cause)
 	case refusal.StatusCode == http.StatusNotFound:
 		return problem.Retry(v1alpha1.ImageNotFoundReason, "the registry has no such image or tag")

@@ -11,7 +11,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-const configKey = ".dockerconfigjson"
+// DockerConfigKey is the key of a Secret that `kubectl create secret docker-registry` made.
+const DockerConfigKey = ".dockerconfigjson"
 
 // LoginFor returns the most specific entry that covers repo, or none.
 func LoginFor(secret map[string][]byte, repo name.Repository) (login authn.AuthConfig, err error) {
@@ -22,8 +23,8 @@ func LoginFor(secret map[string][]byte, repo name.Repository) (login authn.AuthC
 		Auths map[string]authn.AuthConfig `json:"auths"`
 	}
 	// The parser's error can quote a password.
-	if json.Unmarshal(secret[configKey], &config) != nil || len(config.Auths) == 0 {
-		return login, errors.New("the Secret needs the key " + configKey + ", with logins under auths as Docker writes them")
+	if json.Unmarshal(secret[DockerConfigKey], &config) != nil || len(config.Auths) == 0 {
+		return login, errors.New("the Secret needs the key " + DockerConfigKey + ", with logins under auths as Docker writes them")
 	}
 	longest := 0
 	for _, key := range slices.Sorted(maps.Keys(config.Auths)) {
@@ -45,4 +46,20 @@ func prefixOf(key string) string {
 		path = ""
 	}
 	return host + "/" + path
+}
+
+// Authenticator returns the way to log in, which is anonymous for no login.
+func Authenticator(login authn.AuthConfig) authn.Authenticator {
+	if login == (authn.AuthConfig{}) {
+		return authn.Anonymous
+	}
+	return authn.FromConfig(login)
+}
+
+// Secrets returns a login in the keys that access.Redact knows.
+func Secrets(login authn.AuthConfig) []map[string][]byte {
+	return []map[string][]byte{
+		{"username": []byte(login.Username), "password": []byte(login.Password), "bearerToken": []byte(login.RegistryToken)},
+		{"bearerToken": []byte(login.IdentityToken)},
+	}
 }

@@ -86,11 +86,7 @@ type session struct {
 func (s *session) open(ctx context.Context, base http.RoundTripper) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	auth := authn.Anonymous
-	if s.login != (authn.AuthConfig{}) {
-		auth = authn.FromConfig(s.login)
-	}
-	t, err := transport.NewWithContext(ctx, s.repo.Registry, auth, transport.NewUserAgent(base, "sluice"), []string{s.repo.Scope(transport.PullScope)})
+	t, err := transport.NewWithContext(ctx, s.repo.Registry, Authenticator(s.login), transport.NewUserAgent(base, "sluice"), []string{s.repo.Scope(transport.PullScope)})
 	if err == nil {
 		s.puller, err = remote.NewPuller(remote.WithTransport(t))
 	}
