@@ -59,7 +59,7 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 			continue
 		}
 		for _, entry := range release.Drafts[repo.Name] {
-			if err := waitOn(r.collect(ctx, repo, l, entry, &out)); err != nil {
+			if err := waitOn(r.collect(ctx, repo, entry, &out)); err != nil {
 				return out, false, err
 			}
 		}
@@ -70,8 +70,8 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 	return out, behind, nil
 }
 
-// collect adds an entry's draft, if it is still its Hydration's and fits l.
-func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, l *ledger.Ledger, entry gate.Entry, out *releases) error {
+// collect adds an entry's draft, if it is still its Hydration's and fits the ledger.
+func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, entry gate.Entry, out *releases) error {
 	if out.changes[entry.Hydration].Digest == entry.Draft {
 		return nil
 	}
@@ -84,11 +84,11 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, l *
 		return fmt.Errorf("draft %s is %w yet", entry.Draft, blob.ErrMissing)
 	case err != nil || !h.Waiting() || h.Status.Draft.Digest != entry.Draft:
 		return err
-	case slices.ContainsFunc(l.OwnedBy(draft.OwnerOf(h)), func(f *ledger.Folder) bool { return f.Lock.Draft == entry.Draft }):
+	case slices.ContainsFunc(out.ledger.OwnedBy(draft.OwnerOf(h)), func(f *ledger.Folder) bool { return f.Lock.Draft == entry.Draft }):
 		return nil // It is in Git, and its Hydration is about to say so.
 	}
 	d, err := store.Read[draft.Draft](ctx, r.Store, entry.Draft)
-	if err != nil || d.UID != h.UID || d.Repo != repo.Name || !d.Fits(l) {
+	if err != nil || d.UID != h.UID || d.Repo != repo.Name || !d.Fits(out.ledger) {
 		return err
 	}
 	if err := r.Admits(ctx, repo, d, r.Store.Getter(ctx)); problem.IsStalled(err) {

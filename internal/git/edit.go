@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
+	"slices"
 	"sort"
 	"strings"
 
@@ -147,11 +149,7 @@ func (e *Edit) Commit(message string, author Author) (*Commit, error) {
 // pack writes the commit's new objects. Searching for deltas would cost more
 // time than sending small, compressed files does.
 func (c *Commit) pack(w io.Writer) error {
-	hashes := make([]plumbing.Hash, 0, len(c.added.Objects))
-	for hash := range c.added.Objects {
-		hashes = append(hashes, hash)
-	}
-	_, err := packfile.NewEncoder(w, c.added, false).Encode(hashes, 0)
+	_, err := packfile.NewEncoder(w, c.added, false).Encode(slices.Collect(maps.Keys(c.added.Objects)), 0)
 	return err
 }
 

@@ -12,22 +12,19 @@ import (
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
-// Location is a path on a branch, whichever Repository leads to it.
-type Location struct{ URL, Branch, Path string }
-
 // sshLogin is where a repository's SSH address differs from its HTTPS address.
 var sshLogin = regexp.MustCompile(`^ssh://(?:[^/]*@)?(\[[^]]*\]|[^/:]*)(?::\d+)?`)
 
 // defaultPort says nothing that the scheme does not.
 var defaultPort = regexp.MustCompile(`^(?:(https://[^/]*):443|(http://[^/]*):80)/`)
 
-// Locate returns the Location of a path below remote's directory.
-func Locate(remote v1alpha1.GitRemote, name string) Location {
+// address returns remote's URL without what differs between its spellings.
+func address(remote v1alpha1.GitRemote) string {
 	url := strings.TrimSuffix(strings.TrimRight(remote.URL, "/"), ".git")
 	url = sshLogin.ReplaceAllString(url, "ssh://$1")
 	url = defaultPort.ReplaceAllString(url, "$1$2/")
 	_, url, _ = strings.Cut(url, "://")
-	return Location{strings.ToLower(url), remote.Branch, path.Join(Directory(remote), name)}
+	return strings.ToLower(url)
 }
 
 // Directory returns remote's directory without the slashes that people put
@@ -39,12 +36,12 @@ func Directory(remote v1alpha1.GitRemote) string {
 	return ""
 }
 
-// httpPort is the port in a Location's URL.
+// httpPort is the port in an address.
 var httpPort = regexp.MustCompile(`^(\[[^]]*\]|[^/:]*):\d+`)
 
 // Home returns a remote's host and path, which all its addresses share.
 func Home(remote v1alpha1.GitRemote) string {
-	return httpPort.ReplaceAllString(Locate(remote, "").URL, "$1")
+	return httpPort.ReplaceAllString(address(remote), "$1")
 }
 
 // SameRepository reports whether two addresses are taken for one repository. Two
@@ -53,7 +50,7 @@ func SameRepository(a, b v1alpha1.GitRemote) bool {
 	if sshLogin.MatchString(a.URL) || sshLogin.MatchString(b.URL) {
 		return Home(a) == Home(b)
 	}
-	return Locate(a, "").URL == Locate(b, "").URL
+	return address(a) == address(b)
 }
 
 // SameFolder reports whether two paths, each below its remote's directory, are one.
@@ -63,8 +60,8 @@ func SameFolder(a v1alpha1.GitRemote, inA string, b v1alpha1.GitRemote, inB stri
 
 // Overlap reports whether one remote's directory is at or below the other's.
 func Overlap(a, b v1alpha1.GitRemote) bool {
-	contains := func(outer, inner string) bool { return outer == "" || strings.HasPrefix(inner+"/", outer+"/") }
-	here, there := Locate(a, "").Path, Locate(b, "").Path
+	contains := func(outer, inner string) bool { return outer == "." || strings.HasPrefix(inner+"/", outer+"/") }
+	here, there := path.Clean(Directory(a)), path.Clean(Directory(b))
 	return SameRepository(a, b) && a.Branch == b.Branch && (contains(here, there) || contains(there, here))
 }
 
