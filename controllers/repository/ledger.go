@@ -3,10 +3,14 @@ package repository
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/publish"
+	"github.com/sluice-gitops/sluice/internal/signature"
 )
 
 // maxPushes bounds the races that one pass runs against other writers.
@@ -85,4 +89,21 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 	}
 	batch.Incomplete = batch.Incomplete || behind || partial
 	return offer{batch, approved}, err
+}
+
+// author returns who makes repo's next commit.
+func (r *reconciler) author(ctx context.Context, repo *v1alpha1.Repository) (git.Author, error) {
+	policy := repo.Spec.Commit
+	author := git.Author{Name: policy.AuthorName, Email: policy.AuthorEmail, When: time.Now()}
+	if policy.SigningSecretRef == nil {
+		return author, nil
+	}
+	secret, err := r.remotes.Secret(ctx, repo, *policy.SigningSecretRef)
+	if err == nil {
+		author.Sign, err = signature.NewSigner(secret)
+	}
+	if err != nil {
+		return author, problem.Retry(v1alpha1.PushFailedReason, "nothing is pushed without the signing key %q: %w", policy.SigningSecretRef.Name, err)
+	}
+	return author, nil
 }

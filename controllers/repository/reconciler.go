@@ -1,11 +1,12 @@
 // Package repository answers one question: what does Git hold, and does it
-// match what is released? No other reconciler holds credentials, or talks to Git
-// and repositories of charts.
+// match what is released? No other reconciler holds credentials, or talks to Git,
+// repositories of charts and registries.
 package repository
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/mirror"
 	"github.com/sluice-gitops/sluice/internal/serve"
 	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // +kubebuilder:rbac:groups=sluice.dev,resources=repositories;packagevariantsets;hydrations;approvals,verbs=get;list;watch
@@ -78,4 +80,18 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon 
 		status.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
 	}
 	return soon, err
+}
+
+// movedTags ends a Repository's message.
+func movedTags(repo *v1alpha1.Repository) string {
+	var names []string
+	for _, tag := range repo.Status.Tags {
+		if tag.MovedTo != "" {
+			names = append(names, tag.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %s moved while in use: %s", text.Count(len(names), "tag"), text.Names(names, len(names)))
 }

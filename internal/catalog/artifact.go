@@ -42,21 +42,6 @@ func NewArtifact(origin Origin, stamp Stamp, files tree.Files) (*Artifact, error
 	return a, nil
 }
 
-// treeOf gives files the form that a commit has, so that both are read alike.
-func treeOf(files tree.Files) (*git.Node, error) {
-	edit := git.Snapshot{}.Edit()
-	for name, data := range files {
-		if err := edit.Write(name, data); err != nil {
-			return nil, err
-		}
-	}
-	commit, err := edit.Commit("", git.Author{})
-	if err != nil {
-		return nil, err
-	}
-	return commit.Root, nil
-}
-
 // Catalog lists the packages. It has no Sources.
 func (a *Artifact) Catalog() Catalog { return a.catalog }
 

@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -83,12 +84,8 @@ func (s Source) For(want Want, ref Ref) Source {
 // Unread answers a Want whose blueprint may be there, but cannot be read now.
 func Unread(want Want, err error) Source { return failed(want, v1alpha1.FetchFailedReason, "%v", err) }
 
-// Blueprint is the stored form of a blueprint's files.
-type Blueprint struct {
-	// Files names a listing.
-	Files string `json:"files"`
-	// Dir is the package's folder among them.
-	Dir string `json:"dir"`
+func failed(want Want, reason, format string, args ...any) Source {
+	return Source{Want: want, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Source returns the answer to want, if there is one yet.

@@ -98,26 +98,6 @@ func locksBlueprint(data []byte) bool {
 	return err == nil && l.Tag != ""
 }
 
-// siteAmong returns a site's folder that has files of the package at dir, or "".
-func siteAmong(source render.Source, dir string, root *git.Node) string {
-	seen := map[string]bool{}
-	for _, name := range source.Files.Paths() {
-		if source.Dir == "." {
-			name = path.Join(dir, name)
-		}
-		for _, folder := range tree.Parents(name) {
-			if seen[folder] {
-				break
-			}
-			seen[folder] = true
-			if e, ok := root.Find(path.Join(folder, lock.FileName)); ok && !e.IsDir() && !locksBlueprint(e.Node.Data()) {
-				return folder
-			}
-		}
-	}
-	return ""
-}
-
 // describe returns what a package, which may be nil, says of itself. A file that
 // does not parse says nothing: rendering it gives the error.
 func describe(dir *git.Node) string {

@@ -64,17 +64,6 @@ type Folder struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// Record is the part of a v1alpha1.Publication that Git knows.
-type Record struct {
-	Revision  string `json:"revision,omitempty"`
-	Approvers string `json:"approvers,omitempty"`
-	Emergency bool   `json:"emergency,omitempty"`
-	Rollback  bool   `json:"rollback,omitempty"`
-	// Blueprint and Plans are short digests.
-	Blueprint string   `json:"blueprint,omitempty"`
-	Plans     []string `json:"plans,omitempty"`
-}
-
 // OwnedBy reports whether the folder, which may be nil, has owner's lock.
 func (f *Folder) OwnedBy(owner lock.Owner) bool {
 	return f != nil && f.Lock != nil && f.Lock.Owner == owner

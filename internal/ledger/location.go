@@ -3,13 +3,9 @@ package ledger
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // sshLogin is where a repository's SSH address differs from its HTTPS address.
@@ -63,23 +59,6 @@ func Overlap(a, b v1alpha1.GitRemote) bool {
 	contains := func(outer, inner string) bool { return outer == "." || strings.HasPrefix(inner+"/", outer+"/") }
 	here, there := path.Clean(Directory(a)), path.Clean(Directory(b))
 	return SameRepository(a, b) && a.Branch == b.Branch && (contains(here, there) || contains(there, here))
-}
-
-// reserved are names that mean something to Sluice or Flux in any folder.
-var reserved = []string{lock.FileName, KeepFile, ".sourceignore", "kustomization.yaml", "kustomization.yml"}
-
-// CheckDestination reports why no folder can be published at a path. Servers
-// refuse a folder called .gitmodules, and with it everyone else's push.
-func CheckDestination(path string) error {
-	if err := tree.CheckPath(path); err != nil {
-		return problem.Stall(v1alpha1.InvalidPathReason, "downstream %w", err)
-	}
-	for segment := range strings.SplitSeq(path, "/") {
-		if name := strings.ToLower(segment); strings.HasPrefix(name, ".git") || slices.Contains(reserved, name) {
-			return problem.Stall(v1alpha1.InvalidPathReason, "downstream path %q must not contain %q", path, segment)
-		}
-	}
-	return nil
 }
 
 // Tag returns the tag of a version of the package at a path.

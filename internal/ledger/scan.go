@@ -10,7 +10,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // Scanner reads one branch's ledger, tip after tip. It reads each folder only
@@ -119,27 +118,6 @@ func (s *scan) read(dir *git.Node) Folder {
 		}
 	}
 	return f
-}
-
-// short fits a digest, which a person may have edited, into a status.
-func short(digest string) string {
-	return text.Line(blob.Short(digest, v1alpha1.ShortDigest), v1alpha1.ShortDigest)
-}
-
-func recordOf(l *lock.Lock) Record {
-	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
-	r.Blueprint = short(l.Inputs.Blueprint.Digest)
-	var people []string
-	for _, a := range l.Approvals {
-		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
-			r.Plans = append(r.Plans, plan)
-		}
-		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic {
-			people = append(people, a.Approver)
-		}
-	}
-	r.Approvers = text.Line(strings.Join(people, ", "), 512)
-	return r
 }
 
 func (s *scan) list(dir string, node *git.Node, listing blob.Listing, f *Folder) {

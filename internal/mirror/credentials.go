@@ -3,8 +3,10 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -81,4 +83,14 @@ func (r *Remotes) optionalSecret(ctx context.Context, repo *v1alpha1.Repository,
 		data = map[string][]byte{}
 	}
 	return data, err
+}
+
+// Secret reads past the cache: caching Secrets would take the right to list
+// them all. So a rotated one takes effect with the next pass.
+func (r *Remotes) Secret(ctx context.Context, repo *v1alpha1.Repository, ref v1alpha1.SecretReference) (map[string][]byte, error) {
+	var secret corev1.Secret
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: repo.Namespace, Name: ref.Name}, &secret); err != nil {
+		return nil, fmt.Errorf("read the Secret: %w", err)
+	}
+	return secret.Data, nil
 }

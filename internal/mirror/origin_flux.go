@@ -13,8 +13,8 @@ import (
 // fluxOrigin offers the folders of a Flux source's artifact.
 type fluxOrigin struct{ *catalog.Artifact }
 
-// download is an artifact, or the reason why it can never be used.
-type download struct {
+// fluxArtifact is an artifact, or the reason why it can never be used.
+type fluxArtifact struct {
 	stamp    catalog.Stamp
 	artifact *catalog.Artifact
 	err      error
@@ -31,7 +31,7 @@ func (r *Remotes) reachFlux(ctx context.Context, repo *v1alpha1.Repository, m *m
 		return nil, err
 	}
 	if m.artifact == nil || m.artifact.stamp != offer.Stamp {
-		d := &download{stamp: offer.Stamp}
+		d := &fluxArtifact{stamp: offer.Stamp}
 		files, err := offer.Download(ctx)
 		if err == nil {
 			d.artifact, err = catalog.NewArtifact(m.origin, offer.Stamp, files)

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -13,7 +12,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -131,21 +129,4 @@ func (o *Offer) Extract(want Want, ref Ref, commit git.Snapshot, blobs blob.Set)
 	}
 	answer.Tag, answer.Commit = ref.Tag, commit.Commit
 	return answer
-}
-
-// extract answers want with the folder dir of a revision's files.
-func extract(want Want, revision string, root *git.Node, dir string, blobs blob.Set) Source {
-	if root.Dir(dir) == nil {
-		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package)
-	}
-	source, err := render.Collect(root.FS(), dir)
-	if err != nil {
-		return failed(want, v1alpha1.RenderFailedReason, "%v", err)
-	}
-	digest := blobs.AddJSON(Blueprint{Files: blobs.AddFiles(source.Files), Dir: source.Dir})
-	return Source{Want: want, Digest: digest, Site: siteAmong(source, dir, root)}
-}
-
-func failed(want Want, reason, format string, args ...any) Source {
-	return Source{Want: want, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -16,16 +14,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/signature"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
-
-// Secret reads past the cache: caching Secrets would take the right to list
-// them all. So a rotated one takes effect with the next pass.
-func (r *Remotes) Secret(ctx context.Context, repo *v1alpha1.Repository, ref v1alpha1.SecretReference) (map[string][]byte, error) {
-	var secret corev1.Secret
-	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: repo.Namespace, Name: ref.Name}, &secret); err != nil {
-		return nil, fmt.Errorf("read the Secret: %w", err)
-	}
-	return secret.Data, nil
-}
 
 // trust returns what repo's blueprints must be signed with. If the keys are gone
 // or broken, its error has the reason VerificationFailed.

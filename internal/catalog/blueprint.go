@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"path"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/tree"
+)
+
+// Blueprint is the stored form of a blueprint's files.
+type Blueprint struct {
+	// Files names a listing.
+	Files string `json:"files"`
+	// Dir is the package's folder among them.
+	Dir string `json:"dir"`
+}
+
+// extract answers want with the folder dir of a revision's files.
+func extract(want Want, revision string, root *git.Node, dir string, blobs blob.Set) Source {
+	if root.Dir(dir) == nil {
+		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package)
+	}
+	source, err := render.Collect(root.FS(), dir)
+	if err != nil {
+		return failed(want, v1alpha1.RenderFailedReason, "%v", err)
+	}
+	digest := blobs.AddJSON(Blueprint{Files: blobs.AddFiles(source.Files), Dir: source.Dir})
+	return Source{Want: want, Digest: digest, Site: siteAmong(source, dir, root)}
+}
+
+// treeOf gives files the form that a commit has, so that both are read alike.
+func treeOf(files tree.Files) (*git.Node, error) {
+	edit := git.Snapshot{}.Edit()
+	for name, data := range files {
+		if err := edit.Write(name, data); err != nil {
+			return nil, err
+		}
+	}
+	commit, err := edit.Commit("", git.Author{})
+	if err != nil {
+		return nil, err
+	}
+	return commit.Root, nil
+}
+
+// siteAmong returns a site's folder that has files of the package at dir, or "".
+func siteAmong(source render.Source, dir string, root *git.Node) string {
+	seen := map[string]bool{}
+	for _, name := range source.Files.Paths() {
+		if source.Dir == "." {
+			name = path.Join(dir, name)
+		}
+		for _, folder := range tree.Parents(name) {
+			if seen[folder] {
+				break
+			}
+			seen[folder] = true
+			if e, ok := root.Find(path.Join(folder, lock.FileName)); ok && !e.IsDir() && !locksBlueprint(e.Node.Data()) {
+				return folder
+			}
+		}
+	}
+	return ""
+}

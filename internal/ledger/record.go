@@ -1,0 +1,43 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Record is the part of a v1alpha1.Publication that Git knows.
+type Record struct {
+	Revision  string `json:"revision,omitempty"`
+	Approvers string `json:"approvers,omitempty"`
+	Emergency bool   `json:"emergency,omitempty"`
+	Rollback  bool   `json:"rollback,omitempty"`
+	// Blueprint and Plans are short digests.
+	Blueprint string   `json:"blueprint,omitempty"`
+	Plans     []string `json:"plans,omitempty"`
+}
+
+// short fits a digest, which a person may have edited, into a status.
+func short(digest string) string {
+	return text.Line(blob.Short(digest, v1alpha1.ShortDigest), v1alpha1.ShortDigest)
+}
+
+func recordOf(l *lock.Lock) Record {
+	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
+	r.Blueprint = short(l.Inputs.Blueprint.Digest)
+	var people []string
+	for _, a := range l.Approvals {
+		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
+			r.Plans = append(r.Plans, plan)
+		}
+		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic {
+			people = append(people, a.Approver)
+		}
+	}
+	r.Approvers = text.Line(strings.Join(people, ", "), 512)
+	return r
+}
