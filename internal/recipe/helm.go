@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/helm"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render"
@@ -71,10 +71,9 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 	return r.addValues(ValuesSource{fmt.Sprintf("key %q of ConfigMap %q", key, ref.Name), true}, []byte(text))
 }
 
-// addValues reads values as Helm does, so that numbers get the same types.
 func (r *Recipe) addValues(source ValuesSource, text []byte) error {
-	var layer map[string]any
-	if err := yaml.UnmarshalStrict(text, &layer); err != nil {
+	layer, err := helm.ReadValues(text)
+	if err != nil {
 		return problem.Stall(v1alpha1.RenderFailedReason, "%s is not a mapping of values: %w", source.Name, err)
 	}
 	if len(layer) > 0 {

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -60,5 +61,33 @@ func TestFingerprintKeepsItsForm(t *testing.T) {
 	const form = `["sha256:0",{"name":"upf","injections":[{"apiVersion":"v1","kind":"ConfigMap","name":"b","content":{"data":"b"}}]}]`
 	if got := r.Fingerprint(lock.Blueprint{Digest: "sha256:0", Commit: "ignored"}); got != blob.Sum([]byte(form)) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func withValuesFrom(text string) (*Recipe, error) {
+	spec := &v1alpha1.HydrationSpec{Helm: &v1alpha1.Helm{}}
+	spec.Helm.ValuesFrom = []v1alpha1.ValuesReference{{Name: "site"}}
+	return New(spec, nil, func(schema.GroupVersionKind, string) (*unstructured.Unstructured, error) {
+		return &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"values.yaml": text}}}, nil
+	})
+}
+
+func TestEveryDocumentOfValuesCounts(t *testing.T) {
+	r, err := withValuesFrom("image: {name: web, tag: v1}\n---\nimage: {tag: v2}\nreplicas: 3\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []map[string]any{{"image": map[string]any{"name": "web", "tag": "v2"}, "replicas": 3.0}}
+	if diff := cmp.Diff(want, r.Variant.Helm.Values); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// A Hydration's readers may not be allowed to read the ConfigMap.
+func TestBrokenValuesAreNotQuoted(t *testing.T) {
+	for _, value := range []string{"*hunter2", "!!int hunter2", "{{hunter2}}", "{~: hunter2}"} {
+		if _, err := withValuesFrom("password: " + value); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", value, err)
+		}
 	}
 }
