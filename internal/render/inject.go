@@ -1,8 +1,6 @@
 package render
 
 import (
-	"errors"
-	"maps"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -13,8 +11,6 @@ import (
 const (
 	pointAnnotation    = "kpt.dev/config-injection"
 	injectedAnnotation = "kpt.dev/injected-resource"
-	contextName        = "kptfile.kpt.dev"
-	contextFile        = "package-context.yaml"
 )
 
 // Point is an object of a blueprint that takes a site's values.
@@ -96,51 +92,4 @@ func withField(node *yaml.Node, field string, value map[string]any) (*yaml.Node,
 		return nil, err
 	}
 	return manifest.Set(node, manifest.Replace(manifest.Get(node, field), content), field), manifest.CheckSize(content)
-}
-
-// setContext writes the root package's context, and makes one if it has none.
-func (r *run) setContext(v Variant) error {
-	if _, ok := v.Context["name"]; ok || slices.Contains(v.RemoveContextKeys, "name") {
-		return errors.New(`the package context's key "name" is reserved: it is the name of the downstream package`)
-	}
-	if v.Name == "" && len(v.Context)+len(v.RemoveContextKeys) == 0 {
-		return nil
-	}
-	i := slices.IndexFunc(r.objects, isContext)
-	if i < 0 {
-		i, r.objects = len(r.objects), append(r.objects, newConfigMap(contextFile, contextName, nil))
-	}
-	node := withData(r.objects[i].Node, v.Context)
-	if data := manifest.Get(node, "data"); data != nil {
-		node = manifest.Set(node, manifest.Without(data, func(key string) bool { return slices.Contains(v.RemoveContextKeys, key) }), "data")
-	}
-	if v.Name != "" {
-		node = manifest.SetText(node, v.Name, "data", "name")
-		r.renameKptfile(v.Name)
-	}
-	if o := r.objects[i]; o.IsSealed() && node != o.Node {
-		return o.Errorf("setting the package context %w", sealedError("change", o, o.File()))
-	}
-	r.objects[i] = r.objects[i].With(node)
-	return nil
-}
-
-func isContext(o *manifest.Object) bool {
-	return o.Package == "." && o.Is("v1", "ConfigMap") && o.Name() == contextName
-}
-
-// renameKptfile does as a clone in kpt does, for functions that read the name there.
-func (r *run) renameKptfile(name string) {
-	for i, o := range r.objects {
-		if o.Package == "." && o.Path == kptfileName {
-			r.objects[i] = o.With(manifest.SetText(o.Node, name, "metadata", "name"))
-		}
-	}
-}
-
-func withData(node *yaml.Node, data map[string]string) *yaml.Node {
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		node = manifest.SetText(node, data[key], "data", key)
-	}
-	return node
 }

@@ -80,7 +80,7 @@ func (b *Blueprint) readSteps(p *kptPackage, key string) ([]*step, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, err := b.declare(p, fn, p.kptfile.PositionOf(node))
+		s, err := b.newStep(p, fn, p.kptfile.PositionOf(node))
 		if err != nil {
 			return nil, err
 		}

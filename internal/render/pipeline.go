@@ -60,7 +60,7 @@ func (r *run) steps(p *kptPackage, role string, added []Function, own []*step) (
 	}
 	var steps, last []*step
 	for i, fn := range added {
-		s, err := r.blueprint.newStep(p, fn, fmt.Sprintf("pipeline.%ss[%d]", role, i))
+		s, err := r.blueprint.newStep(p, declaration{Function: fn}, fmt.Sprintf("pipeline.%ss[%d]", role, i))
 		if err != nil {
 			return nil, err
 		}

@@ -31,11 +31,7 @@ type step struct {
 	fault      error
 }
 
-func (b *Blueprint) newStep(p *kptPackage, fn Function, position string) (*step, error) {
-	return b.declare(p, declaration{Function: fn}, position)
-}
-
-func (b *Blueprint) declare(p *kptPackage, fn declaration, position string) (*step, error) {
+func (b *Blueprint) newStep(p *kptPackage, fn declaration, position string) (*step, error) {
 	if fn.Image == "" {
 		return nil, fmt.Errorf("%s: a function needs an image", position)
 	}
@@ -92,14 +88,6 @@ func (b *Blueprint) readConfig(name string) (*manifest.Object, error) {
 		return nil, fmt.Errorf("configPath: %s must hold one object, not %d", name, len(file.Objects))
 	}
 	return file.Objects[0], nil
-}
-
-func newConfigMap(file, name string, data map[string]string) *manifest.Object {
-	node := manifest.SetText(nil, "v1", "apiVersion")
-	node = manifest.SetText(node, "ConfigMap", "kind")
-	node = manifest.SetText(node, name, "metadata", "name")
-	node = manifest.SetText(node, "true", "metadata", "annotations", manifest.LocalConfigAnnotation)
-	return &manifest.Object{Node: withData(node, data), Package: ".", Path: file}
 }
 
 // call runs the function on input. Its config is looked for among the present
@@ -209,31 +197,4 @@ func (r *run) noteDropped(input, output []*manifest.Object) {
 		kept[o] = true
 	}
 	r.dropped = append(slices.DeleteFunc(slices.Clone(input), func(o *manifest.Object) bool { return kept[o] }), r.dropped...)
-}
-
-func (s *step) selects(o *manifest.Object) bool {
-	matches := func(selector Selector) bool { return selector.matches(o) }
-	excludes := func(selector Selector) bool { return !selector.empty() && selector.matches(o) }
-	return (len(s.Selectors) == 0 || slices.ContainsFunc(s.Selectors, matches)) && !slices.ContainsFunc(s.Exclude, excludes)
-}
-
-func (s Selector) empty() bool {
-	return s.APIVersion+s.Kind+s.Name+s.Namespace == "" && len(s.Labels)+len(s.Annotations) == 0
-}
-
-func (s Selector) matches(o *manifest.Object) bool {
-	agrees := func(want, got string) bool { return want == "" || want == got }
-	return agrees(s.APIVersion, o.APIVersion()) && agrees(s.Kind, o.Kind()) &&
-		agrees(s.Name, o.Name()) && agrees(s.Namespace, o.Namespace()) &&
-		(len(s.Labels) == 0 || isSubset(s.Labels, o.Labels())) &&
-		(len(s.Annotations) == 0 || isSubset(s.Annotations, o.Annotations()))
-}
-
-func isSubset(part, whole map[string]string) bool {
-	for key, want := range part {
-		if got, ok := whole[key]; !ok || got != want {
-			return false
-		}
-	}
-	return true
 }

@@ -8,34 +8,34 @@ import (
 // comments, key order and styles of old. It returns old itself if the two mean
 // the same. Old may be nil.
 func Replace(old, next *yaml.Node) *yaml.Node {
-	return overlay{pinStrings: true}.node(old, next)
+	return replacer{pinStrings: true}.node(old, next)
 }
 
 // Restore is Replace for a value that was derived from old. It differs in
 // leaving a bare word such as yes alone: old was read as YAML 1.2, so the
 // string "yes" in next is that word, untouched.
 func Restore(old, next *yaml.Node) *yaml.Node {
-	return overlay{}.node(old, next)
+	return replacer{}.node(old, next)
 }
 
-type overlay struct{ pinStrings bool }
+type replacer struct{ pinStrings bool }
 
-func (o overlay) node(old, next *yaml.Node) *yaml.Node {
+func (r replacer) node(old, next *yaml.Node) *yaml.Node {
 	switch {
 	case old == nil, old == next, old.Kind != next.Kind:
 		return next
 	case old.Kind == yaml.ScalarNode:
-		return o.scalar(old, next)
+		return r.scalar(old, next)
 	case len(old.Content) == 0 && len(next.Content) == 0:
 		return old
 	case old.Kind == yaml.MappingNode:
-		return WithContent(old, o.fields(old, next))
+		return WithContent(old, r.fields(old, next))
 	}
-	return WithContent(old, o.items(old.Content, next.Content))
+	return WithContent(old, r.items(old.Content, next.Content))
 }
 
-func (o overlay) scalar(old, next *yaml.Node) *yaml.Node {
-	if sameScalar(old, next) && (!o.pinStrings || !IsString(old) || old.Style != 0 || next.Style == 0) {
+func (r replacer) scalar(old, next *yaml.Node) *yaml.Node {
+	if sameScalar(old, next) && (!r.pinStrings || !IsString(old) || old.Style != 0 || next.Style == 0) {
 		return old
 	}
 	changed := *next
@@ -61,7 +61,7 @@ func sameScalar(a, b *yaml.Node) bool {
 }
 
 // fields keeps old's keys in their order, and adds the new ones after them.
-func (o overlay) fields(old, next *yaml.Node) []*yaml.Node {
+func (r replacer) fields(old, next *yaml.Node) []*yaml.Node {
 	values := make(map[string]*yaml.Node, len(next.Content)/2)
 	for key, value := range Fields(next) {
 		values[key.Value] = value
@@ -69,7 +69,7 @@ func (o overlay) fields(old, next *yaml.Node) []*yaml.Node {
 	content := make([]*yaml.Node, 0, len(next.Content))
 	for key, value := range Fields(old) {
 		if nextValue, ok := values[key.Value]; ok {
-			content = append(content, key, o.node(value, nextValue))
+			content = append(content, key, r.node(value, nextValue))
 			delete(values, key.Value)
 		}
 	}
@@ -83,7 +83,7 @@ func (o overlay) fields(old, next *yaml.Node) []*yaml.Node {
 
 // items pairs elements by name or value, so that a comment follows its element
 // when others are inserted, and pairs what is left by position.
-func (o overlay) items(old, next []*yaml.Node) []*yaml.Node {
+func (r replacer) items(old, next []*yaml.Node) []*yaml.Node {
 	places := make(map[string][]int, len(old))
 	for i, item := range old {
 		places[itemKey(item)] = append(places[itemKey(item)], i)
@@ -92,7 +92,7 @@ func (o overlay) items(old, next []*yaml.Node) []*yaml.Node {
 	taken := make([]bool, len(old))
 	for i, item := range next {
 		if free := places[itemKey(item)]; len(free) > 0 {
-			content[i], taken[free[0]] = o.node(old[free[0]], item), true
+			content[i], taken[free[0]] = r.node(old[free[0]], item), true
 			places[itemKey(item)] = free[1:]
 		}
 	}
@@ -100,7 +100,7 @@ func (o overlay) items(old, next []*yaml.Node) []*yaml.Node {
 		switch {
 		case content[i] != nil:
 		case i < len(old) && !taken[i]:
-			content[i] = o.node(old[i], item)
+			content[i] = r.node(old[i], item)
 		default:
 			content[i] = item
 		}
