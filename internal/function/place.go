@@ -64,3 +64,12 @@ func Restore(input *manifest.Object, node *yaml.Node) *manifest.Object {
 	o.Node = manifest.Restore(input.Node, node)
 	return &o
 }
+
+// ForgetLines keeps the lines of text that a function has parsed from being
+// blamed on a file. It changes the node, which must not be shared yet.
+func ForgetLines(node *yaml.Node) {
+	node.Line = 0
+	for _, child := range node.Content {
+		ForgetLines(child)
+	}
+}

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -111,7 +112,7 @@ func (c *Chart) parse(p *pass) (Output, error) {
 	// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
 	var seen [][]byte
 	for _, crd := range p.crds {
-		if slices.ContainsFunc(seen, func(data []byte) bool { return string(data) == string(crd.File.Data) }) {
+		if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, crd.File.Data) }) {
 			continue
 		}
 		seen = append(seen, crd.File.Data)
@@ -145,7 +146,7 @@ type parsedFile struct {
 }
 
 func (c *parseCache) read(name string, text []byte) (manifest.File, error) {
-	if first, ok := c.first.Load(name); ok && string(first.(parsedFile).text) == string(text) {
+	if first, ok := c.first.Load(name); ok && bytes.Equal(first.(parsedFile).text, text) {
 		return first.(parsedFile).file, nil
 	}
 	if err := tree.CheckPath(name); err != nil { // An archive can hold any name.

@@ -120,20 +120,9 @@ func (o *Overlay) check(name, label string, roles []role) error {
 		return nil
 	}
 	if o.resources[name], o.files[name] = file, file.Text; file.Text == nil {
-		o.files[name], err = encodeObjects(file.Objects)
+		o.files[name], err = manifest.EncodeAll(file.Objects)
 	}
 	return err
-}
-
-func encodeObjects(objects []*manifest.Object) ([]byte, error) {
-	documents := make([][]byte, len(objects))
-	for i, object := range objects {
-		var err error
-		if documents[i], err = manifest.Encode(object); err != nil {
-			return nil, err
-		}
-	}
-	return manifest.Join(documents), nil
 }
 
 // keptAnnotation stands in for local-config while kustomize would drop the object.
@@ -218,7 +207,7 @@ func (o *Overlay) edited(edit Edit) (tree.Files, error) {
 		read := o.resources[name].Objects
 		objects, err := edit(slices.Clone(read))
 		if err == nil && !slices.Equal(objects, read) {
-			files[name], err = encodeObjects(objects)
+			files[name], err = manifest.EncodeAll(objects)
 		}
 		if err != nil {
 			return nil, err

@@ -103,7 +103,7 @@ func (t *Target) compile() (func(*manifest.Object) bool, error) {
 	}
 	return func(o *manifest.Object) bool {
 		namespace := o.ID().Key().Namespace
-		if namespaced, known := manifest.Scope(o.Group(), o.Kind()); known && !namespaced {
+		if o.ID().IsClusterScoped() {
 			namespace = ""
 		}
 		version := strings.TrimPrefix(o.APIVersion(), o.Group()+"/")

@@ -58,13 +58,8 @@ func (b *Budget) walk(node *yaml.Node, depth int) error {
 	return nil
 }
 
-// checkDensity estimates a document's values from its punctuation. The parser
-// cannot be stopped, and builds gigabytes from 16 MiB of "[0,0,0".
-func checkDensity(text []byte) error {
-	return CheckDensity(text, MaxNodes)
-}
-
-// CheckDensity refuses YAML that seems to have more than limit values.
+// CheckDensity refuses YAML whose punctuation suggests more than limit values.
+// The parser cannot be stopped, and builds gigabytes from 16 MiB of "[0,0,0".
 func CheckDensity(text []byte, limit int) error {
 	if len(text) < limit {
 		return nil

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"iter"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -39,7 +40,7 @@ func TextMap(node *yaml.Node, keys ...string) map[string]string {
 func IsNull(node *yaml.Node) bool { return node == nil || node.Tag == yaml.NodeTagNull }
 
 // Fields iterates over a mapping's keys and values. Other nodes have none.
-func Fields(node *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
+func Fields(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
 		if node == nil || node.Kind != yaml.MappingNode {
 			return

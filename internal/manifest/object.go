@@ -138,7 +138,7 @@ func (o *Object) Errorf(format string, args ...any) error {
 // ID returns the object's identity.
 func (o *Object) ID() ID {
 	id := ID{Group: o.Group(), Kind: o.Kind(), Name: o.Name()}
-	if namespaced, known := Scope(id.Group, id.Kind); namespaced || !known {
+	if !id.IsClusterScoped() {
 		id.Namespace = o.Namespace()
 	}
 	return id

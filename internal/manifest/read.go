@@ -95,7 +95,7 @@ func (r *fileReader) count(line, documents, nodes int) error {
 
 func (r *fileReader) read(c chunk) error {
 	p := parser{file: r.name, offset: c.offset, text: c.text, aliased: &r.all.aliased}
-	if err := checkDensity(c.text); err != nil {
+	if err := CheckDensity(c.text, MaxNodes); err != nil {
 		return p.errorf(1, "the document is too large: %w", err)
 	}
 	r.keepComments(c.remark)

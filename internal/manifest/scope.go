@@ -37,3 +37,6 @@ func Scope(group, kind string) (namespaced, known bool) {
 	kinds, known := clusterScoped[group]
 	return known && !slices.Contains(kinds, kind), known
 }
+
+// IsClusterScoped reports whether the kind is known to have no namespace.
+func (id ID) IsClusterScoped() bool { return slices.Contains(clusterScoped[id.Group], id.Kind) }

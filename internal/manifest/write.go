@@ -32,6 +32,18 @@ func Encode(o *Object) ([]byte, error) {
 	return slices.Concat(origin.before, text, origin.after), nil
 }
 
+// EncodeAll returns objects as one file.
+func EncodeAll(objects []*Object) ([]byte, error) {
+	documents := make([][]byte, len(objects))
+	for i, o := range objects {
+		var err error
+		if documents[i], err = Encode(o); err != nil {
+			return nil, err
+		}
+	}
+	return Join(documents), nil
+}
+
 // Join returns documents from Encode as one file.
 func Join(documents [][]byte) []byte {
 	if len(documents) == 1 {

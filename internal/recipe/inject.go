@@ -88,13 +88,9 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 	if len(layers) == 0 {
 		return r.unfilled(point, tried)
 	}
-	field := "spec"
-	if point.APIVersion == "v1" && point.Kind == configMapKind.Kind {
-		field = "data"
-	}
 	in := render.Injection{APIVersion: point.APIVersion, Kind: point.Kind}
 	for _, l := range layers {
-		content, _ := l.object.Object[field].(map[string]any)
+		content, _ := l.object.Object[point.Field()].(map[string]any)
 		var status map[string]any
 		if l.WithStatus {
 			status, _ = l.object.Object["status"].(map[string]any)

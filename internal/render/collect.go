@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -20,9 +21,6 @@ const (
 )
 
 const maxLinkHops = 8
-
-// lockName is the file that Sluice adds to a published folder.
-const lockName = "sluice.lock"
 
 // Source is a blueprint's files.
 type Source struct {
@@ -122,7 +120,7 @@ func (c *collector) folder(name string) error {
 		return fmt.Errorf("the package has more than %d files and folders", MaxEntries)
 	}
 	for _, entry := range entries {
-		if isLitter(entry.Name()) || entry.Name() == lockName && !entry.IsDir() {
+		if isLitter(entry.Name()) || entry.Name() == lock.FileName && !entry.IsDir() {
 			continue
 		}
 		if err := c.entry(strings.TrimPrefix(name+"/"+entry.Name(), "./"), entry.Type()); err != nil {

@@ -19,6 +19,14 @@ type Point struct {
 	Required               bool
 }
 
+// Field returns the field that an injection replaces.
+func (p Point) Field() string {
+	if p.APIVersion == "v1" && p.Kind == "ConfigMap" {
+		return "data"
+	}
+	return "spec"
+}
+
 // Points returns the blueprint's injection points.
 func (b *Blueprint) Points() []Point { return slices.Clone(b.points) }
 
@@ -55,10 +63,7 @@ func NewInjection(o *manifest.Object) (Injection, error) {
 }
 
 func injectedField(o *manifest.Object) string {
-	if o.Is("v1", "ConfigMap") {
-		return "data"
-	}
-	return "spec"
+	return Point{APIVersion: o.APIVersion(), Kind: o.Kind()}.Field()
 }
 
 func (r *run) inject(injections []Injection) error {

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/function/builtin"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 )
 
@@ -42,10 +43,7 @@ func (d declaration) image() string {
 	if d.Tag == "" {
 		return d.Image
 	}
-	name, _, _ := strings.Cut(d.Image, "@")
-	if i := strings.LastIndexByte(name, ':'); i > strings.LastIndexByte(name, '/') {
-		name = name[:i]
-	}
+	name := builtin.Unversioned(d.Image)
 	if tag := strings.TrimLeft(d.Tag, "~^= "); imageTag.MatchString(tag) {
 		return name + ":" + tag
 	}

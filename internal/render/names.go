@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // reservedNames are those that Flux drops, that make Flux or Argo CD take the
 // folder for a kustomization or a chart, or that Sluice writes itself.
-var reservedNames = []string{"cloudbuild.yaml", "kustomization.yaml", "Chart.yaml", lockName}
+var reservedNames = []string{"cloudbuild.yaml", "kustomization.yaml", "Chart.yaml", lock.FileName}
 
 // droppedEndings can make Flux drop a folder, as it would a file of that name.
 var droppedEndings = []string{".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yml"}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/function"
 	"github.com/sluice-gitops/sluice/internal/kustomize"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 )
@@ -20,7 +21,7 @@ func (r *run) patch(ctx context.Context, patches []Patch, whole bool) error {
 		visible := slices.Clone(r.objects)
 		named := whole && (p.Target == nil || p.Target.Kind != "" && p.Target.Name != "")
 		for j, o := range visible {
-			if !named && (o.IsLocalConfig() || o.Group() == "kpt.dev" && o.Kind() == kptfileName) {
+			if !named && (o.IsLocalConfig() || function.IsKptfile(o)) {
 				visible[j] = nil
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/function"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -57,7 +58,7 @@ func (r *run) publish() (tree.Files, error) {
 
 func (r *run) deployable(o *manifest.Object) bool {
 	switch {
-	case o.IsLocalConfig(), o.Group() == "kpt.dev" && o.Kind() == kptfileName:
+	case o.IsLocalConfig(), function.IsKptfile(o):
 		return false
 	case isKustomization(o):
 		r.warnf("%s: left out: a kpt package is not built with kustomize", o.Position())

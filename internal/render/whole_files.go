@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -16,7 +17,7 @@ import (
 // wholeFiles returns the package's files with the objects as they are now.
 func (r *run) wholeFiles() (tree.Files, error) {
 	files := maps.Clone(r.blueprint.source)
-	maps.DeleteFunc(files, func(name string, _ []byte) bool { return path.Base(name) == lockName })
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return path.Base(name) == lock.FileName })
 	if kindOf(files) == kptKind {
 		if err := r.writeObjects(files); err != nil {
 			return nil, err
@@ -24,7 +25,7 @@ func (r *run) wholeFiles() (tree.Files, error) {
 	}
 	for _, name := range files.Paths() {
 		for _, dir := range tree.Parents(name) {
-			if _, isFile := files[dir]; isFile || dir == lockName {
+			if _, isFile := files[dir]; isFile || dir == lock.FileName {
 				return nil, fmt.Errorf("%s: the folder %s has the name of a file of the published package", name, dir)
 			}
 		}

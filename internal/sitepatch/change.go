@@ -71,7 +71,7 @@ func target(o *manifest.Object, all []*manifest.Object) *v1alpha1.PatchTarget {
 		return other != o && other.Kind() == id.Kind && other.Name() == id.Name
 	}) {
 		t.Group = cmp.Or(t.Group, "^$")
-		if namespaced, known := manifest.Scope(id.Group, id.Kind); namespaced || !known {
+		if !id.IsClusterScoped() {
 			t.Namespace = regexp.QuoteMeta(id.Key().Namespace)
 		}
 	}

@@ -37,19 +37,13 @@ func (s Site) Text() (stream []byte, sealed []string, _ error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var documents [][]byte
 	for _, o := range objects {
 		if o.IsSealed() {
 			sealed = append(sealed, o.ID().String())
-			continue
 		}
-		document, err := manifest.Encode(o)
-		if err != nil {
-			return nil, nil, err
-		}
-		documents = append(documents, document)
 	}
-	return manifest.Join(documents), sealed, nil
+	stream, err = manifest.EncodeAll(slices.DeleteFunc(objects, (*manifest.Object).IsSealed))
+	return stream, sealed, err
 }
 
 // Edit is the difference between a site and what was typed.

@@ -49,12 +49,18 @@ var minorVersion = regexp.MustCompile(`^[^@]*:v?(\d+\.\d+)([.@-]|$)`)
 // somebody else's function.
 var catalogs = []string{"gcr.io/kpt-fn/", "ghcr.io/kptdev/krm-functions-catalog/"}
 
-// Name returns an image without its tag, its digest and the catalog's prefix.
-func Name(image string) string {
+// Unversioned returns an image without its tag and its digest.
+func Unversioned(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	if i := strings.LastIndexByte(image, ':'); i > strings.LastIndexByte(image, '/') {
-		image = image[:i]
+		return image[:i]
 	}
+	return image
+}
+
+// Name is Unversioned without the catalog's prefix.
+func Name(image string) string {
+	image = Unversioned(image)
 	for _, catalog := range catalogs {
 		if name, ok := strings.CutPrefix(image, catalog); ok {
 			return name

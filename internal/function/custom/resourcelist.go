@@ -45,18 +45,10 @@ func decodeList(output string, inputs []*manifest.Object) (result function.Resul
 		if err := manifest.CheckShape(item); err != nil {
 			return result, fmt.Errorf("item %d of its output: %w", i, err)
 		}
-		forgetLines(item)
+		function.ForgetLines(item)
 		result.Objects = append(result.Objects, function.Restore(function.Input(inputs, item), item))
 	}
 	return result, nil
-}
-
-// forgetLines keeps the output's line numbers from being blamed on a file.
-func forgetLines(node *yaml.Node) {
-	node.Line = 0
-	for _, child := range node.Content {
-		forgetLines(child)
-	}
 }
 
 func findings(results *yaml.Node) []function.Finding {

@@ -87,12 +87,11 @@ type follower struct {
 
 func (f follower) add(id manifest.ID) {
 	f.renamed[id.Key()] = true
-	namespaced, known := manifest.Scope(id.Group, id.Kind)
-	if known && !namespaced {
+	if id.IsClusterScoped() {
 		f.renamed[manifest.ID{Group: anywhere, Kind: id.Kind, Name: id.Name}] = true
 	}
 	// A custom kind that is named like one of Kubernetes is not what they refer to.
-	if known || id.Kind != "Service" && id.Kind != "Secret" && id.Kind != "ServiceAccount" && id.Kind != "Role" {
+	if _, known := manifest.Scope(id.Group, id.Kind); known || id.Kind != "Service" && id.Kind != "Secret" && id.Kind != "ServiceAccount" && id.Kind != "Role" {
 		for _, namespace := range []string{id.Key().Namespace, anywhere} {
 			f.renamed[manifest.ID{Group: anywhere, Kind: id.Kind, Namespace: namespace, Name: id.Name}] = true
 		}
@@ -110,7 +109,7 @@ func (f follower) name(kind, namespace, name string) string {
 
 func (f follower) follow(o *manifest.Object) (*yaml.Node, error) {
 	namespace := o.ID().Key().Namespace
-	if namespaced, known := manifest.Scope(o.Group(), o.Kind()); known && !namespaced {
+	if o.ID().IsClusterScoped() {
 		namespace = anywhere
 	}
 	node := function.FollowDependencies(o.Node, func(id manifest.ID) manifest.ID {

@@ -128,19 +128,11 @@ func (v values) list(at field.Location, key, list *yaml.Node) (_, _ *yaml.Node, 
 	if err != nil || !manifest.IsNull(value) && value.Kind != yaml.SequenceNode {
 		return nil, nil, fmt.Errorf("the setter %s must hold a YAML list, as in \"[a, b]\"", pattern)
 	}
-	next := manifest.Restore(list, manifest.Sequence(field.PutItems(at, unplaced(value).Content)...))
+	function.ForgetLines(value)
+	next := manifest.Restore(list, manifest.Sequence(field.PutItems(at, value.Content)...))
 	if next == list {
 		return key, list, nil
 	}
 	key, list = field.BlockList(key, list, next.Content, comment)
 	return key, list, nil
-}
-
-// unplaced drops the lines of a new value, which are not its file's.
-func unplaced(node *yaml.Node) *yaml.Node {
-	node.Line = 0
-	for _, child := range node.Content {
-		unplaced(child)
-	}
-	return node
 }
