@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -88,8 +87,11 @@ func (t *Target) String() string {
 func (t *Target) compile() (func(*manifest.Object) bool, error) {
 	var patterns [5]*regexp.Regexp
 	for i, field := range t.fields()[:len(patterns)] {
+		if field[1] == "" {
+			continue
+		}
 		var err error
-		if patterns[i], err = regexp.Compile("^(?:" + cmp.Or(field[1], ".*") + ")$"); err != nil {
+		if patterns[i], err = regexp.Compile("^(?:" + field[1] + ")$"); err != nil {
 			return nil, fmt.Errorf("%s: %w", field[0], err)
 		}
 	}
@@ -108,7 +110,7 @@ func (t *Target) compile() (func(*manifest.Object) bool, error) {
 		}
 		version := strings.TrimPrefix(o.APIVersion(), o.Group()+"/")
 		for i, value := range []string{o.Group(), version, o.Kind(), o.Name(), namespace} {
-			if !patterns[i].MatchString(value) {
+			if patterns[i] != nil && !patterns[i].MatchString(value) {
 				return false
 			}
 		}

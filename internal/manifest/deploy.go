@@ -107,7 +107,9 @@ func checkValues(o *Object, node *yaml.Node) error {
 	}
 	text := node.Value
 	if node.Tag == binaryTag {
-		_ = node.Decode(&text) // the parser has tried that
+		var decoded string
+		_ = node.Decode(&decoded) // the parser has tried that
+		text = decoded
 	}
 	if strings.ContainsFunc(text, breaksFlux) {
 		return o.errorAt(node, "Flux cannot carry the characters U+007F to U+009F, U+FFFE and U+FFFF")

@@ -74,12 +74,12 @@ func find(node *yaml.Node, key string) int {
 
 // Mapping returns a mapping of alternating keys and values.
 func Mapping(content ...*yaml.Node) *yaml.Node {
-	return WithContent(&yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap}, content)
+	return filled(yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap}, content)
 }
 
 // Sequence returns a sequence of the items.
 func Sequence(items ...*yaml.Node) *yaml.Node {
-	return WithContent(&yaml.Node{Kind: yaml.SequenceNode, Tag: yaml.NodeTagSeq}, items)
+	return filled(yaml.Node{Kind: yaml.SequenceNode, Tag: yaml.NodeTagSeq}, items)
 }
 
 // WithContent returns a mapping or sequence with other children. It takes
@@ -88,18 +88,21 @@ func WithContent(node *yaml.Node, content []*yaml.Node) *yaml.Node {
 	if len(content) > 0 && slices.Equal(node.Content, content) {
 		return node
 	}
-	changed := *node
-	changed.Content = content
+	return filled(*node, content)
+}
+
+func filled(node yaml.Node, content []*yaml.Node) *yaml.Node {
 	switch {
 	case len(content) == 0:
-		changed.Style = yaml.FlowStyle
+		node.Style = yaml.FlowStyle
 	case len(node.Content) == 0 && node.LineComment == "":
-		changed.Style = 0 // "{}" and "[]" say nothing of the author's taste
+		node.Style = 0 // "{}" and "[]" say nothing of the author's taste
 	}
 	if node.Kind == yaml.MappingNode {
 		anchorComments(content)
 	}
-	return &changed
+	node.Content = content
+	return &node
 }
 
 // anchorComments moves the comment after a key to a value that now stands on
@@ -121,15 +124,18 @@ func Set(node, value *yaml.Node, keys ...string) *yaml.Node {
 		return value
 	}
 	if node == nil || node.Kind != yaml.MappingNode {
-		node = Mapping()
+		return Mapping(String(keys[0]), Set(nil, value, keys[1:]...))
+	}
+	i := find(node, keys[0])
+	if i < 0 {
+		return filled(*node, append(slices.Clip(node.Content), String(keys[0]), Set(nil, value, keys[1:]...)))
+	}
+	if value = Set(node.Content[i+1], value, keys[1:]...); value == node.Content[i+1] {
+		return node
 	}
 	content := slices.Clone(node.Content)
-	if i := find(node, keys[0]); i >= 0 {
-		content[i+1] = Set(content[i+1], value, keys[1:]...)
-	} else {
-		content = append(content, String(keys[0]), Set(nil, value, keys[1:]...))
-	}
-	return WithContent(node, content)
+	content[i+1] = value
+	return filled(*node, content)
 }
 
 // SetText returns node with a string under the given keys, in the style and
@@ -140,19 +146,22 @@ func SetText(node *yaml.Node, text string, keys ...string) *yaml.Node {
 
 // Without returns a mapping less the keys for which drop is true.
 func Without(node *yaml.Node, drop func(key string) bool) *yaml.Node {
-	var content []*yaml.Node
-	dropped := false
-	for key, value := range Fields(node) {
+	dropped := 0
+	for key := range Fields(node) {
 		if drop(key.Value) {
-			dropped = true
-		} else {
+			dropped++
+		}
+	}
+	if dropped == 0 {
+		return node
+	}
+	content := make([]*yaml.Node, 0, len(node.Content)-2*dropped)
+	for key, value := range Fields(node) {
+		if !drop(key.Value) {
 			content = append(content, key, value)
 		}
 	}
-	if !dropped {
-		return node
-	}
-	return WithContent(node, content)
+	return filled(*node, content)
 }
 
 // WithoutAnnotations returns an object's node less the annotations for which

@@ -71,7 +71,12 @@ func (o *Object) With(node *yaml.Node) *Object {
 func (o *Object) Unchanged() bool { return o.Origin != nil && o.Origin.Node == o.Node }
 
 // File returns the object's file, from the root of the blueprint.
-func (o *Object) File() string { return path.Join(o.Package, o.Path) }
+func (o *Object) File() string {
+	if o.Package == "." && !path.IsAbs(o.Path) {
+		return path.Clean(o.Path) // Join would copy it.
+	}
+	return path.Join(o.Package, o.Path)
+}
 
 // APIVersion returns the object's apiVersion.
 func (o *Object) APIVersion() string { return Text(o.Node, "apiVersion") }

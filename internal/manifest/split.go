@@ -84,8 +84,10 @@ func isForbidden(r rune) bool {
 	return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\u0085", r) || r == 0xfffe || r == 0xffff
 }
 
-// isOdd adds those that end a line for only some readers.
-func isOdd(r rune) bool { return isForbidden(r) || strings.ContainsRune("\u0085\u2028\u2029", r) }
+// isOddBreak knows those that end a line for only some readers.
+func isOddBreak(r rune) bool { return r == '\u0085' || r == '\u2028' || r == '\u2029' }
+
+func isOdd(r rune) bool { return isForbidden(r) || isOddBreak(r) }
 
 // hasFalseMarker reports whether a line of a document starts with "---", as
 // that of a certificate in quotes can. Flux and kubectl cut the file there.

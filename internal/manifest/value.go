@@ -53,7 +53,7 @@ func ambiguous(s string) bool {
 // breaksBlock reports whether the encoder could write s as a block scalar that
 // reads back as another string, or not at all.
 func breaksBlock(s string) bool {
-	return strings.ContainsAny(s, "\u0085\u2028\u2029") || strings.Contains(s, "\n") && unicode.IsSpace(rune(s[0]))
+	return strings.ContainsFunc(s, isOddBreak) || strings.Contains(s, "\n") && unicode.IsSpace(rune(s[0]))
 }
 
 func scalar(tag, value string) *yaml.Node {

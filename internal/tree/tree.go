@@ -68,7 +68,7 @@ func checkPath(p string) error {
 // invisible includes the format characters that macOS skips in a file name,
 // which could hide a ".git".
 func invisible(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Cf)
+	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r)
 }
 
 // shortGitName is how Windows may shorten ".git", ".gitmodules" and their like.
@@ -78,7 +78,7 @@ var shortGitName = regexp.MustCompile(`^gi[a-z0-9]{1,4}~[0-9]+$`)
 func isGitDir(segment string) bool {
 	name, _, _ := strings.Cut(segment, ":")
 	name = strings.ToLower(strings.TrimRight(name, ". "))
-	return name == ".git" || shortGitName.MatchString(name)
+	return name == ".git" || strings.Contains(name, "~") && shortGitName.MatchString(name)
 }
 
 // Parents returns the folders above p, nearest first, without the root.
