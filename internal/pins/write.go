@@ -72,13 +72,7 @@ func rewrite(name string, data []byte, pinned map[string]string) ([]byte, error)
 	if text := splice(data, edits, pinned); holds(name, text, file.Objects) {
 		return text, nil
 	}
-	documents := make([][]byte, len(file.Objects))
-	for i, o := range file.Objects {
-		if documents[i], err = manifest.Encode(o); err != nil {
-			return nil, err
-		}
-	}
-	return manifest.Join(documents), nil
+	return manifest.EncodeAll(file.Objects)
 }
 
 // columnOffset turns a column, which counts characters from 1, into bytes.
