@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,7 +129,7 @@ func TestRollbackNeedsNoBlueprintAndStaysPinned(t *testing.T) {
 		t.Errorf("the lock pins %+v", inputs)
 	}
 	history := await(w, w.child(0), v1alpha1.PublishedReason, nil).Status.History
-	if len(history) != 4 || !history[0].Rollback || history[0].Approvers != "alice" || history[1].Revision != "v3" || history[3].Health != v1alpha1.HealthHealthy {
+	if len(history) != 4 || !history[0].Rollback || !slices.Equal(history[0].Approvers, []string{"alice"}) || history[1].Revision != "v3" || history[3].Health != v1alpha1.HealthHealthy {
 		t.Errorf("the history is %+v", history)
 	}
 	w.assertPushes(4)

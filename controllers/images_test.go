@@ -196,7 +196,7 @@ func TestFollowedImageArrivesAsOnePlan(t *testing.T) {
 	}
 
 	w.registry.Intercept(imageserver.Down)
-	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return len(r.Status.Pins.Failures) == 1 })
+	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return len(r.Status.Images.Failures) == 1 })
 	w.awaitPublished(6)
 	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
 	plan := await(w.world, w.set(), v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.AwaitingApproval == 6 })
@@ -263,7 +263,7 @@ func TestPrivateRegistrySaysWhatItLacks(t *testing.T) {
 	}
 	login("hunter3")
 	refused := await(w.world, h, v1alpha1.RegistryDeniedReason, nil, "refuses the login")
-	if said := fmt.Sprint(refused.Status, await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, nil).Status.Pins); strings.Contains(said, "hunter") {
+	if said := fmt.Sprint(refused.Status, await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, nil).Status.Images); strings.Contains(said, "hunter") {
 		t.Errorf("a status has the password: %s", said)
 	}
 	login("hunter2")
@@ -274,6 +274,6 @@ func TestPrivateRegistrySaysWhatItLacks(t *testing.T) {
 
 	w.applyHydration("lone", "pod", "v1", "s0/pod")
 	await(w.world, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Images == nil })
-	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Pins == nil })
+	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Images == nil })
 	w.assertPods(1, w.registry.Host+"/upf:1", w.registry.Host+"/debug:1")
 }

@@ -245,7 +245,7 @@ metadata: {name: company-upf}
 spec:
   upstream: {repo: blueprints, package: upf, revision: ">=2"}
   downstream: {repo: company, package: base/upf}
-  blueprint: {}
+  asBlueprint: {}
   pipeline:
     mutators: [{image: set-annotations, configMap: {owner: core-team}}]
   patches:

@@ -237,7 +237,7 @@ func TestBootstrapFromTheManagementCluster(t *testing.T) {
 	w.patch(w.repo("fleet"), `{"spec":{"git":{"branch":"env/prod","directory":"/wet/"}}}`)
 	w.applyHydration("one", "upf", "v1", "clusters/a/upf")
 	w.applyAlone("two", "upf", "v1", "clusters/b")
-	w.applyHydration("whole", "upf", "v1", "base/upf", "blueprint: {}")
+	w.applyHydration("whole", "upf", "v1", "base/upf", "asBlueprint: {}")
 	for args, words := range map[string]string{
 		"flux hydration/one":                      "path: ./wet/clusters/a\n",
 		"flux hydration/one --path clusters":      "path: ./wet/clusters\n",

@@ -257,7 +257,7 @@ func TestChartsThatHelmPackagedAndPushed(t *testing.T) {
 apiVersion: sluice.dev/v1alpha1
 kind: Repository
 metadata: {name: %[1]s}
-spec: {helm: {url: %[2]q, insecure: %[3]t}}
+spec: {helm: {url: %[2]q, plainHTTP: %[3]t}}
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
@@ -276,7 +276,7 @@ func TestSourcesThatCannotWorkAreRefused(t *testing.T) {
 	for spec, words := range map[string]string{
 		`{helm: {url: "file:///charts"}}`:                               "must start with",
 		`{helm: {url: "oci://a:b@127.0.0.1:1"}}`:                        "no credentials",
-		`{helm: {url: "https://127.0.0.1:1", insecure: true}}`:          "oci:// alone",
+		`{helm: {url: "https://127.0.0.1:1", plainHTTP: true}}`:         "oci:// alone",
 		`{helm: {url: "https://127.0.0.1:1"}, deployment: true}`:        "need git",
 		`{sourceRef: {kind: HelmRepository, name: a}}`:                  "HelmChart",
 		`{sourceRef: {kind: Bucket, name: other/a}}`:                    "should match",

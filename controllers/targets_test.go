@@ -163,7 +163,7 @@ func TestRangeFollowsNewTagsAndNeverGoesBack(t *testing.T) {
 	release := func(version string) { w.release("upf", version, w.upf(version)) }
 	pinned := func(version string) func(*v1alpha1.PackageVariantSet) bool {
 		return func(s *v1alpha1.PackageVariantSet) bool {
-			return cmp.Equal(s.Status.Upstreams, []v1alpha1.PinnedUpstream{{Package: "upf", Revision: version, Range: "^1.2"}})
+			return cmp.Equal(s.Status.Upstreams, []v1alpha1.ResolvedUpstream{{Package: "upf", Revision: version, Range: "^1.2"}})
 		}
 	}
 	w.createSites(2)

@@ -66,11 +66,11 @@ type HydrationSpec struct {
 	// +optional
 	Resolutions []Resolution `json:"resolutions,omitempty"`
 
-	// blueprint publishes a whole package for others to use, with its Kptfile and
+	// asBlueprint publishes a whole package for others to use, with its Kptfile and
 	// function configs, instead of deployable objects. Each publication is tagged
 	// <package>/v<N>.
 	// +optional
-	Blueprint *BlueprintOutput `json:"blueprint,omitempty"`
+	AsBlueprint *BlueprintOutput `json:"asBlueprint,omitempty"`
 
 	// approval raises the number of approvers for this folder.
 	// +optional
@@ -121,6 +121,9 @@ type BlueprintOutput struct {
 }
 
 // HydrationStatus says what is drafted and what Git holds.
+// ---
+// It has one writer. Atomic, it costs the API server no record of each field's owner.
+// +structType=atomic
 type HydrationStatus struct {
 	Summary `json:",inline"`
 

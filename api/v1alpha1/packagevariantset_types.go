@@ -63,7 +63,7 @@ type PackageVariantSetStatus struct {
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
 	// +optional
-	Upstreams []PinnedUpstream `json:"upstreams,omitempty"`
+	Upstreams []ResolvedUpstream `json:"upstreams,omitempty"`
 
 	// failures groups the failed targets by cause, the ten largest groups first.
 	// +kubebuilder:validation:MaxItems=10
@@ -72,8 +72,8 @@ type PackageVariantSetStatus struct {
 	Failures []Failure `json:"failures,omitempty"`
 }
 
-// PinnedUpstream is a package at the revision that a set gives its Hydrations.
-type PinnedUpstream struct {
+// ResolvedUpstream is a package at the revision that a set gives its Hydrations.
+type ResolvedUpstream struct {
 	// package is the blueprint's folder.
 	// +kubebuilder:validation:MaxLength=1024
 	Package string `json:"package"`

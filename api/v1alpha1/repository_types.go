@@ -193,9 +193,9 @@ type RepositoryStatus struct {
 	// +optional
 	Ledger *LedgerStatus `json:"ledger,omitempty"`
 
-	// pins are the digests of the images in a deployment repository's folders.
+	// images are the pins of the images in a deployment repository's folders.
 	// +optional
-	Pins *PinsStatus `json:"pins,omitempty"`
+	Images *PinsStatus `json:"images,omitempty"`
 
 	// endpoint is where the command line reads packages, drafts and plans.
 	// +optional

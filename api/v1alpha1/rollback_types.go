@@ -64,8 +64,9 @@ type RollbackStatus struct {
 
 // The bounds of a Publication.
 const (
-	ShortDigest = 12
-	MaxPlans    = 4
+	ShortDigest  = 12
+	MaxPlans     = 4
+	MaxApprovers = 16
 )
 
 // Publication is one version that a folder has had.
@@ -95,11 +96,13 @@ type Publication struct {
 	// +optional
 	Plans []string `json:"plans,omitempty"`
 
-	// approvers are the people who approved it, joined by commas. It is absent
-	// for an automatic approval.
-	// +kubebuilder:validation:MaxLength=512
+	// approvers are the first 16 people who approved it. It is absent for an
+	// automatic approval.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
 	// +optional
-	Approvers string `json:"approvers,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
 
 	// emergency is true if it skipped waves and windows.
 	// +optional

@@ -7,7 +7,7 @@ import "strings"
 const SourceNotReadyReason = "SourceNotReady"
 
 // HelmRemote is a repository of Helm charts. Each chart is a package.
-// +kubebuilder:validation:XValidation:rule="!has(self.insecure) || !self.insecure || self.url.startsWith('oci://')",message="insecure is for oci:// alone; write http:// in the url instead"
+// +kubebuilder:validation:XValidation:rule="!has(self.plainHTTP) || !self.plainHTTP || self.url.startsWith('oci://')",message="plainHTTP is for oci:// alone; write http:// in the url instead"
 type HelmRemote struct {
 	// url is the https:// or http:// folder that has index.yaml, or the oci:// path
 	// that the charts were pushed to. It does not end in a chart's name.
@@ -16,9 +16,9 @@ type HelmRemote struct {
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^[a-z]+://[^/]*@') && !self.contains('?') && !self.contains('#')",message="must hold no credentials, query or fragment; use secretRef"
 	URL string `json:"url"`
 
-	// insecure reaches an oci:// registry over plain HTTP, credentials included.
+	// plainHTTP reaches an oci:// registry over plain HTTP, credentials included.
 	// +optional
-	Insecure bool `json:"insecure,omitempty"`
+	PlainHTTP bool `json:"plainHTTP,omitempty"`
 }
 
 // IsOCI reports whether the charts are in a registry, which has no index.

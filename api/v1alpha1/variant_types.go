@@ -172,17 +172,17 @@ type Function struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
-	Selectors []Selector `json:"selectors,omitempty"`
+	Selectors []FunctionSelector `json:"selectors,omitempty"`
 
 	// exclude hides the objects that match any of them from the function.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
-	Exclude []Selector `json:"exclude,omitempty"`
+	Exclude []FunctionSelector `json:"exclude,omitempty"`
 }
 
-// Selector matches the objects of a package that have all the fields given.
-type Selector struct {
+// FunctionSelector matches the objects of a package that have all the fields given.
+type FunctionSelector struct {
 	// apiVersion is the object's apiVersion.
 	// +kubebuilder:validation:MaxLength=317
 	// +optional

@@ -12,7 +12,7 @@ import (
 // pinsChanged wakes the Hydrations whose answers have changed, or all that pin
 // images if that cannot be told.
 func (r *reconciler) pinsChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
-	if is.Status.Pins == nil || was.Status.Pins != nil && was.Status.Pins.Digest == is.Status.Pins.Digest {
+	if is.Status.Images == nil || was.Status.Images != nil && was.Status.Images.Digest == is.Status.Images.Digest {
 		return
 	}
 	before, errBefore := r.Pins(ctx, was)

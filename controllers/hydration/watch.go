@@ -187,7 +187,7 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	// A new tip can be the one that a site has reported, or that a rollback
 	// wants. A blueprint's tags are in no folder.
 	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
-		return h.Spec.Health != nil || h.Pin() != nil || h.Spec.Blueprint != nil
+		return h.Spec.Health != nil || h.Pin() != nil || h.Spec.AsBlueprint != nil
 	})
 	paths, owners := ledger.Changes(before, after)
 	for _, path := range paths {

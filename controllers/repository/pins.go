@@ -53,7 +53,7 @@ func (r *reconciler) syncPins(ctx context.Context, repo *v1alpha1.Repository) er
 		}
 	}
 	if len(pages) == 0 {
-		repo.Status.Pins = nil
+		repo.Status.Images = nil
 		return nil
 	}
 	for s := range pages {
@@ -79,7 +79,7 @@ func (r *reconciler) syncPins(ctx context.Context, repo *v1alpha1.Repository) er
 			return err
 		}
 	}
-	repo.Status.Pins = &status
+	repo.Status.Images = &status
 	return nil
 }
 

@@ -123,7 +123,7 @@ func (r *reconciler) askedByHydration(ctx context.Context, h *v1alpha1.Hydration
 			names = append(names, to.Repo)
 		}
 	}
-	if h.Status.Rollback != nil || h.Spec.Blueprint != nil {
+	if h.Status.Rollback != nil || h.Spec.AsBlueprint != nil {
 		names = append(names, h.Spec.Downstream.Repo)
 	}
 	return names

@@ -122,13 +122,13 @@ func TestPlainRegistryMustBeAskedFor(t *testing.T) {
 	s := chartserver.Start(t, nil)
 	archive := s.Publish("web", "1.0.0", "a")
 	s.Push("charts/web", "2.0.0", "application/vnd.oci.image.layer.v1.tar+gzip", archive)
-	expect(t, v1alpha1.HelmRemote{URL: s.Registry}, nil, "1.0.0", nil, "helm.insecure")
-	expect(t, v1alpha1.HelmRemote{URL: s.Registry + "/", Insecure: true}, nil, "1.0.0", archive, "")
-	expect(t, v1alpha1.HelmRemote{URL: s.Registry, Insecure: true}, nil, "2.0.0", nil, "no Helm chart")
+	expect(t, v1alpha1.HelmRemote{URL: s.Registry}, nil, "1.0.0", nil, "helm.plainHTTP")
+	expect(t, v1alpha1.HelmRemote{URL: s.Registry + "/", PlainHTTP: true}, nil, "1.0.0", archive, "")
+	expect(t, v1alpha1.HelmRemote{URL: s.Registry, PlainHTTP: true}, nil, "2.0.0", nil, "no Helm chart")
 	s.Push("web", "3.0.0", chartserver.ChartLayer, archive)
-	expect(t, v1alpha1.HelmRemote{URL: "oci://" + s.Host, Insecure: true}, nil, "3.0.0", archive, "")
+	expect(t, v1alpha1.HelmRemote{URL: "oci://" + s.Host, PlainHTTP: true}, nil, "3.0.0", archive, "")
 
-	if r, err := NewRegistry(v1alpha1.HelmRemote{URL: s.Registry, Insecure: true}, with(nil)); err != nil {
+	if r, err := NewRegistry(v1alpha1.HelmRemote{URL: s.Registry, PlainHTTP: true}, with(nil)); err != nil {
 		t.Error(err)
 	} else if versions, err := r.Versions(t.Context(), "../web"); versions != nil || err != nil {
 		t.Errorf("a chart outside the path has %v, and %v", versions, err)
@@ -141,7 +141,7 @@ func TestPlainRegistryMustBeAskedFor(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	})
-	expect(t, v1alpha1.HelmRemote{URL: s.Registry, Insecure: true}, nil, "1.0.0", nil, "checksum")
+	expect(t, v1alpha1.HelmRemote{URL: s.Registry, PlainHTTP: true}, nil, "1.0.0", nil, "checksum")
 }
 
 func TestChartsElsewhereGetNoCredentials(t *testing.T) {
@@ -215,7 +215,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		w.Header().Set("Retry-After", "600")
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	for _, spec := range []v1alpha1.HelmRemote{{URL: s.Index}, {URL: s.Registry, Insecure: true}} {
+	for _, spec := range []v1alpha1.HelmRemote{{URL: s.Index}, {URL: s.Registry, PlainHTTP: true}} {
 		requests.Store(0)
 		via := with(nil)
 		for range 2 {

@@ -48,13 +48,13 @@ func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) 
 	host, dir, _ := strings.Cut(strings.TrimPrefix(spec.URL, "oci://"), "/")
 	r := &Registry{dir: strings.Trim(dir, "/")}
 	scheme, options := "https", []name.Option(nil)
-	if spec.Insecure {
+	if spec.PlainHTTP {
 		scheme, options = "http", []name.Option{name.Insecure}
 	}
 	if r.host, err = name.NewRegistry(host, options...); err != nil {
 		return nil, err
 	}
-	next, err := newTransport(r.host.RegistryStr(), spec.Insecure, via)
+	next, err := newTransport(r.host.RegistryStr(), spec.PlainHTTP, via)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (r *Registry) redact(err error) error {
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		return &access.StatusError{Code: refusal.StatusCode}
 	} else if errors.Is(err, http.ErrSchemeMismatch) {
-		return errors.New("the registry speaks plain HTTP, which takes helm.insecure")
+		return errors.New("the registry speaks plain HTTP, which takes helm.plainHTTP")
 	}
 	return access.Redact(download.Cause(err), r.hidden...)
 }

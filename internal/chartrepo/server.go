@@ -133,7 +133,7 @@ func (s *Server) pull(ctx context.Context, at *url.URL) (data []byte, manifest s
 	if !ok {
 		return nil, "", errors.New("the address has no tag")
 	}
-	r, err := NewRegistry(v1alpha1.HelmRemote{URL: "oci://" + at.Host + dir, Insecure: home && s.base.Scheme == "http"}, via)
+	r, err := NewRegistry(v1alpha1.HelmRemote{URL: "oci://" + at.Host + dir, PlainHTTP: home && s.base.Scheme == "http"}, via)
 	if err == nil {
 		manifest, err = r.Locate(ctx, chart, tag)
 	}

@@ -143,7 +143,7 @@ func (c *Cluster) deploymentOf(ctx context.Context, arg string) (_ *v1alpha1.Rep
 	}
 	o, err := s.get(ctx)
 	if h, ok := o.(*v1alpha1.Hydration); ok && err == nil {
-		if h.Spec.Blueprint != nil {
+		if h.Spec.AsBlueprint != nil {
 			return nil, "", fmt.Errorf("the Hydration %q publishes a blueprint, which no cluster can apply", h.Name)
 		}
 		folder = h.Spec.Downstream.SiteFolder()

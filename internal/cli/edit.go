@@ -82,7 +82,7 @@ func (e *siteEditor) site(ctx context.Context) (site editedSite, _ error) {
 	site.h = h
 	generation := h.Generation
 	switch reason := h.Status.Ready().Reason; {
-	case h.Spec.Blueprint != nil:
+	case h.Spec.AsBlueprint != nil:
 		return site, fmt.Errorf("%s publishes a blueprint: change that with `sluice pkg get` and `sluice pkg push`", e.subject)
 	case h.Spec.State == v1alpha1.Absent:
 		return site, fmt.Errorf("%s is Absent, so it has no output", e.subject)

@@ -101,7 +101,7 @@ func (c *Cluster) explain(ctx context.Context, site string, question serve.Quest
 	h, _ := now.object.(*v1alpha1.Hydration)
 	published := h.Status.Published != nil && h.Status.Published.Output != ""
 	switch {
-	case h.Spec.Blueprint != nil:
+	case h.Spec.AsBlueprint != nil:
 		return nil, fmt.Errorf("%s publishes a blueprint, whose values each site decides: explain a site that uses it", s)
 	case !published && !draft.Unpublished(&h.Status):
 		return nil, fmt.Errorf("%s has neither a draft nor a folder in Git: %s", s, now.message)

@@ -111,8 +111,8 @@ func (c *commit) add(p v1alpha1.Publication, later int) {
 		c.time = p.Time.Time
 	}
 	c.revisions.Insert(cmp.Or(p.Revision, "-"))
-	for approver := range strings.SplitSeq(cmp.Or(p.Approvers, "automatic"), ",") {
-		c.approvers.Insert(strings.TrimSpace(approver))
+	if c.approvers.Insert(p.Approvers...); len(p.Approvers) == 0 {
+		c.approvers.Insert("automatic")
 	}
 	if p.Emergency {
 		c.emergency++

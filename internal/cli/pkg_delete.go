@@ -18,7 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// maxDeleteVersions is the bound of spec.blueprint.deleteVersions.
+// maxDeleteVersions is the bound of spec.asBlueprint.deleteVersions.
 const maxDeleteVersions = 256
 
 var versionPattern = regexp.MustCompile(`^v[0-9]{1,15}$`)
@@ -88,7 +88,7 @@ func (o *deleteOptions) run(ctx context.Context, out io.Writer) error {
 	if refusal := o.refusal(h, s.among(all)); refusal != nil {
 		// Left in the spec, the request would strike later, when nobody expects it.
 		return errors.Join(refusal, s.editSpec(ctx, func(h *v1alpha1.Hydration) error {
-			h.Spec.State, h.Spec.Blueprint = was.State, was.Blueprint
+			h.Spec.State, h.Spec.AsBlueprint = was.State, was.AsBlueprint
 			return nil
 		}))
 	}
@@ -120,8 +120,8 @@ func (o *deleteOptions) check(s *subject, all []v1alpha1.Hydration) error {
 // ask writes the request into h's spec.
 func (o *deleteOptions) ask(s *subject, h *v1alpha1.Hydration) error {
 	var versions []string
-	if h.Spec.Blueprint != nil && !isSettled(h) {
-		versions = h.Spec.Blueprint.DeleteVersions
+	if h.Spec.AsBlueprint != nil && !isSettled(h) {
+		versions = h.Spec.AsBlueprint.DeleteVersions
 	}
 	switch {
 	case o.version == "" && h.Spec.State == v1alpha1.Absent:
@@ -135,7 +135,7 @@ func (o *deleteOptions) ask(s *subject, h *v1alpha1.Hydration) error {
 	case !slices.Contains(versions, o.version):
 		versions = append(versions, o.version)
 	}
-	h.Spec.Blueprint = &v1alpha1.BlueprintOutput{DeleteVersions: versions}
+	h.Spec.AsBlueprint = &v1alpha1.BlueprintOutput{DeleteVersions: versions}
 	return nil
 }
 

@@ -70,7 +70,7 @@ func (c *Cluster) openPublisher(ctx context.Context, p v1alpha1.Downstream) (*su
 	// One that has given the folder up may still exist beside its successor.
 	h := found[max(0, slices.IndexFunc(found, func(h v1alpha1.Hydration) bool { return h.Spec.State != v1alpha1.Absent }))]
 	switch s.Name = h.Name; {
-	case h.Spec.Blueprint == nil:
+	case h.Spec.AsBlueprint == nil:
 		return nil, nil, fmt.Errorf("%q is no blueprint: %s publishes deployable objects there", p.Package, s)
 	case h.Spec.Suspend:
 		return nil, nil, fmt.Errorf("%s, which publishes this package, is suspended", s)

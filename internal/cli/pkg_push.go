@@ -196,12 +196,12 @@ func (o *pushOptions) propose(ctx context.Context, s *subject, before *v1alpha1.
 func (o *pushOptions) writeHydration(ctx context.Context, s *subject, isNew bool, configMap string) (h *v1alpha1.Hydration, err error) {
 	change := func() {
 		// A request to delete that is done must not hit a new version of that number.
-		if h.Spec.Blueprint == nil || h.Spec.State == v1alpha1.Absent || isSettled(h) {
-			h.Spec.Blueprint = &v1alpha1.BlueprintOutput{}
+		if h.Spec.AsBlueprint == nil || h.Spec.State == v1alpha1.Absent || isSettled(h) {
+			h.Spec.AsBlueprint = &v1alpha1.BlueprintOutput{}
 		}
 		h.Spec.Upstream, h.Spec.State = v1alpha1.Upstream{ConfigMap: configMap}, v1alpha1.Present
-		if h.Spec.Blueprint.ReplaceEdits = ""; o.edits == "replace" && h.Status.Drift != nil {
-			h.Spec.Blueprint.ReplaceEdits = h.Status.Drift.Files
+		if h.Spec.AsBlueprint.ReplaceEdits = ""; o.edits == "replace" && h.Status.Drift != nil {
+			h.Spec.AsBlueprint.ReplaceEdits = h.Status.Drift.Files
 		}
 		if o.adopt {
 			h.Spec.AdoptionPolicy = v1alpha1.AdoptExisting

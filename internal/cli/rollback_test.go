@@ -73,8 +73,8 @@ func TestAutomaticRollbackIsTheSets(t *testing.T) {
 func TestHistoryOfASet(t *testing.T) {
 	at := metav1.NewMicroTime(time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC))
 	first := v1alpha1.Publication{Commit: "1111", Time: at, Revision: "v1", Health: v1alpha1.HealthHealthy}
-	second := v1alpha1.Publication{Commit: "2222", Time: at, Revision: "v2", Approvers: "bob,al\tice", Emergency: true, Health: v1alpha1.HealthTimedOut}
-	back := v1alpha1.Publication{Commit: "3333", Time: metav1.NewMicroTime(at.Add(time.Hour)), Revision: "v1", Approvers: "bob", Rollback: true}
+	second := v1alpha1.Publication{Commit: "2222", Time: at, Revision: "v2", Approvers: []string{"bob", "al\tice"}, Emergency: true, Health: v1alpha1.HealthTimedOut}
+	back := v1alpha1.Publication{Commit: "3333", Time: metav1.NewMicroTime(at.Add(time.Hour)), Revision: "v1", Approvers: []string{"bob"}, Rollback: true}
 	well := second
 	well.Health = v1alpha1.HealthHealthy
 

@@ -39,7 +39,7 @@ func (f *selectorFlag) Set(value string) error {
 		if _, taken := s.MatchLabels[r.Key()]; operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken {
 			s.MatchLabels[r.Key()] = values[0]
 		} else {
-			s.MatchExpressions = append(s.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: values})
+			s.MatchExpressions = append(s.MatchExpressions, v1alpha1.LabelRequirement{Key: r.Key(), Operator: operator, Values: values})
 		}
 	}
 	f.selector = s

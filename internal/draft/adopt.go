@@ -19,7 +19,7 @@ func (d *decider) adopt(p *proposal, here *ledger.Folder, c content) (content, e
 		return c, err
 	}
 	spec := &d.h.Spec
-	if theirs[kptfileName] != nil && here.Lock == nil && spec.Blueprint == nil {
+	if theirs[kptfileName] != nil && here.Lock == nil && spec.AsBlueprint == nil {
 		if spec.DriftPolicy != v1alpha1.DriftRevert && d.Want.Exact == "" {
 			return d.takeOver(p, here, theirs, c)
 		}

@@ -72,7 +72,7 @@ func (d *decider) drifted(f *ledger.Folder) bool {
 
 // reverts reports whether the edits of local are to be replaced.
 func (d *decider) reverts(local *ledger.Folder) bool {
-	replaced := d.h.Spec.Blueprint != nil && d.h.Spec.Blueprint.ReplaceEdits == local.Files
+	replaced := d.h.Spec.AsBlueprint != nil && d.h.Spec.AsBlueprint.ReplaceEdits == local.Files
 	return (d.h.Spec.DriftPolicy == v1alpha1.DriftRevert || replaced) && d.Want != nil && d.Want.Exact == ""
 }
 

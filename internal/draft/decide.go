@@ -200,7 +200,7 @@ func (d *decider) publish() (*proposal, error) {
 	}
 	p.Write = &Write{
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
-		Tag: d.h.Spec.Blueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
+		Tag: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
 	}
 	p.Covered = d.covered(here, c.output)
 	switch {

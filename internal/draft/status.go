@@ -86,7 +86,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 		status.History = slices.Insert(status.History[:min(maxHistory-1, len(status.History))], 0, v1alpha1.Publication{
 			Commit: commit, Time: metav1.NewMicroTime(d.Now), Revision: f.Record.Revision,
 			Blueprint: f.Record.Blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
-			Approvers: f.Record.Approvers, Emergency: f.Record.Emergency, Rollback: f.Record.Rollback,
+			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback,
 		})
 	}
 	status.Published = &v1alpha1.PublishedStatus{

@@ -8,11 +8,11 @@ import (
 
 // UnwantedTags returns the tags of the versions that h would delete.
 func UnwantedTags(h *v1alpha1.Hydration, remote v1alpha1.GitRemote) []string {
-	if h.Spec.Blueprint == nil {
+	if h.Spec.AsBlueprint == nil {
 		return nil
 	}
 	var tags []string
-	for _, version := range h.Spec.Blueprint.DeleteVersions {
+	for _, version := range h.Spec.AsBlueprint.DeleteVersions {
 		tags = append(tags, ledger.Tag(remote, h.Spec.Downstream.Package, version))
 	}
 	return tags

@@ -79,7 +79,7 @@ type Input struct {
 type Expansion struct {
 	// Variants has one for each target, in a stable order.
 	Variants  []Variant
-	Upstreams []v1alpha1.PinnedUpstream
+	Upstreams []v1alpha1.ResolvedUpstream
 }
 
 // Variant is the Hydration that one target wants.

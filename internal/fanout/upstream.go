@@ -47,7 +47,7 @@ type pins struct {
 }
 
 type pin struct {
-	v1alpha1.PinnedUpstream
+	v1alpha1.ResolvedUpstream
 	err error
 }
 
@@ -64,7 +64,7 @@ func (p *pins) of(want catalog.Want) pin {
 }
 
 func (p *pins) choose(want catalog.Want) pin {
-	chosen := pin{PinnedUpstream: v1alpha1.PinnedUpstream{Package: want.Package, Revision: want.Revision}}
+	chosen := pin{ResolvedUpstream: v1alpha1.ResolvedUpstream{Package: want.Package, Revision: want.Revision}}
 	if len(want.Revision) > maxRevision {
 		chosen.err = problem.Stall(v1alpha1.TemplateFailedReason, "the revision is longer than %d bytes", maxRevision)
 	}
@@ -101,18 +101,18 @@ func (p *pins) choose(want catalog.Want) pin {
 }
 
 // upstreams returns what was chosen, for the set's status.
-func (p *pins) upstreams() ([]v1alpha1.PinnedUpstream, error) {
-	var all []v1alpha1.PinnedUpstream
+func (p *pins) upstreams() ([]v1alpha1.ResolvedUpstream, error) {
+	var all []v1alpha1.ResolvedUpstream
 	for chosen := range maps.Values(p.chosen) {
 		if chosen.err == nil {
-			all = append(all, chosen.PinnedUpstream)
+			all = append(all, chosen.ResolvedUpstream)
 		}
 	}
 	if len(all) > maxUpstreams {
 		return nil, problem.Stall(v1alpha1.InvalidTemplateReason,
 			"the set wants %d packages and revisions, and can have %d: split it", len(all), maxUpstreams)
 	}
-	slices.SortFunc(all, func(a, b v1alpha1.PinnedUpstream) int {
+	slices.SortFunc(all, func(a, b v1alpha1.ResolvedUpstream) int {
 		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Revision, b.Revision), strings.Compare(a.Range, b.Range))
 	})
 	return all, p.err

@@ -35,7 +35,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err := ledger.CheckDestination(h.Spec.Downstream.Package); err != nil {
 		return nil, err
 	}
-	if h.Spec.Blueprint != nil {
+	if h.Spec.AsBlueprint != nil {
 		if err := git.CheckBranch(h.Spec.Downstream.Package + "/v1"); err != nil {
 			return nil, problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
 		}

@@ -32,7 +32,7 @@ func (r *Drafter) pin(ctx context.Context, h *v1alpha1.Hydration, want *draft.Wa
 	if policy == nil {
 		h.Status.Images = nil
 		return want, nil
-	} else if h.Spec.Blueprint != nil {
+	} else if h.Spec.AsBlueprint != nil {
 		return nil, problem.Stall(v1alpha1.InvalidImageReason, "a published blueprint keeps its tags: set images on the sets that use it")
 	}
 	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)

@@ -17,7 +17,7 @@ func (l *Ledger) NoteGone(tip git.Snapshot, hydrations []*v1alpha1.Hydration) {
 	for _, h := range hydrations {
 		to, was := h.Spec.Downstream, h.Status.Published
 		site := path.Clean(to.SiteFolder())
-		if was == nil || was.Output == "" || was.Repo != to.Repo || h.Spec.Blueprint != nil || len(root.Dir(site).Entries()) > 0 ||
+		if was == nil || was.Output == "" || was.Repo != to.Repo || h.Spec.AsBlueprint != nil || len(root.Dir(site).Entries()) > 0 ||
 			len(l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name})) > 0 {
 			continue
 		}

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -12,10 +11,10 @@ import (
 
 // Record is the part of a v1alpha1.Publication that Git knows.
 type Record struct {
-	Revision  string `json:"revision,omitempty"`
-	Approvers string `json:"approvers,omitempty"`
-	Emergency bool   `json:"emergency,omitempty"`
-	Rollback  bool   `json:"rollback,omitempty"`
+	Revision  string   `json:"revision,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	Emergency bool     `json:"emergency,omitempty"`
+	Rollback  bool     `json:"rollback,omitempty"`
 	// Blueprint and Plans are short digests.
 	Blueprint string   `json:"blueprint,omitempty"`
 	Plans     []string `json:"plans,omitempty"`
@@ -29,15 +28,13 @@ func short(digest string) string {
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)
-	var people []string
 	for _, a := range l.Approvals {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
 			r.Plans = append(r.Plans, plan)
 		}
-		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic {
-			people = append(people, a.Approver)
+		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic && len(r.Approvers) < v1alpha1.MaxApprovers {
+			r.Approvers = append(r.Approvers, text.Line(a.Approver, 512))
 		}
 	}
-	r.Approvers = text.Line(strings.Join(people, ", "), 512)
 	return r
 }

@@ -35,7 +35,7 @@ func child(namespace string, state v1alpha1.Summary, inGit string) v1alpha1.Hydr
 func newSet(state v1alpha1.Summary, counts v1alpha1.SetCounts) v1alpha1.PackageVariantSet {
 	set := v1alpha1.PackageVariantSet{Spec: v1alpha1.PackageVariantSetSpec{Upstream: upf}}
 	set.Namespace, set.Name = "core", "upf"
-	set.Status = v1alpha1.PackageVariantSetStatus{Summary: state, Counts: &counts, Upstreams: []v1alpha1.PinnedUpstream{{Package: "upf", Revision: "v3"}}}
+	set.Status = v1alpha1.PackageVariantSetStatus{Summary: state, Counts: &counts, Upstreams: []v1alpha1.ResolvedUpstream{{Package: "upf", Revision: "v3"}}}
 	return set
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// The bounds of a Repository's status.pins.failures.
+// The bounds of a Repository's status.images.failures.
 const (
 	maxFailures = 10
 	maxMessage  = 1024

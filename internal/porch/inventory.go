@@ -87,7 +87,7 @@ func (c *converter) checkRepository(field, name string, downstream bool) {
 	case repo == nil && c.Whole:
 		c.note(field, "the Repository %q is not among the inputs: import or create it too", name)
 	case repo != nil && downstream && specValue(repo, "deployment") != true:
-		c.note(field, "Sluice writes to the Repository %q only once it has deployment: true; a Hydration that makes a blueprint also needs blueprint: {}", name)
+		c.note(field, "Sluice writes to the Repository %q only once it has deployment: true; a Hydration that makes a blueprint also needs asBlueprint: {}", name)
 	}
 }
 

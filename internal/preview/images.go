@@ -65,7 +65,7 @@ func (p *planner) pin(ctx context.Context, pages map[scope]pins.Page) error {
 			return err
 		}
 		book, summary := pins.NewBook(bound)
-		summary.Digest, repo.Status.Pins = blobs.AddJSON(book), &summary
+		summary.Digest, repo.Status.Images = blobs.AddJSON(book), &summary
 		p.cache.put(repo)
 	}
 	return p.Store.Put(ctx, blobs)

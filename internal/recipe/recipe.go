@@ -34,7 +34,7 @@ type Recipe struct {
 // New fills a blueprint's injection points for spec.
 func New(spec *v1alpha1.HydrationSpec, points []render.Point, objects Objects) (*Recipe, error) {
 	r := &Recipe{Variant: render.Variant{Name: path.Base(spec.Downstream.Package)}}
-	if spec.Blueprint != nil {
+	if spec.AsBlueprint != nil {
 		// A blueprint keeps its own name, and leaves its points to its users.
 		r.Variant = render.Variant{Whole: true}
 		points = slices.Clone(points)
@@ -71,7 +71,7 @@ func functions(specs []v1alpha1.Function) []render.Function {
 	return out
 }
 
-func selectors(specs []v1alpha1.Selector) []render.Selector {
+func selectors(specs []v1alpha1.FunctionSelector) []render.Selector {
 	var out []render.Selector
 	for _, s := range specs {
 		out = append(out, render.Selector(s))

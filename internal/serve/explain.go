@@ -62,7 +62,7 @@ type inquiry struct {
 }
 
 func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Values) error {
-	if h.Spec.Blueprint != nil {
+	if h.Spec.AsBlueprint != nil {
 		return errors.New("a published blueprint cannot be explained")
 	}
 	tracing := w.port.tracing

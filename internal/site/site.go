@@ -35,13 +35,13 @@ type Neighbour struct {
 // are the Hydrations whose package is in h's site, or whose site holds h's
 // package. find returns a folder's owner, or nil.
 func Neighbours(h *v1alpha1.Hydration, l *ledger.Ledger, near []*v1alpha1.Hydration, find func(lock.Owner) *v1alpha1.Hydration) []Neighbour {
-	if h.Spec.Blueprint != nil {
+	if h.Spec.AsBlueprint != nil {
 		return nil
 	}
 	to := h.Spec.Downstream
 	var found []Neighbour
 	for _, other := range near {
-		if there := other.Spec.Downstream; other.Name != h.Name && other.Spec.Blueprint == nil && Together(to, there) {
+		if there := other.Spec.Downstream; other.Name != h.Name && other.Spec.AsBlueprint == nil && Together(to, there) {
 			found = append(found, Neighbour{there.Package, other})
 		}
 	}

@@ -40,7 +40,7 @@ func TestNeighboursAreTheSitesDeployedFolders(t *testing.T) {
 	}
 	l.Folder("s/blueprint").Lock.Tag = "v1"
 	hydration := func(path string, blueprint *v1alpha1.BlueprintOutput) *v1alpha1.Hydration {
-		h := &v1alpha1.Hydration{Spec: v1alpha1.HydrationSpec{Downstream: at(path), Blueprint: blueprint}}
+		h := &v1alpha1.Hydration{Spec: v1alpha1.HydrationSpec{Downstream: at(path), AsBlueprint: blueprint}}
 		h.Name = path
 		return h
 	}

@@ -139,27 +139,27 @@ spec:
                   matchExpressions:
                     description: matchExpressions must all hold.
                     items:
-                      description: |-
-                        A label selector requirement is a selector that contains values, a key, and an operator that
-                        relates the key and values.
+                      description: LabelRequirement is a condition on one label.
                       properties:
                         key:
-                          description: key is the label key that the selector applies
-                            to.
+                          description: key names the label.
+                          maxLength: 317
                           type: string
                         operator:
-                          description: |-
-                            operator represents a key's relationship to a set of values.
-                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          description: operator is In, NotIn, Exists or DoesNotExist.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
-                          description: |-
-                            values is an array of string values. If the operator is In or NotIn,
-                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                            the values array must be empty. This array is replaced during a strategic
-                            merge patch.
+                          description: values are what In and NotIn compare the label
+                            with.
                           items:
+                            maxLength: 63
                             type: string
+                          maxItems: 16384
                           type: array
                           x-kubernetes-list-type: atomic
                       required:

@@ -179,8 +179,8 @@ spec:
               helm:
                 description: helm locates a repository of charts.
                 properties:
-                  insecure:
-                    description: insecure reaches an oci:// registry over plain HTTP,
+                  plainHTTP:
+                    description: plainHTTP reaches an oci:// registry over plain HTTP,
                       credentials included.
                     type: boolean
                   url:
@@ -199,9 +199,9 @@ spec:
                 - url
                 type: object
                 x-kubernetes-validations:
-                - message: insecure is for oci:// alone; write http:// in the url
+                - message: plainHTTP is for oci:// alone; write http:// in the url
                     instead
-                  rule: '!has(self.insecure) || !self.insecure || self.url.startsWith(''oci://'')'
+                  rule: '!has(self.plainHTTP) || !self.plainHTTP || self.url.startsWith(''oci://'')'
               interval:
                 default: 1m
                 description: interval is the time between two polls of the remote.
@@ -507,6 +507,33 @@ spec:
                     maxLength: 64
                     type: string
                 type: object
+              images:
+                description: images are the pins of the images in a deployment repository's
+                  folders.
+                properties:
+                  digest:
+                    description: digest names the pins of every set and Hydration
+                      that publishes here.
+                    maxLength: 71
+                    type: string
+                  failures:
+                    description: |-
+                      failures are the first ten lookups that fail now. That of a range whose
+                      pin stands holds no site, and shows only here.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 10
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pinned:
+                    description: pinned counts them.
+                    format: int32
+                    type: integer
+                required:
+                - digest
+                - pinned
+                type: object
               lastHandledReconcileAt:
                 description: |-
                   lastHandledReconcileAt is the last value of the annotation
@@ -548,33 +575,6 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
-              pins:
-                description: pins are the digests of the images in a deployment repository's
-                  folders.
-                properties:
-                  digest:
-                    description: digest names the pins of every set and Hydration
-                      that publishes here.
-                    maxLength: 71
-                    type: string
-                  failures:
-                    description: |-
-                      failures are the first ten lookups that fail now. That of a range whose
-                      pin stands holds no site, and shows only here.
-                    items:
-                      maxLength: 1024
-                      type: string
-                    maxItems: 10
-                    type: array
-                    x-kubernetes-list-type: atomic
-                  pinned:
-                    description: pinned counts them.
-                    format: int32
-                    type: integer
-                required:
-                - digest
-                - pinned
-                type: object
               tags:
                 description: tags are the first 1,024 that blueprints are read from.
                 items:

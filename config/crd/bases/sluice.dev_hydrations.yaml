@@ -101,9 +101,9 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
-              blueprint:
+              asBlueprint:
                 description: |-
-                  blueprint publishes a whole package for others to use, with its Kptfile and
+                  asBlueprint publishes a whole package for others to use, with its Kptfile and
                   function configs, instead of deployable objects. Each publication is tagged
                   <package>/v<N>.
                 properties:
@@ -547,8 +547,8 @@ spec:
                           description: exclude hides the objects that match any of
                             them from the function.
                           items:
-                            description: Selector matches the objects of a package
-                              that have all the fields given.
+                            description: FunctionSelector matches the objects of a
+                              package that have all the fields given.
                             properties:
                               annotations:
                                 additionalProperties:
@@ -596,8 +596,8 @@ spec:
                           description: selectors limit the function to the objects
                             that match any of them.
                           items:
-                            description: Selector matches the objects of a package
-                              that have all the fields given.
+                            description: FunctionSelector matches the objects of a
+                              package that have all the fields given.
                             properties:
                               annotations:
                                 additionalProperties:
@@ -661,8 +661,8 @@ spec:
                           description: exclude hides the objects that match any of
                             them from the function.
                           items:
-                            description: Selector matches the objects of a package
-                              that have all the fields given.
+                            description: FunctionSelector matches the objects of a
+                              package that have all the fields given.
                             properties:
                               annotations:
                                 additionalProperties:
@@ -710,8 +710,8 @@ spec:
                           description: selectors limit the function to the objects
                             that match any of them.
                           items:
-                            description: Selector matches the objects of a package
-                              that have all the fields given.
+                            description: FunctionSelector matches the objects of a
+                              package that have all the fields given.
                             properties:
                               annotations:
                                 additionalProperties:
@@ -1157,10 +1157,14 @@ spec:
                   properties:
                     approvers:
                       description: |-
-                        approvers are the people who approved it, joined by commas. It is absent
-                        for an automatic approval.
-                      maxLength: 512
-                      type: string
+                        approvers are the first 16 people who approved it. It is absent for an
+                        automatic approval.
+                      items:
+                        maxLength: 512
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
                     blueprint:
                       description: blueprint is the start of the blueprint's digest.
                       maxLength: 12
@@ -1408,6 +1412,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

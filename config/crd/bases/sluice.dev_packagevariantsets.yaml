@@ -149,27 +149,27 @@ spec:
                       matchExpressions:
                         description: matchExpressions must all hold.
                         items:
-                          description: |-
-                            A label selector requirement is a selector that contains values, a key, and an operator that
-                            relates the key and values.
+                          description: LabelRequirement is a condition on one label.
                           properties:
                             key:
-                              description: key is the label key that the selector
-                                applies to.
+                              description: key names the label.
+                              maxLength: 317
                               type: string
                             operator:
-                              description: |-
-                                operator represents a key's relationship to a set of values.
-                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              description: operator is In, NotIn, Exists or DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
                               type: string
                             values:
-                              description: |-
-                                values is an array of string values. If the operator is In or NotIn,
-                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                the values array must be empty. This array is replaced during a strategic
-                                merge patch.
+                              description: values are what In and NotIn compare the
+                                label with.
                               items:
+                                maxLength: 63
                                 type: string
+                              maxItems: 16384
                               type: array
                               x-kubernetes-list-type: atomic
                           required:
@@ -299,27 +299,29 @@ spec:
                             matchExpressions:
                               description: matchExpressions must all hold.
                               items:
-                                description: |-
-                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                  relates the key and values.
+                                description: LabelRequirement is a condition on one
+                                  label.
                                 properties:
                                   key:
-                                    description: key is the label key that the selector
-                                      applies to.
+                                    description: key names the label.
+                                    maxLength: 317
                                     type: string
                                   operator:
-                                    description: |-
-                                      operator represents a key's relationship to a set of values.
-                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    description: operator is In, NotIn, Exists or
+                                      DoesNotExist.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
                                     type: string
                                   values:
-                                    description: |-
-                                      values is an array of string values. If the operator is In or NotIn,
-                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                      the values array must be empty. This array is replaced during a strategic
-                                      merge patch.
+                                    description: values are what In and NotIn compare
+                                      the label with.
                                     items:
+                                      maxLength: 63
                                       type: string
+                                    maxItems: 16384
                                     type: array
                                     x-kubernetes-list-type: atomic
                                 required:
@@ -444,27 +446,27 @@ spec:
                         matchExpressions:
                           description: matchExpressions must all hold.
                           items:
-                            description: |-
-                              A label selector requirement is a selector that contains values, a key, and an operator that
-                              relates the key and values.
+                            description: LabelRequirement is a condition on one label.
                             properties:
                               key:
-                                description: key is the label key that the selector
-                                  applies to.
+                                description: key names the label.
+                                maxLength: 317
                                 type: string
                               operator:
-                                description: |-
-                                  operator represents a key's relationship to a set of values.
-                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
                                 type: string
                               values:
-                                description: |-
-                                  values is an array of string values. If the operator is In or NotIn,
-                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                  the values array must be empty. This array is replaced during a strategic
-                                  merge patch.
+                                description: values are what In and NotIn compare
+                                  the label with.
                                 items:
+                                  maxLength: 63
                                   type: string
+                                maxItems: 16384
                                 type: array
                                 x-kubernetes-list-type: atomic
                             required:
@@ -525,27 +527,27 @@ spec:
                         matchExpressions:
                           description: matchExpressions must all hold.
                           items:
-                            description: |-
-                              A label selector requirement is a selector that contains values, a key, and an operator that
-                              relates the key and values.
+                            description: LabelRequirement is a condition on one label.
                             properties:
                               key:
-                                description: key is the label key that the selector
-                                  applies to.
+                                description: key names the label.
+                                maxLength: 317
                                 type: string
                               operator:
-                                description: |-
-                                  operator represents a key's relationship to a set of values.
-                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
                                 type: string
                               values:
-                                description: |-
-                                  values is an array of string values. If the operator is In or NotIn,
-                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                  the values array must be empty. This array is replaced during a strategic
-                                  merge patch.
+                                description: values are what In and NotIn compare
+                                  the label with.
                                 items:
+                                  maxLength: 63
                                   type: string
+                                maxItems: 16384
                                 type: array
                                 x-kubernetes-list-type: atomic
                             required:
@@ -1186,8 +1188,8 @@ spec:
                                     description: exclude hides the objects that match
                                       any of them from the function.
                                     items:
-                                      description: Selector matches the objects of
-                                        a package that have all the fields given.
+                                      description: FunctionSelector matches the objects
+                                        of a package that have all the fields given.
                                       properties:
                                         annotations:
                                           additionalProperties:
@@ -1237,8 +1239,8 @@ spec:
                                     description: selectors limit the function to the
                                       objects that match any of them.
                                     items:
-                                      description: Selector matches the objects of
-                                        a package that have all the fields given.
+                                      description: FunctionSelector matches the objects
+                                        of a package that have all the fields given.
                                       properties:
                                         annotations:
                                           additionalProperties:
@@ -1340,8 +1342,8 @@ spec:
                                     description: exclude hides the objects that match
                                       any of them from the function.
                                     items:
-                                      description: Selector matches the objects of
-                                        a package that have all the fields given.
+                                      description: FunctionSelector matches the objects
+                                        of a package that have all the fields given.
                                       properties:
                                         annotations:
                                           additionalProperties:
@@ -1391,8 +1393,8 @@ spec:
                                     description: selectors limit the function to the
                                       objects that match any of them.
                                     items:
-                                      description: Selector matches the objects of
-                                        a package that have all the fields given.
+                                      description: FunctionSelector matches the objects
+                                        of a package that have all the fields given.
                                       properties:
                                         annotations:
                                           additionalProperties:
@@ -1779,8 +1781,8 @@ spec:
                 description: upstreams are the packages and revisions that the targets
                   want.
                 items:
-                  description: PinnedUpstream is a package at the revision that a
-                    set gives its Hydrations.
+                  description: ResolvedUpstream is a package at the revision that
+                    a set gives its Hydrations.
                   properties:
                     package:
                       description: package is the blueprint's folder.

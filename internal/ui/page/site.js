@@ -112,7 +112,7 @@ function drawHistory(history) {
     el("tbody", history.map((p) => el("tr",
       el("td", el("code", short(p.commit))), el("td", when(p.time)),
       el("td", p.revision, p.rollback && el("span.tag.stopped", "rollback")),
-      el("td", p.approvers ?? "automatic", p.emergency && el("span.tag.stopped", "emergency")), el("td", p.health ?? "–")))));
+      el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency")), el("td", p.health ?? "–")))));
 }
 
 /** @param {SiteView} view */

@@ -23,7 +23,7 @@
  * @typedef {{action: string, sites: string[], deletions?: boolean, also?: boolean, changes?: Change[]}} Group
  * @typedef {{digest?: string, changed: number, unchanged: number, groups?: Group[]}} Review
  *
- * @typedef {{commit: string, time: string, revision?: string, approvers?: string, emergency?: boolean,
+ * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
  *   rollback?: boolean, health?: string}} Publication
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
