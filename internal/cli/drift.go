@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"time"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -45,40 +43,6 @@ time of its last edit. Without an argument, look at the whole namespace.`,
 	cluster.addListFlags(cmd.Flags())
 	output.addTo(cmd)
 	return cmd
-}
-
-// sitesOf returns the Hydrations of the subject in args, or else of the namespace.
-func (c *Cluster) sitesOf(ctx context.Context, args []string) (place string, _ []v1alpha1.Hydration, _ error) {
-	if len(args) == 0 {
-		api, namespace, err := c.connect()
-		if err != nil {
-			return "", nil, err
-		}
-		sites, err := listHydrations(ctx, api, namespace)
-		return describeNamespace(namespace), sites, err
-	}
-	s, err := c.open(args[0], nil)
-	if err != nil {
-		return "", nil, err
-	}
-	sites, err := s.currentSites(ctx)
-	return s.String(), sites, err
-}
-
-func (s *subject) currentSites(ctx context.Context) ([]v1alpha1.Hydration, error) {
-	o, err := s.get(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.sites(ctx, o)
-}
-
-func listHydrations(ctx context.Context, api client.Client, namespace string) ([]v1alpha1.Hydration, error) {
-	var list v1alpha1.HydrationList
-	if err := api.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-		return nil, fmt.Errorf("list the Hydrations: %w", err)
-	}
-	return list.Items, nil
 }
 
 // listedEdit is one line of `drift`.

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -179,12 +178,4 @@ func (o *deleteOptions) report(ctx context.Context, s *subject, h *v1alpha1.Hydr
 	}
 	fmt.Fprintf(out, "Deleted %s, which has no folder in Git.\n", s)
 	return s.dropFiles(ctx, h)
-}
-
-// editSpec is edit for a subject that is a Hydration.
-func (s *subject) editSpec(ctx context.Context, change func(*v1alpha1.Hydration) error) error {
-	return s.edit(ctx, func(o status.Object, _ []v1alpha1.Hydration) error {
-		h, _ := o.(*v1alpha1.Hydration)
-		return change(h)
-	})
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,7 +15,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/catalog"
 	"github.com/sluice-gitops/sluice/internal/text"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 func newPkgGetCommand() *cobra.Command {
@@ -114,51 +111,4 @@ func (l *library) find(arg string) (shelf, catalog.Want, error) {
 
 func (l *library) registries() []shelf {
 	return slices.DeleteFunc(slices.Clone(l.shelves), func(s shelf) bool { return !s.Helm.IsOCI() })
-}
-
-// writeNewFolder fills a folder that is missing or empty, or leaves it empty.
-func writeNewFolder(dir string, files tree.Files) (err error) {
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("the folder %q is not empty, and nothing is overwritten: name another", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	const dirMode, fileMode = 0o777, 0o666 // The umask narrows them, as in a checkout.
-	if err := os.MkdirAll(dir, dirMode); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var made []string
-	defer func() {
-		if err != nil {
-			for _, name := range slices.Backward(made) {
-				_ = root.Remove(name) // A folder that others have written to stays.
-			}
-		}
-	}()
-	for _, name := range files.Paths() {
-		if err := tree.CheckPath(name); err != nil {
-			return err
-		}
-		for _, parent := range slices.Backward(tree.Parents(name)) {
-			if root.Mkdir(parent, dirMode) == nil {
-				made = append(made, parent)
-			}
-		}
-		// O_EXCL also catches two names that this file system takes for one.
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
-		if err == nil {
-			made = append(made, name)
-			_, err = file.Write(files[name])
-			err = errors.Join(err, file.Close())
-		}
-		if err != nil {
-			return fmt.Errorf("write into %q: %w", dir, err)
-		}
-	}
-	return nil
 }

@@ -52,11 +52,6 @@ no cluster is needed.`,
 	return cmd
 }
 
-func folderName(dir string) (string, error) {
-	abs, err := filepath.Abs(dir)
-	return filepath.Base(abs), err
-}
-
 func initPackage(dir, description string, out io.Writer) error {
 	name, err := folderName(dir)
 	if err != nil {

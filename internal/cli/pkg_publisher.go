@@ -102,11 +102,6 @@ func (s *subject) dropFiles(ctx context.Context, h *v1alpha1.Hydration) error {
 	return nil
 }
 
-// isSettled reports whether Git holds all that h's spec asks for.
-func isSettled(h *v1alpha1.Hydration) bool {
-	return h.Status.ObservedGeneration == h.Generation && h.Status.Ready().Status == metav1.ConditionTrue
-}
-
 // awaitAnswer waits until the manager has drafted the spec of a blueprint's
 // Hydration, or cannot.
 func (s *subject) awaitAnswer(ctx context.Context, timeout time.Duration) (h *v1alpha1.Hydration, err error) {

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -83,18 +80,6 @@ their own values. Warnings and functions' results go to standard error.`,
 	return cmd
 }
 
-func readPackage(dir string) (render.Source, error) {
-	switch info, err := os.Stat(dir); {
-	case errors.Is(err, fs.ErrNotExist):
-		return render.Source{}, fmt.Errorf("the folder %q does not exist", dir)
-	case err != nil:
-		return render.Source{}, fmt.Errorf("read the package: %w", err)
-	case !info.IsDir():
-		return render.Source{}, fmt.Errorf("%q is not a folder", dir)
-	}
-	return collect(dir)
-}
-
 func loadBlueprint(dir, functionsFile string) (*render.Blueprint, error) {
 	source, err := readPackage(dir)
 	if err != nil {
@@ -133,22 +118,6 @@ func readInjections(files []string, withStatus bool, points []render.Point, warn
 		}
 	}
 	return injections, nil
-}
-
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, render.MaxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > render.MaxFileSize {
-		return nil, fmt.Errorf("%s: the file is larger than %d MiB", name, render.MaxFileSize>>20)
-	}
-	return data, nil
 }
 
 func readObjects(name string) ([]*manifest.Object, error) {

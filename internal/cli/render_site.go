@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 
 	"github.com/spf13/pflag"
@@ -72,34 +69,4 @@ func readPatches(name string) ([]render.Patch, error) {
 		return nil, fmt.Errorf("%s: holds no patch", name)
 	}
 	return spec.Patches, nil
-}
-
-// collect looks beyond a folder only if its package does.
-func collect(dir string) (render.Source, error) {
-	source, err := render.Collect(os.DirFS(dir), ".")
-	if !errors.Is(err, render.ErrOutside) {
-		return source, err
-	}
-	if dir, err = filepath.Abs(dir); err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return render.Source{}, fmt.Errorf("read the package: %w", err)
-	}
-	root := checkoutOf(dir)
-	inside, err := filepath.Rel(root, dir)
-	if err != nil {
-		return render.Source{}, fmt.Errorf("read the package: %w", err)
-	}
-	return render.Collect(os.DirFS(root), filepath.ToSlash(inside))
-}
-
-// checkoutOf returns the Git checkout around dir, or else the file system's root.
-func checkoutOf(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
-			return dir
-		}
-		dir = filepath.Dir(dir)
-	}
 }

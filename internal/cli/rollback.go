@@ -11,9 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -218,41 +215,6 @@ func (s *subject) describeFleetPin(h *v1alpha1.Hydration) string {
 	return fmt.Sprintf("%s is pinned by its set: %s lifts that", s, set.command("unpin"))
 }
 
-// edit sends what change does to the subject as a merge patch. It starts over if
-// the subject changes meanwhile, so that nobody's pin is replaced unseen.
-func (s *subject) edit(ctx context.Context, change func(status.Object, []v1alpha1.Hydration) error) error {
-	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}, func() error {
-		o, err := s.get(ctx)
-		if err != nil {
-			return err
-		}
-		sites, err := s.sites(ctx, o)
-		if err != nil {
-			return err
-		}
-		if s.isSet() {
-			// A fleet takes longer to list than a busy set's status stays the same.
-			if o, err = s.get(ctx); err != nil {
-				return err
-			}
-		}
-		before, _ := o.DeepCopyObject().(client.Object)
-		if err := change(o, sites); err != nil {
-			return err
-		}
-		return s.patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	})
-}
-
-// awaitDrafts is await after an edit, which stands whether or not the manager answers.
-func (s *subject) awaitDrafts(ctx context.Context, timeout time.Duration) (standing, error) {
-	now, err := s.await(ctx, timeout)
-	if err == nil && now.drafting {
-		err = fmt.Errorf("the change stands, but the drafts are not ready after %s (%s): run %s once they are", timeout, now.message, s.command("approve"))
-	}
-	return now, err
-}
-
 func (s *subject) sayOwnPins(sites []v1alpha1.Hydration, out io.Writer) {
 	var names []string
 	for _, h := range where(sites, hasOwnPin) {
@@ -262,21 +224,4 @@ func (s *subject) sayOwnPins(sites []v1alpha1.Hydration, out io.Writer) {
 		fmt.Fprintf(out, "A pin of its own holds %s. Remove one with %s.\n",
 			text.Names(names, len(names)), s.other(v1alpha1.HydrationKind, names[0]).command("unpin"))
 	}
-}
-
-// sayNext prints how the subject stands, and how to approve what waits.
-func (s *subject) sayNext(now standing, out io.Writer) {
-	fmt.Fprintf(out, "%s: %s\n", s, now.message)
-	if now.waiting == 0 {
-		return
-	}
-	flags := []string{"--digest", now.digest}
-	if set, ok := now.object.(*v1alpha1.PackageVariantSet); ok && set.Spec.Rollback != nil && set.Spec.Rollback.Selector != nil {
-		// The plan may also hold other sites' drafts of what is being rolled back.
-		flags = append(flags, "-l", "'"+spell(set.Spec.Rollback.Selector)+"'")
-	}
-	if now.deletions >= now.unpublished {
-		flags = append(flags, "--allow-deletions")
-	}
-	fmt.Fprintf(out, "Git changes once this is approved: %s\n", s.command("approve", flags...))
 }

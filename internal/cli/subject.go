@@ -3,25 +3,20 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-const (
-	pollInterval = 200 * time.Millisecond
-	maxMessage   = 2048
-)
+const maxMessage = 2048
 
 // prefixes are what stands before /NAME for each kind.
 var prefixes = map[string]string{
@@ -136,99 +131,36 @@ func (s *subject) patch(ctx context.Context, o client.Object, patch client.Patch
 	return err
 }
 
-// sites returns the Hydrations of o, which get has returned: a set's, or o itself.
-func (s *subject) sites(ctx context.Context, o status.Object) ([]v1alpha1.Hydration, error) {
-	if h, ok := o.(*v1alpha1.Hydration); ok {
-		return []v1alpha1.Hydration{*h}, nil
-	}
-	var list v1alpha1.HydrationList
-	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace), client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(s.Name)}); err != nil {
-		return nil, fmt.Errorf("list the Hydrations of %s: %w", s, err)
-	}
-	return list.Items, nil
-}
-
-// standing is what a subject offers for approval now.
-type standing struct {
-	object status.Object
-	// digest is empty while the subject has no plan or draft for its spec.
-	digest string
-	// waiting drafts lack approval. Of all that are unpublished, deletions take
-	// allowDeletions.
-	waiting, scheduled, unpublished, deletions int32
-	// drafting is set while a digest is still to come.
-	drafting bool
-	message  string
-}
-
-func standingOf(o status.Object) standing {
-	summary := o.Summary()
-	request, asked := o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation]
-	if summary.ObservedGeneration != o.GetGeneration() || asked && summary.LastHandledReconcileAt != text.Line(request, 256) {
-		return standing{object: o, drafting: true, message: "the manager has not seen its spec"}
-	}
-	ready := summary.Ready()
-	s := standing{object: o, drafting: ready.Reason == v1alpha1.ProgressingReason, message: text.Line(ready.Message, maxMessage)}
-	switch o := o.(type) {
-	case *v1alpha1.Hydration:
-		if o.Status.Draft != nil && !s.drafting {
-			s.digest = o.Status.Draft.Digest
+// edit sends what change does to the subject as a merge patch. It starts over if
+// the subject changes meanwhile, so that nobody's pin is replaced unseen.
+func (s *subject) edit(ctx context.Context, change func(status.Object, []v1alpha1.Hydration) error) error {
+	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}, func() error {
+		o, err := s.get(ctx)
+		if err != nil {
+			return err
 		}
-		if o.Waiting() {
-			if s.waiting, s.unpublished = 1, 1; o.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions {
-				s.deletions = 1
+		sites, err := s.sites(ctx, o)
+		if err != nil {
+			return err
+		}
+		if s.isSet() {
+			// A fleet takes longer to list than a busy set's status stays the same.
+			if o, err = s.get(ctx); err != nil {
+				return err
 			}
 		}
-	case *v1alpha1.PackageVariantSet:
-		if c := o.Status.Counts; o.Status.Plan != nil && c != nil && !s.drafting {
-			s.digest, s.waiting, s.scheduled, s.deletions = o.Status.Plan.Digest, c.AwaitingApproval, c.Scheduled, c.Deletions
-			s.unpublished = c.AwaitingApproval + c.Scheduled + c.Released
+		before, _ := o.DeepCopyObject().(client.Object)
+		if err := change(o, sites); err != nil {
+			return err
 		}
-	}
-	return s
-}
-
-func addTimeoutFlag(flags *pflag.FlagSet, timeout *time.Duration) {
-	flags.DurationVar(timeout, "timeout", 30*time.Second, "how long to wait for the manager")
-}
-
-// poll calls done until it is true or fails, or timeout has passed. No request is
-// cut short at the deadline, so the caller can report what it last saw.
-func poll(ctx context.Context, timeout time.Duration, done func() (bool, error)) error {
-	deadline := time.Now().Add(timeout)
-	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
-		ok, err := done()
-		return ok || time.Now().After(deadline), err
+		return s.patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 }
 
-// await gives the manager time to answer a spec that was just applied.
-func (s *subject) await(ctx context.Context, timeout time.Duration) (now standing, err error) {
-	err = poll(ctx, timeout, func() (bool, error) {
-		o, err := s.get(ctx)
-		now = standingOf(o)
-		return !now.drafting, err
+// editSpec is edit for a subject that is a Hydration.
+func (s *subject) editSpec(ctx context.Context, change func(*v1alpha1.Hydration) error) error {
+	return s.edit(ctx, func(o status.Object, _ []v1alpha1.Hydration) error {
+		h, _ := o.(*v1alpha1.Hydration)
+		return change(h)
 	})
-	return now, err
-}
-
-// listSites prints the first of some sites with their status.
-func listSites(out io.Writer, sites []v1alpha1.Hydration) {
-	const maxLines = 20
-	for _, h := range sites[:min(maxLines, len(sites))] {
-		fmt.Fprintf(out, "  %s: %s\n", h.Name, text.Line(h.Status.Ready().Message, maxMessage))
-	}
-	if len(sites) > maxLines {
-		fmt.Fprintf(out, "  and %d more\n", len(sites)-maxLines)
-	}
-}
-
-func where(sites []v1alpha1.Hydration, keep func(*v1alpha1.Hydration) bool) []v1alpha1.Hydration {
-	var kept []v1alpha1.Hydration
-	for i := range sites {
-		if keep(&sites[i]) {
-			kept = append(kept, sites[i])
-		}
-	}
-	return kept
 }
