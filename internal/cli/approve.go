@@ -99,8 +99,7 @@ lift it, delete its Approval with kubectl.`,
 // command adds what approve and reject share.
 func (o *decideOptions) command(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
-	o.cluster.AddFlags(flags)
-	o.cluster.addNamespaceFlag(flags)
+	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	flags.StringVar(&o.digest, "digest", "", "the plan or draft to "+o.verb+" (default: the current one)")
 	flags.VarP(&o.selector, "selector", "l", o.verb+" only the sites with these labels")

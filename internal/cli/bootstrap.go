@@ -107,8 +107,7 @@ func newSyncCommand(tool, prints, namespace string, write syncWriter) *cobra.Com
 	flags.StringVar(&given.Path, "path", "", "the `FOLDER` that the cluster syncs, or . for all")
 	flags.StringVar(&given.Name, "name", "sluice", "the `NAME` of the printed objects")
 	flags.StringVar(&given.Namespace, "sync-namespace", namespace, "the `NAMESPACE` of the printed objects")
-	cluster.AddFlags(flags)
-	cluster.addNamespaceFlag(flags)
+	cluster.addNamespacedFlags(flags)
 	return cmd
 }
 

@@ -210,10 +210,11 @@ func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v
 // mayNotProxy reports whether RBAC closes the way through a NAMESPACE/NAME:PORT.
 func (c *checker) mayNotProxy(ctx context.Context, service string) bool {
 	namespace, name, ok := strings.Cut(service, "/")
-	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Name: name, Verb: "get", Resource: "services", Subresource: "proxy"},
-	}}
-	return ok && c.api.Create(ctx, review) == nil && !review.Status.Allowed
+	if !ok {
+		return false
+	}
+	allowed, err := canI(ctx, c.api, authorizationv1.ResourceAttributes{Namespace: namespace, Name: name, Verb: "get", Resource: "services", Subresource: "proxy"})
+	return err == nil && !allowed
 }
 
 func reportChecks(out io.Writer, output *outputFlag, results []checkup.Result) error {

@@ -25,17 +25,14 @@ func NewCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newVersionCommand(), newCompletionCommand(), newCheckCommand())
-	root.AddCommand(newStatusCommand(), newSuspendCommand(), newResumeCommand(), newReconcileCommand())
-	root.AddCommand(newRenderCommand(), newDiffCommand(), newApproveCommand(), newRejectCommand(), newRollbackCommand(), newUnpinCommand(), newHistoryCommand())
-	root.AddCommand(newPkgCommand())
-	root.AddCommand(newPlanCommand())
-	root.AddCommand(newEditCommand())
-	root.AddCommand(newUICommand())
-	root.AddCommand(newExplainCommand())
-	root.AddCommand(newBootstrapCommand())
-	root.AddCommand(newImportCommand())
-	root.AddCommand(newDriftCommand(), newResolveCommand())
+	root.AddCommand(
+		newDiffCommand(), newApproveCommand(), newRejectCommand(), newExplainCommand(), newUICommand(),
+		newStatusCommand(), newHistoryCommand(), newDriftCommand(),
+		newSuspendCommand(), newResumeCommand(), newReconcileCommand(), newRollbackCommand(), newUnpinCommand(), newEditCommand(), newResolveCommand(),
+		newRenderCommand(), newPlanCommand(), newPkgCommand(),
+		newCheckCommand(), newBootstrapCommand(), newImportCommand(),
+		newVersionCommand(), newCompletionCommand(),
+	)
 	return conformRoot(root)
 }
 

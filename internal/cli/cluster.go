@@ -32,14 +32,15 @@ func (c *Cluster) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.overrides.CurrentContext, "context", "", "kubeconfig context")
 }
 
-func (c *Cluster) addNamespaceFlag(flags *pflag.FlagSet) {
+// addNamespacedFlags adds the flags of a command that works in one namespace.
+func (c *Cluster) addNamespacedFlags(flags *pflag.FlagSet) {
+	c.AddFlags(flags)
 	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "namespace (default: the context's)")
 }
 
 // addListFlags adds the flags of a command that can look at all namespaces.
 func (c *Cluster) addListFlags(flags *pflag.FlagSet) {
-	c.AddFlags(flags)
-	c.addNamespaceFlag(flags)
+	c.addNamespacedFlags(flags)
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look at all namespaces")
 }
 

@@ -30,8 +30,7 @@ func conformRoot(root *cobra.Command) *cobra.Command {
 	}
 	// These let the flags stand before a command, whose own then take the values.
 	var unused Cluster
-	unused.AddFlags(root.PersistentFlags())
-	unused.addNamespaceFlag(root.PersistentFlags())
+	unused.addNamespacedFlags(root.PersistentFlags())
 
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {

@@ -54,8 +54,7 @@ A single site is shown as a unified diff. The values of Secrets never are.`,
 		},
 	}
 	flags := cmd.Flags()
-	o.cluster.AddFlags(flags)
-	o.cluster.addNamespaceFlag(flags)
+	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	o.output.addTo(cmd, "markdown")
 	flags.VarP(&o.selector, "selector", "l", "show only the sites with these labels")

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -56,8 +54,7 @@ If anything fails, the spec stays as it was and your text is kept in a file.`,
 			return e.run(cmd)
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&e.allowSecrets, "allow-secret-values", false, "store a Secret's values in the spec, where every reader of the Hydration sees them")
 	addTimeoutFlag(cmd.Flags(), &e.timeout)
 	return cmd
@@ -206,18 +203,13 @@ func (e *siteEditor) save(cmd *cobra.Command, site editedSite, file string, type
 }
 
 // write sets the patches if the spec still is that of seen.
-func (e *siteEditor) write(ctx context.Context, seen *v1alpha1.Hydration, patches []v1alpha1.Patch) (h *v1alpha1.Hydration, _ error) {
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		o, err := e.get(ctx)
-		if err != nil {
-			return err
-		} else if o.GetUID() != seen.UID || o.GetGeneration() != seen.Generation {
+func (e *siteEditor) write(ctx context.Context, seen *v1alpha1.Hydration, patches []v1alpha1.Patch) (written *v1alpha1.Hydration, _ error) {
+	err := e.editSpec(ctx, func(h *v1alpha1.Hydration) error {
+		if h.UID != seen.UID || h.Generation != seen.Generation {
 			return e.changed()
 		}
-		h, _ = o.(*v1alpha1.Hydration)
-		before := h.DeepCopy()
-		h.Spec.SitePatches = patches
-		return e.api.Patch(ctx, h, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner("sluice-cli"))
+		written, h.Spec.SitePatches = h, patches
+		return nil
 	})
-	return h, err
+	return written, err
 }

@@ -71,8 +71,7 @@ folder holds, a warning says so, and no step is guessed.`,
 			return err
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	output.addTo(cmd)
 	cmd.Flags().BoolVar(&question.Published, "published", false, "explain the folder in Git, even if a draft is waiting")
 	addTimeoutFlag(cmd.Flags(), &timeout)

@@ -26,8 +26,6 @@ func newImportCommand() *cobra.Command {
 		Short: "Convert another tool's objects into Sluice's",
 		Example: `  # What Porch has in the namespace.
   sluice import porch > sluice.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newImportPorchCommand())
 	return cmd
@@ -36,7 +34,6 @@ func newImportCommand() *cobra.Command {
 func newImportPorchCommand() *cobra.Command {
 	var cluster Cluster
 	var files []string
-	var all bool
 	var output outputFlag
 	cmd := &cobra.Command{
 		Use:   "porch [-f FILE]...",
@@ -65,12 +62,12 @@ have none.`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var in porchInput
 			switch {
-			case len(files) > 0 && all:
+			case len(files) > 0 && cluster.allNamespaces:
 				return errors.New("--all-namespaces reads the cluster: leave it out with -f")
 			case len(files) > 0:
 				err = in.readFiles(files, cmd.InOrStdin(), cluster.overrides.Context.Namespace)
 			default:
-				err = in.readCluster(cmd.Context(), &cluster, all)
+				err = in.readCluster(cmd.Context(), &cluster)
 			}
 			if err != nil {
 				return err
@@ -80,9 +77,7 @@ have none.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&files, "filename", "f", nil, "a `FILE` or folder to read, or - for standard input; can be repeated")
-	flags.BoolVarP(&all, "all-namespaces", "A", false, "read all namespaces of the cluster")
-	cluster.AddFlags(flags)
-	cluster.addNamespaceFlag(flags)
+	cluster.addListFlags(flags)
 	output.addTo(cmd)
 	return cmd
 }

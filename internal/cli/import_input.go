@@ -112,13 +112,13 @@ func (in *porchInput) parse(name string, data []byte) {
 	}
 }
 
-func (in *porchInput) readCluster(ctx context.Context, cluster *Cluster, all bool) error {
+func (in *porchInput) readCluster(ctx context.Context, cluster *Cluster) error {
 	api, namespace, err := cluster.connect()
 	if err != nil {
 		return err
 	}
-	if in.origin = fmt.Sprintf("the namespace %q", namespace); all {
-		in.origin, namespace = "the cluster", ""
+	if in.origin = fmt.Sprintf("the namespace %q", namespace); cluster.allNamespaces {
+		in.origin = "the cluster"
 	}
 	installed := false
 	for _, kind := range porch.Kinds {

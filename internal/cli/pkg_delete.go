@@ -55,8 +55,7 @@ deletes the Hydration and the ConfigMap of its proposal.`,
 		},
 	}
 	flags := cmd.Flags()
-	o.cluster.AddFlags(flags)
-	o.cluster.addNamespaceFlag(flags)
+	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	flags.StringVar(&o.from.Repo, "repo", "", "the package's `REPOSITORY`")
 	return cmd

@@ -76,8 +76,7 @@ It takes the right to read Repositories, and no Git credentials.`,
 			return nil
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	cmd.Flags().StringVar(&repo, "repo", "", "the Repository's `NAME` (default: the one that has the package)")
 	addTimeoutFlag(cmd.Flags(), &timeout)
 	return cmd

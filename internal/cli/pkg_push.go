@@ -66,8 +66,7 @@ nothing, and needs no Git credentials.`,
 }
 
 func (o *pushOptions) addFlags(flags *pflag.FlagSet) {
-	o.cluster.AddFlags(flags)
-	o.cluster.addNamespaceFlag(flags)
+	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	flags.StringVar(&o.to.Repo, "repo", "", "the `REPOSITORY` to publish to")
 	flags.StringVar(&o.to.Package, "package", "", "the package's `PATH` there (default: the folder's name)")

@@ -44,8 +44,7 @@ With --with-source, that Repository answers first.`,
 			return s.reconcile(cmd.Context(), withSource, timeout, cmd.OutOrStdout())
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	addTimeoutFlag(cmd.Flags(), &timeout)
 	cmd.Flags().BoolVar(&withSource, "with-source", false, "reconcile the blueprint's Repository first")
 	return cmd
@@ -92,9 +91,7 @@ func (s *subject) keepsRollback(ctx context.Context, o status.Object) error {
 		return nil
 	}
 	sites, err := s.sites(ctx, o)
-	pinned := where(sites, func(h *v1alpha1.Hydration) bool {
-		return h.Spec.FleetRollback != nil && h.Spec.FleetRollback.Rollout != ""
-	})
+	pinned := where(sites, rolledBackAutomatically)
 	if len(pinned) == 0 {
 		return err
 	}

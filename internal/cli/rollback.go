@@ -57,8 +57,7 @@ nothing. The sites ignore their blueprint and inputs until "sluice unpin".`,
 		},
 	}
 	flags := cmd.Flags()
-	o.cluster.AddFlags(flags)
-	o.cluster.addNamespaceFlag(flags)
+	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	flags.StringVar(&o.to, "to", "previous", "previous, last-healthy, or a commit of the deployment repository")
 	completeFlag(cmd, "to", "previous", "last-healthy")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,24 +23,24 @@ const maxGroups = 32
 // sign creates an Approval of o as the caller. Its name comes from its spec, so
 // approving twice does no harm.
 func (s *subject) sign(ctx context.Context, o status.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
-	self := &authenticationv1.SelfSubjectReview{}
-	if err := s.api.Create(ctx, self); err != nil {
-		return nil, fmt.Errorf("ask the API server who you are: %w", err)
+	self, err := whoAmI(ctx, s.api)
+	if err != nil {
+		return nil, err
 	}
-	groups := sets.New(self.Status.UserInfo.Groups...)
+	groups := sets.New(self.Groups...)
 	// Someone whose role cannot see which groups count offers all of theirs.
 	if named, err := s.namedGroups(ctx, o); err == nil {
 		groups = groups.Intersection(named)
 	} else if !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("find the groups that may approve: %w", err)
 	}
-	spec.Approver, spec.Groups = self.Status.UserInfo.Username, sets.List(groups)[:min(maxGroups, len(groups))]
+	spec.Approver, spec.Groups = self.Username, sets.List(groups)[:min(maxGroups, len(groups))]
 
 	a := &v1alpha1.Approval{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: text.Name(s.Name, 200) + "-" + blob.Short(blob.SumJSON(spec), 12)},
 		Spec:       spec,
 	}
-	err := s.api.Create(ctx, a)
+	err = s.api.Create(ctx, a)
 	if apierrors.IsAlreadyExists(err) {
 		existing := &v1alpha1.Approval{}
 		if s.api.Get(ctx, client.ObjectKeyFromObject(a), existing) == nil && equality.Semantic.DeepEqual(existing.Spec, spec) {

@@ -36,8 +36,7 @@ Git stays as it is. Approvals wait, and take effect after "sluice resume".`,
 			return s.setSuspend(cmd.Context(), true, cmd.OutOrStdout())
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	return cmd
 }
 
@@ -63,8 +62,7 @@ fails if the answer is a failure. A wait for approval or for a wave is none.`,
 			return s.reportAnswer(cmd.Context(), timeout, cmd.OutOrStdout())
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	addTimeoutFlag(cmd.Flags(), &timeout)
 	return cmd
 }

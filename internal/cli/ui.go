@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,8 +46,7 @@ approve in your name.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), cmd.OutOrStdout()) },
 	}
-	o.cluster.AddFlags(cmd.Flags())
-	o.cluster.addNamespaceFlag(cmd.Flags())
+	o.cluster.addNamespacedFlags(cmd.Flags())
 	addTimeoutFlag(cmd.Flags(), &o.timeout)
 	cmd.Flags().Uint16Var(&o.port, "port", 0, "the `PORT` to listen on (default: a free one)")
 	return cmd
@@ -113,23 +111,16 @@ type uiBackend struct {
 }
 
 func (b *uiBackend) may(ctx context.Context, verb, resource string) (bool, error) {
-	access := &authorizationv1.SelfSubjectAccessReview{}
-	access.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-		Namespace: b.home.namespace, Verb: verb, Group: v1alpha1.GroupVersion.Group, Resource: resource,
-	}
-	if err := b.home.api.Create(ctx, access); err != nil {
-		return false, fmt.Errorf("ask the API server what you may do: %w", err)
-	}
-	return access.Status.Allowed, nil
+	return canI(ctx, b.home.api, authorizationv1.ResourceAttributes{Namespace: b.home.namespace, Verb: verb, Group: v1alpha1.GroupVersion.Group, Resource: resource})
 }
 
 func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
-	self := &authenticationv1.SelfSubjectReview{}
-	if err := b.home.api.Create(ctx, self); err != nil {
-		return ui.Session{}, fmt.Errorf("ask the API server who you are: %w", err)
+	self, err := whoAmI(ctx, b.home.api)
+	if err != nil {
+		return ui.Session{}, err
 	}
 	allowed, err := b.may(ctx, "create", "approvals")
-	return ui.Session{User: self.Status.UserInfo.Username, Namespace: b.home.namespace, MayDecide: allowed}, err
+	return ui.Session{User: self.Username, Namespace: b.home.namespace, MayDecide: allowed}, err
 }
 
 func (b *uiBackend) Review(ctx context.Context, set string) (*review.Review, error) {

@@ -40,8 +40,7 @@ Fix what made you roll back first.`,
 			return s.unpin(cmd.Context(), timeout, cmd.OutOrStdout())
 		},
 	}
-	cluster.AddFlags(cmd.Flags())
-	cluster.addNamespaceFlag(cmd.Flags())
+	cluster.addNamespacedFlags(cmd.Flags())
 	addTimeoutFlag(cmd.Flags(), &timeout)
 	return cmd
 }

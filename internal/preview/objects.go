@@ -91,7 +91,7 @@ func (o *objects) add(ctx context.Context, d document) (err error) {
 		o.sets, err = appendTyped(o.sets, d)
 	case kind.Kind == v1alpha1.HydrationKind:
 		o.hydrations, err = appendTyped(o.hydrations, d)
-	case kind.Kind == "Repository":
+	case kind.Kind == v1alpha1.RepositoryKind:
 		o.repos, err = appendTyped(o.repos, d)
 	}
 	return err

@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -183,15 +183,6 @@ func (p *planner) draftOf(ctx context.Context, site fleet.Site) (*draft.Draft, e
 // each calls do for every item, several at a time, and returns the error of the first item that has one.
 func each[T any](ctx context.Context, items []T, workers int, do func(T) error) error {
 	errs := make([]error, len(items))
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range workers {
-		group.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				errs[i] = do(items[i])
-			}
-		})
-	}
-	group.Wait()
+	workqueue.ParallelizeUntil(ctx, workers, len(items), func(i int) { errs[i] = do(items[i]) })
 	return cmp.Or(ctx.Err(), cmp.Or(errs...))
 }

@@ -2,8 +2,6 @@ package ui
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -99,7 +97,7 @@ func readFolder(ctx context.Context, files Files, h *v1alpha1.Hydration) (f fold
 func masked(get blob.Getter, listing string) ([]file, error) {
 	all, err := get.Files(listing)
 	var files []file
-	for _, path := range slices.Sorted(maps.Keys(all)) {
+	for _, path := range all.Paths() {
 		text := review.Masked(path, all[path])
 		files = append(files, file{path, strings.ToValidUTF8(text[:min(maxFile, len(text))], ""), len(text) > maxFile})
 	}
