@@ -10,7 +10,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -93,9 +92,7 @@ func (o *uiOptions) connect(ctx context.Context) (*uiBackend, error) {
 			}
 		}
 	}
-	if err := api.List(ctx, &v1alpha1.PackageVariantSetList{}, client.InNamespace(namespace), client.Limit(1)); meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("this cluster lacks Sluice's CRDs: install them, or choose another with --context: %w", err)
-	} else if err != nil {
+	if err := api.List(ctx, &v1alpha1.PackageVariantSetList{}, client.InNamespace(namespace), client.Limit(1)); err != nil {
 		return nil, fmt.Errorf("list the sets: %w", err)
 	}
 	b.Client, err = o.cluster.files(api, o.timeout)
