@@ -15,10 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/review"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -219,16 +217,11 @@ func (o *decideOptions) affected(ctx context.Context, s *subject, now standing) 
 		return now.waiting, nil
 	}
 	// Approving again extends an Approval that would expire before its drafts' turn.
-	var approvals v1alpha1.ApprovalList
-	if err := s.api.List(ctx, &approvals, client.InNamespace(s.namespace)); err != nil {
-		return 0, fmt.Errorf("list the Approvals: %w", err)
-	}
-	if slices.ContainsFunc(approvals.Items, func(a v1alpha1.Approval) bool {
-		return a.Spec.Subject == s.Subject && a.Spec.Decision == v1alpha1.Approve && a.Spec.ExpiresAt != nil && gate.Open(&a)
-	}) {
+	approvals, err := s.openApprovals(ctx)
+	if slices.ContainsFunc(approvals, func(a v1alpha1.Approval) bool { return a.Spec.Decision == v1alpha1.Approve && a.Spec.ExpiresAt != nil }) {
 		return now.scheduled, nil
 	}
-	return 0, nil
+	return 0, err
 }
 
 // showTerms says what makes this more, or less, than a plain decision.

@@ -12,11 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/review"
 	"github.com/sluice-gitops/sluice/internal/serve"
 	"github.com/sluice-gitops/sluice/internal/status"
@@ -173,12 +171,12 @@ func (s *subject) review(ctx context.Context, files *serve.Client, o status.Obje
 
 // vetoes describes the Rejects that hold drafts of s, if the caller may read them.
 func (s *subject) vetoes(ctx context.Context) (notes []string) {
-	var list v1alpha1.ApprovalList
-	if s.api.List(ctx, &list, client.InNamespace(s.namespace)) != nil {
+	approvals, err := s.openApprovals(ctx)
+	if err != nil {
 		return []string{"The Approvals cannot be read, so there may be a veto."}
 	}
-	for _, a := range list.Items {
-		if a.Spec.Subject == s.Subject && a.Spec.Decision == v1alpha1.Reject && gate.Open(&a) {
+	for _, a := range approvals {
+		if a.Spec.Decision == v1alpha1.Reject {
 			notes = append(notes, fmt.Sprintf("Rejected by %s in approval/%s: %s", a.Spec.Approver, a.Name, a.Status.Ready().Message))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -62,6 +63,8 @@ type subject struct {
 	namespace string
 	// scope is the flags that lead another command to the same place.
 	scope string
+	// open is nil until openApprovals has listed them.
+	open []v1alpha1.Approval
 }
 
 // open finds the subject that arg names. Only a set takes a selector.
@@ -98,7 +101,7 @@ func spellSubject(kind, name string) string { return prefixes[kind] + "/" + text
 
 // other returns another subject of the same namespace.
 func (s *subject) other(kind, name string) *subject {
-	return &subject{v1alpha1.Subject{Kind: kind, Name: name}, s.api, s.namespace, s.scope}
+	return &subject{Subject: v1alpha1.Subject{Kind: kind, Name: name}, api: s.api, namespace: s.namespace, scope: s.scope}
 }
 
 // command spells a command on s for the user to copy.
@@ -120,6 +123,24 @@ func (s *subject) get(ctx context.Context) (status.Object, error) {
 			s.Kind, s.Name, s.namespace, s.scope)
 	}
 	return o, err
+}
+
+// openApprovals returns those of s that can still take effect, as they were at the first call.
+func (s *subject) openApprovals(ctx context.Context) ([]v1alpha1.Approval, error) {
+	if s.open != nil {
+		return s.open, nil
+	}
+	var list v1alpha1.ApprovalList
+	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace)); err != nil {
+		return nil, fmt.Errorf("list the Approvals: %w", err)
+	}
+	s.open = []v1alpha1.Approval{}
+	for _, a := range list.Items {
+		if a.Spec.Subject == s.Subject && gate.Open(&a) {
+			s.open = append(s.open, a)
+		}
+	}
+	return s.open, nil
 }
 
 // patch changes o, and leaves the server's version in it.
