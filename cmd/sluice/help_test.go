@@ -62,9 +62,11 @@ func TestCommandsKeepTheConventions(t *testing.T) {
 			t.Errorf("%s is in none of the help's groups", cmd.CommandPath())
 		}
 		flags := cmd.LocalFlags()
-		for flag, other := range map[string]string{"kubeconfig": "context", "all-namespaces": "namespace"} {
-			if flags.Lookup(flag) != nil && flags.Lookup(other) == nil {
-				t.Errorf("%s has --%s and no --%s", cmd.CommandPath(), flag, other)
+		for flag, others := range map[string][]string{"kubeconfig": {"context", "as", "as-group", "request-timeout"}, "all-namespaces": {"namespace"}} {
+			for _, other := range others {
+				if flags.Lookup(flag) != nil && flags.Lookup(other) == nil {
+					t.Errorf("%s has --%s and no --%s", cmd.CommandPath(), flag, other)
+				}
 			}
 		}
 		for letter, name := range map[string]string{"n": "namespace", "A": "all-namespaces", "o": "output", "l": "selector"} {

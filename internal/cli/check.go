@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ allowed to look at is "unknown", and does not fail it.`,
 }
 
 func (c *checker) run(ctx context.Context) (results []checkup.Result, err error) {
-	c.cluster.overrides.Timeout = checkRequestTimeout
+	c.cluster.requestTimeout = cmp.Or(c.cluster.requestTimeout, checkRequestTimeout)
 	if c.api, c.namespace, err = c.cluster.connect(); err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,12 +26,18 @@ type Cluster struct {
 	kubeconfig    string
 	overrides     clientcmd.ConfigOverrides
 	allNamespaces bool
+	// These are no overrides, since client-go ignores those for a pod's service account.
+	asUser, requestTimeout string
+	asGroups               []string
 }
 
-// AddFlags adds --kubeconfig and --context.
+// AddFlags adds those of kubectl's global flags that say where to go, and as whom.
 func (c *Cluster) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, or ~/.kube/config)")
 	flags.StringVar(&c.overrides.CurrentContext, "context", "", "kubeconfig context")
+	flags.StringVar(&c.asUser, "as", "", "the `USER` or service account to impersonate")
+	flags.StringArrayVar(&c.asGroups, "as-group", nil, "a `GROUP` to impersonate, with --as; can be repeated")
+	flags.StringVar(&c.requestTimeout, "request-timeout", "", "give up on a single request after this `DURATION`, such as 10s; 0 sets no limit")
 }
 
 // addNamespacedFlags adds the flags of a command that works in one namespace.
@@ -53,6 +61,9 @@ func clusterOf(cmd *cobra.Command) *Cluster {
 	c.overrides.CurrentContext, _ = flags.GetString("context")
 	c.overrides.Context.Namespace, _ = flags.GetString("namespace")
 	c.allNamespaces, _ = flags.GetBool("all-namespaces")
+	c.asUser, _ = flags.GetString("as")
+	c.asGroups, _ = flags.GetStringArray("as-group")
+	c.requestTimeout, _ = flags.GetString("request-timeout")
 	return c
 }
 
@@ -69,6 +80,15 @@ func (c *Cluster) Config() (*rest.Config, error) {
 		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig")
 	} else if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w\n`kubectl config get-contexts` shows what it offers: choose with --kubeconfig and --context", err)
+	}
+	cfg.Impersonate.UserName = cmp.Or(c.asUser, cfg.Impersonate.UserName)
+	if len(c.asGroups) > 0 {
+		if cfg.Impersonate.Groups = c.asGroups; cfg.Impersonate.UserName == "" {
+			return nil, errors.New("--as-group gives groups to an impersonated user: add --as")
+		}
+	}
+	if cfg.Timeout, err = clientcmd.ParseTimeout(cmp.Or(c.requestTimeout, "0")); err != nil || cfg.Timeout < 0 {
+		return nil, fmt.Errorf("--request-timeout %q is not a duration such as 10s, a number of seconds, or 0", c.requestTimeout)
 	}
 	return cfg, nil
 }
@@ -95,15 +115,32 @@ func (c *Cluster) connectWithWatch() (client.WithWatch, string, error) {
 	return api, namespace, err
 }
 
-// scope returns the flags that were given, each after a space.
+// scope returns the flags that were given for the place and the user, each after a space.
 func (c *Cluster) scope() string {
 	var b strings.Builder
-	for _, flag := range [][2]string{{"--kubeconfig", c.kubeconfig}, {"--context", c.overrides.CurrentContext}, {"-n", c.overrides.Context.Namespace}} {
-		if flag[1] != "" {
-			fmt.Fprintf(&b, " %s %s", flag[0], text.Line(flag[1], 512))
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				fmt.Fprintf(&b, " %s %s", flag, shellWord(text.Line(value, 512)))
+			}
 		}
 	}
+	add("--kubeconfig", c.kubeconfig)
+	add("--context", c.overrides.CurrentContext)
+	add("--as", c.asUser)
+	add("--as-group", c.asGroups...)
+	add("-n", c.overrides.Context.Namespace)
 	return b.String()
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes what a shell would split or expand, such as the group Network Ops.
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 // describeNamespace names a namespace that connect has returned.

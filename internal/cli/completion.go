@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -99,7 +100,7 @@ func completeSubject(cmd *cobra.Command, args []string, typed string) ([]string,
 func completeName(kind schema.GroupVersionKind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		cluster := clusterOf(cmd)
-		cluster.overrides.Timeout = completionTimeout
+		cluster.requestTimeout = cmp.Or(cluster.requestTimeout, completionTimeout)
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		var names []string

@@ -138,7 +138,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	} else if unknown := unknownCommand(cmd, cmd.Flags().Args()); unknown != nil {
 		return unknown
 	}
-	return fmt.Errorf("%w\nOnly --kubeconfig, --context and -n can stand before a command: see `%s --help`", err, cmd.CommandPath())
+	return fmt.Errorf("%w\nOnly the flags that choose a cluster, a namespace and a user can stand before a command: see `%s --help`", err, cmd.CommandPath())
 }
 
 func usageError(cmd *cobra.Command, err error) error {

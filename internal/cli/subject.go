@@ -61,7 +61,7 @@ type subject struct {
 	v1alpha1.Subject
 	api       client.Client
 	namespace string
-	// scope is the flags that lead another command to the same place.
+	// scope is the flags that lead another command to the same place, as the same user.
 	scope string
 	// open is nil until openApprovals has listed them.
 	open []v1alpha1.Approval

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,10 +54,11 @@ func NewClient(cfg *rest.Config, api client.Reader, patience time.Duration) (*Cl
 	// A redirect would take the credentials and the key elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	plain := &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true}
+	timeout := cmp.Or(cfg.Timeout, answerTimeout)
 	return &Client{
 		api: api, patience: patience, server: server,
-		proxy:  &http.Client{Transport: transport, CheckRedirect: stay, Timeout: answerTimeout},
-		direct: &http.Client{Transport: plain, CheckRedirect: stay, Timeout: answerTimeout},
+		proxy:  &http.Client{Transport: transport, CheckRedirect: stay, Timeout: timeout},
+		direct: &http.Client{Transport: plain, CheckRedirect: stay, Timeout: timeout},
 	}, err
 }
 
