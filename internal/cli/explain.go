@@ -29,15 +29,15 @@ func newExplainCommand() *cobra.Command {
 step that decided it: the blueprint's file and line, an injected object, a layer
 of a chart's values, a function, a patch, a pinned image, or a person's commit.
 
-Write FIELD as sluice diff prints it. A mapping, a list, or no FIELD at all
-explains every value below it. Secrets' values are masked.
+Write KIND as for kubectl, and FIELD as sluice diff prints it. A mapping, a list,
+or no FIELD at all explains every value below it. Secrets' values are masked.
 
 The manager renders the site again to answer. If that does not give what the
 folder holds, a warning says so, and no step is guessed.`,
 		Example: `  sluice explain hydration/upf-site-00007 Deployment/upf spec.replicas
 
   # A list's item, and a key with dots
-  sluice explain hydration/upf-site-00007 Deployment/upf 'spec.template.spec.containers[name=upf].image'
+  sluice explain hydration/upf-site-00007 deploy/upf 'spec.template.spec.containers[name=upf].image'
   sluice explain hydration/upf-site-00007 ConfigMap/user-plane/upf 'data["upf.conf"]'
 
   # A whole object as Git has it, for a program

@@ -132,6 +132,7 @@ func Explain(ctx context.Context, site Site, object, field string) (*Explanation
 	if err := t.gather(ctx); err != nil {
 		return nil, err
 	}
+	query.Kind = t.kindOf(query.Kind)
 	if err := t.follow(query); err != nil {
 		return nil, err
 	}

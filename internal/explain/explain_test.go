@@ -168,6 +168,29 @@ func TestChainOfAPackage(t *testing.T) {
 		`1. blueprint deployment.yaml:18 said "upf"`, "2. an edit in Git removed it", "the commit of an edit is unknown: no answer")
 }
 
+func TestKindsAreSpelledAsForKubectl(t *testing.T) {
+	var objects []string
+	for _, kind := range []string{
+		"apps/v1 Deployment", "v1 ConfigMap", "v1 Service", "v1 Endpoints", "networking.k8s.io/v1 Ingress", "networking.k8s.io/v1 NetworkPolicy",
+		"example.com/v1 Endpoint", "example.com/v1 Gateway", "example.com/v1 SA", "v1 ServiceAccount",
+	} {
+		version, kind, _ := strings.Cut(kind, " ")
+		objects = append(objects, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: x}\n", version, kind))
+	}
+	s := newSite(t, render.Source{Dir: ".", Files: tree.Files{"all.yaml": []byte(strings.Join(objects, "---\n"))}}, "", nil)
+	for spelling, kind := range map[string]string{
+		"deploy": "Deployment", "deployment": "Deployment", "deployments.apps": "Deployment", "cm": "ConfigMap", "SVC": "Service",
+		"ingresses": "Ingress", "networkpolicies": "NetworkPolicy", "gateways": "Gateway",
+		"ep": "Endpoints", "endpoints": "Endpoints", "endpoint": "Endpoint", "sa": "SA",
+	} {
+		if got := string(s.ask(spelling+"/x", "kind").Fields[0].Value); got != `"`+kind+`"` {
+			t.Errorf("%s: got %s, want %s", spelling, got, kind)
+		}
+	}
+	s.refuses("deploy/y", "", "has no Deployment/y")
+	s.refuses("sts/x", "", "has no sts/x")
+}
+
 func TestUnknownNamesListWhatThereIs(t *testing.T) {
 	s := upf(t, "")
 	s.refuses("Deployment/web", "", "no Deployment/web; it has ConfigMap/user-plane/upf, Deployment.apps/user-plane/upf, Namespace/user-plane,")
