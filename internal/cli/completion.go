@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fanout"
 )
 
 // completionTimeout bounds each request, since the user's shell waits for it.
@@ -63,6 +64,7 @@ func addCompletion(cmd *cobra.Command) {
 	}
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"context":   completeContext,
+		"site":      completeSite,
 		"namespace": completeName(corev1.SchemeGroupVersion.WithKind("Namespace")),
 		"repo":      completeName(v1alpha1.GroupVersion.WithKind(v1alpha1.RepositoryKind)),
 	} {
@@ -96,21 +98,39 @@ func completeSubject(cmd *cobra.Command, args []string, typed string) ([]string,
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeName offers nothing if the cluster does not tell: a prompt is no place for an error.
 func completeName(kind schema.GroupVersionKind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		cluster := clusterOf(cmd)
-		cluster.requestTimeout = cmp.Or(cluster.requestTimeout, completionTimeout)
-		var list metav1.PartialObjectMetadataList
-		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		var names []string
-		if api, namespace, err := cluster.connect(); err == nil && api.List(cmd.Context(), &list, client.InNamespace(namespace)) == nil {
-			for i := range list.Items {
-				names = append(names, list.Items[i].Name)
-			}
-		}
-		return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
+		return startingWith(typed, listNames(cmd, kind)), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// completeSite offers the sites of the set in args without the set's name, unless that is being typed.
+func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	set, err := parseSubject(strings.Join(args, "/"))
+	if err != nil || set.Kind != v1alpha1.PackageVariantSetKind {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	names := listNames(cmd, v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind), client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(set.Name)})
+	for i, name := range names {
+		if short := strings.TrimPrefix(name, set.Name+"-"); strings.HasPrefix(short, typed) {
+			names[i] = short
+		}
+	}
+	return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
+}
+
+// listNames returns none if the cluster does not tell: a prompt is no place for an error.
+func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...client.ListOption) (names []string) {
+	cluster := clusterOf(cmd)
+	cluster.requestTimeout = cmp.Or(cluster.requestTimeout, completionTimeout)
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if api, namespace, err := cluster.connect(); err == nil && api.List(cmd.Context(), &list, append(filter, client.InNamespace(namespace))...) == nil {
+		for i := range list.Items {
+			names = append(names, list.Items[i].Name)
+		}
+	}
+	return names
 }
 
 func completeContext(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -92,7 +92,17 @@ something would change.`,
 	AddFunctionsFlag(flags, &f.functions)
 	f.output.addTo(cmd, "markdown")
 	cmd.MarkFlagsMutuallyExclusive("site", "output")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("site", f.completeSite))
 	return cmd
+}
+
+// completeSite leaves standard input to the shell.
+func (f *planFlags) completeSite(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	allowed, err := inputs.ParseAllowed(f.inputKinds)
+	if err != nil || slices.Contains(f.files.Paths, "-") {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return startingWith(typed, preview.SiteNames(cmd.Context(), f.files, allowed)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (f *planFlags) run(cmd *cobra.Command) error {

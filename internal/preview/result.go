@@ -12,7 +12,9 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/publish"
+	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/review"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -58,6 +60,26 @@ func (plan *Plan) Sites(ctx context.Context, name string) ([]Site, error) {
 		return nil, fmt.Errorf("the plan has no Hydration, target or folder %q", name)
 	}
 	return found, nil
+}
+
+// SiteNames returns the targets and Hydrations that the files alone show. It reads no
+// remote, so it passes over a set whose targets depend on one.
+func SiteNames(ctx context.Context, files Files, allowed inputs.Allowed) (names []string) {
+	p, err := newPlanner(ctx, Options{Files: files, Allowed: allowed, Engine: render.NewEngine()})
+	if err != nil {
+		return nil
+	}
+	for _, h := range p.hydrations {
+		names = append(names, h.Name)
+	}
+	for _, set := range p.sets {
+		set.Spec.Upstream.Revision = "any" // A range would take the catalog.
+		members, _ := fanner{planner: p}.members(ctx, set)
+		for _, m := range members {
+			names = append(names, m.Target())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Write writes each deployment Repository, as it would be once all is approved, to
