@@ -55,7 +55,15 @@ func newApproveCommand() *cobra.Command {
 approve it in your own name.
 
 The Approval covers exactly those drafts and no later ones. To withdraw it,
-delete it with kubectl before its drafts are pushed.`,
+delete it with kubectl before its drafts are pushed.
+
+Without --allow-deletions, it leaves out each draft that
+  - removes or moves a folder, or deletes a blueprint's version
+  - removes a Namespace, PersistentVolumeClaim or CRD from a folder
+  - takes over a folder and removes any of its objects
+  - takes over a kpt package and replaces its objects with another revision's,
+    or drops its kustomization.yaml or .sourceignore
+  - brings back one package of a site whose other packages are gone from Git`,
 		Example: `  # See what waits, and approve it.
   sluice approve set/upf
 
@@ -72,7 +80,7 @@ delete it with kubectl before its drafts are pushed.`,
   sluice approve hydration/upf-site-00007 --allow-deletions`,
 	})
 	flags := cmd.Flags()
-	flags.BoolVar(&o.allowDeletions, "allow-deletions", false, "also approve drafts that remove folders, Namespaces, PersistentVolumeClaims or CRDs")
+	flags.BoolVar(&o.allowDeletions, "allow-deletions", false, "also approve drafts that remove folders, versions, Namespaces, PersistentVolumeClaims or CRDs, and takeovers that remove or replace objects")
 	flags.BoolVar(&o.emergency, "emergency", false, "skip waves, windows and freezes, though not the quorum; takes --comment")
 	return cmd
 }
