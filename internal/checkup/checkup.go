@@ -33,19 +33,26 @@ type Result struct {
 	Advice string `json:"advice,omitempty"`
 }
 
-// oldestServer is the first with ValidatingAdmissionPolicy v1.
-var oldestServer = version.MajorMinor(1, 30)
+var (
+	// oldestServer is the oldest that Sluice is tested with.
+	oldestServer = version.MajorMinor(1, 34)
+	// firstWithPolicies is the first with ValidatingAdmissionPolicy v1.
+	firstWithPolicies = version.MajorMinor(1, 30)
+)
 
 // Server judges the version that an API server gives.
 func Server(gitVersion string) Result {
 	r := Result{Name: "API server", Verdict: OK, Message: "Kubernetes " + gitVersion}
+	upgrade := fmt.Sprintf("Upgrade the cluster to %s or newer.", oldestServer)
 	switch v, err := version.ParseGeneric(gitVersion); {
 	case err != nil || v.Major() == 0:
 		r.Verdict, r.Message = Unknown, fmt.Sprintf("it calls its version %q", gitVersion)
 		r.Advice = fmt.Sprintf("See that it is Kubernetes %s or newer.", oldestServer)
-	case !v.AtLeast(oldestServer):
+	case !v.AtLeast(firstWithPolicies):
 		r.Verdict, r.Message = Broken, r.Message+" lacks the admission policies that guard Approvals"
-		r.Advice = fmt.Sprintf("Upgrade the cluster to %s or newer.", oldestServer)
+		r.Advice = upgrade
+	case !v.AtLeast(oldestServer):
+		r.Verdict, r.Message, r.Advice = Warning, r.Message+" is older than any that Sluice is tested with", upgrade
 	}
 	return r
 }

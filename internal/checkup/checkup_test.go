@@ -12,7 +12,8 @@ import (
 
 func TestServerVersions(t *testing.T) {
 	for version, want := range map[string]Verdict{
-		"v1.29.14": Broken, "v1.30.0-eks-036c24b": OK, "v1.37.2+k3s1": OK, "v2.0.0": OK, "v0.0.0-master+$Format:%H$": Unknown, "": Unknown,
+		"v1.29.14": Broken, "v1.30.0-eks-036c24b": Warning, "v1.33.9": Warning, "v1.34.0-eks-036c24b": OK,
+		"v1.37.2+k3s1": OK, "v2.0.0": OK, "v0.0.0-master+$Format:%H$": Unknown, "": Unknown,
 	} {
 		if got := Server(version); got.Verdict != want {
 			t.Errorf("%q: got %+v, want %s", version, got, want)
