@@ -20,7 +20,7 @@ const keepAutomatic = 3
 
 // automate approves the subject's current digest, if that would release a draft
 // that needs no approver.
-func (r *reconciler) automate(ctx context.Context, e *election, tallies map[string]*gate.Tally) error {
+func (r *reconciler) automate(ctx context.Context, e *election) error {
 	digest := e.digest()
 	if digest == "" {
 		return nil
@@ -43,10 +43,7 @@ func (r *reconciler) automate(ctx context.Context, e *election, tallies map[stri
 	if votes[0].Lost {
 		return fmt.Errorf("the plan is %w", blob.ErrMissing)
 	}
-	if !slices.ContainsFunc(votes[0].Entries, func(entry gate.Entry) bool {
-		t := tallies[entry.Hydration]
-		return t != nil && t.Site.Status.Draft.Digest == entry.Draft && t.WantsAutomatic()
-	}) {
+	if !gate.WantAutomatic(votes[0].Entries, e.tallies) {
 		return nil
 	}
 	if err := r.client.Create(ctx, a); client.IgnoreAlreadyExists(err) != nil {

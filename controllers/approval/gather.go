@@ -16,35 +16,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/lookup"
 )
 
-// election is one request's subject with its sites and votes.
-type election struct {
-	req request
-	now time.Time
-	// subject is nil if it does not exist or is being deleted.
-	subject client.Object
-	sites   map[string]gate.Site
-	// approvals are sorted from the oldest on.
-	approvals []*v1alpha1.Approval
-	votes     []gate.Vote
-}
-
-// digest returns what there is to approve now, or "".
-func (e *election) digest() string {
-	switch subject := e.subject.(type) {
-	case *v1alpha1.PackageVariantSet:
-		if subject.Status.Plan != nil && subject.Status.ObservedGeneration == subject.Generation {
-			return subject.Status.Plan.Digest
-		}
-	case *v1alpha1.Hydration:
-		if subject.Waiting() {
-			return subject.Status.Draft.Digest
-		}
-	}
-	return ""
-}
-
 func (r *reconciler) gather(ctx context.Context, req request) (*election, error) {
-	e := &election{req: req, now: time.Now(), sites: map[string]gate.Site{}}
+	e := &election{req: req, now: time.Now(), sites: map[string]gate.Site{}, votes: map[*v1alpha1.Approval]gate.Vote{}}
 	set, hydrations, err := r.members(ctx, e)
 	if err != nil {
 		return nil, err
@@ -65,10 +38,18 @@ func (r *reconciler) gather(ctx context.Context, req request) (*election, error)
 			return nil, err
 		}
 	}
-	if e.votes, err = r.Votes(ctx, e.approvals, map[string]*v1alpha1.PackageVariantSet{req.Name: set}, e.sites); err != nil {
+	votes, err := r.Votes(ctx, e.approvals, map[string]*v1alpha1.PackageVariantSet{req.Name: set}, e.sites)
+	if err != nil {
 		return nil, err
 	}
-	return e, lookup.Verify(ctx, r.live, e.votes)
+	if err := lookup.Verify(ctx, r.live, votes); err != nil {
+		return nil, err
+	}
+	for _, vote := range votes {
+		e.votes[vote.Approval] = vote
+	}
+	e.tallies = gate.Count(e.sites, votes, e.now)
+	return e, nil
 }
 
 // members finds the subject and its Hydrations.

@@ -103,11 +103,6 @@ func (v *Verdict) waits(vote Vote, entry Entry, site Site, tally *Tally) bool {
 	return true
 }
 
-// outside reports whether a person approves whom the site's quorum does not count.
-func (v Vote) outside(site Site) bool {
-	return !v.rejects() && !v.Spec.Automatic && site.lacks(v.Approval) != nil
-}
-
 // published takes a Hydration that is gone as proof of its removal.
 func published(entry Entry, site Site) bool {
 	if site.Hydration == nil {

@@ -64,40 +64,6 @@ func (s Site) admits(a *v1alpha1.Approval) bool {
 	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
 }
 
-// Vote is an Approval with the drafts that it covers.
-type Vote struct {
-	*v1alpha1.Approval
-	Entries []Entry
-	// AutoRollback is set if the plan says that the drafts may be undone.
-	AutoRollback bool
-	// Unknown is set if the digest names no plan or draft of the subject.
-	Unknown bool
-	// Lost is set if it may be a plan that the store has lost. A Reject then
-	// vetoes the whole set, since nobody can tell which drafts it meant.
-	Lost bool
-	// Unverified says why the approver's name cannot be trusted. Such a vote can
-	// still veto.
-	Unverified string
-	// Unenforced is set if that is for want of the admission policy, which may return.
-	Unenforced bool
-}
-
-// covers reports whether an entry of v is the site's draft. A Reject also covers
-// the same change under a later number, so that no passing error lifts it.
-func (v Vote) covers(entry Entry, site Site) bool {
-	draft := site.Status.Draft
-	return draft != nil && (draft.Digest == entry.Draft || v.rejects() && entry.Change != "" && draft.Change == entry.Change)
-}
-
-func (v Vote) rejects() bool { return v.Spec.Decision == v1alpha1.Reject }
-
-func (v Vote) expired(now time.Time) bool {
-	return v.Spec.ExpiresAt != nil && !now.Before(v.Spec.ExpiresAt.Time)
-}
-
-// Open reports whether an Approval still has a say.
-func Open(a *v1alpha1.Approval) bool { return !a.Status.Spent && a.DeletionTimestamp == nil }
-
 // Tally is the votes on one waiting draft.
 type Tally struct {
 	Site Site
@@ -174,9 +140,13 @@ func (t *Tally) Releasing() []*Vote {
 	return votes
 }
 
-// WantsAutomatic reports whether an automatic Approval would approve the draft.
-func (t *Tally) WantsAutomatic() bool {
-	return t.Site.Required == 0 && t.veto == nil && !t.Site.Suspended && t.quorum() == nil
+// WantAutomatic reports whether an automatic Approval of entries would approve a draft.
+func WantAutomatic(entries []Entry, tallies map[string]*Tally) bool {
+	return slices.ContainsFunc(entries, func(entry Entry) bool {
+		t := tallies[entry.Hydration]
+		return t != nil && t.Site.Status.Draft.Digest == entry.Draft &&
+			t.Site.Required == 0 && t.veto == nil && !t.Site.Suspended && t.quorum() == nil
+	})
 }
 
 // obstacle says why the draft is not approved.

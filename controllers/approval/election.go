@@ -1,0 +1,80 @@
+package approval
+
+import (
+	"cmp"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/gate"
+)
+
+const (
+	// recheckInterval is how often an open Approval's release is looked for in the store.
+	recheckInterval = time.Minute
+	// lostInterval is how often a plan is looked for that may be being rebuilt, and
+	// an admission policy that is missing.
+	lostInterval = 2 * time.Second
+)
+
+// election is one request's subject with its sites and votes.
+type election struct {
+	req request
+	now time.Time
+	// subject is nil if it does not exist or is being deleted.
+	subject client.Object
+	sites   map[string]gate.Site
+	// approvals are sorted from the oldest on.
+	approvals []*v1alpha1.Approval
+	// votes has one for each open Approval, unless there is no subject.
+	votes   map[*v1alpha1.Approval]gate.Vote
+	tallies map[string]*gate.Tally
+}
+
+// digest returns what there is to approve now, or "".
+func (e *election) digest() string {
+	switch subject := e.subject.(type) {
+	case *v1alpha1.PackageVariantSet:
+		if subject.Status.Plan != nil && subject.Status.ObservedGeneration == subject.Generation {
+			return subject.Status.Plan.Digest
+		}
+	case *v1alpha1.Hydration:
+		if subject.Waiting() {
+			return subject.Status.Draft.Digest
+		}
+	}
+	return ""
+}
+
+// rebuilding reports whether a names the current plan, which the store has lost.
+func (e *election) rebuilding(a *v1alpha1.Approval) bool {
+	return e.votes[a].Lost && a.Spec.Digest == e.digest()
+}
+
+// interval returns when to count again, or 0 if no Approval is open.
+func (e *election) interval() (interval time.Duration) {
+	for _, a := range e.approvals {
+		if !gate.Open(a) {
+			continue
+		}
+		interval = cmp.Or(interval, recheckInterval)
+		if end := a.Spec.ExpiresAt; end != nil && end.After(e.now) {
+			interval = min(interval, end.Sub(e.now))
+		}
+		if e.votes[a].Unenforced || e.rebuilding(a) {
+			interval = min(interval, lostInterval)
+		}
+	}
+	return interval
+}
+
+// backlog returns the most drafts that one Approval has on their way to Git.
+func (e *election) backlog() (drafts int) {
+	for _, a := range e.approvals {
+		if gate.Open(a) && a.Status.Counts != nil {
+			drafts = max(drafts, int(a.Status.Counts.Released))
+		}
+	}
+	return drafts
+}
