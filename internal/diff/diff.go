@@ -54,15 +54,10 @@ func Folders(before, after tree.Files) ([]Change, error) {
 	all := maps.Clone(old)
 	maps.Copy(all, next)
 	var changes []Change
-	for _, key := range slices.SortedFunc(maps.Keys(all), compareIDs) {
+	for _, key := range slices.SortedFunc(maps.Keys(all), manifest.ID.Compare) {
 		changes = append(changes, Objects(old[key], next[key])...)
 	}
 	return changes, nil
-}
-
-func compareIDs(a, b manifest.ID) int {
-	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind),
-		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 // Objects returns what turns one version of an object into another. Either may be nil.

@@ -166,6 +166,12 @@ func (id ID) String() string {
 	return kind + " " + name
 }
 
+// Compare orders IDs by group, kind, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Group, other.Group), cmp.Compare(id.Kind, other.Kind),
+		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
+
 // Key returns the form in which to look for duplicates: Flux takes a missing
 // namespace and "default" for the same.
 func (id ID) Key() ID {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
+	"github.com/sluice-gitops/sluice/internal/kustomize"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -22,8 +23,7 @@ type identity struct {
 }
 
 func compareIdentities(a, b identity) int {
-	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind),
-		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.file, b.file))
+	return cmp.Or(a.Compare(b.ID), cmp.Compare(a.file, b.file))
 }
 
 // folder is one side as it was read.
@@ -105,10 +105,10 @@ func newFolder(files tree.Files) *folder {
 		packages: map[string]gitignore.Matcher{},
 	}
 	for name := range files {
-		switch dir, base := path.Dir(name), path.Base(name); base {
-		case "kustomization.yaml", "kustomization.yml", "Kustomization":
+		switch dir, base := path.Dir(name), path.Base(name); {
+		case kustomize.IsKustomization(base):
 			f.kustomized = true
-		case kptfileName:
+		case base == kptfileName:
 			var patterns []gitignore.Pattern
 			for line := range strings.Lines(string(files[path.Join(dir, ".krmignore")])) {
 				if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
