@@ -35,6 +35,19 @@ func Compile(spec v1alpha1.Rollout) (*Policy, error) {
 	return p, nil
 }
 
+// WaveOf returns the wave of each site, counted from 1, and the number of waves.
+// It takes the sites in their stable order.
+func (p *Policy) WaveOf(sites []Site) (of []int, waves int) {
+	all := p.waves(sites)
+	of = make([]int, len(sites))
+	for n, wave := range all {
+		for _, i := range wave {
+			of[i] = n + 1
+		}
+	}
+	return of, len(all)
+}
+
 // waves returns the indexes of sites, wave by wave. It looks only at their order
 // and labels, so publishing moves no site to another wave. One whose selector
 // matches no site stays, empty.

@@ -3,6 +3,7 @@
 package site
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -58,15 +59,19 @@ func Neighbours(h *v1alpha1.Hydration, l *ledger.Ledger, near []*v1alpha1.Hydrat
 			found = append(found, Neighbour{f.Path, owner})
 		}
 	}
-	slices.SortFunc(found, func(a, b Neighbour) int { return strings.Compare(a.key(), b.key()) })
-	return slices.CompactFunc(found, func(a, b Neighbour) bool { return a.key() == b.key() })
+	slices.SortFunc(found, Neighbour.compare)
+	return slices.CompactFunc(found, func(a, b Neighbour) bool { return a.compare(b) == 0 })
 }
 
-func (n Neighbour) key() string {
+func (n Neighbour) compare(other Neighbour) int {
+	return cmp.Or(strings.Compare(n.Path, other.Path), strings.Compare(n.name(), other.name()))
+}
+
+func (n Neighbour) name() string {
 	if n.Hydration == nil {
-		return n.Path
+		return ""
 	}
-	return n.Path + "\x00" + n.Hydration.Name
+	return n.Hydration.Name
 }
 
 func below(l *ledger.Ledger, dir string) []ledger.Folder {
