@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/need"
 )
 
@@ -40,11 +41,10 @@ func Start(tb testing.TB) *Server {
 	if os.Geteuid() == 0 {
 		s.dropRoot()
 	}
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	address, err := testbed.FreeAddress(tb.Context())
 	s.must(err)
-	s.must(listener.Close())
-	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
-	s.URL = "postgres://sluice@" + listener.Addr().String() + "/postgres?sslmode=disable"
+	_, s.port, _ = net.SplitHostPort(address)
+	s.URL = "postgres://sluice@" + address + "/postgres?sslmode=disable"
 
 	s.run("initdb", "--no-sync", "--auth=trust", "--username=sluice", "--no-locale")
 	s.start()
