@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,28 +19,27 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// kubeconfig writes one for a user, and returns its path.
-func (w *world) kubeconfig(user string, groups ...string) string {
+// command returns sluice with args, as a user whose name may be followed by groups.
+func (w *world) command(user, args string) *cobra.Command {
 	w.t.Helper()
-	cfg, err := suite.cluster.User(user, groups...)
+	identity := strings.Fields(user)
+	cfg, err := suite.cluster.User(identity[0], identity[1:]...)
 	w.must(err)
 	content, err := suite.cluster.Kubeconfig(cfg)
 	w.must(err)
-	path := filepath.Join(w.t.TempDir(), "kubeconfig")
-	w.must(os.WriteFile(path, content, 0o600))
-	return path
+	kubeconfig := filepath.Join(w.t.TempDir(), "kubeconfig")
+	w.must(os.WriteFile(kubeconfig, content, 0o600))
+	cmd := cli.NewCommand()
+	cmd.SetArgs(append(strings.Fields(args), "--kubeconfig", kubeconfig, "-n", w.ns))
+	return cmd
 }
 
 // sluice runs a command as a user who types stdin, and checks for some words in
-// its output or error. The user's name may be followed by groups.
+// its output or error.
 func (w *world) sluice(user, stdin, args string, ok bool, words string) {
 	w.t.Helper()
-	identity := strings.Fields(user)
-	kubeconfig := w.kubeconfig(identity[0], identity[1:]...)
-
 	var out strings.Builder
-	cmd := cli.NewCommand()
-	cmd.SetArgs(append(strings.Fields(args), "--kubeconfig", kubeconfig, "-n", w.ns))
+	cmd := w.command(user, args)
 	cmd.SetIn(strings.NewReader(stdin))
 	cmd.SetOut(&out)
 	err := cmd.ExecuteContext(w.ctx)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/cli"
 )
 
 // typist is the standard input and output of an editor that prints its path, and
@@ -45,24 +44,17 @@ func (t *typist) Read(p []byte) (int, error) {
 // leave no file. Its tests set the environment, so they are not parallel.
 func (w *world) edit(args string, change func(string) string, ok bool, words string) {
 	w.t.Helper()
-	dir := w.t.TempDir()
-	w.t.Setenv("TMPDIR", dir)
+	w.t.Setenv("TMPDIR", w.t.TempDir())
 	w.t.Setenv("EDITOR", "false")
 	w.t.Setenv("KUBE_EDITOR", `sh -c 'echo "$0"; cat > "$0.new" && mv "$0.new" "$0"'`)
-	cfg, err := suite.cluster.User("eve")
-	w.must(err)
-	content, err := suite.cluster.Kubeconfig(cfg)
-	w.must(err)
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	w.must(os.WriteFile(kubeconfig, content, 0o600))
 
 	typed := ""
 	user := &typist{shown: make(chan struct{}), change: func(shown string) string { typed = change(shown); return typed }}
-	cmd := cli.NewCommand()
-	cmd.SetArgs(append(strings.Fields("edit "+args), "--kubeconfig", kubeconfig, "-n", w.ns))
+	cmd := w.command("eve", "edit "+args)
 	cmd.SetIn(user)
 	cmd.SetOut(user)
-	if err = cmd.ExecuteContext(w.ctx); err != nil {
+	err := cmd.ExecuteContext(w.ctx)
+	if err != nil {
 		user.out.WriteString(err.Error())
 	}
 	out := user.out.String()

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/cli"
 )
 
 func TestDiffGroupsAFleetForAnApprover(t *testing.T) {
@@ -65,10 +64,8 @@ func TestApproveCoversOnlyWhatItShowed(t *testing.T) {
 	w.createSet(2)
 	shown := w.awaitPlan(2, 2)
 
-	kubeconfig := w.kubeconfig("alice")
 	var out strings.Builder
-	cmd := cli.NewCommand()
-	cmd.SetArgs([]string{"approve", "set/upf", "--kubeconfig", kubeconfig, "-n", w.ns})
+	cmd := w.command("alice", "approve set/upf")
 	cmd.SetOut(&out)
 	cmd.SetIn(answerAfter(func() {
 		w.patch(w.site(1), `{"data":{"size":"large"}}`)

@@ -14,18 +14,14 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/cli"
 	"github.com/sluice-gitops/sluice/internal/testbed/browser"
 )
 
 // ui runs sluice ui as a user until the test ends, and returns what it says to open.
 func (w *world) ui(user string) string {
 	w.t.Helper()
-	kubeconfig := w.kubeconfig(user)
-
 	printed, out := io.Pipe()
-	cmd := cli.NewCommand()
-	cmd.SetArgs([]string{"ui", "--kubeconfig", kubeconfig, "-n", w.ns})
+	cmd := w.command(user, "ui")
 	cmd.SetOut(out)
 	var running sync.WaitGroup
 	running.Go(func() { out.CloseWithError(cmd.ExecuteContext(w.ctx)) })
