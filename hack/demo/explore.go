@@ -2,14 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/sluice-gitops/sluice/internal/testbed"
+	"syscall"
 )
+
+// devKubeconfig is the same in every run, so another terminal keeps working.
+const devKubeconfig = "dev.kubeconfig"
 
 const suggestions = `
     export KUBECONFIG=%[1]q
@@ -38,18 +42,29 @@ const suggestions = `
 docs/tutorial.md goes on from here. Press Ctrl-C to stop everything and delete its files.
 `
 
-// explore hands the stack to the user until ctx ends.
-func (t *tour) explore(ctx context.Context) error {
-	bin, err := testbed.Path("bin")
+// claim keeps a second `make dev` from taking the first one's kubeconfig. The
+// lock ends when its file is closed, or with the process, however that ends.
+func claim(bin string) (io.Closer, error) {
+	lock, err := os.Create(filepath.Join(bin, "dev.lock"))
 	if err != nil {
-		return err
+		return nil, err
 	}
+	switch err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+	case errors.Is(err, syscall.EWOULDBLOCK):
+		return nil, errors.Join(fmt.Errorf("`make dev` is already running in this checkout: use its %s, or stop it first", filepath.Join(bin, devKubeconfig)), lock.Close())
+	case err != nil:
+		return nil, errors.Join(fmt.Errorf("lock %s: %w", lock.Name(), err), lock.Close())
+	}
+	return lock, nil
+}
+
+// explore hands the stack to the user until ctx ends.
+func (t *tour) explore(ctx context.Context, bin string) error {
 	content, err := t.fleet.Kubeconfig(t.fleet.Config)
 	if err != nil {
 		return err
 	}
-	// The path is the same in every run, so another terminal keeps working.
-	kubeconfig := filepath.Join(bin, "dev.kubeconfig")
+	kubeconfig := filepath.Join(bin, devKubeconfig)
 	if err := os.WriteFile(kubeconfig, content, 0o600); err != nil {
 		return err
 	}

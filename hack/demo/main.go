@@ -34,6 +34,17 @@ func run(dev bool) error {
 	if err != nil {
 		return err
 	}
+	bin, err := testbed.Path("bin")
+	if err != nil {
+		return err
+	}
+	if dev {
+		lock, err := claim(bin)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
 	t := &tour{kubectlPath: kubectl, started: time.Now()}
 	t.say("Starting etcd, kube-apiserver and a Git server on loopback")
 	err = testbed.RunStack(ctx, func(ctx context.Context, stack *testbed.Stack) error {
@@ -46,7 +57,7 @@ func run(dev bool) error {
 			return err
 		}
 		if dev {
-			return t.explore(ctx)
+			return t.explore(ctx, bin)
 		}
 		if err := t.upgrade(bounded); err != nil {
 			return err
