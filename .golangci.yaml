@@ -71,13 +71,42 @@ linters:
               desc: reconcilers meet only in status and the store, so that each can run alone
         pure:
           files:
-            - "**/internal/{tree,manifest,render,function,helm,kustomize,recipe,fanout,fleet,merge,archive,signature,pins,site,bootstrap,sitepatch,rollout,window,health,diff,rule,expr,gate,draft,publish,lock,ledger,catalog,review,explain,overview,checkup,porch}/**"
+            - &pure "**/internal/{blob,text,problem,tree,manifest,render,function,helm,kustomize,recipe,fanout,fleet,merge,archive,signature,pins,site,bootstrap,sitepatch,rollout,window,health,diff,rule,expr,gate,draft,publish,lock,ledger,catalog,review,explain,overview,checkup,porch}/**"
             - "!$test"
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
             - {pkg: k8s.io/client-go, desc: a pure package has no client}
             - {pkg: net/http, desc: a pure package has no network}
+            - {pkg: net$, desc: a pure package has no network}
             - {pkg: database/sql, desc: a pure package has no store}
+            - {pkg: github.com/sluice-gitops/sluice/internal/store, desc: a pure package has no store}
+            - {pkg: github.com/sluice-gitops/sluice/internal/hydrate, desc: a pure package has no client}
+            - {pkg: github.com/sluice-gitops/sluice/internal/index, desc: a pure package has no client}
+            - {pkg: github.com/sluice-gitops/sluice/internal/inputs, desc: a pure package has no client}
+            - {pkg: github.com/sluice-gitops/sluice/internal/lookup, desc: a pure package has no client}
+            - {pkg: github.com/sluice-gitops/sluice/internal/metrics, desc: a pure package has no clock}
+            - {pkg: github.com/sluice-gitops/sluice/internal/status, desc: a pure package has no client}
+            - {pkg: github.com/sluice-gitops/sluice/internal/notify, desc: a pure package has no network}
+            - {pkg: github.com/sluice-gitops/sluice/internal/serve, desc: a pure package has no network}
+        machine:
+          files: [*pure, "!**/internal/function/custom/**", "!$test"]
+          deny:
+            - {pkg: os$, desc: a pure package reads no file and no environment}
+            - {pkg: os/exec, desc: only a custom function runs a program}
+        remotes:
+          files:
+            - "**/controllers/**"
+            - "**/internal/**"
+            - "!**/controllers/repository/**"
+            - "!**/internal/{mirror,preview,git,chartrepo,registry,fluxsource,download,testbed}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/sluice-gitops/sluice/internal/access, desc: &remote only the Repository reconciler and `sluice plan` reach a remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/chartrepo, desc: *remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/download, desc: *remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/fluxsource, desc: *remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/mirror, desc: *remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/registry, desc: *remote}
         transports:
           files: ["!**/internal/git/**"]
           deny:
