@@ -1,4 +1,5 @@
 # A Prometheus rule file. For the Prometheus operator, put it under a PrometheusRule's spec.
+# The rules drop the labels of the pod, so that an alert outlasts a change of leader.
 groups:
   - name: sluice
     rules:
@@ -15,24 +16,27 @@ groups:
         annotations:
           summary: Approved changes do not reach Git. The Repository's status has the server's words.
       - alert: SluiceRolloutStopped
-        expr: sluice_waiting_seconds{reason="RolloutStopped"}
+        expr: max by (namespace, set) (sluice_waiting_seconds{reason="RolloutStopped"})
         labels: {severity: critical}
         annotations:
           summary: The rollout of {{ $labels.namespace }}/{{ $labels.set }} has spent its failure budget.
       - alert: SluiceRepositoriesFail
-        expr: sluice_repositories{reason!~"Synced|Suspended"} > 0
+        expr: max by (namespace, reason) (sluice_repositories{reason!~"Synced|Suspended"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Repositories in {{ $labels.namespace }} report {{ $labels.reason }}.
       - alert: SluiceSitesFail
-        expr: sluice_sites{state="failed"} > 0
+        expr: max by (namespace, set) (sluice_sites{state="failed"}) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: Sites of {{ $labels.namespace }}/{{ $labels.set }} fail. Run `sluice status`.
       - alert: SluiceAwaitsApproval
-        expr: sluice_waiting_seconds{reason="AwaitingApproval"} > 86400
+        # The gauge also counts the time that a set was not Ready for other reasons.
+        expr: >-
+          max by (namespace, set) (sluice_waiting_seconds{reason="AwaitingApproval"}) > 86400
+          and max by (namespace, set) (sluice_waiting_seconds{reason="AwaitingApproval"} offset 1d)
         labels: {severity: info}
         annotations:
           summary: A change of {{ $labels.namespace }}/{{ $labels.set }} has waited for over a day.

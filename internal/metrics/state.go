@@ -31,7 +31,7 @@ func (g gauge) send(out chan<- prometheus.Metric, value float64, labels ...strin
 var (
 	sites        = newGauge("sluice_sites", "A set's sites, each in one state.", "namespace", "set", "state")
 	marked       = newGauge("sluice_marked_sites", "A set's sites that are healthy, unhealthy, drifted, pinned or lost.", "namespace", "set", "mark")
-	waiting      = newGauge("sluice_waiting_seconds", "How long a set has not been Ready, with its present reason.", "namespace", "set", "reason")
+	waiting      = newGauge("sluice_waiting_seconds", "How long a set has not been Ready. The reason is its latest.", "namespace", "set", "reason")
 	repositories = newGauge("sluice_repositories", "Repositories by the reason of their Ready condition.", "namespace", "reason")
 	storeSize    = newGauge("sluice_store_bytes", "The space that the store takes.")
 )
