@@ -1,8 +1,8 @@
 package review
 
 import (
+	"cmp"
 	"hash/maphash"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,31 +20,40 @@ const (
 
 // part is what one object of a site undergoes. Sites with equal files share it.
 type part struct {
-	op    diff.Op
-	kind  string
-	lines []line
+	op   diff.Op
+	kind string
+	// shown is name without a site's own words.
+	name, shown string
+	lines       []*line
 	// shape hashes all but the values.
 	shape uint64
 }
 
-// A line has a text in each of these columns, or "" for none.
+// Each line of a part has a text in each of these columns, or "" for none.
 const (
-	nameColumn = iota
-	beforeColumn
+	beforeColumn = iota
 	afterColumn
 	stepColumn
+	nameColumn
 	columns
 )
 
-// line is one change of a part.
+// line is one change. Parts share lines, so a line is never altered.
 type line struct {
 	op diff.Op
-	// pattern and the name column are field and name without a site's own words.
-	field, pattern, name string
-	texts                [columns]string
+	// pattern is field without a site's own words.
+	field, pattern string
+	texts          [nameColumn]string
 	// detail is set for a field of an added object.
 	detail   bool
 	imageTag bool
+}
+
+func (p *part) text(line, column int) string {
+	if column == nameColumn {
+		return p.shown
+	}
+	return p.lines[line].texts[column]
 }
 
 var seed = maphash.MakeSeed()
@@ -54,8 +63,7 @@ func (p *part) finish() {
 	var h maphash.Hash
 	h.SetSeed(seed)
 	maphash.WriteComparable(&h, p.kind)
-	for i := range p.lines {
-		l := &p.lines[i]
+	for _, l := range p.lines {
 		maphash.WriteComparable(&h, [2]string{string(l.op), l.pattern})
 		maphash.WriteComparable(&h, [2]bool{l.texts[beforeColumn] == "", l.texts[afterColumn] == ""})
 	}
@@ -64,16 +72,18 @@ func (p *part) finish() {
 
 // whole returns the part of something that is only named.
 func whole(op diff.Op, kind, name string) *part {
-	return &part{op: op, kind: kind, lines: []line{newLine(op, name, "", "", "")}}
+	return &part{op: op, kind: kind, name: name, shown: name, lines: []*line{newLine(op, "", "", "")}}
 }
 
-func newLine(op diff.Op, name, field, before, after string) line {
-	l := line{op: op, field: field, pattern: field, name: name, texts: [columns]string{name, before, after}}
+func newLine(op diff.Op, field, before, after string) *line {
+	l := &line{op: op, field: field, pattern: field, texts: [nameColumn]string{before, after}}
 	if before != "" && after != "" {
 		l.texts[stepColumn] = step(before, after)
 	}
 	return l
 }
+
+func nameOf(o *diff.Object) string { return strings.TrimPrefix(o.ID.Namespace+"/"+o.ID.Name, "/") }
 
 // objectPart compares two versions of an object. It has no lines if they are equal.
 func objectPart(before, after *diff.Object) *part {
@@ -81,8 +91,7 @@ func objectPart(before, after *diff.Object) *part {
 	if len(changes) == 0 {
 		return &part{}
 	}
-	first := changes[0]
-	name := strings.TrimPrefix(first.Object.Namespace+"/"+first.Object.Name, "/")
+	first, name := changes[0], nameOf(cmp.Or(after, before))
 	switch {
 	case first.Object.Kind == "":
 		return whole(first.Op, fileKind, name)
@@ -90,54 +99,37 @@ func objectPart(before, after *diff.Object) *part {
 		return whole(diff.Remove, first.Object.Kind, name)
 	case before == nil:
 		p := whole(diff.Add, first.Object.Kind, name)
-		p.addDetails(name, first.After)
+		diff.Leaves("", first.After, func(field string, leaf any) { p.lines = append(p.lines, details(field, leaf)...) })
 		return p
 	}
-	p := &part{op: diff.Modify, kind: first.Object.Kind}
+	p := &part{op: diff.Modify, kind: first.Object.Kind, name: name, shown: name}
 	for _, c := range changes {
-		p.addChange(name, c)
+		p.addChange(c)
 	}
 	return p
 }
 
-func (p *part) addDetails(name string, object any) {
-	p.lines = slices.Grow(p.lines, leaves(object))
+// details returns the lines for one leaf of an added object.
+func details(field string, leaf any) (lines []*line) {
 	add := func(field, text string) {
-		l := newLine(diff.Add, name, field, "", text)
-		l.detail = true
-		p.lines = append(p.lines, l)
+		l := newLine(diff.Add, field, "", text)
+		l.detail, lines = true, append(lines, l)
 	}
-	diff.Leaves("", object, func(field string, leaf any) {
-		switch text, _ := leaf.(string); {
-		case field == "kind", field == "metadata.name", field == "metadata.namespace":
-		case strings.Contains(text, "\n"):
-			for i, text := range strings.Split(text, "\n") {
-				add(field+" line "+strconv.Itoa(i+1), textLines([]string{text}))
-			}
-		default:
-			add(field, spell(leaf))
+	switch text, _ := leaf.(string); {
+	case field == "kind", field == "metadata.name", field == "metadata.namespace":
+	case strings.Contains(text, "\n"):
+		for i, text := range strings.Split(text, "\n") {
+			add(field+" line "+strconv.Itoa(i+1), textLines([]string{text}))
 		}
-	})
+	default:
+		add(field, spell(leaf))
+	}
+	return lines
 }
 
-// leaves counts a value's scalars.
-func leaves(value any) (n int) {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, field := range v {
-			n += leaves(field)
-		}
-	case []any:
-		for _, item := range v {
-			n += leaves(item)
-		}
-	}
-	return max(n, 1)
-}
-
-func (p *part) addChange(name string, c diff.Change) {
+func (p *part) addChange(c diff.Change) {
 	add := func(field, before, after string) {
-		l := newLine(c.Op, name, field, before, after)
+		l := newLine(c.Op, field, before, after)
 		l.imageTag = c.ImageTag
 		p.lines = append(p.lines, l)
 	}

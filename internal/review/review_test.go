@@ -271,14 +271,3 @@ func TestMarkdownKeepsTextInItsBlocksAndFitsAComment(t *testing.T) {
 		t.Errorf("got %d bytes, ending in %q", len(got), got[len(got)-400:])
 	}
 }
-
-func BenchmarkGroups(b *testing.B) {
-	for name, before := range map[string]string{"first rollout": "", "upgrade": deployment} {
-		f := new(fleet).add(10_000, before, with("1.0.0", "2.0.0"))
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				f.review(b)
-			}
-		})
-	}
-}

@@ -27,8 +27,8 @@ type reader struct {
 	get   blob.Getter
 	files diff.Reader
 	// objects holds []*diff.Object by path and digest, and parts holds *part by
-	// the two versions.
-	objects, parts sync.Map
+	// the two versions. models holds a *model by its place among a site's objects.
+	objects, parts, models sync.Map
 }
 
 // folders returns what d replaces and what it writes. A move replaces the folder
@@ -110,18 +110,18 @@ func (r *reader) compare(before, after blob.Listing) ([]*part, error) {
 		left[o.ID.Key()] = append(left[o.ID.Key()], o)
 	}
 	var removed, others []*part
-	for _, o := range next {
+	for place, o := range next {
 		var was *diff.Object
 		if same := left[o.ID.Key()]; len(same) > 0 {
 			was, left[o.ID.Key()] = same[0], same[1:]
 		}
-		if p := r.part(was, o); len(p.lines) > 0 {
+		if p := r.part(was, o, place); len(p.lines) > 0 {
 			others = append(others, p)
 		}
 	}
 	for _, o := range old {
 		if slices.Contains(left[o.ID.Key()], o) {
-			removed = append(removed, r.part(o, nil))
+			removed = append(removed, r.part(o, nil, 0))
 		}
 	}
 	return append(removed, others...), nil
@@ -144,11 +144,20 @@ func (r *reader) read(in, other blob.Listing) ([]*diff.Object, error) {
 	return all, nil
 }
 
-func (r *reader) part(before, after *diff.Object) *part {
-	key := [2]*diff.Object{before, after}
-	p, ok := r.parts.Load(key)
+func (r *reader) part(before, after *diff.Object, place int) *part {
+	return once(&r.parts, [2]*diff.Object{before, after}, func() *part {
+		if before != nil {
+			return objectPart(before, after)
+		}
+		return once(&r.models, place, func() *model { return newModel(after) }).added(after)
+	})
+}
+
+// once gives all callers one value for a key, though several may compute it.
+func once[V any](values *sync.Map, key any, compute func() V) V {
+	value, ok := values.Load(key)
 	if !ok {
-		p, _ = r.parts.LoadOrStore(key, objectPart(before, after))
+		value, _ = values.LoadOrStore(key, compute())
 	}
-	return p.(*part)
+	return value.(V)
 }

@@ -17,6 +17,8 @@ type table struct {
 
 type row struct {
 	*line
+	// name is that of the first site's object.
+	name string
 	// key finds the row in a table of another shape.
 	key rowKey
 	// part and index lead to the line of any site.
@@ -51,7 +53,7 @@ func newTable(sites []*site) *table {
 			key := rowKey{object: object, op: first.lines[j].op, pattern: first.lines[j].pattern}
 			lines[key]++
 			key.nth = lines[key]
-			rows[j] = row{line: &first.lines[j], key: key, part: i, index: j}
+			rows[j] = row{line: first.lines[j], name: first.name, key: key, part: i, index: j}
 		}
 		uses := map[*part]int{}
 		for _, s := range sites {
@@ -60,7 +62,7 @@ func newTable(sites []*site) *table {
 		for _, s := range sites {
 			if p := s.parts[i]; uses[p] > 0 {
 				for j := range rows {
-					rows[j].add(&p.lines[j], s.name, uses[p])
+					rows[j].add(p, s.name, uses[p])
 				}
 				uses[p] = 0
 			}
@@ -70,11 +72,11 @@ func newTable(sites []*site) *table {
 	return t
 }
 
-func (r *row) add(l *line, site string, sites int) {
-	r.fieldVaries = r.fieldVaries || l.field != r.field
-	r.nameVaries = r.nameVaries || l.name != r.name
-	for c, text := range l.texts {
-		r.columns[c].add(text, site, sites)
+func (r *row) add(p *part, site string, sites int) {
+	r.fieldVaries = r.fieldVaries || p.lines[r.index].field != r.field
+	r.nameVaries = r.nameVaries || p.name != r.name
+	for c := range r.columns {
+		r.columns[c].add(p.text(r.index, c), site, sites)
 	}
 }
 
@@ -107,7 +109,7 @@ func (t *table) split() []*table {
 			}
 			odd, categories := r.columns[c].odd(), r.columns[c].categories(t.category(r, c))
 			for n := 0; n < len(t.sites) && len(odd)+len(categories) > 0; n++ {
-				if text := t.sites[n].parts[r.part].lines[r.index].texts[c]; odd[text] || categories != nil {
+				if text := t.sites[n].parts[r.part].text(r.index, c); odd[text] || categories != nil {
 					fmt.Fprintf(&marks[n], "%d.%d %t %q ", i, c, odd[text], categories[text])
 				}
 			}

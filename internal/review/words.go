@@ -42,9 +42,9 @@ func ownersOf(sites []*site) (map[*part]int, func(string) bool) {
 	for i, s := range sites {
 		for _, p := range s.parts {
 			if claim(parts, p, i) {
-				claim(texts, p.lines[0].name, parts[p])
-				for j := range p.lines {
-					claim(texts, p.lines[j].field, parts[p])
+				claim(texts, p.name, parts[p])
+				for _, l := range p.lines {
+					claim(texts, l.field, parts[p])
 				}
 			}
 		}
@@ -75,9 +75,12 @@ func (p *part) hide(own []string, shared func(string) bool) {
 		}
 		return text
 	}
-	name := hidden(p.lines[0].name)
-	for i := range p.lines {
-		p.lines[i].pattern, p.lines[i].texts[nameColumn] = hidden(p.lines[i].field), name
+	p.shown = hidden(p.name)
+	for i, l := range p.lines {
+		if pattern := hidden(l.field); pattern != l.pattern {
+			p.lines[i] = new(*l)
+			p.lines[i].pattern = pattern
+		}
 	}
 }
 
