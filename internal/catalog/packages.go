@@ -91,11 +91,11 @@ func findPackages(dir string, node *git.Node, found map[string][]string) {
 
 // locksBlueprint tells a published blueprint's lock from a site's.
 func locksBlueprint(data []byte) bool {
-	if !bytes.Contains(data, []byte(`"tag"`)) {
+	if !bytes.Contains(data, []byte(`"publishedAs"`)) {
 		return false // This spares decoding a fleet's locks.
 	}
 	l, err := lock.Decode(data)
-	return err == nil && l.Tag != ""
+	return err == nil && l.PublishedAs != ""
 }
 
 // describe returns what a package, which may be nil, says of itself. A file that

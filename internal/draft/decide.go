@@ -200,14 +200,14 @@ func (d *decider) publish() (*proposal, error) {
 	}
 	p.Write = &Write{
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
-		Tag: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
+		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
 	}
 	p.Covered = d.covered(here, c.output)
 	switch {
 	case d.Want.Exact == "" || !d.drifted(local) || c.output == local.Files:
 	case local.Edited():
 		p.need(v1alpha1.NeedsPerson, "it discards the edits that people have made since")
-	case c.output != local.Lock.Previous.Output:
+	case c.output != local.Lock.Previous.Files:
 		p.need(v1alpha1.NeedsPerson, "it discards any edits that were merged after that version")
 	}
 	return p, d.weigh(p, here)
@@ -265,7 +265,7 @@ func (d *decider) weigh(p *proposal, here *ledger.Folder) error {
 			p.need(v1alpha1.NeedsPerson, fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
 		}
 	}
-	if p.Write.Tag {
+	if p.Write.Tagged {
 		return nil // Each site weighs what a blueprint's change means to it.
 	}
 	names, err := dropped(d.get, here.Files, p.Write.Output, !here.OwnedBy(d.owner))

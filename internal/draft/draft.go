@@ -48,8 +48,8 @@ type Write struct {
 	Output string `json:"output"`
 	// Render names the same without people's edits, if they have any.
 	Render string `json:"render,omitempty"`
-	// Tag makes the folder a new version of a blueprint.
-	Tag         bool        `json:"tag,omitempty"`
+	// Tagged makes the folder a new version of a blueprint.
+	Tagged      bool        `json:"tagged,omitempty"`
 	Fingerprint string      `json:"fingerprint"`
 	Inputs      lock.Inputs `json:"inputs"`
 }
@@ -108,7 +108,7 @@ func (d *Draft) Paths() []string {
 // or "" if none. touched is false if d leaves those files as they are.
 func (d *Draft) Result(path string) (listing string, touched bool) {
 	if w := d.Write; w != nil && w.Path == path {
-		if w.Tag {
+		if w.Tagged {
 			return "", true
 		}
 		return w.Output, true

@@ -105,7 +105,7 @@ func (d *decider) covered(here *ledger.Folder, output string) bool {
 	if !automatic || !here.OwnedBy(d.owner) || !here.Lock.Previous.Restorable {
 		return false
 	}
-	if here.Lock.Previous.Output == output {
+	if here.Lock.Previous.Files == output {
 		return true
 	}
 	// Further back, each step must have been allowed, and must lose no one's edits.

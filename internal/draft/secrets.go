@@ -18,7 +18,7 @@ func (d *Draft) CheckSecrets(repo *v1alpha1.Repository, get blob.Getter) error {
 	if err != nil {
 		return err
 	}
-	if d.Write.Tag {
+	if d.Write.Tagged {
 		return CheckBlueprintSecrets(repo, files)
 	}
 	ids, err := manifest.PlainSecrets(files)

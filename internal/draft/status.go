@@ -91,7 +91,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 	}
 	status.Published = &v1alpha1.PublishedStatus{
 		Digest: f.Lock.Draft, Sequence: sequence, Commit: commit, Repo: repo,
-		Output: c.output, Render: c.pure(), Matched: matched, Version: f.Lock.Tag, Fingerprint: fingerprint,
+		Output: c.output, Render: c.pure(), Matched: matched, Version: f.Lock.PublishedAs, Fingerprint: fingerprint,
 	}
 	status.Sequence = max(status.Sequence, f.Lock.Sequence)
 }

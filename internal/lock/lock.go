@@ -42,8 +42,8 @@ type Stamp struct {
 	Output string `json:"output"`
 	// Render is the same without people's edits, if it has any.
 	Render string `json:"render,omitempty"`
-	// Tag is the version that a blueprint was published as.
-	Tag string `json:"tag,omitempty"`
+	// PublishedAs is a blueprint's version, such as v3.
+	PublishedAs string `json:"publishedAs,omitempty"`
 	// Fingerprint is the digest of all that the render read.
 	Fingerprint string `json:"fingerprint"`
 	// Previous is absent from a first publication.
@@ -55,9 +55,9 @@ func (s *Stamp) Pure() string { return cmp.Or(s.Render, s.Output) }
 
 // Previous is the version that a publication replaced.
 type Previous struct {
-	// Commit holds it, and Output is the digest of its files.
+	// Commit holds it, and Files is the digest of its files, with people's edits.
 	Commit string `json:"commit"`
-	Output string `json:"output"`
+	Files  string `json:"files"`
 	// Restorable is set if the Approvals also allow a failed rollout to restore it.
 	Restorable bool `json:"restorable,omitempty"`
 }
@@ -76,9 +76,10 @@ type Inputs struct {
 	Blueprint Blueprint  `json:"blueprint"`
 	Injected  []Injected `json:"injected,omitempty"`
 	// The rest is what the Hydration's spec added.
-	Context   map[string]string `json:"context,omitempty"`
-	Functions []Function        `json:"functions,omitempty"`
-	Helm      *Helm             `json:"helm,omitempty"`
+	Context        map[string]string `json:"context,omitempty"`
+	RemovedContext []string          `json:"removedContext,omitempty"`
+	Functions      []Function        `json:"functions,omitempty"`
+	Helm           *Helm             `json:"helm,omitempty"`
 	// Patches are digests.
 	Patches []string `json:"patches,omitempty"`
 	// Images is present if the spec pins them.

@@ -225,9 +225,9 @@ func (b *builder) files(c Change) (tree.Files, error) {
 		}
 		l.Unedit = lock.Diff(files, rendered)
 	}
-	if w.Tag {
-		l.Tag = b.nextVersion(w.Path)
-		b.newTags = append(b.newTags, ledger.Tag(b.ledger.Remote, w.Path, l.Tag))
+	if w.Tagged {
+		l.PublishedAs = b.nextVersion(w.Path)
+		b.newTags = append(b.newTags, ledger.Tag(b.ledger.Remote, w.Path, l.PublishedAs))
 	}
 	files[lock.FileName], err = lock.Encode(l)
 	return files, err
@@ -242,5 +242,5 @@ func (b *builder) previous(c Change) lock.Previous {
 		return lock.Previous{}
 	}
 	// Undoing a rollback is never automatic.
-	return lock.Previous{Commit: b.parent, Output: replaced, Restorable: c.Restorable && c.Write.Inputs.RestoredFrom == ""}
+	return lock.Previous{Commit: b.parent, Files: replaced, Restorable: c.Restorable && c.Write.Inputs.RestoredFrom == ""}
 }

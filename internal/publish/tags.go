@@ -19,7 +19,7 @@ func (b *builder) nextVersion(path string) string {
 		}
 	}
 	if f := b.ledger.Folder(path); f != nil && f.Lock != nil {
-		numbers = append(numbers, strings.TrimPrefix(f.Lock.Tag, "v"))
+		numbers = append(numbers, strings.TrimPrefix(f.Lock.PublishedAs, "v"))
 	}
 	highest := 0
 	for _, number := range numbers {

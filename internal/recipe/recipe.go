@@ -88,9 +88,10 @@ func (r *Recipe) Fingerprint(blueprint lock.Blueprint) string {
 // Inputs pins the recipe for the lock.
 func (r *Recipe) Inputs(blueprint lock.Blueprint) lock.Inputs {
 	inputs := lock.Inputs{
-		Blueprint: blueprint,
-		Injected:  r.injected,
-		Context:   r.Variant.Context,
+		Blueprint:      blueprint,
+		Injected:       r.injected,
+		Context:        r.Variant.Context,
+		RemovedContext: r.Variant.RemoveContextKeys,
 	}
 	if h := r.Variant.Helm; h != nil {
 		inputs.Helm = &lock.Helm{

@@ -141,7 +141,7 @@ func (c comparison) coming() []string { return c.later.names(c.now.lacks) }
 
 // Files returns the listing that a cluster reads at a path, or "".
 func Files(l *ledger.Ledger, path string) string {
-	if f := l.Folder(path); f != nil && (f.Lock == nil || f.Lock.Tag == "") {
+	if f := l.Folder(path); f != nil && (f.Lock == nil || f.Lock.PublishedAs == "") {
 		return f.Files
 	}
 	return ""

@@ -48,7 +48,7 @@ func Neighbours(h *v1alpha1.Hydration, l *ledger.Ledger, near []*v1alpha1.Hydrat
 	}
 	// A folder outlives its Hydration, and stays while that moves away.
 	for _, f := range below(l, to.SiteFolder()) {
-		if f.Lock == nil || f.Lock.Tag != "" || overlap(f.Path, to.Package) {
+		if f.Lock == nil || f.Lock.PublishedAs != "" || overlap(f.Path, to.Package) {
 			continue
 		}
 		owner, there := find(f.Lock.Owner), v1alpha1.Downstream{Package: f.Path}

@@ -38,7 +38,7 @@ func TestNeighboursAreTheSitesDeployedFolders(t *testing.T) {
 	for _, path := range []string{"s-1/x", "s/blueprint", "s/ownerless", "s/self", "s0/x"} {
 		l.Folders = append(l.Folders, ledger.Folder{Path: path, Lock: &lock.Stamp{}})
 	}
-	l.Folder("s/blueprint").Lock.Tag = "v1"
+	l.Folder("s/blueprint").Lock.PublishedAs = "v1"
 	hydration := func(path string, blueprint *v1alpha1.BlueprintOutput) *v1alpha1.Hydration {
 		h := &v1alpha1.Hydration{Spec: v1alpha1.HydrationSpec{Downstream: at(path), AsBlueprint: blueprint}}
 		h.Name = path
