@@ -4,6 +4,7 @@ metadata: {name: blueprints}
 spec:
   git: {url: "http://git.invalid/catalog.git"}
   proxySecretRef: {name: proxy}
+  interval: 30s
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Repository

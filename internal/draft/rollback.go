@@ -19,14 +19,18 @@ func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
 	}
 	h.Status.Rollback = nil
 	commit, history := to, h.Status.History
-	switch to {
-	case v1alpha1.RollbackLastHealthy:
+	switch owned := l.OwnedBy(OwnerOf(h)); {
+	case to != v1alpha1.RollbackLastHealthy && to != v1alpha1.RollbackPrevious:
+	case h.Status.Published == nil && len(owned) > 0 && owned[0].Record.Rollback:
+		// The cluster was rebuilt, and Git shows that the pin has done its work.
+		commit = owned[0].Commit
+	case to == v1alpha1.RollbackLastHealthy:
 		i := slices.IndexFunc(history, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy })
 		if i < 0 {
 			return problem.Stall(v1alpha1.NothingToRestoreReason, "no version in its history was healthy")
 		}
 		commit = lastHolding(h, l, i)
-	case v1alpha1.RollbackPrevious:
+	default:
 		if commit = previous(h, l); commit == "" {
 			return problem.Stall(v1alpha1.NothingToRestoreReason, "it has no previous version")
 		}
