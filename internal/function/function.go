@@ -5,8 +5,6 @@ package function
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/manifest"
 )
@@ -26,30 +24,6 @@ type Result struct {
 	Warnings []string
 	// Findings count even if the function fails. One of SeverityError fails it.
 	Findings []Finding
-}
-
-// The severities of a Finding.
-const (
-	SeverityError   = "error"
-	SeverityWarning = "warning"
-	SeverityInfo    = "info"
-)
-
-// Finding is one of a ResourceList's results. All but Severity and Message may
-// be empty.
-type Finding struct {
-	Severity string
-	Message  string
-	// Object is what the finding is about, such as "Deployment edge/upf".
-	Object string
-	// Field is a path within that object, and File is where it stands.
-	Field, File string
-}
-
-// String returns the finding as one line, without its severity.
-func (f Finding) String() string {
-	parts := []string{f.File, f.Object, f.Field, f.Message}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 // Compiler prepares a function for a config, which is nil if there is none.

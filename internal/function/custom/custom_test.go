@@ -72,7 +72,7 @@ func TestFunctionOnTheUpstreamSDK(t *testing.T) {
 			failures := map[string]string{
 				"crash":       "exit status 3: out of luck",
 				"say nothing": "not a ResourceList",
-				"refuse":      "app.yaml: Deployment edge/app: spec.replicas: too few replicas",
+				"refuse":      "app.yaml: Deployment.apps edge/app: spec.replicas: too few replicas",
 				"hang":        "longer than its timeout",
 				"babble":      "more than its maxOutput",
 			}
@@ -103,7 +103,7 @@ func checkOutput(t *testing.T, functions *custom.Functions) {
 	}
 	got, err := run(t, functions, "example.com/mine", "warn")
 	want := []render.Result{{Function: "mine", Finding: function.Finding{
-		Severity: "warning", Message: "too few replicas", Object: "Deployment edge/app", Field: "spec.replicas", File: "app.yaml",
+		Severity: "warning", Message: "too few replicas", Object: "Deployment.apps edge/app", Field: "spec.replicas", File: "app.yaml",
 	}}}
 	if diff := cmp.Diff(want, got.Results); err != nil || diff != "" {
 		t.Error(err, diff)

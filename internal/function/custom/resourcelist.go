@@ -1,10 +1,8 @@
 package custom
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -58,19 +56,11 @@ func findings(results *yaml.Node) []function.Finding {
 	}
 	var out []function.Finding
 	for _, r := range manifest.Items(results) {
-		severity := manifest.Text(r, "severity")
-		if severity != function.SeverityError && severity != function.SeverityWarning {
-			severity = function.SeverityInfo
+		f := function.ReadFinding(r)
+		if f.Severity != function.SeverityError && f.Severity != function.SeverityWarning {
+			f.Severity = function.SeverityInfo
 		}
-		ref := manifest.Get(r, "resourceRef")
-		name := strings.TrimPrefix(manifest.Text(ref, "namespace")+"/"+cmp.Or(manifest.Text(ref, "name"), manifest.Text(ref, "metadata", "name")), "/")
-		out = append(out, function.Finding{
-			Severity: severity,
-			Message:  manifest.Text(r, "message"),
-			Object:   strings.TrimSpace(manifest.Text(ref, "kind") + " " + name),
-			Field:    manifest.Text(r, "field", "path"),
-			File:     manifest.Text(r, "file", "path"),
-		})
+		out = append(out, f)
 	}
 	return out
 }

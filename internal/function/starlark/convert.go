@@ -62,7 +62,7 @@ func (c *converter) node(value starlark.Value, depth int) (*yaml.Node, error) {
 		if node, ok := c.frozen[v]; ok {
 			return node, nil
 		}
-		return c.mapping(v, depth+1)
+		return c.mapping(v, nil, depth+1)
 	case *starlark.List:
 		if node, ok := c.frozen[v]; ok {
 			return node, nil
@@ -74,9 +74,53 @@ func (c *converter) node(value starlark.Value, depth int) (*yaml.Node, error) {
 	return scalarNode(value)
 }
 
-func (c *converter) mapping(dict *starlark.Dict, depth int) (*yaml.Node, error) {
+// changed is node for a value that was made from was, which may be nil. It builds
+// only what the script has changed.
+func (c *converter) changed(value starlark.Value, was *yaml.Node, depth int) (*yaml.Node, error) {
+	dict, isDict := value.(*starlark.Dict)
+	switch {
+	case was == nil:
+	case c.same(value, was):
+		return was, nil
+	case isDict && was.Kind == yaml.MappingNode && c.frozen[dict] == nil:
+		return c.mapping(dict, was, depth+1)
+	}
+	return c.node(value, depth)
+}
+
+// same reports whether value is what toValue makes of node.
+func (c *converter) same(value starlark.Value, node *yaml.Node) bool {
+	switch v := value.(type) {
+	case starlark.String:
+		return manifest.IsString(node) && node.Value == string(v)
+	case *starlark.Dict:
+		return c.frozen[v] == node || node.Kind == yaml.MappingNode && 2*v.Len() == len(node.Content) && c.sameFields(v, node.Content)
+	case *starlark.List:
+		same := node.Kind == yaml.SequenceNode && v.Len() == len(node.Content)
+		for i := 0; same && i < v.Len(); i++ {
+			same = c.same(v.Index(i), node.Content[i])
+		}
+		return same
+	case starlark.Int, starlark.Bool, starlark.NoneType:
+		return node.Kind == yaml.ScalarNode && toValue(node) == value
+	}
+	return false
+}
+
+func (c *converter) sameFields(dict *starlark.Dict, content []*yaml.Node) bool {
+	for key, value := range dict.Entries() {
+		if key != starlark.String(content[0].Value) || !c.same(value, content[1]) {
+			return false
+		}
+		content = content[2:]
+	}
+	return true
+}
+
+// mapping takes what is unchanged from was, which may be nil.
+func (c *converter) mapping(dict *starlark.Dict, was *yaml.Node, depth int) (*yaml.Node, error) {
 	content := make([]*yaml.Node, 0, 2*dict.Len())
-	for _, item := range dict.Items() {
+	for i, item := range dict.Items() {
 		key, err := c.node(item[0], depth)
 		if err != nil {
 			return nil, err
@@ -90,7 +134,11 @@ func (c *converter) mapping(dict *starlark.Dict, depth int) (*yaml.Node, error) 
 			}
 			key = manifest.String(key.Value)
 		}
-		value, err := c.node(item[1], depth)
+		var old *yaml.Node
+		if was != nil && 2*i < len(was.Content) && was.Content[2*i].Value == key.Value {
+			old = was.Content[2*i+1]
+		}
+		value, err := c.changed(item[1], old, depth)
 		if err != nil {
 			return nil, err
 		}

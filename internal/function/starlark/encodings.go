@@ -15,7 +15,6 @@ import (
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 )
 
 var base64Encodings = map[string]*base64.Encoding{
@@ -188,15 +187,4 @@ func zipOpen(c call, archive *zip.Reader) (starlark.Value, error) {
 	}
 	content, err := io.ReadAll(file)
 	return object("ZipInfo", members{"read": func(c call) (starlark.Value, error) { return starlark.String(content), c.unpack() }}), err
-}
-
-type members map[string]func(call) (starlark.Value, error)
-
-// object returns a module, or a value with methods.
-func object(name string, functions members) *starlarkstruct.Module {
-	module := &starlarkstruct.Module{Name: name, Members: make(starlark.StringDict, len(functions))}
-	for member, body := range functions {
-		module.Members[member] = newBuiltin(name+"."+member, body)
-	}
-	return module
 }

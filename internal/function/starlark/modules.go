@@ -138,3 +138,14 @@ func yamlDumps(c call) (starlark.Value, error) {
 	encoded, err := yaml.Marshal(node)
 	return starlark.String(encoded), err
 }
+
+type members map[string]func(call) (starlark.Value, error)
+
+// object returns a module, or a value with methods.
+func object(name string, functions members) *starlarkstruct.Module {
+	module := &starlarkstruct.Module{Name: name, Members: make(starlark.StringDict, len(functions))}
+	for member, body := range functions {
+		module.Members[member] = newBuiltin(name+"."+member, body)
+	}
+	return module
+}

@@ -17,6 +17,8 @@ type resourceList struct {
 	value  *starlark.Dict
 	inputs []*manifest.Object
 	dicts  map[*starlark.Dict]*manifest.Object
+	// given holds what each of dicts was made from.
+	given  map[*starlark.Dict]*yaml.Node
 	frozen map[starlark.Value]*yaml.Node
 }
 
@@ -25,19 +27,20 @@ func newResourceList(objects []*manifest.Object, config *manifest.Object, share 
 		value:  starlark.NewDict(5),
 		inputs: objects,
 		dicts:  make(map[*starlark.Dict]*manifest.Object, len(objects)),
+		given:  make(map[*starlark.Dict]*yaml.Node, len(objects)),
 		frozen: map[starlark.Value]*yaml.Node{},
 	}
 	items := make([]starlark.Value, len(objects))
 	for i, o := range objects {
-		dict := starlark.NewDict(len(o.Node.Content) / 2)
-		for key, value := range manifest.Fields(function.WithPlace(o, i)) {
+		dict, node := starlark.NewDict(len(o.Node.Content)/2), function.WithPlace(o, i)
+		for key, value := range manifest.Fields(node) {
 			if share && o.Shares(key, value) {
 				put(dict, key.Value, l.shared(o.Origin, value))
 			} else {
 				put(dict, key.Value, toValue(value))
 			}
 		}
-		items[i], l.dicts[dict] = dict, o
+		items[i], l.dicts[dict], l.given[dict] = dict, o, node
 	}
 	put(l.value, "apiVersion", starlark.String("config.kubernetes.io/v1"))
 	put(l.value, "kind", starlark.String("ResourceList"))
@@ -76,7 +79,8 @@ func (l *resourceList) objects() ([]*manifest.Object, error) {
 		if !ok {
 			return nil, fmt.Errorf("item %d of the script's output is a %s, not a dict", i, item.Type())
 		}
-		node, err := c.node(dict, 0)
+		node, err := c.changed(dict, l.given[dict], 0)
+		delete(l.given, dict) // Each further copy counts against the budget.
 		if err == nil {
 			err = manifest.CheckShape(node)
 		}

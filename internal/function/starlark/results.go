@@ -1,12 +1,10 @@
 package starlark
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"go.starlark.net/starlark"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/function"
@@ -28,18 +26,7 @@ func (l *resourceList) findings() ([]function.Finding, error) {
 	}
 	var findings []function.Finding
 	for i, node := range list.Content {
-		f := function.Finding{
-			Severity: cmp.Or(manifest.Text(node, "severity"), function.SeverityInfo),
-			Message:  manifest.Text(node, "message"),
-			Field:    manifest.Text(node, "field", "path"),
-			File:     manifest.Text(node, "file", "path"),
-		}
-		if ref := manifest.Get(node, "resourceRef"); !manifest.IsNull(ref) {
-			group, _ := resid.ParseGroupVersion(manifest.Text(ref, "apiVersion"))
-			f.Object = manifest.ID{
-				Group: group, Kind: manifest.Text(ref, "kind"), Namespace: manifest.Text(ref, "namespace"), Name: manifest.Text(ref, "name"),
-			}.String()
-		}
+		f := function.ReadFinding(node)
 		switch {
 		case f.Message == "":
 			return nil, fmt.Errorf("result %d of the script must be a dict with a message", i)
