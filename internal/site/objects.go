@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/recent"
 )
 
 // objects holds identities by their Key. A version is no part of one: kustomize
@@ -70,20 +71,24 @@ func (o objects) has(key manifest.ID) bool {
 
 func (o objects) lacks(key manifest.ID) bool { return !o.has(key) }
 
+// parsed holds the objects of files by their digest, so that a release parses
+// nothing that its drafts already have. Its budget comes to about 30 MiB.
+var parsed = recent.New[[]manifest.ID](150_000, 0)
+
 // each visits the objects in those files that except does not have in the same form.
 func each(get blob.Getter, files, except blob.Listing, visit func(manifest.ID)) error {
 	for name, digest := range files {
 		if except[name] == digest || !manifest.HasExtension(name) {
 			continue
 		}
-		ids, ok := parsed.get(digest)
+		ids, ok := parsed.Get(digest)
 		if !ok {
 			data, err := get(digest)
 			if err != nil {
 				return err
 			}
 			ids = deployed(name, data)
-			parsed.add(digest, ids)
+			parsed.Add(digest, ids, 1+len(ids))
 		}
 		for _, id := range ids {
 			visit(id)

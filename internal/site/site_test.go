@@ -10,7 +10,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -107,18 +106,5 @@ func TestReviewReadsOnlyWhatItMust(t *testing.T) {
 	review(Other{Path: "s/a"})
 	if review(Other{Path: "s/a"}); len(read) != 2 || !read[d.Write.Output] || !read[d.Write.Base.Files] {
 		t.Errorf("the second review must read its own two listings, and read %v", read)
-	}
-}
-
-func TestCacheIsBounded(t *testing.T) {
-	c := newCache(10)
-	for i := range 100 {
-		c.add(fmt.Sprint(i%7), make([]manifest.ID, 2))
-	}
-	if c.files.Len() != 3 {
-		t.Errorf("it holds %d files of 2 objects", c.files.Len())
-	}
-	if c.add("large", make([]manifest.ID, 10)); c.files.Len() != 0 || c.room != 10 {
-		t.Errorf("it holds %d files, and has room for %d", c.files.Len(), c.room)
 	}
 }

@@ -41,11 +41,11 @@ func (s *Store) collect(ctx context.Context, own Roots, retention time.Duration)
 	}
 	// What came after a scope's list can be in a status by now.
 	cutoff := oldest.Add(-retention - precision).Unix()
-	old, err := column[string](ctx, s.db, `SELECT digest FROM blobs WHERE stored < $1`, cutoff)
+	old, err := column[string](ctx, s.backend, `SELECT digest FROM blobs WHERE stored < $1`, cutoff)
 	if err != nil || len(old) == 0 {
 		return 0, err
 	}
-	recent, err := column[string](ctx, s.db, `SELECT digest FROM blobs WHERE stored >= $1`, cutoff)
+	recent, err := column[string](ctx, s.backend, `SELECT digest FROM blobs WHERE stored >= $1`, cutoff)
 	if err != nil {
 		return 0, err
 	}

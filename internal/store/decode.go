@@ -5,11 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"golang.org/x/sync/singleflight"
 )
 
 // ErrMalformed says that a blob is not of the type asked for.
@@ -37,13 +32,13 @@ func read[T any](ctx context.Context, s *Store, digest string) (*T, int, error) 
 // ledger. It decodes each once, so callers must not change the value.
 func Shared[T any](ctx context.Context, s *Store, digest string) (*T, error) {
 	key := fmt.Sprintf("%T %s", (*T)(nil), digest)
-	v, err, _ := s.decoded.loading.Do(key, func() (any, error) {
-		if v, ok := s.decoded.get(key); ok {
+	v, err, _ := s.decoding.Do(key, func() (any, error) {
+		if v, ok := s.decoded.Get(key); ok {
 			return v, nil
 		}
 		v, size, err := read[T](ctx, s, digest)
 		if err == nil {
-			s.decoded.add(key, v, size)
+			s.decoded.Add(key, v, size)
 		}
 		return v, err
 	})
@@ -58,40 +53,3 @@ const (
 	// very large rollout do not evict each other.
 	decodedFloor = 6
 )
-
-type decodedValue struct {
-	value any
-	size  int
-}
-
-// decodedCache is a least-recently-used cache that is bounded by size.
-type decodedCache struct {
-	loading singleflight.Group
-
-	mu     sync.Mutex
-	values *simplelru.LRU[string, decodedValue]
-	size   int
-}
-
-func newDecodedCache() *decodedCache {
-	c := &decodedCache{}
-	c.values, _ = simplelru.NewLRU(math.MaxInt, func(_ string, v decodedValue) { c.size -= v.size })
-	return c
-}
-
-func (c *decodedCache) get(key string) (any, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	v, ok := c.values.Get(key)
-	return v.value, ok
-}
-
-func (c *decodedCache) add(key string, value any, size int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.values.Add(key, decodedValue{value, size})
-	c.size += size
-	for c.size > decodedBudget && c.values.Len() > decodedFloor {
-		c.values.RemoveOldest()
-	}
-}

@@ -57,6 +57,11 @@ func (postgres) bound(ctx context.Context) (context.Context, context.CancelFunc)
 	return context.WithTimeout(ctx, 2*time.Minute)
 }
 
+// query leaves it to pgx to keep prepared statements.
+func (p postgres) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return p.db.QueryContext(ctx, query, args...)
+}
+
 func (p postgres) transact(ctx context.Context, exclusive bool, do func(*sql.Tx) error) error {
 	return transact(ctx, p.db, func(tx *sql.Tx) error {
 		if exclusive {

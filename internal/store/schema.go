@@ -63,7 +63,7 @@ func (s *Store) Watch(ctx context.Context) error {
 			return nil
 		case <-tick.C:
 		}
-		epochs, err := column[string](ctx, s.db, `SELECT epoch FROM sluice`)
+		epochs, err := column[string](ctx, s.backend, `SELECT epoch FROM sluice`)
 		if cause := s.gone(err); cause != nil {
 			s.damage.CompareAndSwap(nil, &cause)
 		}

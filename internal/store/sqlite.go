@@ -27,6 +27,8 @@ type sqliteFile struct {
 	opened os.FileInfo
 	// writing queues this process's writers, which SQLite would make poll.
 	writing sync.Mutex
+	// statements holds a *sql.Stmt by its text, since parsing costs more than a read.
+	statements sync.Map
 }
 
 func (s *Store) openSQLite(ctx context.Context, name string) error {
@@ -110,6 +112,27 @@ func (*sqliteFile) bound(ctx context.Context) (context.Context, context.CancelFu
 	return context.WithoutCancel(ctx), func() {}
 }
 
+// prepared returns a statement that is closed with the database.
+func (f *sqliteFile) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	statement, ok := f.statements.Load(query)
+	if !ok {
+		fresh, err := f.db.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		statement, _ = f.statements.LoadOrStore(query, fresh)
+	}
+	return statement.(*sql.Stmt), nil
+}
+
+func (f *sqliteFile) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, err := f.prepared(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx, args...)
+}
+
 func (f *sqliteFile) transact(ctx context.Context, _ bool, do func(*sql.Tx) error) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
@@ -117,12 +140,13 @@ func (f *sqliteFile) transact(ctx context.Context, _ bool, do func(*sql.Tx) erro
 }
 
 func (f *sqliteFile) insert(ctx context.Context, digests []string, blobs blob.Set, now int64) error {
+	// The driver binds an empty file as NULL.
+	statement, err := f.prepared(ctx, `INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO UPDATE SET stored = excluded.stored`)
+	if err != nil {
+		return err
+	}
 	return f.transact(ctx, false, func(tx *sql.Tx) error {
-		// The driver binds an empty file as NULL.
-		insert, err := tx.PrepareContext(ctx, `INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO UPDATE SET stored = excluded.stored`)
-		if err != nil {
-			return err
-		}
+		insert := tx.StmtContext(ctx, statement)
 		defer insert.Close()
 		for _, digest := range digests {
 			if _, err := insert.ExecContext(ctx, digest, now, blobs[digest]); err != nil {

@@ -14,7 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/recent"
 )
 
 // backend is what differs between the two databases.
@@ -26,6 +29,8 @@ type backend interface {
 	size() string
 	// bound returns the context for one call.
 	bound(ctx context.Context) (context.Context, context.CancelFunc)
+	// query is for the few statements that run again and again.
+	query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	// transact lets exclusive transactions run only one at a time.
 	transact(ctx context.Context, exclusive bool, do func(*sql.Tx) error) error
 	// insert adds blobs, and gives those that are there the new time.
@@ -43,9 +48,10 @@ type Store struct {
 	// epoch tells this content from that of a store which was emptied since.
 	epoch string
 	// damage is the first sign that the content is gone.
-	damage  atomic.Pointer[error]
-	decoded *decodedCache
-	now     func() time.Time
+	damage   atomic.Pointer[error]
+	decoded  *recent.Cache[any]
+	decoding singleflight.Group
+	now      func() time.Time
 	// memory, if set, takes the place of the database.
 	memory *memory
 }
@@ -53,7 +59,7 @@ type Store struct {
 // Open opens the store at a postgres:// address or in a SQLite file, and creates
 // what is missing.
 func Open(ctx context.Context, location string) (*Store, error) {
-	s := &Store{decoded: newDecodedCache(), now: time.Now}
+	s := &Store{decoded: recent.New[any](decodedBudget, decodedFloor), now: time.Now}
 	open, name := s.openSQLite, location
 	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
 		open, name = s.openPostgres, "in PostgreSQL" // The address can hold a password.
@@ -97,7 +103,7 @@ func (s *Store) Put(ctx context.Context, blobs blob.Set) error {
 	// Asking first spares most writes, and copying a large blob that sites share.
 	now := s.now()
 	table, _ := s.list()
-	digests, err := column[string](ctx, s.db,
+	digests, err := column[string](ctx, s.backend,
 		`SELECT value FROM `+table+` WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE digest = value AND stored > $2)`,
 		jsonList(slices.Collect(maps.Keys(blobs))), now.Add(-precision).Unix())
 	if err == nil && len(digests) > 0 {
@@ -115,7 +121,7 @@ func (s *Store) Has(ctx context.Context, digest string) (bool, error) {
 	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	found, err := column[int](ctx, s.db, `SELECT 1 FROM blobs WHERE digest = $1`, digest)
+	found, err := column[int](ctx, s.backend, `SELECT 1 FROM blobs WHERE digest = $1`, digest)
 	return len(found) > 0, s.failed("read", err)
 }
 
@@ -127,7 +133,7 @@ func (s *Store) Get(ctx context.Context, digest string) ([]byte, error) {
 	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	found, err := column[[]byte](ctx, s.db, `SELECT data FROM blobs WHERE digest = $1`, digest)
+	found, err := column[[]byte](ctx, s.backend, `SELECT data FROM blobs WHERE digest = $1`, digest)
 	if err == nil && len(found) > 0 {
 		if blob.Sum(found[0]) == digest {
 			return found[0], nil
@@ -154,8 +160,8 @@ func (s *Store) Getter(ctx context.Context) blob.Getter {
 }
 
 // column returns the one column of a query.
-func column[T any](ctx context.Context, db *sql.DB, query string, args ...any) (values []T, _ error) {
-	rows, err := db.QueryContext(ctx, query, args...)
+func column[T any](ctx context.Context, db backend, query string, args ...any) (values []T, _ error) {
+	rows, err := db.query(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
