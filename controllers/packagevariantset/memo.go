@@ -40,7 +40,7 @@ type memo struct {
 	repos     map[string]*v1alpha1.Repository
 	expansion fanout.Expansion
 	// desired holds the Hydrations built from its variants, by name.
-	desired map[string]desired
+	desired map[string]*desired
 
 	// rollBack holds the publications that the last schedule would restore, by
 	// Hydration, and next is when that schedule ends.
@@ -54,6 +54,17 @@ type memo struct {
 type desired struct {
 	from  *fanout.Variant
 	child *v1alpha1.Hydration
+	// found is the last resourceVersion that had all of child's fields.
+	found string
+}
+
+// appliedTo is fanout.Applied, once for each version of a Hydration that may be nil.
+func (d *desired) appliedTo(h *v1alpha1.Hydration) bool {
+	if h == nil || h.ResourceVersion != d.found && !fanout.Applied(d.child, h) {
+		return false
+	}
+	d.found = h.ResourceVersion
+	return true
 }
 
 type write struct {
@@ -133,7 +144,7 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 		if err != nil {
 			return nil, err
 		}
-		m.version, m.repos, m.expansion, m.desired = version, repos, expansion, map[string]desired{}
+		m.version, m.repos, m.expansion, m.desired = version, repos, expansion, map[string]*desired{}
 	}
 
 	return fanout.Pair(set.Name, m.expansion.Variants, children, func(name string) bool {
@@ -150,11 +161,11 @@ func hash(o metav1.Object) uint64 {
 }
 
 // desiredChild is fanout.Desired, once for each variant.
-func (m *memo) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *v1alpha1.Hydration {
+func (m *memo) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
 	d := m.desired[member.Name]
-	if member.Variant == nil || d.from != member.Variant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
-		d = desired{member.Variant, fanout.Desired(set, member, pin)}
+	if d == nil || member.Variant == nil || d.from != member.Variant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
+		d = &desired{from: member.Variant, child: fanout.Desired(set, member, pin)}
 		m.desired[member.Name] = d
 	}
-	return d.child
+	return d
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -46,15 +45,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	s.sites = make([]fleet.Site, len(members))
 	answers := answers{r: r, namespace: set.Namespace, sources: map[v1alpha1.Upstream]answer{}, ledgers: map[string]error{}}
 	inFlight := map[string]write{}
-	before := sync.OnceValue(func() map[string]string {
-		var children []*v1alpha1.Hydration
-		for _, member := range members {
-			if member.Variant != nil && member.Child != nil {
-				children = append(children, member.Child)
-			}
-		}
-		return fleet.BeforeLastChange(children)
-	})
+	pinner := &fleet.Pinner{Set: set, Selector: m.rollback, Wants: m.wants, Fallbacks: m.rollBack, Members: members}
 	for i, member := range members {
 		site := &s.sites[i]
 		*site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child}
@@ -75,7 +66,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			s.notes.Pending = err.Error()
 		}
 		site.Blueprint = blueprint
-		desired := m.desiredChild(set, member, m.pin(set, member, blueprint, before))
+		desired := m.desiredChild(set, member, pinner.Pin(member, blueprint))
 		if w, waiting := s.place(site, member, desired, m.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
@@ -93,13 +84,13 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 
 // place gives site its child if that is as desired, and else notes the write
 // that it needs. It reports whether last is still awaited.
-func (s *survey) place(site *fleet.Site, member fanout.Member, desired *v1alpha1.Hydration, last write, answered bool) (write, bool) {
-	applied := desired.Annotations[fanout.AppliedAnnotation]
+func (s *survey) place(site *fleet.Site, member fanout.Member, want *desired, last write, answered bool) (write, bool) {
+	applied := want.child.Annotations[fanout.AppliedAnnotation]
 	recent := time.Since(last.at) < patience
 	// A cache can show the desired spec while a later one is on its way.
 	overtaken := recent && last.err == nil && last.applied != applied
 	switch {
-	case fanout.Applied(desired, member.Child) && !overtaken:
+	case want.appliedTo(member.Child) && !overtaken:
 		if site.Child = member.Child; site.Removed() {
 			s.delete = append(s.delete, member.Child)
 		}
@@ -107,7 +98,7 @@ func (s *survey) place(site *fleet.Site, member fanout.Member, desired *v1alpha1
 	case recent && last.applied == applied:
 		site.Err = last.err
 	case answered:
-		s.apply = append(s.apply, desired)
+		s.apply = append(s.apply, want.child)
 	}
 	return last, recent
 }
