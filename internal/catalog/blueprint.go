@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"encoding/json"
+	"fmt"
 	"path"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -17,6 +19,20 @@ type Blueprint struct {
 	Files string `json:"files"`
 	// Dir is the package's folder among them.
 	Dir string `json:"dir"`
+}
+
+// ReadBlueprint returns the files of the Blueprint that digest names.
+func ReadBlueprint(get blob.Getter, digest string) (render.Source, error) {
+	data, err := get(digest)
+	if err != nil {
+		return render.Source{}, err
+	}
+	var stored Blueprint
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return render.Source{}, fmt.Errorf("decode blueprint %s: %w", digest, err)
+	}
+	files, err := get.Files(stored.Files)
+	return render.Source{Files: files, Dir: stored.Dir}, err
 }
 
 // extract answers want with the folder dir of a revision's files.

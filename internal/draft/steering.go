@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/kustomize"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -24,9 +25,7 @@ func steering(found tree.Files) string {
 	return ""
 }
 
-func isKustomization(name string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name))
-}
+func isKustomization(name string) bool { return kustomize.IsKustomization(path.Base(name)) }
 
 // objectFiles returns the files below dir that deploy something, in order and
 // as paths from there.

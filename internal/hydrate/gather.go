@@ -27,7 +27,7 @@ import (
 
 // want gathers what the folder is rendered from.
 func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, error) {
-	source, read, err := r.source(ctx, h)
+	source, read, err := r.Blueprint(ctx, h)
 	h.Status.Blueprint = source.Digest
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err != nil {
 		return nil, err
 	}
-	site, err := recipe.New(&h.Spec, blueprint.Points(), r.objects(ctx, h))
+	site, err := recipe.New(&h.Spec, blueprint.Points(), r.Objects(ctx, h))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,8 @@ func renderFailed(err error) error {
 	return problem.Stall(v1alpha1.RenderFailedReason, "%w", err)
 }
 
-func (r *Drafter) objects(ctx context.Context, h *v1alpha1.Hydration) recipe.Objects {
+// Objects returns those that can be injected for h.
+func (r *Drafter) Objects(ctx context.Context, h *v1alpha1.Hydration) recipe.Objects {
 	return func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		o, err := r.inputs.Get(ctx, kind, h.Namespace, name)
 		// A kind that was never there has no objects. One that has gone is an error.

@@ -101,12 +101,6 @@ func (r *Drafter) settle(h *v1alpha1.Hydration, asking string, questions []pins.
 	return problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to resolve %s", h.Spec.Downstream.Repo, text.Names(names, len(names)))
 }
 
-func warn(status *v1alpha1.HydrationStatus, warnings []string) {
-	for _, warning := range warnings[:min(len(warnings), maxItems-len(status.Warnings))] {
-		status.Warnings = append(status.Warnings, text.Line(warning, maxLength))
-	}
-}
-
 // askers remembers who was first to ask about an image, so that a new one costs
 // a set one more status write, and not each site. The zero value is ready.
 type askers struct {

@@ -20,9 +20,7 @@ var severities = []string{function.SeverityError, function.SeverityWarning, func
 // report puts what a render had to say into the status, the gravest first.
 func report(status *v1alpha1.HydrationStatus, output render.Output) {
 	status.Warnings, status.Results = nil, nil
-	for _, warning := range output.Warnings[:min(maxItems, len(output.Warnings))] {
-		status.Warnings = append(status.Warnings, text.Line(warning, maxLength))
-	}
+	warn(status, output.Warnings)
 	slices.SortStableFunc(output.Results, func(a, b render.Result) int {
 		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
 	})
@@ -31,5 +29,11 @@ func report(status *v1alpha1.HydrationStatus, output render.Output) {
 			Function: text.Line(r.Function, maxLength), Severity: r.Severity, Message: text.Line(r.Message, maxLength),
 			Object: text.Line(r.Object, maxLength), Field: text.Line(r.Field, maxLength), File: text.Line(r.File, maxLength),
 		})
+	}
+}
+
+func warn(status *v1alpha1.HydrationStatus, warnings []string) {
+	for _, warning := range warnings[:min(len(warnings), maxItems-len(status.Warnings))] {
+		status.Warnings = append(status.Warnings, text.Line(warning, maxLength))
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// source pins h's blueprint, and returns the way to its files.
-func (r *Drafter) source(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
+// Blueprint pins h's blueprint, and returns the way to its files.
+func (r *Drafter) Blueprint(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
 	if h.Spec.Upstream.ConfigMap != "" {
 		return r.heldSource(ctx, h)
 	}
@@ -28,14 +28,7 @@ func (r *Drafter) source(ctx context.Context, h *v1alpha1.Hydration) (lock.Bluep
 	if versions := origin.Range(h.Spec.Upstream.Revision); err == nil && versions != "" {
 		err = r.checkNotLower(ctx, h, versions, pin)
 	}
-	return pin, func() (render.Source, error) {
-		stored, err := store.Read[catalog.Blueprint](ctx, r.Store, source.Digest)
-		if err != nil {
-			return render.Source{}, err
-		}
-		files, err := r.Store.Getter(ctx).Files(stored.Files)
-		return render.Source{Files: files, Dir: stored.Dir}, err
-	}, err
+	return pin, func() (render.Source, error) { return catalog.ReadBlueprint(r.Store.Getter(ctx), source.Digest) }, err
 }
 
 // checkNotLower holds a range whose published version has gone, since a stale
@@ -68,7 +61,7 @@ func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, vers
 	return nil
 }
 
-// heldSource is source for files that are held in the cluster.
+// heldSource is Blueprint for files that are held in the cluster.
 func (r *Drafter) heldSource(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
 	pin := lock.Blueprint{ConfigMap: h.Spec.Upstream.ConfigMap, Package: h.Spec.Downstream.Package}
 	o, err := r.inputs.Get(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), h.Namespace, pin.ConfigMap)

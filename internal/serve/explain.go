@@ -178,7 +178,7 @@ func (w *walk) folderOf(ctx context.Context, h *v1alpha1.Hydration) (*v1alpha1.R
 func (q *inquiry) earlierBlueprint(ctx context.Context, b lock.Blueprint) (render.Source, error) {
 	h := q.Hydration
 	if b.ConfigMap == "" && b.Digest == q.drafted {
-		if source, err := unpack(q.Get, b.Digest); err == nil {
+		if source, err := catalog.ReadBlueprint(q.Get, b.Digest); err == nil {
 			return source, nil
 		}
 	}
@@ -193,7 +193,7 @@ func (q *inquiry) earlierBlueprint(ctx context.Context, b lock.Blueprint) (rende
 	for _, revision := range slices.Compact([]string{b.Revision, cmp.Or(b.Commit, b.Revision)}) {
 		source, get, errSource := q.source(ctx, repo, catalog.Want{Package: b.Package, Revision: revision})
 		if err = errSource; err == nil && source.Digest == b.Digest {
-			return unpack(get, b.Digest)
+			return catalog.ReadBlueprint(get, b.Digest)
 		}
 	}
 	return render.Source{}, cmp.Or(err, fmt.Errorf("the Repository %q no longer has %s %s as it was", repo.Name, b.Package, b.Revision))

@@ -31,17 +31,8 @@ func (c *Client) Package(ctx context.Context, repo *v1alpha1.Repository, want ca
 	if err != nil {
 		return render.Source{}, catalog.Source{}, err
 	}
-	source, err := unpack(a.get, a.Source.Digest)
+	source, err := catalog.ReadBlueprint(a.get, a.Source.Digest)
 	return source, a.Source, err
-}
-
-func unpack(get blob.Getter, blueprint string) (render.Source, error) {
-	stored, err := decode[catalog.Blueprint](get, blueprint)
-	if err != nil {
-		return render.Source{}, err
-	}
-	files, err := get.Files(stored.Files)
-	return render.Source{Files: files, Dir: stored.Dir}, err
 }
 
 // Draft returns h's unpublished draft, and all files of the folders that it names.
