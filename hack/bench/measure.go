@@ -49,8 +49,11 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 	if r.object = len(encoded); err != nil {
 		return err
 	}
+	before, errBefore := b.CPU(ctx)
 	r.floor, err = floor(ctx, stack.Cluster, b.sample, r.sites)
-	return err
+	after, errAfter := b.CPU(ctx)
+	r.floorCPU = after - before
+	return errors.Join(errBefore, err, errAfter)
 }
 
 func (b *bench) setUp(ctx context.Context, stack *testbed.Stack, sites int) (err error) {
@@ -114,7 +117,8 @@ func (b *bench) observe(ctx context.Context, p phase) (result, error) {
 	b.pushed.Store(0)
 	writes, errWrites := b.Writes(ctx)
 	usage, errUsage := process.Usage()
-	if err := errors.Join(errWrites, errUsage); err != nil {
+	api, errAPI := b.CPU(ctx)
+	if err := errors.Join(errWrites, errUsage, errAPI); err != nil {
 		return result{}, err
 	}
 
@@ -128,12 +132,14 @@ func (b *bench) observe(ctx context.Context, p phase) (result, error) {
 
 	writesAfter, errWrites := b.Writes(ctx)
 	usageAfter, errUsage := b.process.Usage()
+	apiAfter, errAPI := b.CPU(ctx)
 	if b.process == process {
 		usageAfter.CPU -= usage.CPU
 	}
 	r := result{phase: p, timing: timing, pushes: b.pushes.Load(), pushed: b.pushed.Load(), writes: writesAfter.Since(writes), usage: usageAfter}
+	r.apiCPU = apiAfter - api
 	if info, err := os.Stat(b.Store()); err == nil {
 		r.store = info.Size()
 	}
-	return r, errors.Join(errWrites, errUsage)
+	return r, errors.Join(errWrites, errUsage, errAPI)
 }

@@ -35,11 +35,13 @@ type result struct {
 	pushed, store int64
 	writes        testbed.Writes
 	usage         testbed.Usage
+	apiCPU        time.Duration
 }
 
 type report struct {
 	sites int
-	floor time.Duration
+	// floorCPU is the API server's.
+	floor, floorCPU time.Duration
 	// object is the size of a published Hydration, in bytes.
 	object  int
 	results []result
@@ -51,18 +53,18 @@ func (r *report) floors(d time.Duration) float64 {
 
 func (r *report) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s. The floor is %.2f s, or %.2f ms a write. A Hydration has %d bytes.\n\n",
-		r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, r.floor.Seconds(), r.floor.Seconds()*1000/float64(3*r.sites), r.object)
-	fmt.Fprintln(w, "PHASE\tWALL\tFLOORS\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\tSITE WRITES\tOTHER WRITES\tCPU\tPEAK MEMORY\tSTORE")
+	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s. The floor is %.2f s, or %.2f ms a write, with %.1f s of the API server's CPU. A Hydration has %d bytes.\n\n",
+		r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, r.floor.Seconds(), r.floor.Seconds()*1000/float64(3*r.sites), r.floorCPU.Seconds(), r.object)
+	fmt.Fprintln(w, "PHASE\tWALL\tFLOORS\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\tSITE WRITES\tOTHER WRITES\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
 	for _, p := range r.results {
 		diff, toGit := "-", "-"
 		if p.approvalToGit > 0 {
 			diff = fmt.Sprintf("%.2f s", p.diff.Seconds())
 			toGit = fmt.Sprintf("%.2f s (%.2f)", p.approvalToGit.Seconds(), r.floors(p.approvalToGit))
 		}
-		fmt.Fprintf(w, "%s\t%.2f s\t%.2f\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%.1f s\t%d MiB\t%d MiB\n",
+		fmt.Fprintf(w, "%s\t%.2f s\t%.2f\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%d MiB\n",
 			p.name, p.wall.Seconds(), r.floors(p.wall), diff, toGit, p.pushes, float64(p.pushed)/(1<<20),
-			p.writes.Hydrations, p.writes.Other, p.usage.CPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
+			p.writes.Hydrations, p.writes.Other, p.usage.CPU.Seconds(), p.apiCPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
 	}
 	return w.Flush()
 }

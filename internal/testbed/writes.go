@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"k8s.io/client-go/discovery"
@@ -27,18 +29,9 @@ func (w Writes) Since(earlier Writes) Writes {
 
 // Writes reads the API server's own metrics.
 func (c *Cluster) Writes(ctx context.Context) (Writes, error) {
-	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	families, err := c.metrics(ctx)
 	if err != nil {
 		return Writes{}, err
-	}
-	text, err := server.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	if err != nil {
-		return Writes{}, fmt.Errorf("get the API server's metrics: %w", err)
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
-	if err != nil {
-		return Writes{}, fmt.Errorf("read the API server's metrics: %w", err)
 	}
 	var writes Writes
 	for _, metric := range families["apiserver_request_total"].GetMetric() {
@@ -55,4 +48,30 @@ func (c *Cluster) Writes(ctx context.Context) (Writes, error) {
 		}
 	}
 	return writes, nil
+}
+
+// CPU returns the time that the API server has used.
+func (c *Cluster) CPU(ctx context.Context) (used time.Duration, _ error) {
+	families, err := c.metrics(ctx)
+	for _, metric := range families["process_cpu_seconds_total"].GetMetric() {
+		used += time.Duration(metric.GetCounter().GetValue() * float64(time.Second))
+	}
+	return used, err
+}
+
+func (c *Cluster) metrics(ctx context.Context) (map[string]*dto.MetricFamily, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	text, err := server.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("get the API server's metrics: %w", err)
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	if err != nil {
+		return nil, fmt.Errorf("read the API server's metrics: %w", err)
+	}
+	return families, nil
 }
