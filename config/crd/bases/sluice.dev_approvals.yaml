@@ -80,7 +80,8 @@ spec:
               allowDeletions:
                 description: |-
                   allowDeletions extends the decision to drafts that remove a folder, or a
-                  Namespace, PersistentVolumeClaim or CustomResourceDefinition from one.
+                  Namespace, PersistentVolumeClaim or CustomResourceDefinition from one, and to
+                  all others whose status.draft.needs is AllowDeletions.
                 type: boolean
               approver:
                 description: approver is the caller's user name. Admission refuses
