@@ -18,6 +18,8 @@ const (
 	burst = 10_000
 	// idleTime takes in one poll of each Repository, and one pass of the set.
 	idleTime = 61 * time.Second
+	// upgrade names the one phase that can be repeated.
+	upgrade = "upgrade"
 )
 
 // phase is one line of the report.
@@ -48,7 +50,7 @@ func (b *bench) phases() []phase {
 	}
 	phases := []phase{{name: "first rollout", run: b.rollout, targets: rollout}}
 	for range b.upgrades {
-		phases = append(phases, phase{name: "upgrade", run: b.rollout, targets: rollout})
+		phases = append(phases, phase{name: upgrade, run: b.rollout, targets: rollout})
 	}
 	phases = append(phases, phase{name: "one site", run: b.changeOneSite, targets: one}, phase{name: "restart", run: b.restart, targets: restart})
 	if b.shape != "upf" {

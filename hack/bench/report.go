@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"text/tabwriter"
 	"time"
 
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// maxGrowth is how much faster than the fleet its time and memory may grow.
+// maxGrowth is how much faster than the fleet its costs may grow.
 const maxGrowth = 1.2
 
 // targets is the most that a phase may cost.
@@ -90,6 +91,31 @@ func (r *report) check() error {
 			if (c.always || c.most > 0) && c.got > c.most {
 				missed = append(missed, fmt.Errorf("%s of %d sites took %.6g %s, more than %g", p.name, r.sites, c.got, c.unit, c.most))
 			}
+		}
+	}
+	return errors.Join(append(missed, r.checkLevel())...)
+}
+
+// checkLevel compares the last ten upgrades with the ten before. The first ten do
+// not count, since they fill each Hydration's history.
+func (r *report) checkLevel() error {
+	const span = 10
+	upgrades := slices.DeleteFunc(slices.Clone(r.results), func(p result) bool { return p.name != upgrade })
+	if len(upgrades) < 3*span {
+		return nil
+	}
+	var missed []error
+	for what, of := range map[string]func(result) float64{
+		"the time from Approval to Git": func(p result) float64 { return p.approvalToGit.Seconds() },
+		"the peak memory":               func(p result) float64 { return float64(p.usage.PeakMemory) },
+		"the store":                     func(p result) float64 { return float64(p.store) },
+	} {
+		var earlier, last float64
+		for i := len(upgrades) - span; i < len(upgrades); i++ {
+			earlier, last = earlier+of(upgrades[i-span]), last+of(upgrades[i])
+		}
+		if last > maxGrowth*earlier {
+			missed = append(missed, fmt.Errorf("%s has not levelled off: it grew %.2f times in ten upgrades", what, last/earlier))
 		}
 	}
 	return errors.Join(missed...)

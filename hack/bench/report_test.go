@@ -28,3 +28,15 @@ func TestMissedTargetsFailTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestCostsMustLevelOff(t *testing.T) {
+	for want, last := range map[string]int64{"<nil>": 10, "the store has not levelled off: it grew 1.65 times": 30} {
+		r := report{floor: time.Second}
+		for i := range int64(30) {
+			r.results = append(r.results, result{phase: phase{name: upgrade}, store: min(i+1, last)})
+		}
+		if got := fmt.Sprint(r.check()); !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
