@@ -150,6 +150,8 @@ func TestChartInstallsUpgradesAndLeavesAllBehind(t *testing.T) {
 		metrics := p.addresses["--metrics-address"] + "/metrics"
 		w.wantMonitored(w.awaitPage(metrics, `sluice_sites{namespace="default",set="upf",state="awaitingApproval"} 5`))
 		// The approver's role leads to the Service, which has no pod behind it here.
+		// Kubernetes 1.34 says so only if there are Endpoints, which no controller makes.
+		w.admin("create", "--namespace=sluice-system", "--filename", w.path("e2e/testdata/endpoints.yaml"))
 		if _, err := w.Diff(w.ctx, "set/upf"); err == nil || !strings.Contains(err.Error(), "no endpoints available") {
 			t.Errorf("through the Service: %v", err)
 		}
