@@ -151,7 +151,7 @@ func TestPublishedBlueprintsArePackagesAndSitesAreNot(t *testing.T) {
 	w := newWorld(t, 0)
 	await(w, w.applySite(), v1alpha1.PublishedReason, nil)
 	published := w.lock("clusters/a/upf")
-	published.Tag, published.Output = "v1", blob.Sum(nil)
+	published.PublishedAs, published.Output = "v1", blob.Sum(nil)
 	data, err := lock.Encode(*published)
 	w.must(err)
 	w.commit(w.fleet, files(

@@ -7,7 +7,7 @@ data:
   size: small
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   labels:
     fleet: edge
     region: region-00
@@ -29,10 +29,10 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   name: site-00000
   namespace: default
-  uid: 428ef066-02e7-4a38-b2b0-92c1380286cd
+  uid: ad340d21-6968-4d70-bae1-42315ec84388
 ---
 apiVersion: v1
 data:
@@ -43,7 +43,7 @@ data:
   size: medium
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   labels:
     fleet: edge
     region: region-01
@@ -65,10 +65,10 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   name: site-00001
   namespace: default
-  uid: f6b40a50-6048-407c-8f22-f23a855f62a2
+  uid: a297aadb-52db-4d52-9afe-1a57ac7bdf36
 ---
 apiVersion: v1
 data:
@@ -79,7 +79,7 @@ data:
   size: large
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   labels:
     fleet: edge
     region: region-02
@@ -101,15 +101,15 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   name: site-00002
   namespace: default
-  uid: 5330a3c4-b5ee-4564-b67c-3f2fa7abd547
+  uid: ab3faa7f-fbf4-40bf-9694-b4e972c066cc
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Repository
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -118,11 +118,12 @@ metadata:
       f:spec:
         f:git:
           f:url: {}
+        f:interval: {}
         f:proxySecretRef:
           f:name: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -152,23 +153,23 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:55Z"
+    time: "2026-12-25T19:52:36Z"
   name: blueprints
   namespace: default
-  uid: 4c5f327a-157a-4a18-a00d-3cc915a92a69
+  uid: 91ea9b6c-cfef-43b3-a505-71a26ad80d51
 spec:
   approval:
     required: 1
   git:
     branch: main
     url: http://git.invalid/catalog.git
-  interval: 1m
+  interval: 30s
   proxySecretRef:
     name: proxy
 status:
   catalog:
     count: 3
-    digest: sha256:00c1241daf39b19cdb3247b99224da0f7e31fdf21e8ff92b9f07ac0943d850fc
+    digest: sha256:36a74ab411c85a4a509cf3eb2ea6688df9e8734266ce9dbbdf7cc0d2968aeaf0
     packages:
     - name: overlay
       versions:
@@ -181,32 +182,32 @@ status:
     - name: web
       versions:
       - v1
-  commit: 9b45a1f0a13b03aff9094f438bb45e1956cfe630
+  commit: a82cc3cb6e5114d33d4cb71fac14205c8a47f5c9
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:45Z"
-    message: branch main is at 9b45a1f0a13b
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
+    message: branch main is at a82cc3cb6e51
     observedGeneration: 1
     reason: Synced
     status: "True"
     type: Ready
   endpoint:
-    address: 127.0.0.1:45413
-    token: 6489978a474e09dd2813507c3e44d11d
+    address: 127.0.0.1:34883
+    token: 56b9dd351a0c4b1310e633bb9d1ae7fa
   observedGeneration: 1
   tags:
-  - commit: 66c06b7b67e285043259a4e38dd7a4777593de66
+  - commit: ca3fc7890288f1cfb207edbcc618d79c301482cb
     name: upf/v1
-  - commit: 33168945a92f7c9212307be190ebeb77c7e8ece2
+  - commit: e665e17b7eb29fa50c1b7451ed7fa339934f18b2
     name: web/v1
-  - commit: 315df5dcdafa57750c586693082d7bb8ddce23b8
+  - commit: 7b9f48d16c6583b863a7d448e453ed74aca9c6a2
     name: upf/v2
-  - commit: 04e313af1efab3313975c7bb01df26a40537540c
+  - commit: 9ce33234004e7c28817c4384b9225d279ba89970
     name: upf/v3
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Repository
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -225,7 +226,7 @@ metadata:
           f:name: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -259,10 +260,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:55Z"
+    time: "2026-12-25T19:52:36Z"
   name: fleet
   namespace: default
-  uid: 2e915db0-f481-4cf1-8748-c841d8c3db50
+  uid: 030d9207-47f4-47e6-b9e5-023647549223
 spec:
   approval:
     automatic:
@@ -284,19 +285,19 @@ status:
     - name: packages/upf
       versions:
       - v1
-  commit: b22d599d4d737a0a12c55fe66e6f5fe85e424603
+  commit: c3eec7474399765a5ea1241716d996d28359643c
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:44Z"
-    message: branch main is at b22d599d4d73
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
+    message: branch main is at c3eec7474399
     observedGeneration: 1
     reason: Synced
     status: "True"
     type: Ready
   endpoint:
-    address: 127.0.0.1:45413
-    token: 6489978a474e09dd2813507c3e44d11d
+    address: 127.0.0.1:34883
+    token: 56b9dd351a0c4b1310e633bb9d1ae7fa
   ledger:
-    digest: sha256:3f12ae8d2acc9ebe6fe3194cd09dfb4d0c35cc74bc728ca88fc89d9562c026f9
+    digest: sha256:7b34a1f895e10186a7177dec9a4659fa6b7b64483a23f2c7dd636207b7dfa984
     folders: 8
     ownerless: 0
   observedGeneration: 1
@@ -304,7 +305,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -317,7 +318,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -325,10 +326,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:46Z"
+    time: "2026-12-25T19:52:27Z"
   name: company-upf
   namespace: default
-  uid: b0e49104-5d65-4ea3-bcf2-435be6546fe5
+  uid: b6e24acf-3282-4675-9f2b-98c519575d4d
 spec:
   asBlueprint: {}
   downstream:
@@ -347,7 +348,7 @@ spec:
 status:
   blueprint: sha256:a639ae13829db89343ceb09afbde334bb2dc66da37d9174ad7c6ce5b82c2cd2d
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:46Z"
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -356,20 +357,20 @@ status:
   draft:
     blueprint: a639ae13829d
     change: 27a86d6008f12c79
-    digest: sha256:f4f6ff4219801e94c36cc42192fcdc02aa191959756b3a7e98902c9ada902713
+    digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
     repo: fleet
     sequence: 1
   history:
   - blueprint: a639ae13829d
-    commit: 26b4ab8535d2a5fbbbe789c589133da862a7b74d
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
     plans:
-    - f4f6ff421980
+    - d7a66c00981f
     revision: v1
-    time: "2026-12-25T19:29:46.075191Z"
+    time: "2026-12-25T19:52:27.817455Z"
   observedGeneration: 1
   published:
-    commit: 26b4ab8535d2a5fbbbe789c589133da862a7b74d
-    digest: sha256:f4f6ff4219801e94c36cc42192fcdc02aa191959756b3a7e98902c9ada902713
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
     fingerprint: sha256:4e82dd441e391a2ceb284b42b52ecb5ea2fc79be554457ce4e14ebb5e096a31e
     output: sha256:3188e624923fa0442fb53fd34ff5201fbab41c2d6eff264b3f76994991053918
     repo: fleet
@@ -380,7 +381,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -391,7 +392,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -399,10 +400,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   name: overlay
   namespace: default
-  uid: 47db873c-f4ad-44fc-b4d9-32619574a621
+  uid: 3726c8dd-ef69-4faf-8313-f862d4f94d57
 spec:
   downstream:
     package: lab/overlay
@@ -414,7 +415,7 @@ spec:
 status:
   blueprint: sha256:347f6fc8c06ba40b3ebb2b34fdecf765f12e52306605758af1fcea5c60b56f37
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:45Z"
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -423,20 +424,20 @@ status:
   draft:
     blueprint: 347f6fc8c06b
     change: 935ed6d83ea09bcb
-    digest: sha256:b879ce4cf206bcac65f7fc1341b5df36ce3428530dcfe2bf343b18fc3f086acc
+    digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
     repo: fleet
     sequence: 1
   history:
   - blueprint: 347f6fc8c06b
-    commit: 150d40639f618346653e7d39e7a2b400b543a005
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
     plans:
-    - b879ce4cf206
+    - 5421ee2ded9d
     revision: main
-    time: "2026-12-25T19:29:45.887498Z"
+    time: "2026-12-25T19:52:27.819196Z"
   observedGeneration: 1
   published:
-    commit: 150d40639f618346653e7d39e7a2b400b543a005
-    digest: sha256:b879ce4cf206bcac65f7fc1341b5df36ce3428530dcfe2bf343b18fc3f086acc
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
     fingerprint: sha256:e8bb6b285aa7bf60f103528f2be9f55eeb3677b6d8cdd38b2bc1a85fbc39c9ac
     output: sha256:5ef2dc9a7cd0a9d2198168d536fb41b651584a07ac01010e5227d66b636ce3e6
     repo: fleet
@@ -447,10 +448,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: edeef640a1fb1096
+    sluice.dev/applied: 9ce8ff5e4be26119
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-00"}}'
     sluice.dev/target: site-00000
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 3
   labels:
     sluice.dev/set: upf
@@ -466,7 +467,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"d03a0455-bcb8-4b74-bd2f-f95879b1d55e"}: {}
+          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -475,7 +476,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:36Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -483,7 +484,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:37Z"
   name: upf-site-00000
   namespace: default
   ownerReferences:
@@ -491,8 +492,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: d03a0455-bcb8-4b74-bd2f-f95879b1d55e
-  uid: b15b8979-7475-40a2-9b99-645e9a265bd2
+    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
+  uid: e21c5481-0d20-40df-ab1c-44f950daf931
 spec:
   downstream:
     package: clusters/region-00/site-00000/upf
@@ -512,13 +513,13 @@ spec:
 status:
   blueprint: sha256:c9f0fc4c4cc1ad9cd6ba69d3babfa0687be0706ab924dfd2a855dd841a08a8b0
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: the draft to update clusters/region-00/site-00000/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: the draft to update clusters/region-00/site-00000/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
@@ -526,36 +527,36 @@ status:
     type: Reconciling
   draft:
     blueprint: c9f0fc4c4cc1
-    change: 27ba29dcdcf08263
-    digest: sha256:64fcfc4d76cb421821aa36d97c3da4434cd1d9dce8344b057531a701d6b0dac7
+    change: 7dece5384ed1d1c9
+    digest: sha256:5b6de0061a91eedfeace4be7e9faa885591681e7dfb89c7edf013b9190f6c57c
     repo: fleet
     sequence: 3
   drift:
     author: Person <person@example.com>
-    commit: b5fe3061d21167c6ffd168d44ef1a014ebffa039
+    commit: 9fb7d9f3a522844031eea0c87b61e20a4a3fd0b8
     files: sha256:bb46d230f2e5d94269540b954b049033698d7020fcf1b9783b5a025e5a1a2180
-    time: "2026-12-25T19:29:47Z"
+    time: "2026-12-25T19:52:29Z"
   history:
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: c82d05c8566e3260f1ea65272ca7e9796d742cdf
+    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
     plans:
-    - 5bbff79e3c7a
+    - 915e49546557
     revision: v2
-    time: "2026-12-25T19:29:53.962546Z"
+    time: "2026-12-25T19:52:35.321655Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 4bebec5ffe480bbc73aae70a9a26e97c555dc3a6
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
     plans:
-    - 35b8a5d51d33
+    - ffdb7afac297
     revision: v1
-    time: "2026-12-25T19:29:46.311380Z"
+    time: "2026-12-25T19:52:27.818254Z"
   observedGeneration: 3
   published:
-    commit: c82d05c8566e3260f1ea65272ca7e9796d742cdf
-    digest: sha256:f2118a099308279316d90d842177b5f20fe661987bef19b84f66fabdf3d4f724
+    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
+    digest: sha256:8559563c65398b359ace996653e512e678204aaaa9b3a721cdf3379d50cbd3bd
     fingerprint: sha256:b6f765a001d51102004021ae490aa87554c707937bc03b5ff9637c46b1a97a4b
     output: sha256:bb46d230f2e5d94269540b954b049033698d7020fcf1b9783b5a025e5a1a2180
     render: sha256:98fab0878bf92115ca9dc8c610de76ff9ae13c7d8d1eb2e66f0be229fd0ce637
@@ -567,10 +568,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 9c7b627cbbcbe390
+    sluice.dev/applied: 88a808a6f237fc4d
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-01"}}'
     sluice.dev/target: site-00001
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 3
   labels:
     sluice.dev/set: upf
@@ -586,7 +587,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"d03a0455-bcb8-4b74-bd2f-f95879b1d55e"}: {}
+          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -595,7 +596,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:36Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -603,7 +604,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:37Z"
   name: upf-site-00001
   namespace: default
   ownerReferences:
@@ -611,8 +612,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: d03a0455-bcb8-4b74-bd2f-f95879b1d55e
-  uid: 169784e4-d9a3-4a11-b678-ddf6b67188c4
+    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
+  uid: aa03a4aa-da01-4985-8be7-53d28a34063c
 spec:
   downstream:
     package: clusters/region-01/site-00001/upf
@@ -632,13 +633,13 @@ spec:
 status:
   blueprint: sha256:c9f0fc4c4cc1ad9cd6ba69d3babfa0687be0706ab924dfd2a855dd841a08a8b0
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: the draft to update clusters/region-01/site-00001/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: the draft to update clusters/region-01/site-00001/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
@@ -646,31 +647,31 @@ status:
     type: Reconciling
   draft:
     blueprint: c9f0fc4c4cc1
-    change: 86d8b6ef84a2a89a
-    digest: sha256:79c8497119c3b3edb47f93f8ab1ecde72f27d39289286ce6554847de46df1042
+    change: 182d08da492b611c
+    digest: sha256:d2bbbb4f08f4291412837c9d628375442b3d456b5ba504bc401bc5eb9cd0905d
     repo: fleet
     sequence: 3
   history:
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: c82d05c8566e3260f1ea65272ca7e9796d742cdf
+    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
     plans:
-    - 5bbff79e3c7a
+    - 915e49546557
     revision: v2
-    time: "2026-12-25T19:29:53.962959Z"
+    time: "2026-12-25T19:52:35.321751Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 4bebec5ffe480bbc73aae70a9a26e97c555dc3a6
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
     plans:
-    - 35b8a5d51d33
+    - ffdb7afac297
     revision: v1
-    time: "2026-12-25T19:29:46.312261Z"
+    time: "2026-12-25T19:52:27.819406Z"
   observedGeneration: 3
   published:
-    commit: c82d05c8566e3260f1ea65272ca7e9796d742cdf
-    digest: sha256:654b44563801210a65792d6f30cac6289d9a336716e23f96cb1f601d857a7fd7
+    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
+    digest: sha256:6fa05f247593da94e801b483df8091e29e1022fe630696efbc2691c44f5efea3
     fingerprint: sha256:ea8b932ce8e4a3c35505f91dc4ae518a800f2cdd37ba1beb1da690f6843e3510
     output: sha256:006c68d7733f56b37177496faafd7c6abd7a1d387ca90ffdf4923b01b00bf7f4
     repo: fleet
@@ -681,10 +682,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 501cdfc8c857e77b
+    sluice.dev/applied: 9f25603b207480d8
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-02"}}'
     sluice.dev/target: site-00002
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 4
   labels:
     sluice.dev/set: upf
@@ -700,7 +701,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"d03a0455-bcb8-4b74-bd2f-f95879b1d55e"}: {}
+          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -709,7 +710,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:36Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -717,7 +718,7 @@ metadata:
         f:rollback: {}
     manager: kubectl-patch
     operation: Update
-    time: "2026-12-25T19:29:54Z"
+    time: "2026-12-25T19:52:35Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -725,7 +726,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:37Z"
   name: upf-site-00002
   namespace: default
   ownerReferences:
@@ -733,8 +734,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: d03a0455-bcb8-4b74-bd2f-f95879b1d55e
-  uid: 1315b817-68f7-4cdf-9616-c5ed736c8ad6
+    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
+  uid: 0283176e-a14f-4010-a111-671b87efa07b
 spec:
   downstream:
     package: clusters/region-02/site-00002/upf
@@ -756,54 +757,54 @@ spec:
 status:
   blueprint: sha256:2f21316a0461ab14c1305695131044fc676158ef969f15174153fdb3756d4c95
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:55Z"
-    message: a rollback pins the folder to commit b5fe3061d211
+  - lastTransitionTime: "2026-12-25T19:52:36Z"
+    message: a rollback pins the folder to commit 9fb7d9f3a522
     observedGeneration: 4
     reason: Published
     status: "True"
     type: Ready
   draft:
     blueprint: a639ae13829d
-    change: 682acc6b3e23dc4b
-    digest: sha256:78fb8d75ed00c6d4f7fe05e9eeab0c2d5309264a5877db894df512e526d5556d
+    change: 1c9fd5db539bb1c0
+    digest: sha256:58d87f8f732d0fbf9e2ec52c9c9faaed275528fa5dc8f481d908ac2174a9701b
     repo: fleet
     sequence: 3
   history:
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: b22d599d4d737a0a12c55fe66e6f5fe85e424603
+    commit: c3eec7474399765a5ea1241716d996d28359643c
     plans:
-    - d64f489de850
+    - ef1fb2c946a5
     revision: v1
     rollback: true
-    time: "2026-12-25T19:29:55.391401Z"
+    time: "2026-12-25T19:52:36.390611Z"
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: c82d05c8566e3260f1ea65272ca7e9796d742cdf
+    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
     plans:
-    - 5bbff79e3c7a
+    - 915e49546557
     revision: v2
-    time: "2026-12-25T19:29:53.963165Z"
+    time: "2026-12-25T19:52:35.322281Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 4bebec5ffe480bbc73aae70a9a26e97c555dc3a6
+    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
     plans:
-    - 35b8a5d51d33
+    - ffdb7afac297
     revision: v1
-    time: "2026-12-25T19:29:46.312947Z"
+    time: "2026-12-25T19:52:27.820119Z"
   observedGeneration: 4
   published:
-    commit: b22d599d4d737a0a12c55fe66e6f5fe85e424603
-    digest: sha256:78fb8d75ed00c6d4f7fe05e9eeab0c2d5309264a5877db894df512e526d5556d
+    commit: c3eec7474399765a5ea1241716d996d28359643c
+    digest: sha256:58d87f8f732d0fbf9e2ec52c9c9faaed275528fa5dc8f481d908ac2174a9701b
     fingerprint: sha256:0ccd276eb017465a5f0f8b2510e15bf60c8826fa332b154d4fe33092eeab0de5
     output: sha256:a04eabe81c34c1feceba1eaf58d7a654eb1b1b04586cdd1da5cad4e9acd74b61
     repo: fleet
     sequence: 3
   rollback:
-    commit: b5fe3061d21167c6ffd168d44ef1a014ebffa039
+    commit: 9fb7d9f3a522844031eea0c87b61e20a4a3fd0b8
     revision: v1
     to: Previous
   sequence: 3
@@ -812,11 +813,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 086b1cd47eb9a855
+    sluice.dev/applied: bff20b7ea2852d22
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-00"}}'
     sluice.dev/target: site-00000
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -833,7 +834,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"6a2d2480-9024-416c-97e7-d1b17963ff55"}: {}
+          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -842,7 +843,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -850,7 +851,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:46Z"
+    time: "2026-12-25T19:52:28Z"
   name: web-site-00000
   namespace: default
   ownerReferences:
@@ -858,8 +859,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 6a2d2480-9024-416c-97e7-d1b17963ff55
-  uid: f5df4c10-b227-4d94-81d1-23fcfb29ab8e
+    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
+  uid: dbb829a2-bdeb-4c66-969c-46b2f9d92dfe
 spec:
   downstream:
     package: clusters/region-00/site-00000/web
@@ -881,7 +882,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:46Z"
+  - lastTransitionTime: "2026-12-25T19:52:28Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -890,22 +891,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: 3d6926f9e19483d9
-    digest: sha256:b1f4a3b87ec456e788a864180e81f71d1dc43e17499665b26c2c310f9edd573e
+    digest: sha256:cd97f6831ebaef9fcfda3a2df2491801d6fc488c889fe471186325fd583a30ff
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: 6ee8398c91a947f8706196519d121bf94c66a71f
+    commit: 0a534e459221c9acf1a5ac4f48c445730d46f76e
     plans:
-    - ffd9d96ae391
+    - 81fc8ce526fe
     revision: v1
-    time: "2026-12-25T19:29:46.986637Z"
+    time: "2026-12-25T19:52:28.487707Z"
   observedGeneration: 1
   published:
-    commit: 6ee8398c91a947f8706196519d121bf94c66a71f
-    digest: sha256:b1f4a3b87ec456e788a864180e81f71d1dc43e17499665b26c2c310f9edd573e
+    commit: 0a534e459221c9acf1a5ac4f48c445730d46f76e
+    digest: sha256:cd97f6831ebaef9fcfda3a2df2491801d6fc488c889fe471186325fd583a30ff
     fingerprint: sha256:264977bb667857b6ff1cc5ce9f681b665a00eb16176ff78fc9299a5fa551ce41
     output: sha256:9b8599823dfbb7ed817ed13af646082336f8cbfc258fa92134280157113992eb
     repo: fleet
@@ -916,11 +917,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 5157f63c987e5547
+    sluice.dev/applied: acfe92567ff3dc23
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-01"}}'
     sluice.dev/target: site-00001
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -937,7 +938,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"6a2d2480-9024-416c-97e7-d1b17963ff55"}: {}
+          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -946,7 +947,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -954,7 +955,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:47Z"
+    time: "2026-12-25T19:52:29Z"
   name: web-site-00001
   namespace: default
   ownerReferences:
@@ -962,8 +963,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 6a2d2480-9024-416c-97e7-d1b17963ff55
-  uid: 7de60eee-69eb-49ac-accf-942057b72e3d
+    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
+  uid: 135151c4-ac0d-48a5-9c7d-e7166bfd30f7
 spec:
   downstream:
     package: clusters/region-01/site-00001/web
@@ -985,7 +986,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:47Z"
+  - lastTransitionTime: "2026-12-25T19:52:29Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -994,22 +995,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: 1e20035a258dc2f0
-    digest: sha256:e162f766d906fc971e6d5ec7a0f6541ffe5cb1a11113208a63a3b0ef8fa7e550
+    digest: sha256:0b282eb629947976dab783b35b502534a0a93765b6f25ad53ac4a6253db70096
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: ed6e94906686b04bdfc38bc08de80d8da53b782c
+    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
     plans:
-    - ffd9d96ae391
+    - 81fc8ce526fe
     revision: v1
-    time: "2026-12-25T19:29:47.547165Z"
+    time: "2026-12-25T19:52:29.041153Z"
   observedGeneration: 1
   published:
-    commit: ed6e94906686b04bdfc38bc08de80d8da53b782c
-    digest: sha256:e162f766d906fc971e6d5ec7a0f6541ffe5cb1a11113208a63a3b0ef8fa7e550
+    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
+    digest: sha256:0b282eb629947976dab783b35b502534a0a93765b6f25ad53ac4a6253db70096
     fingerprint: sha256:2e2eb923aa976ec3f4d42fb7c026e5a52665a2d8b7f14b709a1a8b5468daa1b4
     output: sha256:2756c30fb28959488602e6c38058b794d62130aefe1854c7cae779e37fe8108a
     repo: fleet
@@ -1020,11 +1021,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 6504ece98da709c6
+    sluice.dev/applied: 9f5b8e34b5320565
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-02"}}'
     sluice.dev/target: site-00002
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -1041,7 +1042,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"6a2d2480-9024-416c-97e7-d1b17963ff55"}: {}
+          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -1050,7 +1051,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1058,7 +1059,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:47Z"
+    time: "2026-12-25T19:52:29Z"
   name: web-site-00002
   namespace: default
   ownerReferences:
@@ -1066,8 +1067,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 6a2d2480-9024-416c-97e7-d1b17963ff55
-  uid: 22307712-04b8-4e8f-8f93-ecba18b97911
+    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
+  uid: 7e8d3d6a-84eb-4544-b19e-830b9218667b
 spec:
   downstream:
     package: clusters/region-02/site-00002/web
@@ -1089,7 +1090,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:47Z"
+  - lastTransitionTime: "2026-12-25T19:52:29Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -1098,22 +1099,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: d3aac89f3aff9cdd
-    digest: sha256:b60245dc6ab19223ffedd1ccbb5efbe9f4294feb0663d1def4e6cea543244545
+    digest: sha256:e22f76decc5912955490aa09c4658a512d7b240717cfdc1b8af0c2d81a571e26
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: ed6e94906686b04bdfc38bc08de80d8da53b782c
+    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
     plans:
-    - ffd9d96ae391
+    - 81fc8ce526fe
     revision: v1
-    time: "2026-12-25T19:29:47.547699Z"
+    time: "2026-12-25T19:52:29.041843Z"
   observedGeneration: 1
   published:
-    commit: ed6e94906686b04bdfc38bc08de80d8da53b782c
-    digest: sha256:b60245dc6ab19223ffedd1ccbb5efbe9f4294feb0663d1def4e6cea543244545
+    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
+    digest: sha256:e22f76decc5912955490aa09c4658a512d7b240717cfdc1b8af0c2d81a571e26
     fingerprint: sha256:e95513e44146243ec938c6f1694a51927585da3137c37c35069e2c4f3725cc5c
     output: sha256:70bad8a2b278e66df110dd05a10128fc9286a0eef728e38dd6c1867a8ed986e3
     repo: fleet
@@ -1123,7 +1124,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: PackageVariantSet
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 3
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1133,7 +1134,7 @@ metadata:
         f:targets: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1144,7 +1145,7 @@ metadata:
         f:upstream: {}
     manager: kubectl-patch
     operation: Update
-    time: "2026-12-25T19:29:55Z"
+    time: "2026-12-25T19:52:36Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1192,10 +1193,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:37Z"
   name: upf
   namespace: default
-  uid: d03a0455-bcb8-4b74-bd2f-f95879b1d55e
+  uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
 spec:
   approval:
     required: 2
@@ -1223,16 +1224,16 @@ spec:
     revision: v3
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:55Z"
+  - lastTransitionTime: "2026-12-25T19:52:36Z"
     message: 'approval is awaited for 2 of 3 targets; up to 2 approvers are required;
-      Approval upf-b2b46324a6a9: 2 drafts: 1 of 2 approvers'
+      Approval upf-a8bb735a386c: 2 drafts: 1 of 2 approvers'
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:29:55Z"
+  - lastTransitionTime: "2026-12-25T19:52:36Z"
     message: 'approval is awaited for 2 of 3 targets; up to 2 approvers are required;
-      Approval upf-b2b46324a6a9: 2 drafts: 1 of 2 approvers'
+      Approval upf-a8bb735a386c: 2 drafts: 1 of 2 approvers'
     observedGeneration: 3
     reason: AwaitingApproval
     status: "True"
@@ -1255,7 +1256,7 @@ status:
     unhealthy: 0
   observedGeneration: 3
   plan:
-    digest: sha256:84cb7d30a2e38020172da2fafce0d80ac64bb31ece9253df92f190eb994753f3
+    digest: sha256:b7f677c8403be9a04f42376e2a4fb7af66b7d868efd54fbfb2cc431cee18a8db
   upstreams:
   - package: upf
     revision: v3
@@ -1263,7 +1264,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: PackageVariantSet
 metadata:
-  creationTimestamp: "2026-12-25T19:29:43Z"
+  creationTimestamp: "2026-12-25T19:52:26Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1277,7 +1278,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:29:43Z"
+    time: "2026-12-25T19:52:26Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1317,10 +1318,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:47Z"
+    time: "2026-12-25T19:52:29Z"
   name: web
   namespace: default
-  uid: 6a2d2480-9024-416c-97e7-d1b17963ff55
+  uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
 spec:
   rollout:
     autoRollback: true
@@ -1353,7 +1354,7 @@ spec:
     revision: ^1
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:47Z"
+  - lastTransitionTime: "2026-12-25T19:52:29Z"
     message: Git holds 3 targets
     observedGeneration: 1
     reason: Published
@@ -1377,7 +1378,7 @@ status:
     unhealthy: 0
   observedGeneration: 1
   plan:
-    digest: sha256:ffd9d96ae391907b900978035207379b11c5567e7590fc5f05408f02d37dde87
+    digest: sha256:81fc8ce526fe051461fda66ac0bd95cf6655ed9ccdf9a08b1f205460874f6523
   upstreams:
   - package: web
     range: ^1
@@ -1386,7 +1387,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1395,7 +1396,7 @@ metadata:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"b0e49104-5d65-4ea3-bcf2-435be6546fe5"}: {}
+          k:{"uid":"b6e24acf-3282-4675-9f2b-98c519575d4d"}: {}
       f:spec:
         .: {}
         f:automatic: {}
@@ -1407,7 +1408,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1435,25 +1436,25 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:46Z"
-  name: company-upf-auto-f4f6ff421980
+    time: "2026-12-25T19:52:27Z"
+  name: company-upf-auto-d7a66c00981f
   namespace: default
   ownerReferences:
   - apiVersion: sluice.dev/v1alpha1
     kind: Hydration
     name: company-upf
-    uid: b0e49104-5d65-4ea3-bcf2-435be6546fe5
-  uid: acccc1ee-436e-4363-b58b-95a4e5beb5d6
+    uid: b6e24acf-3282-4675-9f2b-98c519575d4d
+  uid: eafc0edb-3888-4442-87d7-d47ccd333ad3
 spec:
   automatic: true
   decision: Approve
-  digest: sha256:f4f6ff4219801e94c36cc42192fcdc02aa191959756b3a7e98902c9ada902713
+  digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
   subject:
     kind: Hydration
     name: company-upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:46Z"
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
     message: Git holds 1 of 1 draft
     observedGeneration: 1
     reason: Published
@@ -1472,7 +1473,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1481,7 +1482,7 @@ metadata:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"47db873c-f4ad-44fc-b4d9-32619574a621"}: {}
+          k:{"uid":"3726c8dd-ef69-4faf-8313-f862d4f94d57"}: {}
       f:spec:
         .: {}
         f:automatic: {}
@@ -1493,7 +1494,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1521,25 +1522,25 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:46Z"
-  name: overlay-auto-b879ce4cf206
+    time: "2026-12-25T19:52:27Z"
+  name: overlay-auto-5421ee2ded9d
   namespace: default
   ownerReferences:
   - apiVersion: sluice.dev/v1alpha1
     kind: Hydration
     name: overlay
-    uid: 47db873c-f4ad-44fc-b4d9-32619574a621
-  uid: ba439c2e-e4be-422c-9352-7899cf527bd1
+    uid: 3726c8dd-ef69-4faf-8313-f862d4f94d57
+  uid: 4a5d46d1-61da-4669-bfd2-cd8966be797e
 spec:
   automatic: true
   decision: Approve
-  digest: sha256:b879ce4cf206bcac65f7fc1341b5df36ce3428530dcfe2bf343b18fc3f086acc
+  digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
   subject:
     kind: Hydration
     name: overlay
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:46Z"
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
     message: Git holds 1 of 1 draft
     observedGeneration: 1
     reason: Published
@@ -1558,7 +1559,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:45Z"
+  creationTimestamp: "2026-12-25T19:52:27Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1576,7 +1577,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:45Z"
+    time: "2026-12-25T19:52:27Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1604,21 +1605,21 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:46Z"
-  name: upf-03ad21d7dc49
+    time: "2026-12-25T19:52:27Z"
+  name: upf-58fe0bc4de9e
   namespace: default
-  uid: 32fd6cdb-5482-418a-a52f-5c99f7f053df
+  uid: f5e2aec0-19ba-4b58-ac8b-29be6fc100f7
 spec:
   approver: bob
   comment: The first rollout
   decision: Approve
-  digest: sha256:35b8a5d51d33921832bc15863a9da323b51d3031fe5dfe018ffaafbd3536bb02
+  digest: sha256:ffdb7afac29744b13a8bf3749a9eeff8aac6fed76d9b69a60257587097e62ba6
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:46Z"
+  - lastTransitionTime: "2026-12-25T19:52:27Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
@@ -1637,7 +1638,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:56Z"
+  creationTimestamp: "2026-12-25T19:52:37Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1654,7 +1655,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:56Z"
+    time: "2026-12-25T19:52:37Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1689,26 +1690,26 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:56Z"
-  name: upf-b2b46324a6a9
+    time: "2026-12-25T19:52:37Z"
+  name: upf-a8bb735a386c
   namespace: default
-  uid: 378b5982-6b50-47be-9514-f83bd9067c11
+  uid: f9a2c60f-d4d4-4109-95fa-a8feaa9c8e57
 spec:
   approver: alice
   decision: Approve
-  digest: sha256:84cb7d30a2e38020172da2fafce0d80ac64bb31ece9253df92f190eb994753f3
+  digest: sha256:b7f677c8403be9a04f42376e2a4fb7af66b7d868efd54fbfb2cc431cee18a8db
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: '2 drafts: 1 of 2 approvers'
     observedGeneration: 1
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:29:56Z"
+  - lastTransitionTime: "2026-12-25T19:52:37Z"
     message: '2 drafts: 1 of 2 approvers'
     observedGeneration: 1
     reason: AwaitingApproval
@@ -1726,7 +1727,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:54Z"
+  creationTimestamp: "2026-12-25T19:52:36Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1743,7 +1744,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:54Z"
+    time: "2026-12-25T19:52:36Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1771,20 +1772,20 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:55Z"
-  name: upf-b7e7fa2fa4d5
+    time: "2026-12-25T19:52:36Z"
+  name: upf-b7ffa7912161
   namespace: default
-  uid: 24af3969-9673-4e21-920c-17d7c67ce0af
+  uid: cb9ab79a-0acd-48f8-be08-b360633b41c4
 spec:
   approver: bob
   decision: Approve
-  digest: sha256:d64f489de850ac03cccfe1b5bca3d5378d53e3e8c155661ea1533ffce0df67d5
+  digest: sha256:ef1fb2c946a50184286b2e13abad4e53db46a0291f4fc2b2db6fb547a238ef70
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:55Z"
+  - lastTransitionTime: "2026-12-25T19:52:36Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
@@ -1803,7 +1804,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:53Z"
+  creationTimestamp: "2026-12-25T19:52:34Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1820,7 +1821,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:53Z"
+    time: "2026-12-25T19:52:34Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1848,20 +1849,20 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:54Z"
-  name: upf-dbd038cf2f87
+    time: "2026-12-25T19:52:35Z"
+  name: upf-e257c04f6de8
   namespace: default
-  uid: 0e6e0bad-32d0-487d-8ae9-ce1c2ed8d051
+  uid: d445d417-7923-4a5f-88d1-c7367f37c203
 spec:
   approver: bob
   decision: Approve
-  digest: sha256:5bbff79e3c7a6c915358e79b02acd46caa439da9bbecdc054a72986ec5f2196e
+  digest: sha256:915e4954655772ae554239d41a1865fafe885d83c04ad2236287eca80703eb39
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:54Z"
+  - lastTransitionTime: "2026-12-25T19:52:35Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
@@ -1880,7 +1881,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:29:46Z"
+  creationTimestamp: "2026-12-25T19:52:28Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1898,7 +1899,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:29:46Z"
+    time: "2026-12-25T19:52:28Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1926,21 +1927,21 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:29:47Z"
-  name: web-af668e73603a
+    time: "2026-12-25T19:52:29Z"
+  name: web-6d1617e35802
   namespace: default
-  uid: 77fd9510-00bb-4ef0-957e-5b11ad048e74
+  uid: e554819a-794d-40a7-a464-7e3b77bb99da
 spec:
   approver: bob
   comment: The first rollout
   decision: Approve
-  digest: sha256:ffd9d96ae391907b900978035207379b11c5567e7590fc5f05408f02d37dde87
+  digest: sha256:81fc8ce526fe051461fda66ac0bd95cf6655ed9ccdf9a08b1f205460874f6523
   subject:
     kind: PackageVariantSet
     name: web
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:29:47Z"
+  - lastTransitionTime: "2026-12-25T19:52:29Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
