@@ -4,6 +4,7 @@ package pace
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -25,7 +26,14 @@ const (
 // fleet answers at once, and summing up a large one never takes the processor
 // from rendering it. The zero value is ready.
 type Pacer[Request comparable] struct {
-	delays sync.Map
+	// slow holds a *pause for each request that waits for more than minDelay.
+	slow sync.Map
+}
+
+type pause struct {
+	delay atomic.Int64
+	// event is the time of the last one.
+	event atomic.Pointer[time.Time]
 }
 
 // Observe records a pass that began at start, and that found backlog sites about
@@ -36,22 +44,31 @@ func (p *Pacer[Request]) Observe(req Request, start time.Time, backlog int) {
 		limit = max(2*took, time.Duration(backlog)*perSite)
 	}
 	if delay := min(rest*took, limit); delay > minDelay {
-		p.delays.Store(req, delay)
+		stored, _ := p.slow.LoadOrStore(req, &pause{})
+		stored.(*pause).delay.Store(int64(delay))
 	} else {
-		p.delays.Delete(req)
+		p.slow.Delete(req)
 	}
 }
 
-// Add enqueues req after its delay. Events within the delay share one pass.
+// Add enqueues req after its delay. Events within the delay share one pass. One
+// that follows a longer quiet is no part of a burst, and hardly waits.
 func (p *Pacer[Request]) Add(queue workqueue.TypedRateLimitingInterface[Request], req Request) {
-	queue.AddAfter(req, p.Delay(req))
+	delay := p.Delay(req)
+	if stored, ok := p.slow.Load(req); ok {
+		if last := stored.(*pause).event.Swap(new(time.Now())); last != nil && time.Since(*last) > delay {
+			delay = minDelay
+		}
+	}
+	queue.AddAfter(req, delay)
 }
 
 // Delay returns how long req's next pass waits.
 func (p *Pacer[Request]) Delay(req Request) time.Duration {
-	stored, _ := p.delays.Load(req)
-	delay, _ := stored.(time.Duration)
-	return max(delay, minDelay)
+	if stored, ok := p.slow.Load(req); ok {
+		return max(time.Duration(stored.(*pause).delay.Load()), minDelay)
+	}
+	return minDelay
 }
 
 // Handler adds the requests that an object gives, before and after each event.
