@@ -39,7 +39,7 @@ type memo struct {
 	version   uint64
 	repos     map[string]*v1alpha1.Repository
 	expansion fanout.Expansion
-	// desired holds the Hydrations built from its variants, by name.
+	// desired holds the Hydrations that the last pass wanted, by name.
 	desired map[string]*desired
 
 	// rollBack holds the publications that the last schedule would restore, by
@@ -144,7 +144,7 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 		if err != nil {
 			return nil, err
 		}
-		m.version, m.repos, m.expansion, m.desired = version, repos, expansion, map[string]*desired{}
+		m.version, m.repos, m.expansion = version, repos, expansion
 	}
 
 	return fanout.Pair(set.Name, m.expansion.Variants, children, func(name string) bool {
@@ -160,12 +160,13 @@ func hash(o metav1.Object) uint64 {
 	return maphash.Comparable(seed, [2]string{string(o.GetUID()), o.GetResourceVersion()})
 }
 
-// desiredChild is fanout.Desired, once for each variant.
+// desiredChild is fanout.Desired, once for as long as the variant stays the same.
+// One changed target expands all again, and leaves the others as they were.
 func (m *memo) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
 	d := m.desired[member.Name]
-	if d == nil || member.Variant == nil || d.from != member.Variant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
-		d = &desired{from: member.Variant, child: fanout.Desired(set, member, pin)}
-		m.desired[member.Name] = d
+	if d == nil || member.Variant == nil || !reflect.DeepEqual(d.from, member.Variant) || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
+		d = &desired{child: fanout.Desired(set, member, pin)}
 	}
+	d.from = member.Variant
 	return d
 }

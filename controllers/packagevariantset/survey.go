@@ -44,7 +44,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	}
 	s.sites = make([]fleet.Site, len(members))
 	answers := answers{r: r, namespace: set.Namespace, sources: map[v1alpha1.Upstream]answer{}, ledgers: map[string]error{}}
-	inFlight := map[string]write{}
+	inFlight, wanted := map[string]write{}, make(map[string]*desired, len(members))
 	pinner := &fleet.Pinner{Set: set, Selector: m.rollback, Wants: m.wants, Fallbacks: m.rollBack, Members: members}
 	for i, member := range members {
 		site := &s.sites[i]
@@ -66,8 +66,9 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			s.notes.Pending = err.Error()
 		}
 		site.Blueprint = blueprint
-		desired := m.desiredChild(set, member, pinner.Pin(member, blueprint))
-		if w, waiting := s.place(site, member, desired, m.writes[member.Name], err == nil); waiting {
+		want := m.desiredChild(set, member, pinner.Pin(member, blueprint))
+		wanted[member.Name] = want
+		if w, waiting := s.place(site, member, want, m.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
 		if h := site.Child; h != nil && h.Waiting() && m.repos[h.Status.Draft.Repo] != nil {
@@ -78,7 +79,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			site.Required = needs.Required
 		}
 	}
-	m.writes = inFlight
+	m.writes, m.desired = inFlight, wanted
 	return s, nil
 }
 
