@@ -8,10 +8,12 @@ import (
 )
 
 // Rendering makes much garbage. No one GOGC suits every fleet: a small one would
-// spend its time collecting, or a large one would need twice its heap.
+// spend its time collecting, or a large one would need twice its heap. So garbage
+// gets a fixed room, which shrinks to a share of the heap as that nears softLimit.
 const (
-	minGarbageBytes   = 192 << 20
-	minGarbagePercent = 40
+	garbageBytes      = 192 << 20
+	softLimit         = 448 << 20
+	minGarbagePercent = 30
 )
 
 // paceCollector sets GOGC anew after each collection, unless the user has set it.
@@ -21,7 +23,8 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := 100 * minGarbageBytes / max(live[0].Value.Uint64(), minGarbageBytes/8)
+	heap := max(live[0].Value.Uint64(), garbageBytes/8)
+	percent := 100 * min(garbageBytes, softLimit-min(heap, softLimit)) / heap
 	debug.SetGCPercent(max(minGarbagePercent, int(percent))) //nolint:gosec // It is at most 800.
 	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
