@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ const (
 	maxMessage  = 1024
 )
 
+// rival names the Hydrations that stand in a site's way. Each site has its own.
+var rival = regexp.MustCompile(`Hydration [^:]*`)
+
 type cause struct{ reason, pattern string }
 
 // causes groups failures whose messages differ only in the site's own names.
@@ -28,6 +32,9 @@ func (c causes) add(site Site, reason, message string) {
 		own = append(own, `"`+site.Child.Spec.Downstream.Package+`"`, "?", `"`+site.Child.Spec.Downstream.SiteFolder()+"/", "?")
 	}
 	key := cause{reason, strings.NewReplacer(own...).Replace(message)}
+	if reason == v1alpha1.PathConflictReason || reason == v1alpha1.NotOwnedReason {
+		key.pattern = rival.ReplaceAllString(key.pattern, "?")
+	}
 	if c[key] == nil {
 		c[key] = &v1alpha1.Failure{Reason: reason, Message: text.Line(message, maxMessage)}
 	}
