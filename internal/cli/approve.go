@@ -41,9 +41,11 @@ type decideOptions struct {
 	allowDeletions bool
 	emergency      bool
 	timeout        time.Duration
+	output         outputFlag
 
-	// shown is the summary that was printed, or nil.
+	// shown is the summary that was printed, and made the Approval that stands. Either may be nil.
 	shown *review.Review
+	made  *v1alpha1.Approval
 }
 
 func newApproveCommand() *cobra.Command {
@@ -112,12 +114,22 @@ func (o *decideOptions) command(cmd *cobra.Command) *cobra.Command {
 	flags.StringVarP(&o.comment, "comment", "m", "", "why, for the record")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	expires := flags.Duration("expires", 0, "end the decision after this long, for drafts that are not in Git by then")
+	o.output.addTo(cmd)
+	flags.Lookup("output").Usage = "print the Approval as json or yaml, and all else on standard error"
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.Changed("expires") {
 			o.expires = expires
 		}
-		return o.run(cmd.Context(), args[0], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		if !o.output.structured() {
+			return o.run(cmd.Context(), args[0], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		}
+		if err := o.run(cmd.Context(), args[0], cmd.InOrStdin(), cmd.ErrOrStderr(), cmd.ErrOrStderr()); err != nil || o.made == nil {
+			return err
+		}
+		o.made.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.ApprovalKind))
+		o.made.ManagedFields = nil
+		return o.output.encode(cmd.OutOrStdout(), o.made)
 	}
 	return cmd
 }
@@ -158,6 +170,8 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 			fmt.Fprint(out, "They are among these:\n\n")
 			now, err = o.show(ctx, s, now, out, errOut)
 		}
+	case now.digest == "" && *suspendField(now.object):
+		return s.errSuspended()
 	case now.digest == "":
 		return fmt.Errorf("%s has nothing to %s: %s", s, o.verb, now.message)
 	case affected == 0:
@@ -301,6 +315,7 @@ func (o *decideOptions) decide(ctx context.Context, s *subject, now standing, ou
 		}
 		return fmt.Errorf("not %s, and the Approval is withdrawn: %s", strings.ToLower(o.past), verdict)
 	}
+	o.made = a
 	fmt.Fprintf(out, "%s as %s in approval/%s: %s\n", o.past, text.Line(a.Spec.Approver, 512), a.Name, verdict)
 	return nil
 }

@@ -57,11 +57,13 @@ A single site is shown as a unified diff. The values of Secrets never are.`,
 	o.output.addTo(cmd, "markdown")
 	flags.VarP(&o.selector, "selector", "l", "show only the sites with these labels")
 	flags.StringVar(&o.site, "site", "", "show one site in full, by the name of its Hydration or target")
-	cmd.MarkFlagsMutuallyExclusive("selector", "site")
 	return cmd
 }
 
 func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error {
+	if o.site != "" && o.selector.selector != nil {
+		return errors.New("--site picks one site, and --selector several: leave one of them out")
+	}
 	s, err := o.cluster.open(arg, o.selector.selector)
 	if err == nil && o.site != "" {
 		s, err = s.child(ctx, o.site)
@@ -70,9 +72,12 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		return err
 	}
 	now, err := s.await(ctx, o.timeout)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if now.drafting || s.isSet() && now.digest == "" {
+	case s.isSet() && *suspendField(now.object):
+		return s.errSuspended()
+	case now.drafting, s.isSet() && now.digest == "":
 		return fmt.Errorf("%s has no changes to show yet: %s", s, now.message)
 	}
 	files, err := o.cluster.files(s.api, o.timeout)

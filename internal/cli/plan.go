@@ -91,7 +91,6 @@ something would change.`,
 	flags.StringSliceVar(&f.inputKinds, "input-kinds", inputs.DefaultKinds, "kinds that can be selected and injected, as the manager has them")
 	AddFunctionsFlag(flags, &f.functions)
 	f.output.addTo(cmd, "markdown")
-	cmd.MarkFlagsMutuallyExclusive("site", "output")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("site", f.completeSite))
 	return cmd
 }
@@ -106,6 +105,9 @@ func (f *planFlags) completeSite(cmd *cobra.Command, _ []string, typed string) (
 }
 
 func (f *planFlags) run(cmd *cobra.Command) error {
+	if f.site != "" && f.output.format != "" {
+		return errors.New("--site prints a unified diff, and -o the whole review: leave one of them out")
+	}
 	f.files.Stdin = cmd.InOrStdin()
 	standIns, errStandIns := f.standIns()
 	allowed, errKinds := inputs.ParseAllowed(f.inputKinds)

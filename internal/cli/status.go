@@ -185,11 +185,15 @@ func overviewOf(objects ...status.Object) overview.Overview {
 
 // nextStep returns "" unless o waits for a person.
 func (s *subject) nextStep(o status.Object) string {
+	site, _ := o.(*v1alpha1.Hydration)
 	switch reason := o.Summary().Ready().Reason; {
 	case o.Summary().ObservedGeneration != o.GetGeneration():
 		return fmt.Sprintf("If that lasts, run `%s check%s`.", program(), s.scope)
 	case *suspendField(o):
 		return fmt.Sprintf("Go on with %s.", s.command("resume"))
+	case reason == v1alpha1.AwaitingApprovalReason && site != nil && site.OwningSet() != "":
+		return fmt.Sprintf("Review and approve with %s. If a veto, a wave or a window holds it, %s says so.",
+			s.command("approve"), s.other(v1alpha1.PackageVariantSetKind, site.OwningSet()).command("status"))
 	case reason == v1alpha1.AwaitingApprovalReason:
 		return fmt.Sprintf("Review and approve with %s.", s.command("approve"))
 	case reason == v1alpha1.MergeConflictReason:

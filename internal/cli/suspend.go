@@ -21,7 +21,8 @@ func newSuspendCommand() *cobra.Command {
 		Long: `Set spec.suspend. A set stops changing its Hydrations, a Hydration stops drafting,
 and the drafts of neither are released. A Repository stops polling and pushing.
 
-Git stays as it is. Approvals wait, and take effect after "sluice resume".`,
+Git stays as it is. Approvals that were given wait, and take effect after "sluice
+resume". A suspended set has no plan, so review and approve it before or after.`,
 		Example: `  # Pause a rollout.
   sluice suspend set/upf
 
@@ -77,6 +78,10 @@ func suspendField(o status.Object) *bool {
 		return &o.Spec.Suspend
 	}
 	return new(false)
+}
+
+func (s *subject) errSuspended() error {
+	return fmt.Errorf("%s is suspended, and offers no changes for review meanwhile: go on with %s", s, s.command("resume"))
 }
 
 func (s *subject) setSuspend(ctx context.Context, suspend bool, out io.Writer) error {
