@@ -126,7 +126,7 @@ func (f *sqliteFile) prepared(ctx context.Context, query string) (*sql.Stmt, err
 }
 
 func (f *sqliteFile) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	statement, err := f.prepared(ctx, query)
+	statement, err := f.prepared(ctx, query) //nolint:sqlclosecheck // It is kept for the next query.
 	if err != nil {
 		return nil, err
 	}
