@@ -136,14 +136,18 @@ func TestFaultyGitServerLosesNothing(t *testing.T) {
 			"stalled":   func(r *http.Request) { <-r.Context().Done() },
 		} {
 			tr.fault("a pack is "+name, func() {
-				tr.othersCommit(name + ".md")
-				tr.during(fetch, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				tr.upgrade()
+				await := tr.once(fetch, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 					whole := httptest.NewRecorder()
 					next.ServeHTTP(whole, r)
 					_, _ = w.Write(whole.Body.Next(whole.Body.Len() / 2))
 					_ = http.NewResponseController(w).Flush()
 					end(r)
 				})
+				// Any sooner, and a poll could fetch it unharmed.
+				tr.othersCommit(name + ".md")
+				tr.approve()
+				await()
 			})
 		}
 		tr.fault("a person edits between draft and push", func() {
