@@ -250,5 +250,10 @@ func TestServiceFollowsTheLeaderOfReplicasInOneNamespace(t *testing.T) {
 		if answer, _ := w.kubectlAs(w.AdminKubeconfig, "auth", "can-i", "get", "secrets", "-n", "kube-system", account); answer == "yes" {
 			t.Error("the manager can read Secrets outside its namespaces")
 		}
+
+		w.helm("upgrade", "sluice", w.path("charts/sluice"), "--reuse-values", "--set=replicas=1")
+		if got := w.admin("get", "deployment", "sluice", "-n", system, "-o", "jsonpath={.spec.replicas} {.spec.strategy.type}"); got != "1 Recreate" {
+			t.Errorf("back at one replica, the Deployment has %q", got)
+		}
 	})
 }

@@ -17,11 +17,15 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: sluice
-  {{- if not $several }}
-  # The Service leads to every pod, so there must be only one.
   strategy:
+    {{- if $several }}
+    # Left to its default, this could not be taken back by a later upgrade.
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- else }}
+    # The Service leads to every pod, so there must be only one.
     type: Recreate
-  {{- end }}
+    {{- end }}
   template:
     metadata:
       labels:
