@@ -54,16 +54,26 @@ func TestChartAndKustomizationInstallTheSame(t *testing.T) {
 }
 
 func TestValues(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("0", 64)
 	for values, want := range map[string]string{
 		`{"replica": 2}`:  "additional properties 'replica' not allowed",
 		`{"replicas": 2}`: "set postgres.url",
-		`{"postgres": {"url": "postgres://u:p@db/d"}}`:                             "use postgres.passwordSecret",
-		`{"postgres": {"url": "postgres://u@db:5432/d", "passwordSecret": "pg"}}`:  `secretKeyRef: {name: "pg", key: password}`,
-		`{"inputKinds": [{"group": "", "kind": "Secret", "resource": "secrets"}]}`: "/inputKinds/0/resource",
-		`{"inputKinds": [{"group": "x.io", "kind": "Site", "resource": "sites"}]}`: "=" + strings.Join(inputs.DefaultKinds, ",") + "\n            - --input-kinds=Site.x.io\n",
-		`{"functions": [{"image": "f", "program": "/opt/f"}]}`:                     `functions.yaml: "functions:\n- image: f\n  program: /opt/f"`,
-		`{"serviceMonitor": {"enabled": true}}`:                                    "kind: ServiceMonitor",
-		`{"nodeSelector": {"a": "b"}}`:                                             `nodeSelector: {"a":"b"}`,
+		`{"postgres": {"url": "postgres://u:p@db/d"}}`:                                "use postgres.passwordSecret",
+		`{"postgres": {"url": "postgres://u@db:5432/d", "passwordSecret": "pg"}}`:     `secretKeyRef: {name: "pg", key: password}`,
+		`{"inputKinds": [{"group": "", "kind": "Secret", "resource": "secrets"}]}`:    "cannot have Secrets",
+		`{"inputKinds": [{"group": "x.io", "kind": "Site", "resource": "sites"}]}`:    "=" + strings.Join(inputs.DefaultKinds, ",") + "\n            - --input-kinds=Site.x.io\n",
+		`{"functions": [{"image": "f", "program": "/opt/f"}]}`:                        `functions.yaml: "functions:\n- image: f\n  program: /opt/f"`,
+		`{"functions": [{"image": "f"}]}`:                                             "missing property 'wasm'",
+		`{"functions": [{"image": "f", "wasm": "/opt/f", "arg": []}]}`:                "additional properties 'arg' not allowed",
+		`{"postgres": {"passwordSecret": "pg"}}`:                                      "needs postgres.url",
+		`{"networkPolicy": {"metricsFrom": null}}`:                                    "metricsFrom",
+		`{"image": {"tag": "sha256:ab"}}`:                                             "/image/tag",
+		`{"image": {"tag": "v1", "digest": "` + digest + `"}}`:                        `image: "sluice:v1@` + digest,
+		`{"extraArgs": ["--store-retention=6h"]}`:                                     `- "--store-retention=6h"`,
+		`{"env": [{"name": "NO_PROXY", "value": "git"}]}`:                             `- {"name":"NO_PROXY","value":"git"}`,
+		`{"podAnnotations": {"a": "b"}, "functions": [{"image": "f", "wasm": "/f"}]}`: `annotations: {"a":"b","sluice.dev/functions":"`,
+		`{"serviceMonitor": {"enabled": true}}`:                                       "kind: ServiceMonitor",
+		`{"nodeSelector": {"a": "b"}}`:                                                `nodeSelector: {"a":"b"}`,
 	} {
 		got, err := template(t, values)
 		if err != nil {

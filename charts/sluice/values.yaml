@@ -3,6 +3,8 @@ image:
   repository: sluice
   # Defaults to the chart's appVersion.
   tag: ""
+  # sha256:..., to pin the tag.
+  digest: ""
 imagePullSecrets: []
 
 # One replica leads and the others stand by. More than one take PostgreSQL.
@@ -33,6 +35,11 @@ functions: []
 volumes: []
 volumeMounts: []
 
+# Further flags of the manager, such as --store-retention=6h, and its environment,
+# such as {name: HTTPS_PROXY, value: ...}.
+extraArgs: []
+env: []
+
 # Ports 8083 and 8084 of the Service. An Ingress is yours to add.
 webhooks:
   # Git servers announce pushes.
@@ -56,5 +63,6 @@ resources:
   requests: {cpu: 250m, memory: 1Gi}
   limits: {cpu: "2", memory: 2Gi}
 
+podAnnotations: {}
 nodeSelector: {}
 tolerations: []

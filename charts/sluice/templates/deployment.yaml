@@ -5,6 +5,22 @@
 {{- if regexMatch "^[^/]*//[^/@]*:[^@]*@|[?&]password=" .Values.postgres.url }}
 {{- fail "postgres.url would show its password to everyone who can read pods: use postgres.passwordSecret" }}
 {{- end }}
+{{- if and .Values.postgres.passwordSecret (not .Values.postgres.url) }}
+{{- fail "postgres.passwordSecret needs postgres.url" }}
+{{- end }}
+{{- range .Values.inputKinds }}
+{{- if eq .resource "secrets" }}
+{{- fail "inputKinds cannot have Secrets: injection would copy them into Git" }}
+{{- end }}
+{{- end }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- with .Values.functions }}
+{{- $_ := set $annotations "sluice.dev/functions" (toYaml . | sha256sum) }}
+{{- end }}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- with .Values.image.digest }}
+{{- $image = print $image "@" . }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -30,9 +46,8 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: sluice
-      {{- with .Values.functions }}
-      annotations:
-        sluice.dev/functions: {{ toYaml . | sha256sum | quote }}
+      {{- with $annotations }}
+      annotations: {{ toJson . }}
       {{- end }}
     spec:
       serviceAccountName: sluice
@@ -45,7 +60,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: manager
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ quote $image }}
           args:
             - manager
             - {{ print "--store=" (.Values.postgres.url | default "/var/lib/sluice/store.db") | quote }}
@@ -75,7 +90,10 @@ spec:
             {{- if .Values.functions }}
             - --functions=/etc/sluice/functions.yaml
             {{- end }}
-          {{- if or $several .Values.postgres.passwordSecret }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- if or $several .Values.postgres.passwordSecret .Values.env }}
           env:
             - name: POD_NAME
               valueFrom:
@@ -84,6 +102,9 @@ spec:
             - name: PGPASSWORD
               valueFrom:
                 secretKeyRef: {name: {{ quote . }}, key: password}
+            {{- end }}
+            {{- range .Values.env }}
+            - {{ toJson . }}
             {{- end }}
           {{- end }}
           ports:
