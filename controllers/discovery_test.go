@@ -266,7 +266,7 @@ func TestRolesAllowTheServiceProxy(t *testing.T) {
 	w.apply("{apiVersion: v1, kind: Service, metadata: {name: sluice}, spec: {ports: [{name: files, port: 80}]}}")
 	// Without these, Kubernetes 1.34 says that there is no such Service.
 	w.apply("{apiVersion: v1, kind: Endpoints, metadata: {name: sluice}}")
-	for user, want := range map[string]string{"alice": "no endpoints", w.reader(): "no endpoints", "eve": "ask for the role sluice-viewer"} {
+	for user, want := range map[string]string{"alice": "503 no endpoints", w.reader(): "no endpoints", "eve": "ask for the role sluice-viewer"} {
 		if _, err := w.filesClient(user).Catalog(w.ctx, repo); !errors.Is(err, serve.ErrUnreachable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", user, err, want)
 		}

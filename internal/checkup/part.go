@@ -68,7 +68,7 @@ func (p Part) Result(verdict Verdict, message string) Result {
 	kind := strings.NewReplacer(crdKind, "CRD", bindingKind, "Policy binding", "ValidatingAdmissionPolicy", "Admission policy").Replace(p.GetKind())
 	r := Result{Name: kind + " " + p.GetName(), Verdict: verdict, Message: message}
 	if verdict == Broken || verdict == Warning {
-		r.Advice = fmt.Sprintf("In a checkout of this version, run `kubectl apply --server-side --force-conflicts %s`.", p.apply)
+		r.Advice = fmt.Sprintf("In a checkout of this version, run `helm upgrade --force-conflicts` if the chart installed it, and else `kubectl apply --server-side --force-conflicts %s`.", p.apply)
 	}
 	return r
 }

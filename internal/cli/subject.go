@@ -147,7 +147,11 @@ func (s *subject) openApprovals(ctx context.Context) ([]v1alpha1.Approval, error
 func (s *subject) patch(ctx context.Context, o client.Object, patch client.Patch) error {
 	err := s.api.Patch(ctx, o, patch, client.FieldOwner("sluice-cli"))
 	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("this takes the verb patch on %s, which sluice-approver does not grant: %w", s, err)
+		who := "which the role sluice-editor grants"
+		if _, ok := o.(*v1alpha1.Repository); ok {
+			who = "which is for administrators"
+		}
+		return fmt.Errorf("this takes the verb patch on %s, %s: %w", s, who, err)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package serve
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -160,8 +162,13 @@ func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o 
 }
 
 func excerpt(response *http.Response) string {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 512))
-	return text.Line(fmt.Sprintf("%d %s", response.StatusCode, body), maxMessage)
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxMessage))
+	// The API server's proxy speaks for itself in JSON.
+	var status metav1.Status
+	if json.Unmarshal(body, &status) == nil && status.Message != "" {
+		body = []byte(status.Message)
+	}
+	return text.Line(fmt.Sprintf("%d %s", response.StatusCode, body), 512)
 }
 
 func unreachable(endpoint v1alpha1.Endpoint, status int, cause string) error {
