@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -98,6 +100,17 @@ func (o Options) confine(m *manager.Options) {
 	m.LeaderElection, m.LeaderElectionNamespace, m.LeaderElectionID = o.LeaseNamespace != "", o.LeaseNamespace, o.lease()
 	m.LeaseDuration, m.RenewDeadline, m.RetryPeriod = &duration, new(duration*2/3), new(duration/10)
 	m.LeaderElectionReleaseOnCancel = true
+	m.Logger = log.Log.WithSink(handOver{log.Log.GetSink()})
+}
+
+// handOver drops the error that controller-runtime logs when a leader that was told to
+// stop gives up its Lease. One that loses the Lease otherwise ends with that error.
+type handOver struct{ logr.LogSink }
+
+func (s handOver) Error(err error, message string, keysAndValues ...any) {
+	if err == nil || err.Error() != "leader election lost" {
+		s.LogSink.Error(err, message, keysAndValues...)
+	}
 }
 
 // lease names the Lease of the managers that do the same work.

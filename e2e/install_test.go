@@ -165,7 +165,8 @@ func TestChartInstallsUpgradesAndLeavesAllBehind(t *testing.T) {
 
 		p.Stop()
 		log := p.Tail(1000)
-		if holder := w.admin("get", "lease", "sluice", "-n", system, "-o", "jsonpath={.spec.holderIdentity}"); p.ExitCode() != 0 || holder != "" || strings.Contains(log, "forbidden") {
+		if holder := w.admin("get", "lease", "sluice", "-n", system, "-o", "jsonpath={.spec.holderIdentity}"); p.ExitCode() != 0 || holder != "" ||
+			strings.Contains(log, "forbidden") || strings.Contains(log, "leader election lost") {
 			t.Errorf("the manager ended with %d, and the lease is held by %q:\n%s", p.ExitCode(), holder, log)
 		}
 		objects := w.admin("get", "sluice", "-o", "yaml")
