@@ -58,7 +58,7 @@ func TestApproveCommand(t *testing.T) {
 	w.sluice("alice", "", "approve set/upf", false, `no PackageVariantSet "upf"`)
 	w.createSet(2)
 	w.sluice("alice", "", "approve set/upf", false, "not approved")
-	w.sluice("alice", "no\n", "approve set/upf", false, "2 of 2 targets")
+	w.sluice("alice", "no\n", "approve set/upf", false, "2 of 2 sites")
 	w.sluice("eve", "", "approve set/upf --yes", false, "sluice-approver")
 	w.sluice("alice", "", "approve set/upf --yes --digest abc", false, "64 hex digits")
 	w.sluice("alice", "", "approve set/upf --yes --digest "+blob.Sum(nil), false, "no stored plan")

@@ -133,7 +133,7 @@ func TestBadTargetHoldsOnlyItself(t *testing.T) {
 	w.applySet("v2", "edge")
 	w.vote("alice", w.set(), w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 5, Failed: 3, AwaitingApproval: 2}))
 	w.awaitSet(v1alpha1.TargetsFailedReason, v1alpha1.SetCounts{Targets: 5, Failed: 3, Published: 2},
-		"3 of 5 targets failed: site-00000, site-00001: ", "enormous")
+		"3 of 5 sites failed: site-00000, site-00001: ", "enormous")
 
 	set := await(w, w.set(), v1alpha1.TargetsFailedReason, nil)
 	if f := set.Status.Failures; !set.Status.Stalled() || len(f) != 2 || f[0].Count != 2 || f[0].Reason != v1alpha1.RenderFailedReason ||

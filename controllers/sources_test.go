@@ -278,6 +278,7 @@ func TestSourcesThatCannotWorkAreRefused(t *testing.T) {
 		`{helm: {url: "oci://a:b@127.0.0.1:1"}}`:                        "no credentials",
 		`{helm: {url: "https://127.0.0.1:1", plainHTTP: true}}`:         "oci:// alone",
 		`{helm: {url: "https://127.0.0.1:1"}, deployment: true}`:        "need git",
+		`{git: {url: "https://127.0.0.1:1"}, refusePlainSecrets: true}`: "need deployment",
 		`{sourceRef: {kind: HelmRepository, name: a}}`:                  "HelmChart",
 		`{sourceRef: {kind: Bucket, name: other/a}}`:                    "should match",
 		`{sourceRef: {kind: Bucket, name: a}, secretRef: {name: auth}}`: "own credentials",

@@ -125,8 +125,8 @@ type PinsStatus struct {
 	// +kubebuilder:validation:MaxLength=71
 	Digest string `json:"digest"`
 
-	// pinned counts them.
-	Pinned int32 `json:"pinned"`
+	// count is their number.
+	Count int32 `json:"count"`
 
 	// failures are the first ten lookups that fail now. That of a range whose
 	// pin stands holds no site, and shows only here.

@@ -10,7 +10,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="[has(self.git), has(self.helm), has(self.sourceRef)].exists_one(given, given)",message="give one of git, helm and sourceRef"
 // +kubebuilder:validation:XValidation:rule="has(self.git) || !(has(self.deployment) && self.deployment) && !has(self.verify)",message="deployment and verify need git"
 // +kubebuilder:validation:XValidation:rule="!has(self.sourceRef) || !has(self.secretRef) && !has(self.proxySecretRef)",message="a Flux source has its own credentials and proxy"
-// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.registries) && !has(self.commit) && !has(self.maxPushesPerMinute)",message="commit, maxPushesPerMinute and registries need deployment"
+// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.registries) && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets) && self.refusePlainSecrets)",message="commit, maxPushesPerMinute, refusePlainSecrets and registries need deployment"
 type RepositorySpec struct {
 	// git locates a Git repository.
 	// +optional
@@ -272,7 +272,7 @@ type LedgerStatus struct {
 	OwnerlessPaths []string `json:"ownerlessPaths,omitempty"`
 }
 
-// Repository is a Git repository of blueprints, of deployments, or of both.
+// Repository is a source of blueprints, a Git repository of deployments, or both.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

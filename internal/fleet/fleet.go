@@ -157,7 +157,7 @@ type Notes struct {
 // the problem.
 func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	c := s.Counts
-	all := text.Count(c.Targets+c.Lost, "target")
+	all := text.Count(c.Targets+c.Lost, "site")
 	say := func(parts ...string) string {
 		return strings.Join(slices.DeleteFunc(append(parts, notes.Rollout, s.failed(all)), func(p string) bool { return p == "" }), "; ")
 	}
@@ -195,7 +195,7 @@ func (s *Summary) needs() string {
 		parts = append(parts, fmt.Sprintf("up to %d approvers are required", s.required))
 	}
 	if s.Counts.Lost > 0 {
-		parts = append(parts, text.Count(s.Counts.Lost, "target")+" no longer selected")
+		parts = append(parts, text.Count(s.Counts.Lost, "site")+" no longer selected")
 	}
 	if s.Counts.Deletions > 0 {
 		parts = append(parts, "allowDeletions is needed for "+text.Count(s.Counts.Deletions, "draft"))

@@ -155,5 +155,5 @@ func counts(s *v1alpha1.PackageVariantSetStatus) v1alpha1.SetCounts {
 }
 
 func all(s *v1alpha1.PackageVariantSetStatus) string {
-	return text.Count(counts(s).Targets+counts(s).Lost, "target")
+	return text.Count(counts(s).Targets+counts(s).Lost, "site")
 }

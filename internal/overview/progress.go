@@ -52,7 +52,7 @@ func tally(c v1alpha1.SetCounts) string {
 	}{
 		{c.Released, "being pushed"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "awaiting approval"}, {c.Pending, "drafting"},
 		{c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
-		{c.Pinned, "pinned"}, {c.Drifted, "edited"},
+		{c.Pinned, "pinned"}, {c.Drifted, "drifted"},
 	} {
 		if part.sites > 0 {
 			parts = append(parts, text.Number(part.sites)+" "+part.state)

@@ -96,7 +96,7 @@ func NewBook(pages map[Scope]Page) (*Book, v1alpha1.PinsStatus) {
 				status.Failures = append(status.Failures, text.Line(a.Failure.Message, maxMessage))
 			}
 			if a.Digest != "" {
-				status.Pinned++
+				status.Count++
 				page[i].Failure = Failure{}
 			}
 		}

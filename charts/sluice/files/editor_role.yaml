@@ -1,5 +1,6 @@
 # Bind people to this role to let them describe fleets. They cannot approve, change
-# a Repository and so its quorum, or write a status.
+# a Repository and so its quorum, or write a status. It writes ConfigMaps, so bind it in
+# a fleet's namespace alone.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

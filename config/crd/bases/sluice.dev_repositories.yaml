@@ -44,8 +44,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Repository is a Git repository of blueprints, of deployments,
-          or of both.
+        description: Repository is a source of blueprints, a Git repository of deployments,
+          or both.
         properties:
           apiVersion:
             description: |-
@@ -370,9 +370,11 @@ spec:
                 !has(self.verify)
             - message: a Flux source has its own credentials and proxy
               rule: '!has(self.sourceRef) || !has(self.secretRef) && !has(self.proxySecretRef)'
-            - message: commit, maxPushesPerMinute and registries need deployment
+            - message: commit, maxPushesPerMinute, refusePlainSecrets and registries
+                need deployment
               rule: has(self.deployment) && self.deployment || !has(self.registries)
-                && !has(self.commit) && !has(self.maxPushesPerMinute)
+                && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets)
+                && self.refusePlainSecrets)
           status:
             default:
               observedGeneration: -1
@@ -511,6 +513,10 @@ spec:
                 description: images are the pins of the images in a deployment repository's
                   folders.
                 properties:
+                  count:
+                    description: count is their number.
+                    format: int32
+                    type: integer
                   digest:
                     description: digest names the pins of every set and Hydration
                       that publishes here.
@@ -526,13 +532,9 @@ spec:
                     maxItems: 10
                     type: array
                     x-kubernetes-list-type: atomic
-                  pinned:
-                    description: pinned counts them.
-                    format: int32
-                    type: integer
                 required:
+                - count
                 - digest
-                - pinned
                 type: object
               lastHandledReconcileAt:
                 description: |-

@@ -7,7 +7,7 @@ data:
   size: small
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   labels:
     fleet: edge
     region: region-00
@@ -29,10 +29,10 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   name: site-00000
   namespace: default
-  uid: ad340d21-6968-4d70-bae1-42315ec84388
+  uid: 0435373c-d4f6-422d-88fd-329a90acd0bb
 ---
 apiVersion: v1
 data:
@@ -43,7 +43,7 @@ data:
   size: medium
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   labels:
     fleet: edge
     region: region-01
@@ -65,10 +65,10 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   name: site-00001
   namespace: default
-  uid: a297aadb-52db-4d52-9afe-1a57ac7bdf36
+  uid: 92c90cc8-61f9-4f7d-9ebe-1928c221e036
 ---
 apiVersion: v1
 data:
@@ -79,7 +79,7 @@ data:
   size: large
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   labels:
     fleet: edge
     region: region-02
@@ -101,15 +101,15 @@ metadata:
           f:region: {}
     manager: e2e.test
     operation: Update
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   name: site-00002
   namespace: default
-  uid: ab3faa7f-fbf4-40bf-9694-b4e972c066cc
+  uid: a0c86a25-5b22-479a-a736-673265cf9201
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Repository
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -123,7 +123,7 @@ metadata:
           f:name: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -153,10 +153,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   name: blueprints
   namespace: default
-  uid: 91ea9b6c-cfef-43b3-a505-71a26ad80d51
+  uid: 58db3c19-7901-4758-b949-db93b984474c
 spec:
   approval:
     required: 1
@@ -169,7 +169,7 @@ spec:
 status:
   catalog:
     count: 3
-    digest: sha256:36a74ab411c85a4a509cf3eb2ea6688df9e8734266ce9dbbdf7cc0d2968aeaf0
+    digest: sha256:2e0d495dc07009a3570738acbbba892173e3087f0dd9ef3dc14071d199917709
     packages:
     - name: overlay
       versions:
@@ -182,32 +182,32 @@ status:
     - name: web
       versions:
       - v1
-  commit: a82cc3cb6e5114d33d4cb71fac14205c8a47f5c9
+  commit: c5a7a34d5748c677542f770f512b4eca85121af8
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
-    message: branch main is at a82cc3cb6e51
+  - lastTransitionTime: "2026-12-29T03:51:05Z"
+    message: branch main is at c5a7a34d5748
     observedGeneration: 1
     reason: Synced
     status: "True"
     type: Ready
   endpoint:
-    address: 127.0.0.1:34883
-    token: 56b9dd351a0c4b1310e633bb9d1ae7fa
+    address: 127.0.0.1:35831
+    token: a3dd9b26ffbae2461864f58e58ce73bd
   observedGeneration: 1
   tags:
-  - commit: ca3fc7890288f1cfb207edbcc618d79c301482cb
+  - commit: fc5f75e927363ab39f759c68d8ceda9fc001cd20
     name: upf/v1
-  - commit: e665e17b7eb29fa50c1b7451ed7fa339934f18b2
+  - commit: d2c3eb1de2e00f715c4bc6ddc6c48e6309ddb3f9
     name: web/v1
-  - commit: 7b9f48d16c6583b863a7d448e453ed74aca9c6a2
+  - commit: aec3873350e59d68076f86bbbc4f5d70a711f470
     name: upf/v2
-  - commit: 9ce33234004e7c28817c4384b9225d279ba89970
+  - commit: 6368d6dca3a7bf66751bf6f471f015e1c7d06580
     name: upf/v3
 ---
 apiVersion: sluice.dev/v1alpha1
 kind: Repository
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -226,7 +226,7 @@ metadata:
           f:name: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -260,10 +260,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   name: fleet
   namespace: default
-  uid: 030d9207-47f4-47e6-b9e5-023647549223
+  uid: d8d7bdb8-c8e6-41b5-9af4-5ba72e3a8ccd
 spec:
   approval:
     automatic:
@@ -285,19 +285,19 @@ status:
     - name: packages/upf
       versions:
       - v1
-  commit: c3eec7474399765a5ea1241716d996d28359643c
+  commit: 048925fb22f6565213dec21dc015eb01b72ce37e
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
-    message: branch main is at c3eec7474399
+  - lastTransitionTime: "2026-12-29T03:51:05Z"
+    message: branch main is at 048925fb22f6
     observedGeneration: 1
     reason: Synced
     status: "True"
     type: Ready
   endpoint:
-    address: 127.0.0.1:34883
-    token: 56b9dd351a0c4b1310e633bb9d1ae7fa
+    address: 127.0.0.1:35831
+    token: a3dd9b26ffbae2461864f58e58ce73bd
   ledger:
-    digest: sha256:7b34a1f895e10186a7177dec9a4659fa6b7b64483a23f2c7dd636207b7dfa984
+    digest: sha256:20cab5f72fd0cf351d2dd349fd22ae893fc71307576714eb01d72158780c560b
     folders: 8
     ownerless: 0
   observedGeneration: 1
@@ -305,7 +305,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -318,7 +318,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -326,10 +326,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:06Z"
   name: company-upf
   namespace: default
-  uid: b6e24acf-3282-4675-9f2b-98c519575d4d
+  uid: 3de54d4d-048d-4549-a090-6ce9af9d18a9
 spec:
   asBlueprint: {}
   downstream:
@@ -348,7 +348,7 @@ spec:
 status:
   blueprint: sha256:a639ae13829db89343ceb09afbde334bb2dc66da37d9174ad7c6ce5b82c2cd2d
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
+  - lastTransitionTime: "2026-12-29T03:51:06Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -357,20 +357,20 @@ status:
   draft:
     blueprint: a639ae13829d
     change: 27a86d6008f12c79
-    digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
+    digest: sha256:e92b8ef435b1effdd6824638501342d8cb1208b10390902edda6136d4ed6c9ab
     repo: fleet
     sequence: 1
   history:
   - blueprint: a639ae13829d
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    commit: 9cc627f4c1e115d17730cdafa0b9aba07f72b133
     plans:
-    - d7a66c00981f
+    - e92b8ef435b1
     revision: v1
-    time: "2026-12-25T19:52:27.817455Z"
+    time: "2026-12-29T03:51:06.123483Z"
   observedGeneration: 1
   published:
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
-    digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
+    commit: 9cc627f4c1e115d17730cdafa0b9aba07f72b133
+    digest: sha256:e92b8ef435b1effdd6824638501342d8cb1208b10390902edda6136d4ed6c9ab
     fingerprint: sha256:4e82dd441e391a2ceb284b42b52ecb5ea2fc79be554457ce4e14ebb5e096a31e
     output: sha256:3188e624923fa0442fb53fd34ff5201fbab41c2d6eff264b3f76994991053918
     repo: fleet
@@ -381,7 +381,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -392,7 +392,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -400,10 +400,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:06Z"
   name: overlay
   namespace: default
-  uid: 3726c8dd-ef69-4faf-8313-f862d4f94d57
+  uid: 88abeedd-e16d-475f-93ee-245dda717e89
 spec:
   downstream:
     package: lab/overlay
@@ -415,7 +415,7 @@ spec:
 status:
   blueprint: sha256:347f6fc8c06ba40b3ebb2b34fdecf765f12e52306605758af1fcea5c60b56f37
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
+  - lastTransitionTime: "2026-12-29T03:51:06Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -424,20 +424,20 @@ status:
   draft:
     blueprint: 347f6fc8c06b
     change: 935ed6d83ea09bcb
-    digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
+    digest: sha256:6aed1a479004a1781f03e4c6b139d5445e64988c1b6720f40166426796f2afb6
     repo: fleet
     sequence: 1
   history:
   - blueprint: 347f6fc8c06b
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    commit: 9cc627f4c1e115d17730cdafa0b9aba07f72b133
     plans:
-    - 5421ee2ded9d
+    - 6aed1a479004
     revision: main
-    time: "2026-12-25T19:52:27.819196Z"
+    time: "2026-12-29T03:51:06.124411Z"
   observedGeneration: 1
   published:
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
-    digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
+    commit: 9cc627f4c1e115d17730cdafa0b9aba07f72b133
+    digest: sha256:6aed1a479004a1781f03e4c6b139d5445e64988c1b6720f40166426796f2afb6
     fingerprint: sha256:e8bb6b285aa7bf60f103528f2be9f55eeb3677b6d8cdd38b2bc1a85fbc39c9ac
     output: sha256:5ef2dc9a7cd0a9d2198168d536fb41b651584a07ac01010e5227d66b636ce3e6
     repo: fleet
@@ -448,10 +448,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 9ce8ff5e4be26119
+    sluice.dev/applied: c54010781f6f947f
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-00"}}'
     sluice.dev/target: site-00000
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 3
   labels:
     sluice.dev/set: upf
@@ -467,7 +467,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
+          k:{"uid":"dbb1397f-9949-4174-9d0f-dfe1407a995a"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -476,7 +476,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -484,7 +484,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:37Z"
+    time: "2026-12-29T03:51:15Z"
   name: upf-site-00000
   namespace: default
   ownerReferences:
@@ -492,8 +492,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
-  uid: e21c5481-0d20-40df-ab1c-44f950daf931
+    uid: dbb1397f-9949-4174-9d0f-dfe1407a995a
+  uid: 1078a0d0-39fd-4d65-9785-aa634398bff0
 spec:
   downstream:
     package: clusters/region-00/site-00000/upf
@@ -513,13 +513,13 @@ spec:
 status:
   blueprint: sha256:c9f0fc4c4cc1ad9cd6ba69d3babfa0687be0706ab924dfd2a855dd841a08a8b0
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
     message: the draft to update clusters/region-00/site-00000/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
     message: the draft to update clusters/region-00/site-00000/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
@@ -527,36 +527,36 @@ status:
     type: Reconciling
   draft:
     blueprint: c9f0fc4c4cc1
-    change: 7dece5384ed1d1c9
-    digest: sha256:5b6de0061a91eedfeace4be7e9faa885591681e7dfb89c7edf013b9190f6c57c
+    change: b0cb739389f7f88f
+    digest: sha256:faf8cfd1c6622cde3d90474cfd9955e324c5ff58c2f49b9bbb255d2e61246bde
     repo: fleet
     sequence: 3
   drift:
     author: Person <person@example.com>
-    commit: 9fb7d9f3a522844031eea0c87b61e20a4a3fd0b8
+    commit: 3f3635b29a2131ff3b093ffdf7c8cf3ca93547a5
     files: sha256:bb46d230f2e5d94269540b954b049033698d7020fcf1b9783b5a025e5a1a2180
-    time: "2026-12-25T19:52:29Z"
+    time: "2026-12-29T03:51:07Z"
   history:
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
+    commit: 98006bb55144f2bcfaa7a7af7b920d80e729e261
     plans:
-    - 915e49546557
+    - 721d7af5a30a
     revision: v2
-    time: "2026-12-25T19:52:35.321655Z"
+    time: "2026-12-29T03:51:13.823041Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    commit: d6e32c777c0f922213672da1938459ddcc979ed3
     plans:
-    - ffdb7afac297
+    - 83661a53c7fa
     revision: v1
-    time: "2026-12-25T19:52:27.818254Z"
+    time: "2026-12-29T03:51:06.407344Z"
   observedGeneration: 3
   published:
-    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
-    digest: sha256:8559563c65398b359ace996653e512e678204aaaa9b3a721cdf3379d50cbd3bd
+    commit: 98006bb55144f2bcfaa7a7af7b920d80e729e261
+    digest: sha256:ac4b63f9eed01c82bc89df1121cc3ba0670ad8582d5732357f6271e3b2ce0d4a
     fingerprint: sha256:b6f765a001d51102004021ae490aa87554c707937bc03b5ff9637c46b1a97a4b
     output: sha256:bb46d230f2e5d94269540b954b049033698d7020fcf1b9783b5a025e5a1a2180
     render: sha256:98fab0878bf92115ca9dc8c610de76ff9ae13c7d8d1eb2e66f0be229fd0ce637
@@ -568,10 +568,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 88a808a6f237fc4d
+    sluice.dev/applied: 06ebcc30d068138e
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-01"}}'
     sluice.dev/target: site-00001
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 3
   labels:
     sluice.dev/set: upf
@@ -587,7 +587,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
+          k:{"uid":"dbb1397f-9949-4174-9d0f-dfe1407a995a"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -596,7 +596,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -604,7 +604,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:37Z"
+    time: "2026-12-29T03:51:15Z"
   name: upf-site-00001
   namespace: default
   ownerReferences:
@@ -612,8 +612,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
-  uid: aa03a4aa-da01-4985-8be7-53d28a34063c
+    uid: dbb1397f-9949-4174-9d0f-dfe1407a995a
+  uid: c794a5fe-51cb-46a5-9c2a-62133d947812
 spec:
   downstream:
     package: clusters/region-01/site-00001/upf
@@ -633,13 +633,13 @@ spec:
 status:
   blueprint: sha256:c9f0fc4c4cc1ad9cd6ba69d3babfa0687be0706ab924dfd2a855dd841a08a8b0
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
     message: the draft to update clusters/region-01/site-00001/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
     message: the draft to update clusters/region-01/site-00001/upf awaits approval
     observedGeneration: 3
     reason: AwaitingApproval
@@ -647,31 +647,31 @@ status:
     type: Reconciling
   draft:
     blueprint: c9f0fc4c4cc1
-    change: 182d08da492b611c
-    digest: sha256:d2bbbb4f08f4291412837c9d628375442b3d456b5ba504bc401bc5eb9cd0905d
+    change: d06a68d30fb50f26
+    digest: sha256:e0af6e323e827b64a3d752feaf653f2e41bda59c03bd35bbe97ad80a702fc52e
     repo: fleet
     sequence: 3
   history:
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
+    commit: 98006bb55144f2bcfaa7a7af7b920d80e729e261
     plans:
-    - 915e49546557
+    - 721d7af5a30a
     revision: v2
-    time: "2026-12-25T19:52:35.321751Z"
+    time: "2026-12-29T03:51:13.823312Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    commit: d6e32c777c0f922213672da1938459ddcc979ed3
     plans:
-    - ffdb7afac297
+    - 83661a53c7fa
     revision: v1
-    time: "2026-12-25T19:52:27.819406Z"
+    time: "2026-12-29T03:51:06.409003Z"
   observedGeneration: 3
   published:
-    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
-    digest: sha256:6fa05f247593da94e801b483df8091e29e1022fe630696efbc2691c44f5efea3
+    commit: 98006bb55144f2bcfaa7a7af7b920d80e729e261
+    digest: sha256:8978180228fe7cb63b72d7e3c1d72fa91fb63934346d96d3f435c80661268d7b
     fingerprint: sha256:ea8b932ce8e4a3c35505f91dc4ae518a800f2cdd37ba1beb1da690f6843e3510
     output: sha256:006c68d7733f56b37177496faafd7c6abd7a1d387ca90ffdf4923b01b00bf7f4
     repo: fleet
@@ -682,10 +682,10 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 9f25603b207480d8
+    sluice.dev/applied: 6ec433016eabd70f
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-02"}}'
     sluice.dev/target: site-00002
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 4
   labels:
     sluice.dev/set: upf
@@ -701,7 +701,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"c2586cbd-bce5-4eb4-914e-e2b4de2b48b0"}: {}
+          k:{"uid":"dbb1397f-9949-4174-9d0f-dfe1407a995a"}: {}
       f:spec:
         f:downstream: {}
         f:injectors: {}
@@ -710,7 +710,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -718,7 +718,7 @@ metadata:
         f:rollback: {}
     manager: kubectl-patch
     operation: Update
-    time: "2026-12-25T19:52:35Z"
+    time: "2026-12-29T03:51:14Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -726,7 +726,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:37Z"
+    time: "2026-12-29T03:51:15Z"
   name: upf-site-00002
   namespace: default
   ownerReferences:
@@ -734,8 +734,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: upf
-    uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
-  uid: 0283176e-a14f-4010-a111-671b87efa07b
+    uid: dbb1397f-9949-4174-9d0f-dfe1407a995a
+  uid: 947f720f-1ff4-4807-a73b-d0651adea3d4
 spec:
   downstream:
     package: clusters/region-02/site-00002/upf
@@ -757,54 +757,54 @@ spec:
 status:
   blueprint: sha256:2f21316a0461ab14c1305695131044fc676158ef969f15174153fdb3756d4c95
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:36Z"
-    message: a rollback pins the folder to commit 9fb7d9f3a522
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
+    message: a rollback pins the folder to commit 3f3635b29a21
     observedGeneration: 4
     reason: Published
     status: "True"
     type: Ready
   draft:
     blueprint: a639ae13829d
-    change: 1c9fd5db539bb1c0
-    digest: sha256:58d87f8f732d0fbf9e2ec52c9c9faaed275528fa5dc8f481d908ac2174a9701b
+    change: 66987ae6360f6579
+    digest: sha256:aae98d7ed1431878da4bcdeecc857e7f0e671dbf969928bc18e60073d5bf3373
     repo: fleet
     sequence: 3
   history:
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: c3eec7474399765a5ea1241716d996d28359643c
+    commit: 048925fb22f6565213dec21dc015eb01b72ce37e
     plans:
-    - ef1fb2c946a5
+    - 99fd86ecf387
     revision: v1
     rollback: true
-    time: "2026-12-25T19:52:36.390611Z"
+    time: "2026-12-29T03:51:15.028743Z"
   - approvers:
     - bob
     blueprint: 2f21316a0461
-    commit: 5895dc712ff13877085ddc1f46009e1251f0f0e8
+    commit: 98006bb55144f2bcfaa7a7af7b920d80e729e261
     plans:
-    - 915e49546557
+    - 721d7af5a30a
     revision: v2
-    time: "2026-12-25T19:52:35.322281Z"
+    time: "2026-12-29T03:51:13.823804Z"
   - approvers:
     - bob
     blueprint: a639ae13829d
-    commit: 0a7a2bdb39a8cde89b22b1d19fc2faa9f147058b
+    commit: d6e32c777c0f922213672da1938459ddcc979ed3
     plans:
-    - ffdb7afac297
+    - 83661a53c7fa
     revision: v1
-    time: "2026-12-25T19:52:27.820119Z"
+    time: "2026-12-29T03:51:06.409799Z"
   observedGeneration: 4
   published:
-    commit: c3eec7474399765a5ea1241716d996d28359643c
-    digest: sha256:58d87f8f732d0fbf9e2ec52c9c9faaed275528fa5dc8f481d908ac2174a9701b
+    commit: 048925fb22f6565213dec21dc015eb01b72ce37e
+    digest: sha256:aae98d7ed1431878da4bcdeecc857e7f0e671dbf969928bc18e60073d5bf3373
     fingerprint: sha256:0ccd276eb017465a5f0f8b2510e15bf60c8826fa332b154d4fe33092eeab0de5
     output: sha256:a04eabe81c34c1feceba1eaf58d7a654eb1b1b04586cdd1da5cad4e9acd74b61
     repo: fleet
     sequence: 3
   rollback:
-    commit: 9fb7d9f3a522844031eea0c87b61e20a4a3fd0b8
+    commit: 3f3635b29a2131ff3b093ffdf7c8cf3ca93547a5
     revision: v1
     to: Previous
   sequence: 3
@@ -813,11 +813,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: bff20b7ea2852d22
+    sluice.dev/applied: c3f899a3a7b19afe
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-00"}}'
     sluice.dev/target: site-00000
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -834,7 +834,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
+          k:{"uid":"34d8efa8-e7b7-4247-ad3f-07516ecdeb42"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -843,7 +843,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -851,7 +851,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:28Z"
+    time: "2026-12-29T03:51:07Z"
   name: web-site-00000
   namespace: default
   ownerReferences:
@@ -859,8 +859,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
-  uid: dbb829a2-bdeb-4c66-969c-46b2f9d92dfe
+    uid: 34d8efa8-e7b7-4247-ad3f-07516ecdeb42
+  uid: 7bd2a18a-c798-4c29-90df-8bbd3333551b
 spec:
   downstream:
     package: clusters/region-00/site-00000/web
@@ -882,7 +882,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:28Z"
+  - lastTransitionTime: "2026-12-29T03:51:07Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -891,22 +891,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: 3d6926f9e19483d9
-    digest: sha256:cd97f6831ebaef9fcfda3a2df2491801d6fc488c889fe471186325fd583a30ff
+    digest: sha256:4720c4bed6e130dde98c31d0f57f820bcc16c43360721d0d205391236575f1ec
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: 0a534e459221c9acf1a5ac4f48c445730d46f76e
+    commit: e909e325da5011ef38c50713bbe4416f62b222f1
     plans:
-    - 81fc8ce526fe
+    - d65727034cd2
     revision: v1
-    time: "2026-12-25T19:52:28.487707Z"
+    time: "2026-12-29T03:51:07.050143Z"
   observedGeneration: 1
   published:
-    commit: 0a534e459221c9acf1a5ac4f48c445730d46f76e
-    digest: sha256:cd97f6831ebaef9fcfda3a2df2491801d6fc488c889fe471186325fd583a30ff
+    commit: e909e325da5011ef38c50713bbe4416f62b222f1
+    digest: sha256:4720c4bed6e130dde98c31d0f57f820bcc16c43360721d0d205391236575f1ec
     fingerprint: sha256:264977bb667857b6ff1cc5ce9f681b665a00eb16176ff78fc9299a5fa551ce41
     output: sha256:9b8599823dfbb7ed817ed13af646082336f8cbfc258fa92134280157113992eb
     repo: fleet
@@ -917,11 +917,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: acfe92567ff3dc23
+    sluice.dev/applied: f13b458f533792e2
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-01"}}'
     sluice.dev/target: site-00001
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -938,7 +938,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
+          k:{"uid":"34d8efa8-e7b7-4247-ad3f-07516ecdeb42"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -947,7 +947,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -955,7 +955,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:29Z"
+    time: "2026-12-29T03:51:07Z"
   name: web-site-00001
   namespace: default
   ownerReferences:
@@ -963,8 +963,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
-  uid: 135151c4-ac0d-48a5-9c7d-e7166bfd30f7
+    uid: 34d8efa8-e7b7-4247-ad3f-07516ecdeb42
+  uid: 6642ec23-b278-43c3-bbd0-0d3aa7069938
 spec:
   downstream:
     package: clusters/region-01/site-00001/web
@@ -986,7 +986,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:29Z"
+  - lastTransitionTime: "2026-12-29T03:51:07Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -995,22 +995,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: 1e20035a258dc2f0
-    digest: sha256:0b282eb629947976dab783b35b502534a0a93765b6f25ad53ac4a6253db70096
+    digest: sha256:91e25853b0faf43d3ba1d30275ccc74551790ddca48eb1713e62d0ddea6eaf72
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
+    commit: 9d951fc5232ed2a4131abdccf29de5cde0a4e91f
     plans:
-    - 81fc8ce526fe
+    - d65727034cd2
     revision: v1
-    time: "2026-12-25T19:52:29.041153Z"
+    time: "2026-12-29T03:51:07.559297Z"
   observedGeneration: 1
   published:
-    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
-    digest: sha256:0b282eb629947976dab783b35b502534a0a93765b6f25ad53ac4a6253db70096
+    commit: 9d951fc5232ed2a4131abdccf29de5cde0a4e91f
+    digest: sha256:91e25853b0faf43d3ba1d30275ccc74551790ddca48eb1713e62d0ddea6eaf72
     fingerprint: sha256:2e2eb923aa976ec3f4d42fb7c026e5a52665a2d8b7f14b709a1a8b5468daa1b4
     output: sha256:2756c30fb28959488602e6c38058b794d62130aefe1854c7cae779e37fe8108a
     repo: fleet
@@ -1021,11 +1021,11 @@ apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata:
   annotations:
-    sluice.dev/applied: 9f5b8e34b5320565
+    sluice.dev/applied: 7602d43f44d0439d
     sluice.dev/range: ^1
     sluice.dev/site: '{"labels":{"fleet":"edge","region":"region-02"}}'
     sluice.dev/target: site-00002
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   labels:
     sluice.dev/set: web
@@ -1042,7 +1042,7 @@ metadata:
         f:labels:
           f:sluice.dev/set: {}
         f:ownerReferences:
-          k:{"uid":"66bfddb1-4afc-48a5-9a04-98a1c00b59f0"}: {}
+          k:{"uid":"34d8efa8-e7b7-4247-ad3f-07516ecdeb42"}: {}
       f:spec:
         f:downstream: {}
         f:helm: {}
@@ -1051,7 +1051,7 @@ metadata:
         f:upstream: {}
     manager: sluice-packagevariantset
     operation: Apply
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1059,7 +1059,7 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:29Z"
+    time: "2026-12-29T03:51:07Z"
   name: web-site-00002
   namespace: default
   ownerReferences:
@@ -1067,8 +1067,8 @@ metadata:
     controller: true
     kind: PackageVariantSet
     name: web
-    uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
-  uid: 7e8d3d6a-84eb-4544-b19e-830b9218667b
+    uid: 34d8efa8-e7b7-4247-ad3f-07516ecdeb42
+  uid: fc3e07c0-e66b-4629-8b24-66b09fb106c6
 spec:
   downstream:
     package: clusters/region-02/site-00002/web
@@ -1090,7 +1090,7 @@ spec:
 status:
   blueprint: sha256:84773acfe8e856e3b5bc79edb8da0b595f190e789e48479aeb380c126dc9ce7b
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:29Z"
+  - lastTransitionTime: "2026-12-29T03:51:07Z"
     message: Git holds the output of the current inputs
     observedGeneration: 1
     reason: Published
@@ -1099,22 +1099,22 @@ status:
   draft:
     blueprint: 84773acfe8e8
     change: d3aac89f3aff9cdd
-    digest: sha256:e22f76decc5912955490aa09c4658a512d7b240717cfdc1b8af0c2d81a571e26
+    digest: sha256:a3f97e718452c77af1364cf8f550fa02bb0d188eac7937ac798bc7b7df8ef361
     repo: fleet
     sequence: 1
   history:
   - approvers:
     - bob
     blueprint: 84773acfe8e8
-    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
+    commit: 9d951fc5232ed2a4131abdccf29de5cde0a4e91f
     plans:
-    - 81fc8ce526fe
+    - d65727034cd2
     revision: v1
-    time: "2026-12-25T19:52:29.041843Z"
+    time: "2026-12-29T03:51:07.560506Z"
   observedGeneration: 1
   published:
-    commit: d63a343f6d6a079c44b32ba3e86b6e37aedc3d25
-    digest: sha256:e22f76decc5912955490aa09c4658a512d7b240717cfdc1b8af0c2d81a571e26
+    commit: 9d951fc5232ed2a4131abdccf29de5cde0a4e91f
+    digest: sha256:a3f97e718452c77af1364cf8f550fa02bb0d188eac7937ac798bc7b7df8ef361
     fingerprint: sha256:e95513e44146243ec938c6f1694a51927585da3137c37c35069e2c4f3725cc5c
     output: sha256:70bad8a2b278e66df110dd05a10128fc9286a0eef728e38dd6c1867a8ed986e3
     repo: fleet
@@ -1124,7 +1124,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: PackageVariantSet
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 3
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1134,7 +1134,7 @@ metadata:
         f:targets: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1145,7 +1145,7 @@ metadata:
         f:upstream: {}
     manager: kubectl-patch
     operation: Update
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:15Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1193,10 +1193,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:37Z"
+    time: "2026-12-29T03:51:16Z"
   name: upf
   namespace: default
-  uid: c2586cbd-bce5-4eb4-914e-e2b4de2b48b0
+  uid: dbb1397f-9949-4174-9d0f-dfe1407a995a
 spec:
   approval:
     required: 2
@@ -1224,16 +1224,16 @@ spec:
     revision: v3
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:36Z"
-    message: 'approval is awaited for 2 of 3 targets; up to 2 approvers are required;
-      Approval upf-a8bb735a386c: 2 drafts: 1 of 2 approvers'
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
+    message: 'approval is awaited for 2 of 3 sites; up to 2 approvers are required;
+      Approval upf-3e89f4532eef: 2 drafts: 1 of 2 approvers'
     observedGeneration: 3
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:52:36Z"
-    message: 'approval is awaited for 2 of 3 targets; up to 2 approvers are required;
-      Approval upf-a8bb735a386c: 2 drafts: 1 of 2 approvers'
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
+    message: 'approval is awaited for 2 of 3 sites; up to 2 approvers are required;
+      Approval upf-3e89f4532eef: 2 drafts: 1 of 2 approvers'
     observedGeneration: 3
     reason: AwaitingApproval
     status: "True"
@@ -1256,7 +1256,7 @@ status:
     unhealthy: 0
   observedGeneration: 3
   plan:
-    digest: sha256:b7f677c8403be9a04f42376e2a4fb7af66b7d868efd54fbfb2cc431cee18a8db
+    digest: sha256:3d0106f76dfdc1332747adbb7a165ccee0e21b9f79cea7804c606eb6497f8d27
   upstreams:
   - package: upf
     revision: v3
@@ -1264,7 +1264,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: PackageVariantSet
 metadata:
-  creationTimestamp: "2026-12-25T19:52:26Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1278,7 +1278,7 @@ metadata:
         f:upstream: {}
     manager: testbed
     operation: Apply
-    time: "2026-12-25T19:52:26Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1318,10 +1318,10 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:29Z"
+    time: "2026-12-29T03:51:07Z"
   name: web
   namespace: default
-  uid: 66bfddb1-4afc-48a5-9a04-98a1c00b59f0
+  uid: 34d8efa8-e7b7-4247-ad3f-07516ecdeb42
 spec:
   rollout:
     autoRollback: true
@@ -1354,8 +1354,8 @@ spec:
     revision: ^1
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:29Z"
-    message: Git holds 3 targets
+  - lastTransitionTime: "2026-12-29T03:51:07Z"
+    message: Git holds 3 sites
     observedGeneration: 1
     reason: Published
     status: "True"
@@ -1378,7 +1378,7 @@ status:
     unhealthy: 0
   observedGeneration: 1
   plan:
-    digest: sha256:81fc8ce526fe051461fda66ac0bd95cf6655ed9ccdf9a08b1f205460874f6523
+    digest: sha256:d65727034cd2d0d84dd408eb6c26db6b141f1c7e35a90ec48565e0439d5c00c3
   upstreams:
   - package: web
     range: ^1
@@ -1387,7 +1387,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1396,7 +1396,7 @@ metadata:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"b6e24acf-3282-4675-9f2b-98c519575d4d"}: {}
+          k:{"uid":"3de54d4d-048d-4549-a090-6ce9af9d18a9"}: {}
       f:spec:
         .: {}
         f:automatic: {}
@@ -1408,7 +1408,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1436,25 +1436,25 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:27Z"
-  name: company-upf-auto-d7a66c00981f
+    time: "2026-12-29T03:51:06Z"
+  name: company-upf-auto-e92b8ef435b1
   namespace: default
   ownerReferences:
   - apiVersion: sluice.dev/v1alpha1
     kind: Hydration
     name: company-upf
-    uid: b6e24acf-3282-4675-9f2b-98c519575d4d
-  uid: eafc0edb-3888-4442-87d7-d47ccd333ad3
+    uid: 3de54d4d-048d-4549-a090-6ce9af9d18a9
+  uid: 7cea0e89-ce12-4130-ae20-2848c2cb2329
 spec:
   automatic: true
   decision: Approve
-  digest: sha256:d7a66c00981fcc46c3a5756f05cfe5510bd0d7e11033bd7a6884332629fc568b
+  digest: sha256:e92b8ef435b1effdd6824638501342d8cb1208b10390902edda6136d4ed6c9ab
   subject:
     kind: Hydration
     name: company-upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
+  - lastTransitionTime: "2026-12-29T03:51:06Z"
     message: Git holds 1 of 1 draft
     observedGeneration: 1
     reason: Published
@@ -1473,7 +1473,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:52:27Z"
+  creationTimestamp: "2026-12-29T03:51:05Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1482,7 +1482,7 @@ metadata:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"3726c8dd-ef69-4faf-8313-f862d4f94d57"}: {}
+          k:{"uid":"88abeedd-e16d-475f-93ee-245dda717e89"}: {}
       f:spec:
         .: {}
         f:automatic: {}
@@ -1494,7 +1494,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:52:27Z"
+    time: "2026-12-29T03:51:05Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1522,25 +1522,25 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:27Z"
-  name: overlay-auto-5421ee2ded9d
+    time: "2026-12-29T03:51:06Z"
+  name: overlay-auto-6aed1a479004
   namespace: default
   ownerReferences:
   - apiVersion: sluice.dev/v1alpha1
     kind: Hydration
     name: overlay
-    uid: 3726c8dd-ef69-4faf-8313-f862d4f94d57
-  uid: 4a5d46d1-61da-4669-bfd2-cd8966be797e
+    uid: 88abeedd-e16d-475f-93ee-245dda717e89
+  uid: 5ebe3285-9939-4f64-b563-10ccab363b99
 spec:
   automatic: true
   decision: Approve
-  digest: sha256:5421ee2ded9d11a499df7bfbcf1109fe91caa8c5c160b922da11788bf1ae1af1
+  digest: sha256:6aed1a479004a1781f03e4c6b139d5445e64988c1b6720f40166426796f2afb6
   subject:
     kind: Hydration
     name: overlay
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
+  - lastTransitionTime: "2026-12-29T03:51:06Z"
     message: Git holds 1 of 1 draft
     observedGeneration: 1
     reason: Published
@@ -1559,86 +1559,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:52:27Z"
-  generation: 1
-  managedFields:
-  - apiVersion: sluice.dev/v1alpha1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:spec:
-        .: {}
-        f:approver: {}
-        f:comment: {}
-        f:decision: {}
-        f:digest: {}
-        f:subject:
-          .: {}
-          f:kind: {}
-          f:name: {}
-    manager: sluice
-    operation: Update
-    time: "2026-12-25T19:52:27Z"
-  - apiVersion: sluice.dev/v1alpha1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:status:
-        f:conditions:
-          .: {}
-          k:{"type":"Ready"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:message: {}
-            f:observedGeneration: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-        f:counts:
-          .: {}
-          f:drafts: {}
-          f:outdated: {}
-          f:published: {}
-          f:released: {}
-          f:scheduled: {}
-          f:waiting: {}
-        f:observedGeneration: {}
-        f:spent: {}
-    manager: sluice
-    operation: Update
-    subresource: status
-    time: "2026-12-25T19:52:27Z"
-  name: upf-58fe0bc4de9e
-  namespace: default
-  uid: f5e2aec0-19ba-4b58-ac8b-29be6fc100f7
-spec:
-  approver: bob
-  comment: The first rollout
-  decision: Approve
-  digest: sha256:ffdb7afac29744b13a8bf3749a9eeff8aac6fed76d9b69a60257587097e62ba6
-  subject:
-    kind: PackageVariantSet
-    name: upf
-status:
-  conditions:
-  - lastTransitionTime: "2026-12-25T19:52:27Z"
-    message: Git holds 3 of 3 drafts
-    observedGeneration: 1
-    reason: Published
-    status: "True"
-    type: Ready
-  counts:
-    drafts: 3
-    outdated: 0
-    published: 3
-    released: 0
-    scheduled: 0
-    waiting: 0
-  observedGeneration: 1
-  spent: true
----
-apiVersion: sluice.dev/v1alpha1
-kind: Approval
-metadata:
-  creationTimestamp: "2026-12-25T19:52:37Z"
+  creationTimestamp: "2026-12-29T03:51:15Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1655,7 +1576,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:52:37Z"
+    time: "2026-12-29T03:51:15Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1690,26 +1611,26 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:37Z"
-  name: upf-a8bb735a386c
+    time: "2026-12-29T03:51:16Z"
+  name: upf-3e89f4532eef
   namespace: default
-  uid: f9a2c60f-d4d4-4109-95fa-a8feaa9c8e57
+  uid: 34336604-e174-4f13-a09f-2108e3cfb088
 spec:
   approver: alice
   decision: Approve
-  digest: sha256:b7f677c8403be9a04f42376e2a4fb7af66b7d868efd54fbfb2cc431cee18a8db
+  digest: sha256:3d0106f76dfdc1332747adbb7a165ccee0e21b9f79cea7804c606eb6497f8d27
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:16Z"
     message: '2 drafts: 1 of 2 approvers'
     observedGeneration: 1
     reason: AwaitingApproval
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T19:52:37Z"
+  - lastTransitionTime: "2026-12-29T03:51:16Z"
     message: '2 drafts: 1 of 2 approvers'
     observedGeneration: 1
     reason: AwaitingApproval
@@ -1727,7 +1648,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:52:36Z"
+  creationTimestamp: "2026-12-29T03:51:13Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1744,7 +1665,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:52:36Z"
+    time: "2026-12-29T03:51:13Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1772,20 +1693,20 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:36Z"
-  name: upf-b7ffa7912161
+    time: "2026-12-29T03:51:13Z"
+  name: upf-6e708bf5d454
   namespace: default
-  uid: cb9ab79a-0acd-48f8-be08-b360633b41c4
+  uid: e8c54530-a41b-4289-9416-708a049c1988
 spec:
   approver: bob
   decision: Approve
-  digest: sha256:ef1fb2c946a50184286b2e13abad4e53db46a0291f4fc2b2db6fb547a238ef70
+  digest: sha256:721d7af5a30a22dcee2218cab500621b131da30bba72436eb5774979c878ea89
   subject:
     kind: PackageVariantSet
     name: upf
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:36Z"
+  - lastTransitionTime: "2026-12-29T03:51:13Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
@@ -1804,84 +1725,7 @@ status:
 apiVersion: sluice.dev/v1alpha1
 kind: Approval
 metadata:
-  creationTimestamp: "2026-12-25T19:52:34Z"
-  generation: 1
-  managedFields:
-  - apiVersion: sluice.dev/v1alpha1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:spec:
-        .: {}
-        f:approver: {}
-        f:decision: {}
-        f:digest: {}
-        f:subject:
-          .: {}
-          f:kind: {}
-          f:name: {}
-    manager: sluice
-    operation: Update
-    time: "2026-12-25T19:52:34Z"
-  - apiVersion: sluice.dev/v1alpha1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:status:
-        f:conditions:
-          .: {}
-          k:{"type":"Ready"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:message: {}
-            f:observedGeneration: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-        f:counts:
-          .: {}
-          f:drafts: {}
-          f:outdated: {}
-          f:published: {}
-          f:released: {}
-          f:scheduled: {}
-          f:waiting: {}
-        f:observedGeneration: {}
-        f:spent: {}
-    manager: sluice
-    operation: Update
-    subresource: status
-    time: "2026-12-25T19:52:35Z"
-  name: upf-e257c04f6de8
-  namespace: default
-  uid: d445d417-7923-4a5f-88d1-c7367f37c203
-spec:
-  approver: bob
-  decision: Approve
-  digest: sha256:915e4954655772ae554239d41a1865fafe885d83c04ad2236287eca80703eb39
-  subject:
-    kind: PackageVariantSet
-    name: upf
-status:
-  conditions:
-  - lastTransitionTime: "2026-12-25T19:52:35Z"
-    message: Git holds 3 of 3 drafts
-    observedGeneration: 1
-    reason: Published
-    status: "True"
-    type: Ready
-  counts:
-    drafts: 3
-    outdated: 0
-    published: 3
-    released: 0
-    scheduled: 0
-    waiting: 0
-  observedGeneration: 1
-  spent: true
----
-apiVersion: sluice.dev/v1alpha1
-kind: Approval
-metadata:
-  creationTimestamp: "2026-12-25T19:52:28Z"
+  creationTimestamp: "2026-12-29T03:51:06Z"
   generation: 1
   managedFields:
   - apiVersion: sluice.dev/v1alpha1
@@ -1899,7 +1743,7 @@ metadata:
           f:name: {}
     manager: sluice
     operation: Update
-    time: "2026-12-25T19:52:28Z"
+    time: "2026-12-29T03:51:06Z"
   - apiVersion: sluice.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -1927,21 +1771,177 @@ metadata:
     manager: sluice
     operation: Update
     subresource: status
-    time: "2026-12-25T19:52:29Z"
-  name: web-6d1617e35802
+    time: "2026-12-29T03:51:06Z"
+  name: upf-8ab4fc63ef47
   namespace: default
-  uid: e554819a-794d-40a7-a464-7e3b77bb99da
+  uid: bf7ddec1-9143-4a98-97ac-9c0911611e61
 spec:
   approver: bob
   comment: The first rollout
   decision: Approve
-  digest: sha256:81fc8ce526fe051461fda66ac0bd95cf6655ed9ccdf9a08b1f205460874f6523
+  digest: sha256:83661a53c7fa4c6ae2258b1d3a2c2dc848c73ae1df269f2322dd0e61069a01e8
+  subject:
+    kind: PackageVariantSet
+    name: upf
+status:
+  conditions:
+  - lastTransitionTime: "2026-12-29T03:51:06Z"
+    message: Git holds 3 of 3 drafts
+    observedGeneration: 1
+    reason: Published
+    status: "True"
+    type: Ready
+  counts:
+    drafts: 3
+    outdated: 0
+    published: 3
+    released: 0
+    scheduled: 0
+    waiting: 0
+  observedGeneration: 1
+  spent: true
+---
+apiVersion: sluice.dev/v1alpha1
+kind: Approval
+metadata:
+  creationTimestamp: "2026-12-29T03:51:14Z"
+  generation: 1
+  managedFields:
+  - apiVersion: sluice.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:spec:
+        .: {}
+        f:approver: {}
+        f:decision: {}
+        f:digest: {}
+        f:subject:
+          .: {}
+          f:kind: {}
+          f:name: {}
+    manager: sluice
+    operation: Update
+    time: "2026-12-29T03:51:14Z"
+  - apiVersion: sluice.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:status:
+        f:conditions:
+          .: {}
+          k:{"type":"Ready"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:message: {}
+            f:observedGeneration: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+        f:counts:
+          .: {}
+          f:drafts: {}
+          f:outdated: {}
+          f:published: {}
+          f:released: {}
+          f:scheduled: {}
+          f:waiting: {}
+        f:observedGeneration: {}
+        f:spent: {}
+    manager: sluice
+    operation: Update
+    subresource: status
+    time: "2026-12-29T03:51:15Z"
+  name: upf-a769a6909ed8
+  namespace: default
+  uid: 44f69ce1-f7f7-42b3-9049-5b0d85289319
+spec:
+  approver: bob
+  decision: Approve
+  digest: sha256:99fd86ecf387ab0ca1d35b5c9848d33d7731a9f1e7c0fdb057d577d0cdbd2096
+  subject:
+    kind: PackageVariantSet
+    name: upf
+status:
+  conditions:
+  - lastTransitionTime: "2026-12-29T03:51:15Z"
+    message: Git holds 3 of 3 drafts
+    observedGeneration: 1
+    reason: Published
+    status: "True"
+    type: Ready
+  counts:
+    drafts: 3
+    outdated: 0
+    published: 3
+    released: 0
+    scheduled: 0
+    waiting: 0
+  observedGeneration: 1
+  spent: true
+---
+apiVersion: sluice.dev/v1alpha1
+kind: Approval
+metadata:
+  creationTimestamp: "2026-12-29T03:51:06Z"
+  generation: 1
+  managedFields:
+  - apiVersion: sluice.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:spec:
+        .: {}
+        f:approver: {}
+        f:comment: {}
+        f:decision: {}
+        f:digest: {}
+        f:subject:
+          .: {}
+          f:kind: {}
+          f:name: {}
+    manager: sluice
+    operation: Update
+    time: "2026-12-29T03:51:06Z"
+  - apiVersion: sluice.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:status:
+        f:conditions:
+          .: {}
+          k:{"type":"Ready"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:message: {}
+            f:observedGeneration: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+        f:counts:
+          .: {}
+          f:drafts: {}
+          f:outdated: {}
+          f:published: {}
+          f:released: {}
+          f:scheduled: {}
+          f:waiting: {}
+        f:observedGeneration: {}
+        f:spent: {}
+    manager: sluice
+    operation: Update
+    subresource: status
+    time: "2026-12-29T03:51:07Z"
+  name: web-f2515577a8f7
+  namespace: default
+  uid: b7ba94dc-a079-412c-aa80-7d82c8a4f519
+spec:
+  approver: bob
+  comment: The first rollout
+  decision: Approve
+  digest: sha256:d65727034cd2d0d84dd408eb6c26db6b141f1c7e35a90ec48565e0439d5c00c3
   subject:
     kind: PackageVariantSet
     name: web
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T19:52:29Z"
+  - lastTransitionTime: "2026-12-29T03:51:07Z"
     message: Git holds 3 of 3 drafts
     observedGeneration: 1
     reason: Published
