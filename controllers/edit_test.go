@@ -85,6 +85,7 @@ func TestEditIsApprovedAndOutlastsAnUpgrade(t *testing.T) {
 	const site = "hydration/upf-site-00001"
 
 	w.edit(site, replacing("value: info", "value: debug"), true, "change Deployment.apps")
+	first := w.awaitPlan(1, 2)
 	// The second edit starts from the waiting draft.
 	w.edit(site, func(shown string) string {
 		shown = strings.Replace(shown, "value: debug", "value: trace", 1)
@@ -96,7 +97,10 @@ func TestEditIsApprovedAndOutlastsAnUpgrade(t *testing.T) {
 		}
 		return strings.Join(append(kept, configMap("extra", "added")), "---\n")
 	}, true, "awaits approval")
-	plan := w.awaitPlan(1, 2)
+	// The counts stay as they are, so only the digest shows that the set has caught up.
+	plan := await(w, w.set(), v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool {
+		return s.Status.Plan != nil && s.Status.Plan.Digest != first
+	}).Status.Plan.Digest
 	w.assertPushes(1)
 	w.vote("alice", w.set(), plan)
 	w.awaitPublished(2)
