@@ -78,6 +78,8 @@ func (o Options) check() error {
 	switch {
 	case len(o.Controllers) == 0:
 		return errors.New("no controller is chosen")
+	case o.LeaseNamespace != "" && len(validation.IsDNS1123Label(o.LeaseNamespace)) > 0:
+		return fmt.Errorf("%q is not the name of a namespace", o.LeaseNamespace)
 	case o.LeaderPod != "" && o.LeaseNamespace == "":
 		return errors.New("a leader's pod needs a namespace for the lease")
 	case o.Retention != 0 && o.Retention < time.Second:

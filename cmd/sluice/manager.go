@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-gitops/sluice/controllers"
@@ -30,6 +32,13 @@ on one machine, or in PostgreSQL. If it is lost, they rebuild it from Git and co
   sluice manager --store postgres://sluice@db/sluice --namespaces core,ran --lease-namespace sluice-system`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// An unset variable in a script must not widen a manager, or end its election.
+			switch given := cmd.Flags().Changed; {
+			case given("namespaces") && len(options.Namespaces) == 0:
+				return errors.New("--namespaces is empty: leave it out to work in all")
+			case (given("lease-namespace") || given("lease-duration")) && options.LeaseNamespace == "":
+				return errors.New("an election needs a namespace in --lease-namespace")
+			}
 			logTo(cmd.ErrOrStderr())
 			cfg, err := cluster.Config()
 			if err != nil {

@@ -29,7 +29,9 @@ func advise(cmd *cobra.Command, err error) error {
 		return nil
 	}
 	message := err.Error()
-	if cmd.LocalFlags().Lookup("kubeconfig") != nil {
+	if cmd.Name() == "manager" && apierrors.IsForbidden(err) {
+		message += "\nA manager needs the role sluice-manager, with --lease-namespace also sluice-leader, and with --leader-pod the right to patch its pod"
+	} else if cmd.LocalFlags().Lookup("kubeconfig") != nil {
 		if advice := clusterOf(cmd).advice(err); advice != "" {
 			message += "\n" + advice
 		}

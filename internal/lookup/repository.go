@@ -117,7 +117,7 @@ func unanswered(repo *v1alpha1.Repository, cause error) error {
 		return notReady(repo)
 	}
 	if cause != nil {
-		return fmt.Errorf("waiting for Repository %q to fill the store: %w", repo.Name, cause)
+		return fmt.Errorf("waiting for Repository %q to fill the store, which all managers of a namespace must share: %w", repo.Name, cause)
 	}
 	return problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to read its remote", repo.Name)
 }

@@ -172,9 +172,9 @@ func excerpt(response *http.Response) string {
 }
 
 func unreachable(endpoint v1alpha1.Endpoint, status int, cause string) error {
-	where, advice := "at "+endpoint.Address, "check that it runs, and on this machine; a manager inside the cluster needs --files-service"
+	where, advice := "at "+endpoint.Address, "try again if it is starting; check that it runs, and on this machine; a manager inside the cluster needs --files-service"
 	if endpoint.Service != "" {
-		where, advice = "through the Service "+endpoint.Service, "check that it runs, and that the Service leads to its --files-address"
+		where, advice = "through the Service "+endpoint.Service, "try again if it is starting; check that it runs, and that the Service leads to its --files-address"
 		if status == http.StatusForbidden {
 			advice = "ask for the role sluice-viewer in that Service's namespace, which allows get on services/proxy"
 		}

@@ -7,8 +7,10 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -56,13 +58,21 @@ type Store struct {
 	memory *memory
 }
 
+// addressLike matches what was meant for a database server. As a file's name it
+// would give each manager a store of its own, and put a password into a path.
+var addressLike = regexp.MustCompile(`://|^\w{2,}:/|^[^/]+:[^/]*@|(^|\s)(host|user|dbname|service)\s*=`)
+
 // Open opens the store at a postgres:// address or in a SQLite file, and creates
 // what is missing.
 func Open(ctx context.Context, location string) (*Store, error) {
 	s := &Store{decoded: recent.New[any](decodedBudget, decodedFloor), now: time.Now}
 	open, name := s.openSQLite, location
-	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
-		open, name = s.openPostgres, "in PostgreSQL" // The address can hold a password.
+	// An address can hold a password, so no error repeats it.
+	switch {
+	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
+		open, name = s.openPostgres, "in PostgreSQL"
+	case location == "", addressLike.MatchString(location):
+		return nil, errors.New("the store must be the path of a file, or an address like postgres://USER@HOST/DATABASE")
 	}
 	if err := open(ctx, location); err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", name, err)

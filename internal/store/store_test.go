@@ -100,6 +100,27 @@ func TestPasswordStaysOutOfErrors(t *testing.T) {
 	}
 }
 
+func TestMistypedAddressIsNoFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, address := range []string{
+		"", "postgress://u:s3cret@db/d", "postgres:/u:s3cret@db/d", "Postgres://db/d", " postgres://db/d",
+		"jdbc:postgresql://db/d", "u:s3cret@db/d", "host=db password=s3cret", "password=s3cret dbname = d",
+	} {
+		if _, err := Open(t.Context(), address); err == nil || !strings.Contains(err.Error(), "postgres://USER") || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%q gave %v", address, err)
+		}
+	}
+	for _, name := range []string{"postgres.db", "C:/store.db", "a@b/user=c/store.db"} {
+		s, err := Open(t.Context(), name)
+		if err == nil {
+			err = s.Close()
+		}
+		if err != nil {
+			t.Errorf("%q gave %v", name, err)
+		}
+	}
+}
+
 func TestManagersCanCreateOneStoreTogether(t *testing.T) { onBoth(t, createTogether) }
 
 func createTogether(t *testing.T, file string) {
