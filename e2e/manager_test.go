@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,16 +83,10 @@ func (w *world) writes() testbed.Writes {
 
 func TestManagersSplitByNamespaceNeedNoRightsElsewhere(t *testing.T) {
 	run(t, 5, func(w *world) {
-		// The admission policy is the one thing outside the namespaces that is read.
 		w.apply(`
 apiVersion: v1
 kind: Namespace
 metadata: {name: other}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: policies}
-rules: [{apiGroups: [admissionregistration.k8s.io], resources: ["*"], verbs: [get]}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -112,12 +107,67 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: tenant}]
 		w.ManagerKubeconfig = tenant
 		w.must(w.GrantLease(w.ctx, "tenant"))
 		w.manager(append(shared, "--namespaces", testbed.Namespace)...)
-		w.release("upf", w.Sites, w.Sites)
+		w.must(w.AwaitPlan(w.ctx, "upf", w.Sites))
+		if _, err := w.Approve(w.ctx, "set/upf"); !strings.Contains(fmt.Sprint(err), "may not get the ValidatingAdmissionPolicy") {
+			t.Fatalf("approving without that right gave %v", err)
+		}
+		w.wantReleases("while the policy cannot be read")
+		// The admission policy is the one thing outside the namespaces that is read.
+		w.apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: policies}
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [sluice-approvals]
+    verbs: [get]
+`)
+		w.must(testbed.Poll(w.ctx, "the right to count", func() error {
+			_, err := w.Approve(w.ctx, "set/upf")
+			return err
+		}))
+		w.must(w.AwaitReady(w.ctx, "upf", w.Sites))
+		w.releases++
+
+		// Both managers now work on one store, and collect it.
+		remote, err := w.Git.Create("other")
+		w.must(err)
+		w.must(w.Apply(w.ctx, "other", fmt.Appendf(nil, otherSite, w.Blueprints.URL, remote.URL)))
 		w.must(w.Upgrade(w.ctx))
 		w.release("upf", w.Sites, w.Sites)
 		w.must(w.CheckPublished("main", "v2"))
+		w.must(testbed.Poll(w.ctx, "the other namespace's site", func() error {
+			_, err := remote.Git("grep", "upf:1.0.0", "main", "--", "site/upf/deployment.yaml")
+			return err
+		}))
 	})
 }
+
+const otherSite = `
+apiVersion: sluice.dev/v1alpha1
+kind: Repository
+metadata: {name: blueprints}
+spec: {git: {url: %q}}
+---
+apiVersion: sluice.dev/v1alpha1
+kind: Repository
+metadata: {name: fleet}
+spec: {git: {url: %q}, deployment: true, approval: {required: 0}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: site}
+data: {id: site, size: small}
+---
+apiVersion: sluice.dev/v1alpha1
+kind: Hydration
+metadata: {name: upf}
+spec:
+  upstream: {repo: blueprints, package: upf, revision: v1}
+  downstream: {repo: fleet, package: site/upf}
+  injectors: [{name: site}]
+`
 
 func TestManagerWithoutRightsStopsWhenAsked(t *testing.T) {
 	run(t, 0, func(w *world) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -42,7 +43,8 @@ func (r *reconciler) gather(ctx context.Context, req request) (*election, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := lookup.Verify(ctx, r.live, votes); err != nil {
+	// A missing right does not pass by itself, so each Approval's status must name it.
+	if err := lookup.Verify(ctx, r.live, votes); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	for _, vote := range votes {
