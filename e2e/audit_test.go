@@ -123,7 +123,11 @@ func (tr *trial) othersCommit(name string) {
 func (tr *trial) audit(version int) {
 	tr.t.Helper()
 	tr.git("fsck", "--strict")
-	for commit := range strings.FieldsSeq(tr.git("rev-list", "--author=^Sluice", "main")) {
+	commits := strings.Fields(tr.git("rev-list", "--author=^Sluice", "main"))
+	if len(commits) == 0 {
+		tr.t.Fatal("no commit is Sluice's")
+	}
+	for _, commit := range commits {
 		if !tr.audited[commit] {
 			tr.auditCommit(commit)
 		}

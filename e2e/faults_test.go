@@ -14,6 +14,9 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/testbed"
@@ -138,6 +141,13 @@ func TestOldLeaderOverwritesNothing(t *testing.T) {
 			tr.upgrade()
 			tr.approve()
 		})
+		tr.fault("the leader is killed", func() {
+			old := tr.process
+			tr.start()
+			tr.must(old.Kill())
+			tr.upgrade()
+			tr.approve()
+		})
 		tr.fault("the leader is paused in its push", func() {
 			old := tr.process
 			tr.start()
@@ -162,7 +172,7 @@ func TestOldLeaderOverwritesNothing(t *testing.T) {
 }
 
 func TestBadSitesHoldOnlyThemselves(t *testing.T) {
-	run(t, 400, func(w *world) {
+	runTrial(t, 400, nil, func(tr *trial) {
 		const script = `
 id = [o["data"]["id"] for o in ctx.resource_list["items"] if "id" in o.get("data", {})][0]
 if id.endswith("007") or id.endswith("107"):
@@ -170,19 +180,18 @@ if id.endswith("007") or id.endswith("107"):
 while id.endswith("207") or id.endswith("307"):
     pass
 `
-		w.manager()
-		w.must(w.CreateSet(w.ctx))
-		tr := &trial{world: w}
-		tr.patchSet(`{"spec":{"targets":[{"objectSelector":{"apiVersion":"v1","kind":"ConfigMap","matchLabels":{"fleet":"edge"}},"template":{
-			"downstream":{"repo":"fleet","packageExpr":"'clusters/' + target.name + '/upf'"},"injectors":[{"nameExpr":"target.name"}],
-			"pipeline":{"validators":[{"image":"starlark","configMap":{"source":%q}}]}}}]}}`, script)
-		w.must(w.AwaitPlan(w.ctx, "upf", 396))
-		_, err := w.Approve(w.ctx, "set/upf")
-		w.must(err)
-		w.awaitSet(v1alpha1.RenderFailedReason, v1alpha1.SetCounts{Targets: 400, Failed: 4, Published: 396})
-		if locks := strings.Count(w.git("ls-tree", "-r", "--name-only", "main"), "sluice.lock"); locks != 396 || w.Deployments.Pushes() != 1 {
-			t.Errorf("Git has %d sites after %d pushes", locks, w.Deployments.Pushes())
+		pushes := tr.Deployments.Pushes()
+		tr.upgrade()
+		set := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Namespace: testbed.Namespace, Name: "upf"}}
+		tr.must(tr.Client.Patch(tr.ctx, set, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
+			`[{"op":"add","path":"/spec/targets/0/template/pipeline","value":{"validators":[{"image":"starlark","configMap":{"source":%q}}]}}]`, script))))
+		tr.approveDrafts(396)
+		tr.awaitSet(v1alpha1.RenderFailedReason, v1alpha1.SetCounts{Targets: 400, Failed: 4, Published: 396})
+		locks := strings.Count(tr.git("diff", "--name-only", "main~", "main"), "sluice.lock")
+		if pushes = tr.Deployments.Pushes() - pushes; locks != 396 || pushes != 1 {
+			t.Errorf("%d sites have changed in %d pushes", locks, pushes)
 		}
-		w.git("fsck", "--strict")
+		tr.auditCommit("main")
+		tr.git("fsck", "--strict")
 	})
 }

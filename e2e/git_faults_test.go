@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -62,6 +63,13 @@ func (tr *trial) during(step string, f interceptor) {
 
 func pass(w http.ResponseWriter, r *http.Request, next http.Handler) { next.ServeHTTP(w, r) }
 
+func refuse(code int) interceptor {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(code)
+	}
+}
+
 func TestKilledManagerLosesNothing(t *testing.T) {
 	runTrial(t, 30, nil, func(tr *trial) {
 		kill := func() {
@@ -114,11 +122,15 @@ func TestFaultyGitServerLosesNothing(t *testing.T) {
 			})
 		})
 		for _, code := range []int{http.StatusOK, http.StatusTooManyRequests, http.StatusForbidden, http.StatusServiceUnavailable} {
-			tr.fault(fmt.Sprint("a push is dropped with an empty ", code), func() {
-				tr.during(push, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-					w.Header().Set("Retry-After", "1")
-					w.WriteHeader(code)
-				})
+			tr.fault(fmt.Sprint("a push is dropped with an empty ", code), func() { tr.during(push, refuse(code)) })
+		}
+		for _, code := range []int{http.StatusTooManyRequests, http.StatusForbidden, http.StatusServiceUnavailable} {
+			tr.fault(fmt.Sprint("a fetch is refused with ", code), func() {
+				tr.upgrade()
+				await := tr.once(fetch, refuse(code))
+				tr.othersCommit(fmt.Sprint(code, ".md"))
+				tr.approve()
+				await()
 			})
 		}
 		for name, step := range map[string]string{"before": pushOffer, "after": push} {
@@ -159,6 +171,19 @@ func TestFaultyGitServerLosesNothing(t *testing.T) {
 			tr.approveDrafts(1)
 			tr.must(tr.AwaitReady(tr.ctx, "upf", tr.Sites))
 			tr.git("cat-file", "-e", "main:"+notes)
+		})
+		tr.fault("a person edits the file that the push changes", func() {
+			name := testbed.SiteFolder(4) + "/upf/deployment.yaml"
+			edit := func(file []byte) []byte { return bytes.Replace(file, []byte("value: info"), []byte("value: debug"), 1) }
+			edited := edit(tr.files("main")[name])
+			tr.first[name] = edit(tr.first[name]) // The audit then wants the edit beside the new image.
+			tr.during(push, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if _, err := tr.Deployments.Commit("main", "Log more", map[string][]byte{name: edited}); err != nil {
+					tr.t.Error(err)
+				}
+				pass(w, r, next)
+			})
+			tr.approveDrafts(1)
 		})
 	})
 }
