@@ -35,6 +35,9 @@ func main() {
 }
 
 func (o options) runAll(sizes []string) error {
+	if len(sizes) == 0 {
+		return errors.New("no number of sites is given")
+	}
 	ctx, stop := testbed.Interruptible()
 	defer stop()
 	var missed []error
@@ -61,10 +64,14 @@ func (o options) run(ctx context.Context, sites int) (*report, error) {
 	// This is many times what a run needs, and only ends one that hangs.
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute+time.Duration(sites*(2+o.upgrades))*200*time.Millisecond)
 	defer cancel()
+	fleet, err := shapeOf(ctx, o.shape)
+	if err != nil {
+		return nil, err
+	}
 	r := &report{sites: sites}
 	progress("starting the stack with %d sites", sites)
 	return r, testbed.RunStack(ctx, func(ctx context.Context, stack *testbed.Stack) error {
-		b := &bench{options: o, fleet: shapeOf(ctx, o.shape)}
+		b := &bench{options: o, fleet: fleet}
 		return b.measure(ctx, stack, r)
 	})
 }

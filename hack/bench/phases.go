@@ -16,6 +16,8 @@ import (
 const (
 	// burst is the size of fleet that the strict targets are for.
 	burst = 10_000
+	// timed is the least size at which fixed costs are small beside the floor.
+	timed = 1000
 	// idleTime takes in one poll of each Repository, and one pass of the set.
 	idleTime = 61 * time.Second
 	// upgrade names the one phase that can be repeated.
@@ -42,7 +44,14 @@ func (b *bench) phases() []phase {
 	small := targets{writes: 2*b.Sites + 2}
 	if b.shape == "upf" {
 		one.writes = 1 // Its spec stays as it is.
-		rollout.floors, one.wall, idle.cores = 2, 2*time.Second, 0.02
+		one.wall, idle.cores = 2*time.Second, 0.02
+	}
+	if b.shape == "upf" && b.Sites >= timed {
+		rollout.floors, restart.floors, small.floors = 2, 0.5, 0.2
+	}
+	if b.shape == "crds" {
+		// The CRDs may count a few times, but not once for each site.
+		rollout.bytes = 4*crdBytes + int64(b.Sites*(1+b.upgrades))*(32<<10)
 	}
 	if b.shape == "upf" && b.Sites == burst {
 		rollout.floors, rollout.toGit, rollout.memory, restart.floors, small.floors = 1.5, 0.15, 750<<20, 0.3, 0.1
@@ -83,7 +92,7 @@ func (b *bench) rollout(ctx context.Context) (t timing, err error) {
 		return t, err
 	}
 	started := time.Now()
-	if err := errors.Join(b.Apply(ctx, testbed.Namespace, b.fleet.set("upf", revision, "")), b.AwaitPlan(ctx, "upf", b.Sites)); err != nil {
+	if err := errors.Join(b.Apply(ctx, testbed.Namespace, b.fleet.set("upf", revision, "")), b.awaitDrafts(ctx)); err != nil {
 		return t, err
 	}
 	if b.sample.drafted, err = b.firstHydration(ctx); err != nil {
@@ -106,6 +115,25 @@ func (b *bench) rollout(ctx context.Context) (t timing, err error) {
 	b.sample.published, err = b.firstHydration(ctx)
 	// Ready is not taken on trust, but reading Git back is off the clock.
 	return t, errors.Join(err, b.checkPublished(tag))
+}
+
+// awaitDrafts waits for a draft of every site, and gives up once one has failed.
+func (b *bench) awaitDrafts(ctx context.Context) error {
+	var set v1alpha1.PackageVariantSet
+	err := testbed.Poll(ctx, "a draft of every site", func() error {
+		if err := b.Client.Get(ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: "upf"}, &set); err != nil {
+			return err
+		}
+		s := set.Status
+		if s.ObservedGeneration != set.Generation || s.Plan == nil || int(s.Counts.AwaitingApproval+s.Counts.Failed) != b.Sites {
+			return errors.New(testbed.Readiness(s.Conditions))
+		}
+		return nil
+	})
+	if err == nil && set.Status.Counts.Failed > 0 {
+		return fmt.Errorf("sites have failed: %s", testbed.Readiness(set.Status.Conditions))
+	}
+	return err
 }
 
 func (b *bench) checkPublished(tag string) error {

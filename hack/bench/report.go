@@ -15,6 +15,9 @@ import (
 // maxGrowth is how much faster than the fleet its costs may grow.
 const maxGrowth = 1.2
 
+// maxDrift is how much a cost that has levelled off may still grow in ten upgrades.
+const maxDrift = 1.1
+
 // targets is the most that a phase may cost.
 type targets struct {
 	// pushes and writes, which are of Hydrations, always count.
@@ -25,6 +28,8 @@ type targets struct {
 	wall, diff    time.Duration
 	memory        uint64
 	cores         float64
+	// bytes limits what is pushed, and what is stored.
+	bytes int64
 }
 
 // result is what one phase cost.
@@ -86,6 +91,8 @@ func (r *report) check() error {
 			{"seconds", p.wall.Seconds(), p.targets.wall.Seconds(), false},
 			{"seconds to show the diff", p.diff.Seconds(), p.targets.diff.Seconds(), false},
 			{"MiB", float64(p.usage.PeakMemory >> 20), float64(p.targets.memory >> 20), false},
+			{"bytes to push", float64(p.pushed), float64(p.targets.bytes), false},
+			{"bytes of the store", float64(p.store), float64(p.targets.bytes), false},
 			{"cores", p.usage.CPU.Seconds() / p.wall.Seconds(), p.targets.cores, false},
 		} {
 			if (c.always || c.most > 0) && c.got > c.most {
@@ -114,7 +121,7 @@ func (r *report) checkLevel() error {
 		for i := len(upgrades) - span; i < len(upgrades); i++ {
 			earlier, last = earlier+of(upgrades[i-span]), last+of(upgrades[i])
 		}
-		if last > maxGrowth*earlier {
+		if last > maxDrift*earlier {
 			missed = append(missed, fmt.Errorf("%s has not levelled off: it grew %.2f times in ten upgrades", what, last/earlier))
 		}
 	}

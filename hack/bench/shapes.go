@@ -27,14 +27,17 @@ const (
 )
 
 // shapeOf takes a name that it does not know for a folder of manifests.
-func shapeOf(ctx context.Context, name string) shape {
+func shapeOf(ctx context.Context, name string) (shape, error) {
 	switch name {
 	case "upf", "repositories":
-		return shape{files: testbed.UPF, template: injected, spread: name == "repositories"}
+		return shape{files: testbed.UPF, template: injected, spread: name == "repositories"}, nil
 	case "crds":
-		return shape{files: withCRDs, template: injected}
+		return shape{files: withCRDs, template: injected}, nil
 	case "chart":
-		return shape{files: func(tag string) (map[string][]byte, error) { return chart(ctx, tag) }, template: valued}
+		return shape{files: func(tag string) (map[string][]byte, error) { return chart(ctx, tag) }, template: valued}, nil
+	}
+	if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		return shape{}, fmt.Errorf("the shape %q is none of upf, repositories, chart and crds, and no folder", name)
 	}
 	return shape{template: labelled, files: func(tag string) (map[string][]byte, error) {
 		files, err := testbed.ReadPackage(name, "upf")
@@ -42,17 +45,19 @@ func shapeOf(ctx context.Context, name string) shape {
 			files["upf/release.yaml"] = fmt.Appendf(nil, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: release}\ndata: {image: '%s:%s'}\n", testbed.UPFImage, tag)
 		}
 		return files, err
-	}}
+	}}, nil
 }
 
-// withCRDs adds 5 MB of copies of one of Sluice's own.
+const crdBytes = 5e6
+
+// withCRDs adds crdBytes of copies of one of Sluice's own.
 func withCRDs(tag string) (map[string][]byte, error) {
 	files, err := testbed.UPF(tag)
 	if err != nil {
 		return nil, err
 	}
 	crd, err := os.ReadFile("config/crd/bases/sluice.dev_packagevariantsets.yaml")
-	for i := 0; err == nil && i*len(crd) < 5e6; i++ {
+	for i := 0; err == nil && i*len(crd) < crdBytes; i++ {
 		files[fmt.Sprintf("upf/crds/%d.yaml", i)] = bytes.ReplaceAll(crd, []byte("sluice.dev"), fmt.Appendf(nil, "g%d.example.com", i))
 	}
 	return files, err
