@@ -133,6 +133,7 @@ rules:
 		// Both managers now work on one store, and collect it.
 		remote, err := w.Git.Create("other")
 		w.must(err)
+		w.must(w.Client.Create(w.ctx, testbed.Site("other", 0)))
 		w.must(w.Apply(w.ctx, "other", fmt.Appendf(nil, otherSite, w.Blueprints.URL, remote.URL)))
 		w.must(w.Upgrade(w.ctx))
 		w.release("upf", w.Sites, w.Sites)
@@ -155,18 +156,13 @@ kind: Repository
 metadata: {name: fleet}
 spec: {git: {url: %q}, deployment: true, approval: {required: 0}}
 ---
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: site}
-data: {id: site, size: small}
----
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
 metadata: {name: upf}
 spec:
   upstream: {repo: blueprints, package: upf, revision: v1}
   downstream: {repo: fleet, package: site/upf}
-  injectors: [{name: site}]
+  injectors: [{name: site-00000}]
 `
 
 func TestManagerWithoutRightsStopsWhenAsked(t *testing.T) {
