@@ -31,7 +31,7 @@ endif
 
 # What `make race` runs: these packages, and tests that between them start every
 # worker, cache and server of the manager.
-CONCURRENT := access diff git notify pace receiver recent registry review serve status store
+CONCURRENT := access diff git notify pace receiver recent registry review serve status store ui
 RACING := RolloutTakesOnePush|EachWaveIsOnePush|ChartValuesAreLayered|OverlayFollowsItsBase|SetResolvesAnImageOnce|$\
 	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas
 
