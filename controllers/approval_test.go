@@ -216,6 +216,9 @@ func TestVetoOutlastsAPassingErrorAndTheSet(t *testing.T) {
 	w.assertPushes(0)
 
 	w.applySet("v2", "edge")
+	plan := w.awaitPlan(1, 1)
+	w.assertPushes(0)
+	w.vote("alice", w.set(), plan)
 	w.awaitPublished(1)
 	await(w, veto, v1alpha1.OutdatedReason, nil)
 }

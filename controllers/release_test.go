@@ -186,5 +186,6 @@ func TestReleaseThatMissesItsWindowWaitsForTheNext(t *testing.T) {
 	restartManager(t, func() {})
 	await(w, w.set(), v1alpha1.ScheduledReason, nil, `"audit"`, "2999")
 	w.applyRollout("v1", "{freezes: []}", "")
+	w.vote("alice", w.set(), w.awaitPlan(1, 1))
 	w.awaitPublished(1)
 }

@@ -36,7 +36,7 @@ type ApprovalSpec struct {
 	Subject Subject `json:"subject"`
 
 	// digest is the subject's status.plan.digest or status.draft.digest. The
-	// decision covers those drafts and no later ones.
+	// decision covers those drafts and no later ones, on terms that are no looser.
 	// +kubebuilder:validation:MaxLength=71
 	// +kubebuilder:validation:Pattern="^sha256:[0-9a-f]{64}$"
 	Digest string `json:"digest"`
@@ -99,6 +99,23 @@ type ApprovalStatus struct {
 	// +optional
 	Counts *ApprovalCounts `json:"counts,omitempty"`
 
+	// covers names the drafts and the terms that the decision was made on.
+	// +optional
+	Covers *CoverStatus `json:"covers,omitempty"`
+
+	// loosened names the first ten terms that now let more go than the approver was
+	// shown. The Approval does not count for the drafts that they concern.
+	// +kubebuilder:validation:MaxItems=10
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	// +optional
+	Loosened []string `json:"loosened,omitempty"`
+
+	// unverified is true if the admission policy did not check the approver, so that the
+	// Approval does not count.
+	// +optional
+	Unverified bool `json:"unverified,omitempty"`
+
 	// release names the drafts that may go to Git now.
 	// +optional
 	Release *ReleaseStatus `json:"release,omitempty"`
@@ -123,6 +140,18 @@ type ApprovalCounts struct {
 	Published int32 `json:"published"`
 	// outdated drafts were replaced by later ones.
 	Outdated int32 `json:"outdated"`
+}
+
+// CoverStatus names the plan that an Approval covers.
+type CoverStatus struct {
+	// digest names the plan in the store.
+	// +kubebuilder:validation:MaxLength=71
+	Digest string `json:"digest"`
+
+	// copies is the number of ControllerRevisions that hold the plan between them,
+	// so that it outlives the store.
+	// +optional
+	Copies int32 `json:"copies,omitempty"`
 }
 
 // ReleaseStatus names a release in the store.

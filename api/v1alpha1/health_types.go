@@ -107,6 +107,12 @@ type HealthStatus struct {
 	// +kubebuilder:validation:MaxLength=71
 	Digest string `json:"digest"`
 
+	// subject is a short digest of the folder's files and of the check. When it
+	// changes, a healthy site has to report again.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	Subject string `json:"subject,omitempty"`
+
 	// state is Pending until the site has reported on a revision that holds it.
 	State HealthState `json:"state"`
 

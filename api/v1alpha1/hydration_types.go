@@ -127,6 +127,15 @@ type BlueprintOutput struct {
 type HydrationStatus struct {
 	Summary `json:",inline"`
 
+	// phase is the Hydration's answer to its inputs.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+
+	// inputs names the inputs that the status answers, besides the spec and the
+	// blueprint.
+	// +optional
+	Inputs InputsStatus `json:"inputs,omitzero"`
+
 	// blueprint is the digest of the blueprint's files that the status describes.
 	// +kubebuilder:validation:MaxLength=71
 	// +optional
@@ -204,6 +213,47 @@ type HydrationStatus struct {
 	Results []FunctionResult `json:"results,omitempty"`
 }
 
+// Phase is how far a Hydration has come with its inputs.
+// +kubebuilder:validation:Enum=Drafting;Drafted;Published;Removed;Failed;Suspended
+type Phase string
+
+// The phases of a Hydration.
+const (
+	// PhaseDrafting: it waits for an answer that a Repository is about to give.
+	PhaseDrafting Phase = "Drafting"
+	// PhaseDrafted: status.draft is not in Git yet.
+	PhaseDrafted Phase = "Drafted"
+	// PhasePublished: Git holds the output.
+	PhasePublished Phase = "Published"
+	// PhaseRemoved: it is Absent, and Git holds nothing of it.
+	PhaseRemoved Phase = "Removed"
+	// PhaseFailed: an error, lasting or passing, hides what the folder should hold.
+	PhaseFailed Phase = "Failed"
+	// PhaseSuspended: spec.suspend is set.
+	PhaseSuspended Phase = "Suspended"
+)
+
+// InputsStatus lets a set tell whether a Hydration has seen a change that left its
+// spec as it was.
+type InputsStatus struct {
+	// kinds are those of the blueprint's injection points, as APIVERSION/KIND.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=400
+	// +listType=atomic
+	// +optional
+	Kinds []string `json:"kinds,omitempty"`
+
+	// objects is a short digest of the objects that the spec names.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	Objects string `json:"objects,omitempty"`
+
+	// folder is a short digest of what Git holds at the downstream path.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	Folder string `json:"folder,omitempty"`
+}
+
 // FunctionResult is one thing that a function found.
 type FunctionResult struct {
 	// function is the function's name, or else its image's.
@@ -243,6 +293,16 @@ type DraftStatus struct {
 	// sequence is the draft's number.
 	Sequence int64 `json:"sequence"`
 
+	// effect is a digest of the draft without the record of its inputs. It stays the
+	// same, and so do the Approvals, if a lost draft is rebuilt from later inputs.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Effect string `json:"effect,omitempty"`
+
+	// time is when the draft was made.
+	// +optional
+	Time *metav1.MicroTime `json:"time,omitempty"`
+
 	// change is the same for two drafts that change the same bytes. A Reject
 	// vetoes both.
 	// +kubebuilder:validation:MaxLength=16
@@ -265,7 +325,8 @@ type DraftStatus struct {
 	Needs Need `json:"needs,omitempty"`
 
 	// covered is true for a draft that restores bytes which an earlier Approval
-	// has allowed. It takes no further approver.
+	// has allowed. It takes no further approver, if it undoes an edit or the set's
+	// failed rollout calls for it.
 	// +optional
 	Covered bool `json:"covered,omitempty"`
 }
@@ -375,12 +436,19 @@ func (h *Hydration) Pin() *Rollback {
 	return h.Spec.Rollback
 }
 
+// Phase returns the answer to the current spec, which is PhaseDrafting until the
+// status has one.
+func (h *Hydration) Phase() Phase {
+	if h.Status.ObservedGeneration != h.Generation || h.Status.Phase == "" {
+		return PhaseDrafting
+	}
+	return h.Status.Phase
+}
+
 // Waiting reports whether status.draft answers the current spec and is not in
 // Git yet.
 func (h *Hydration) Waiting() bool {
-	return h.Status.Draft != nil && h.DeletionTimestamp == nil &&
-		h.Status.ObservedGeneration == h.Generation &&
-		h.Status.Ready().Reason == AwaitingApprovalReason
+	return h.Phase() == PhaseDrafted && h.Status.Draft != nil && h.DeletionTimestamp == nil
 }
 
 // HydrationList is a list of Hydrations.

@@ -50,14 +50,23 @@ type PackageVariantSetStatus struct {
 	// +optional
 	Counts *SetCounts `json:"counts,omitempty"`
 
-	// plan names the drafts of all targets. It is absent until every target
-	// has answered the current spec.
+	// drafting is true while a site or a Repository has yet to answer.
+	// +optional
+	Drafting bool `json:"drafting,omitempty"`
+
+	// plan names the drafts of all targets, and the terms on which they go. It is
+	// absent until every target has answered the current inputs.
 	// +optional
 	Plan *PlanStatus `json:"plan,omitempty"`
 
 	// rollout says where the waves stand.
 	// +optional
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
+
+	// lastRollout is when the last rollout began that is known to have ended. One
+	// that the locks in Git show to be later is taken up again.
+	// +optional
+	LastRollout *metav1.MicroTime `json:"lastRollout,omitempty"`
 
 	// upstreams are the packages and revisions that the targets want.
 	// +kubebuilder:validation:MaxItems=1024
@@ -96,7 +105,7 @@ type SetCounts struct {
 	Targets int32 `json:"targets"`
 	// lost sites are no longer selected, and still have a Hydration.
 	Lost int32 `json:"lost"`
-	// pending sites have not answered the current spec.
+	// pending sites have not answered the current inputs.
 	Pending int32 `json:"pending"`
 	// failed sites are held. See failures.
 	Failed int32 `json:"failed"`

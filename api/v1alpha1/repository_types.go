@@ -11,6 +11,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.git) || !(has(self.deployment) && self.deployment) && !has(self.verify)",message="deployment and verify need git"
 // +kubebuilder:validation:XValidation:rule="!has(self.sourceRef) || !has(self.secretRef) && !has(self.proxySecretRef)",message="a Flux source has its own credentials and proxy"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.registries) && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets) && self.refusePlainSecrets)",message="commit, maxPushesPerMinute, refusePlainSecrets and registries need deployment"
+// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.freezes)",message="freezes need deployment"
 type RepositorySpec struct {
 	// git locates a Git repository.
 	// +optional
@@ -82,6 +83,13 @@ type RepositorySpec struct {
 	// +optional
 	Approval ApprovalPolicy `json:"approval,omitzero"`
 
+	// freezes are periods in which nothing is pushed, for any set or Hydration,
+	// without an emergency Approval.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Freezes []Freeze `json:"freezes,omitempty"`
+
 	// suspend stops polling and pushing. The last catalog and ledger stand.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
@@ -143,6 +151,17 @@ type ApprovalPolicy struct {
 	// +optional
 	Groups []string `json:"groups,omitempty"`
 
+	// namedSessions are the AWS roles whose sessions an identity provider names, as
+	// arn:aws:iam::ACCOUNT:role/NAME, where NAME may have the wildcard *. Each session
+	// of these is an approver of its own. All sessions of any other role count as one,
+	// since whoever assumes it chooses the name.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=640
+	// +kubebuilder:validation:items:Pattern="^arn:aws[a-z-]*:iam::[0-9]{12}:role/([^/]+/)*[A-Za-z0-9+=,.@_*-]+$"
+	// +listType=atomic
+	// +optional
+	NamedSessions []string `json:"namedSessions,omitempty"`
+
 	// automatic narrows automatic approval to the drafts that it matches. Those
 	// need no approver. All others need required, and at least one.
 	// +optional
@@ -173,6 +192,10 @@ func (p ApprovalPolicy) Approvers() int32 {
 // RepositoryStatus says what the remote held when it was last read.
 type RepositoryStatus struct {
 	Summary `json:",inline"`
+
+	// unread is true while the remote cannot be read, or spec.suspend forbids it.
+	// +optional
+	Unread bool `json:"unread,omitempty"`
 
 	// commit is the tip of the branch, absent while the branch is missing.
 	// +kubebuilder:validation:MaxLength=64

@@ -119,4 +119,18 @@ type Publication struct {
 	// health is how the site was last seen with it, if anything checked.
 	// +optional
 	Health HealthState `json:"health,omitempty"`
+
+	// failed is true if the site has ever been unhealthy with it, or timed out.
+	// +optional
+	Failed bool `json:"failed,omitempty"`
+
+	// edited is a short digest of the folder, if people have edited it since.
+	// +kubebuilder:validation:MaxLength=12
+	// +optional
+	Edited string `json:"edited,omitempty"`
+
+	// undone is true if those edits touch what it changed, or came while the site
+	// was failing. The site's health then proves nothing about it.
+	// +optional
+	Undone bool `json:"undone,omitempty"`
 }

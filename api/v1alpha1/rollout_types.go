@@ -8,9 +8,9 @@ import (
 // Rollout says in which order, and when, a set's approved drafts go to Git.
 // +kubebuilder:validation:XValidation:rule="!(has(self.timeZone) && has(self.timeZoneExpr))",message="give timeZone or timeZoneExpr, not both"
 type Rollout struct {
-	// waves take sites in the order of their names. A site is in the first wave
-	// that takes it, and those left over form a last one. A selector that matches
-	// no site holds the waves after it.
+	// waves take the sites that change, in the order of their names. A site is in
+	// the first wave that takes it, and those left over form a last one. A selector
+	// that matches no site of the set holds the waves after it.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -30,8 +30,8 @@ type Rollout struct {
 	// +optional
 	Soak metav1.Duration `json:"soak,omitzero"`
 
-	// maxFailures is how many sites, or what share of all, may fail before the
-	// rollout stops. It defaults to 0.
+	// maxFailures is how many sites, or what share of those that change, may fail
+	// before the rollout stops. It defaults to 0.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=4
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(100|[0-9]{1,2})%$')",message="must be a number or a percentage"
@@ -78,7 +78,7 @@ type Wave struct {
 	// +optional
 	Count int32 `json:"count,omitempty"`
 
-	// percent is count as a share of all sites, rounded up.
+	// percent is count as a share of the sites that change, rounded up.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100
 	// +optional
@@ -129,12 +129,17 @@ type RolloutStatus struct {
 	// waves is their number, with those that pairs add.
 	Waves int32 `json:"waves"`
 
-	// failures is the number of members that are unhealthy or rolled back.
+	// failures is the number of members that are unhealthy, rolled back or undone by hand.
 	Failures int32 `json:"failures"`
 
 	// stopped is true while failures exceed maxFailures.
 	// +optional
 	Stopped bool `json:"stopped,omitempty"`
+
+	// overruled is true if a higher maxFailures has ended a stop. The failed sites
+	// then count as tried.
+	// +optional
+	Overruled bool `json:"overruled,omitempty"`
 
 	// rolledBack is the number of sites that autoRollback has pinned.
 	// +optional

@@ -28,6 +28,14 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - apps
+  resources:
+  - controllerrevisions
+  verbs:
+  - create
+  - delete
+  - get
+- apiGroups:
   - argoproj.io
   resources:
   - applications

@@ -28,7 +28,7 @@ type election struct {
 	// approvals are sorted from the oldest on.
 	approvals []*v1alpha1.Approval
 	// votes has one for each open Approval, unless there is no subject.
-	votes   map[*v1alpha1.Approval]gate.Vote
+	votes   map[*v1alpha1.Approval]*gate.Vote
 	tallies map[string]*gate.Tally
 }
 
@@ -49,7 +49,8 @@ func (e *election) digest() string {
 
 // rebuilding reports whether a names the current plan, which the store has lost.
 func (e *election) rebuilding(a *v1alpha1.Approval) bool {
-	return e.votes[a].Lost && a.Spec.Digest == e.digest()
+	vote := e.votes[a]
+	return vote != nil && vote.Lost && a.Spec.Digest == e.digest()
 }
 
 // interval returns when to count again, or 0 if no Approval is open.
@@ -62,8 +63,13 @@ func (e *election) interval() (interval time.Duration) {
 		if end := a.Spec.ExpiresAt; end != nil && end.After(e.now) {
 			interval = min(interval, end.Sub(e.now))
 		}
-		if e.votes[a].Unenforced || e.rebuilding(a) {
+		if vote := e.votes[a]; vote != nil && vote.Unenforced || e.rebuilding(a) {
 			interval = min(interval, lostInterval)
+		}
+	}
+	for _, t := range e.tallies {
+		if end := t.Site.Freeze.Until; end.After(e.now) {
+			interval = min(interval, end.Sub(e.now))
 		}
 	}
 	return interval

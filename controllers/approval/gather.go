@@ -18,7 +18,7 @@ import (
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*election, error) {
-	e := &election{req: req, now: time.Now(), sites: map[string]gate.Site{}, votes: map[*v1alpha1.Approval]gate.Vote{}}
+	e := &election{req: req, now: time.Now(), sites: map[string]gate.Site{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
 	set, hydrations, err := r.members(ctx, e)
 	if err != nil {
 		return nil, err
@@ -31,13 +31,12 @@ func (r *reconciler) gather(ctx context.Context, req request) (*election, error)
 		return nil, err
 	}
 	for _, h := range hydrations {
-		var policy v1alpha1.ApprovalPolicy
-		if draft := h.Status.Draft; draft != nil && repos[draft.Repo] != nil {
-			policy = repos[draft.Repo].Spec.Approval
-		}
-		if e.sites[h.Name], err = r.Site(ctx, h, set, policy, e.now); err != nil {
+		if e.sites[h.Name], err = r.Site(ctx, h, set, repos, e.now); err != nil {
 			return nil, err
 		}
+	}
+	if err := r.restore(ctx, e); err != nil {
+		return nil, err
 	}
 	votes, err := r.Votes(ctx, e.approvals, map[string]*v1alpha1.PackageVariantSet{req.Name: set}, e.sites)
 	if err != nil {

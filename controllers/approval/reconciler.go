@@ -2,7 +2,6 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/pace"
@@ -74,27 +72,26 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *e
 	err := r.sync(ctx, a, e.votes[cached], e)
 	status.Summarize(a, err)
 	_, retry := status.Result(err, 0)
-	return cmp.Or(r.status.Write(ctx, before, a), retry)
+	// Without its copies an Approval still works, for as long as the store lasts.
+	errCopy := r.keepCopies(ctx, a)
+	return errors.Join(r.status.Write(ctx, before, a), retry, errCopy)
 }
 
-func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote gate.Vote, e *election) error {
-	a.Status.Counts, a.Status.Release = &v1alpha1.ApprovalCounts{}, nil
-	if vote.Approval == nil {
+func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.Vote, e *election) error {
+	a.Status.Counts, a.Status.Release, a.Status.Loosened = &v1alpha1.ApprovalCounts{}, nil, nil
+	a.Status.Unverified = vote != nil && vote.Unverified != "" && a.Spec.Decision != v1alpha1.Reject
+	if vote == nil {
 		return problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", e.req.Kind, e.req.Name)
 	}
 	if err := vote.Check(); err != nil {
 		return err
 	}
 	verdict := gate.Judge(vote, e.sites, e.tallies, e.now)
-	if verdict.Release != nil {
-		blobs := blob.Set{}
-		digest := blobs.AddJSON(verdict.Release)
-		if err := r.Store.Put(ctx, blobs); err != nil {
-			return err
-		}
-		a.Status.Release = &v1alpha1.ReleaseStatus{Digest: digest}
+	next, blobs := verdict.Status(vote, a.Status)
+	if err := r.Store.Put(ctx, blobs); err != nil {
+		return err
 	}
-	a.Status.Counts, a.Status.Spent = &verdict.Counts, verdict.Spent
+	a.Status = next
 	reason, message, err := verdict.Ready()
 	if err == nil {
 		status.MarkReady(a, reason, message)

@@ -9,9 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/health"
-	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/status"
 )
 
@@ -31,22 +29,10 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 	if err != nil {
 		report = health.Report{Message: err.Error()}
 	}
-	holds := false
-	if l, err := r.LedgerOf(ctx, h.Namespace, published.Repo); err == nil {
-		holds = holdsPublished(h, l, report.Commit)
-	}
-	message, left := health.Track(h, report, holds, time.Now())
+	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
+	message, left := health.Track(h, report, l, time.Now())
 	status.MarkHealth(h, h.Status.Health.State, message)
 	return left
-}
-
-func holdsPublished(h *v1alpha1.Hydration, l *ledger.Ledger, commit string) bool {
-	for _, f := range l.OwnedBy(draft.OwnerOf(h)) {
-		if f.Lock.Draft == h.Status.Published.Digest {
-			return l.Holds(commit, f)
-		}
-	}
-	return false
 }
 
 func (r *reconciler) report(ctx context.Context, h *v1alpha1.Hydration) (health.Report, error) {
@@ -69,7 +55,7 @@ func (r *reconciler) report(ctx context.Context, h *v1alpha1.Hydration) (health.
 	if err != nil {
 		return health.Report{}, err
 	} else if o == nil {
-		return health.Report{}, fmt.Errorf("there is no %s %q", kind.Kind, check.Name)
+		return health.Report{Gone: true, Message: fmt.Sprintf("there is no %s %q", kind.Kind, check.Name)}, nil
 	}
 	return health.Read(check, o.Object)
 }

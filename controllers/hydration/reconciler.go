@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/hydrate"
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
@@ -24,12 +23,8 @@ import (
 // +kubebuilder:rbac:groups=sluice.dev,resources=hydrations;repositories,verbs=get;list;watch
 // +kubebuilder:rbac:groups=sluice.dev,resources=hydrations/status,verbs=update
 
-// recheckInterval is how often a waiting draft is looked for in the store, and a
-// failed render is tried again: a function can time out on a busy machine.
+// recheckInterval is how often a waiting draft is looked for in the store.
 const recheckInterval = 5 * time.Minute
-
-// inUseInterval is how often a version to delete is checked for users.
-const inUseInterval = 5 * time.Second
 
 type reconciler struct {
 	lookup.Reader
@@ -46,23 +41,19 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	before := h.DeepCopy()
 	err := r.drafter.Sync(ctx, h)
-	if errors.Is(err, hydrate.ErrAsked) || problem.Is(err, v1alpha1.ProgressingReason) && before.Status.ObservedGeneration == h.Generation &&
+	if errors.Is(err, hydrate.ErrAsked) || problem.IsPending(err) && before.Status.ObservedGeneration == h.Generation &&
 		reflect.DeepEqual(before.Status.Rollback, h.Status.Rollback) && reflect.DeepEqual(before.Status.Images, h.Status.Images) {
 		// What the status says still stands, and a moment's wait is not worth
 		// a write for every site.
 		return status.Result(err, 0)
 	}
-	if problem.IsStalled(err) {
-		draft.Withdraw(&h.Status)
-	}
 	status.Summarize(h, err)
-	interval := r.syncHealth(ctx, h)
-	err = cmp.Or(r.status.Write(ctx, before, h), err)
-	if h.Waiting() || held(h) || problem.Is(err, v1alpha1.RenderFailedReason) {
-		interval = min(cmp.Or(interval, recheckInterval), recheckInterval)
+	interval, recheck := r.syncHealth(ctx, h), problem.RecheckAfter(err)
+	if h.Waiting() || held(h) {
+		recheck = recheckInterval
 	}
-	if problem.Is(err, v1alpha1.VersionInUseReason) {
-		interval = inUseInterval
+	if recheck > 0 {
+		interval = min(cmp.Or(interval, recheck), recheck)
 	}
-	return status.Result(err, interval)
+	return status.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
 }

@@ -145,7 +145,7 @@ func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repo
 		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Repository], q queue) {
 			was, is := e.ObjectOld, e.ObjectNew
 			if was.Generation != is.Generation || was.Status.ObservedGeneration != is.Status.ObservedGeneration ||
-				was.Status.Ready().Reason != is.Status.Ready().Reason {
+				was.Status.Unread != is.Status.Unread || was.Status.Stalled() != is.Status.Stalled() {
 				all(ctx, q, is)
 				return
 			}

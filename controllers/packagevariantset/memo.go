@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/catalog"
 	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/rollout"
@@ -46,6 +47,9 @@ type memo struct {
 	// Hydration, and next is when that schedule ends.
 	rollBack map[string]string
 	next     time.Time
+	// schedule is the last one, or nil.
+	schedule *rollout.Schedule
+	barrier  fleet.Barrier
 
 	// writes holds the writes that the cache has yet to show, by name.
 	writes map[string]write

@@ -54,11 +54,11 @@ func (n *notifier) audienceOf(set *v1alpha1.PackageVariantSet) *audience {
 }
 
 // observe notes what the status that is about to be written will not show.
-func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summary) {
+func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summary, needsPeople bool) {
 	a := n.audienceOf(set)
-	if a.drafts = nil; summary.NeedsPeople && summary.Counts.Pending == 0 {
-		for _, entry := range summary.Entries {
-			a.drafts = append(a.drafts, entry.Draft)
+	if a.drafts = nil; needsPeople && set.Status.Plan != nil {
+		for _, site := range summary.Drafted {
+			a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
 		}
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/pace"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/status"
 )
 
@@ -64,11 +65,13 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if errors.Is(err, blob.ErrMissing) && before.Status.ObservedGeneration == set.Generation {
 		return status.Result(err, 0) // The status stands while the store is rebuilt.
 	}
+	set.Status.Drafting = problem.IsPending(err)
 	status.Summarize(set, err)
 	interval := recheckInterval
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
-	} else if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
+	}
+	if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
 		interval = min(interval, max(time.Until(m.next), time.Millisecond))
 	}
 	return status.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
@@ -92,12 +95,12 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	state, health := summary.Health()
 	status.MarkHealth(set, state, health)
-	if summary.Counts.Pending == 0 {
+	if m.barrier.Passes(survey.sites, survey.shared, start) {
 		if err := r.plan(ctx, set, m, survey, &summary); err != nil {
 			return err
 		}
 	}
-	r.notifier.observe(set, &summary)
+	r.notifier.observe(set, &summary, summary.NeedsPeople || survey.needsPeople)
 	r.pacer.Observe(req, start, int(summary.Counts.Pending+summary.Counts.Released)-max(0, len(survey.apply)-maxWrites))
 
 	if err := r.act(ctx, m, survey); err != nil {

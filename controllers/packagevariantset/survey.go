@@ -7,13 +7,15 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/ledger"
 )
 
 // patience is how long a write may take to show in the cache, and how long a
@@ -22,10 +24,17 @@ const patience = 15 * time.Second
 
 // survey is how each site stands, and the writes that the set owes.
 type survey struct {
+	now   time.Time
 	sites []fleet.Site
 	// progress is by the digest of an approved draft.
 	progress map[string]fleet.Progress
 	notes    fleet.Notes
+	// needsPeople is set if a person's decision leaves drafts waiting.
+	needsPeople bool
+	// ledgers are those of the sites' Repositories, by name, and shared sums up the
+	// inputs that several sites have in common.
+	ledgers map[string]*ledger.Ledger
+	shared  uint64
 
 	apply  []*v1alpha1.Hydration
 	delete []*v1alpha1.Hydration
@@ -34,7 +43,7 @@ type survey struct {
 func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo) (*survey, error) {
 	// Releases are read before children. The other way round, a draft that has
 	// just been pushed would look as if it awaited approval.
-	s := &survey{progress: map[string]fleet.Progress{}}
+	s := &survey{now: time.Now(), progress: map[string]fleet.Progress{}}
 	if err := r.addReleases(ctx, set, s); err != nil {
 		return nil, err
 	}
@@ -43,7 +52,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		return nil, err
 	}
 	s.sites = make([]fleet.Site, len(members))
-	answers := answers{r: r, namespace: set.Namespace, sources: map[v1alpha1.Upstream]answer{}, ledgers: map[string]error{}}
+	answers := newAnswers(r, set)
 	inFlight, wanted := map[string]write{}, make(map[string]*desired, len(members))
 	pinner := &fleet.Pinner{Set: set, Selector: m.rollback, Wants: m.wants, Fallbacks: m.rollBack, Members: members}
 	for i, member := range members {
@@ -55,6 +64,9 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			spec, site.Err = &v.Spec, v.Err
 		} else {
 			spec = &member.Child.Spec
+		}
+		if site.Last != nil {
+			site.Ledger = answers.ledger(ctx, site.Last.Spec.Downstream.Repo).Ledger
 		}
 		if site.Err != nil {
 			continue
@@ -71,16 +83,39 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		if w, waiting := s.place(site, member, want, m.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
-		if h := site.Child; h != nil && h.Waiting() && m.repos[h.Status.Draft.Repo] != nil {
-			needs, err := r.Site(ctx, h, set, m.repos[h.Status.Draft.Repo].Spec.Approval, time.Now())
-			if err != nil {
-				return nil, err
-			}
-			site.Required = needs.Required
+		if site.Child == nil {
+			continue
+		}
+		site.Objects = answers.echo(ctx, site.Child)
+		if site.Removed() {
+			s.delete = append(s.delete, site.Child)
+		}
+		if err := r.addNeeds(ctx, set, m, s, site); err != nil {
+			return nil, err
 		}
 	}
 	m.writes, m.desired = inFlight, wanted
-	return s, nil
+	s.ledgers, s.shared, err = answers.sum()
+	return s, err
+}
+
+// addNeeds notes what a site's waiting draft takes.
+func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo, s *survey, site *fleet.Site) error {
+	h := site.Child
+	if !h.Waiting() || m.repos[h.Status.Draft.Repo] == nil {
+		return nil
+	}
+	repo := m.repos[h.Status.Draft.Repo]
+	matches, err := r.Matches(ctx, repo.Spec.Approval.Automatic, h.Status.Draft.Digest)
+	if err != nil && !errors.Is(err, blob.ErrMissing) {
+		return err
+	}
+	needs := gate.NewSite(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: m.schedule.Calls(h)}, s.now)
+	site.Required = needs.Required
+	if needs.Freeze.Reason != "" && s.notes.Freeze == "" {
+		s.notes.Freeze = "waiting for " + needs.Freeze.Reason
+	}
+	return nil
 }
 
 // place gives site its child if that is as desired, and else notes the write
@@ -92,9 +127,7 @@ func (s *survey) place(site *fleet.Site, member fanout.Member, want *desired, la
 	overtaken := recent && last.err == nil && last.applied != applied
 	switch {
 	case want.appliedTo(member.Child) && !overtaken:
-		if site.Child = member.Child; site.Removed() {
-			s.delete = append(s.delete, member.Child)
-		}
+		site.Child = member.Child
 		return write{}, false
 	case recent && last.applied == applied:
 		site.Err = last.err
@@ -102,41 +135,6 @@ func (s *survey) place(site *fleet.Site, member fanout.Member, want *desired, la
 		s.apply = append(s.apply, want.child)
 	}
 	return last, recent
-}
-
-// answers asks each Repository's status once in a pass.
-type answers struct {
-	r         *reconciler
-	namespace string
-	sources   map[v1alpha1.Upstream]answer
-	ledgers   map[string]error
-}
-
-type answer struct {
-	blueprint string
-	err       error
-}
-
-// to returns the digest of a spec's blueprint. It fails while a Repository is about
-// to answer: a child written before that would cost an extra status write. Any
-// other problem is the child's to report.
-func (a *answers) to(ctx context.Context, spec *v1alpha1.HydrationSpec) (string, error) {
-	source, ok := a.sources[spec.Upstream]
-	if !ok {
-		found, _, err := a.r.Source(ctx, a.namespace, spec.Upstream)
-		source = answer{found.Digest, err}
-		a.sources[spec.Upstream] = source
-	}
-	repo := spec.Downstream.Repo
-	if _, ok := a.ledgers[repo]; !ok {
-		_, a.ledgers[repo] = a.r.LedgerOf(ctx, a.namespace, repo)
-	}
-	for _, err := range []error{source.err, a.ledgers[repo]} {
-		if problem.Is(err, v1alpha1.ProgressingReason) {
-			return source.blueprint, err
-		}
-	}
-	return source.blueprint, nil
 }
 
 // approvals returns those of the set and of its Hydrations.
@@ -159,7 +157,7 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 	var newest *v1alpha1.Approval
 	failing := ""
 	for _, a := range approvals {
-		if c := a.Status.Counts; gate.Open(a) && !a.Spec.Automatic && c != nil && (c.Waiting > 0 || a.Status.Ready().Reason == v1alpha1.UnverifiedReason) && saysMore(a, newest) {
+		if c := a.Status.Counts; gate.Open(a) && !a.Spec.Automatic && c != nil && (c.Waiting > 0 || a.Status.Unverified) && saysMore(a, newest) {
 			newest = a
 		}
 		release, err := r.Release(ctx, a)
@@ -175,12 +173,13 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 			for _, entry := range entries {
 				s.progress[entry.Draft] = fleet.Released
 			}
-			if repo, err := r.Repository(ctx, set.Namespace, name); err == nil && name > failing && repo.Status.Ready().Reason != v1alpha1.SyncedReason {
+			if repo, err := r.Repository(ctx, set.Namespace, name); err == nil && name > failing && repo.Status.Ready().Status != metav1.ConditionTrue {
 				failing, s.notes.Push = name, fmt.Sprintf("Repository %q: %s", name, repo.Status.Ready().Message)
 			}
 		}
 	}
 	if newest != nil {
+		s.needsPeople = newest.Status.Counts.Waiting > 0
 		s.notes.Approval = fmt.Sprintf("Approval %s: %s", newest.Name, newest.Status.Ready().Message)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/pace"
@@ -39,9 +41,9 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
 		Watches(&v1alpha1.Hydration{}, pace.Handler(&r.pacer, forHydration)).
 		Watches(&v1alpha1.Approval{}, pace.Handler(&r.pacer, r.forApproval)).
 		Watches(&v1alpha1.Repository{}, pace.Handler(&r.pacer, r.forRepository)).
-		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		WatchesRawSource(source.Func(func(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			watcher.Subscribe(func(change inputs.Change) {
-				for _, req := range r.forInput(change) {
+				for _, req := range append(r.forInput(change), r.forReaders(ctx, change)...) {
 					r.pacer.Add(q, req)
 				}
 			})
@@ -92,6 +94,25 @@ func (r *reconciler) forInput(change inputs.Change) []reconcile.Request {
 			return o.GetNamespace() == key.Namespace && m.program.Selects(change.Kind, o)
 		})
 	})
+}
+
+// forReaders takes a plan away as soon as an object changes that its sites read, and not
+// only once the first of them has answered.
+func (r *reconciler) forReaders(ctx context.Context, change inputs.Change) []reconcile.Request {
+	if len(change.Objects) == 0 {
+		return nil
+	}
+	o := change.Objects[0]
+	readers, _ := index.Hydrations(ctx, r.Cache, o.GetNamespace(), index.ByInput, o.GetName()) // Their answers wake the set too.
+	owners := sets.New[string]()
+	for _, h := range readers {
+		owners.Insert(h.OwningSet())
+	}
+	var requests []reconcile.Request
+	for name := range owners {
+		requests = append(requests, named(o.GetNamespace(), name)...)
+	}
+	return requests
 }
 
 // setsWhere looks at memos. A set that has none yet has not read anything, so

@@ -77,7 +77,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 	if err != nil {
 		return offer{}, err
 	}
-	approved, err := r.confirm(ctx, repo, released)
+	approved, unseen, err := r.confirm(ctx, repo, released)
 	if err != nil {
 		return offer{}, err
 	}
@@ -87,7 +87,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 	if partial && batch.Commit == nil {
 		m.pushes.refusals++ // The next part has its turn.
 	}
-	batch.Incomplete = batch.Incomplete || behind || partial
+	batch.Incomplete = batch.Incomplete || behind || unseen || partial
 	return offer{batch, approved}, err
 }
 

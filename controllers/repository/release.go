@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -102,8 +101,9 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 }
 
 // confirm counts the votes again, with the Approvals, the sets and the
-// Repository as the API server has them now. It is the point of no return.
-func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, released releases) ([]publish.Change, error) {
+// Repository as the API server has them now. It is the point of no return. behind is set
+// if a set has yet to see the tip.
+func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, released releases) (changes []publish.Change, behind bool, err error) {
 	var (
 		current   v1alpha1.Repository
 		sets      v1alpha1.PackageVariantSetList
@@ -114,10 +114,10 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 		r.live.List(ctx, &sets, client.InNamespace(repo.Namespace)),
 		r.live.List(ctx, &approvals, client.InNamespace(repo.Namespace)),
 	); err != nil {
-		return nil, fmt.Errorf("confirm the release: %w", err)
+		return nil, false, fmt.Errorf("confirm the release: %w", err)
 	}
 	if current.UID != repo.UID || current.Generation != repo.Generation || current.DeletionTimestamp != nil {
-		return nil, nil // The change brings another pass.
+		return nil, false, nil // The change brings another pass.
 	}
 
 	active := map[string]*v1alpha1.PackageVariantSet{}
@@ -126,14 +126,12 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 			active[set.Name] = set
 		}
 	}
-	sites := map[string]gate.Site{}
+	sites, repos := map[string]gate.Site{}, map[string]*v1alpha1.Repository{current.Name: &current}
 	for name, h := range released.hydrations {
 		if set := active[h.OwningSet()]; set != nil || h.OwningSet() == "" {
-			site, err := r.Site(ctx, h, set, current.Spec.Approval, time.Now())
-			if err != nil {
-				return nil, err
+			if sites[name], err = r.Site(ctx, h, set, repos, time.Now()); err != nil {
+				return nil, false, err
 			}
-			sites[name] = site
 		}
 	}
 	var ballots []*v1alpha1.Approval
@@ -147,25 +145,8 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 		err = lookup.Verify(ctx, r.live, votes)
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	changes := released.approved(gate.Count(sites, votes, time.Now()))
-	return changes, r.place(ctx, released, changes)
-}
-
-// approved returns the changes that the votes release, with those votes.
-func (released releases) approved(tallies map[string]*gate.Tally) []publish.Change {
-	var changes []publish.Change
-	for _, name := range slices.Sorted(maps.Keys(tallies)) {
-		change := released.changes[name]
-		change.Restorable = true
-		for _, vote := range tallies[name].Releasing() {
-			change.Approvals = append(change.Approvals, vote.Approval)
-			change.Restorable = change.Restorable && vote.AutoRollback
-		}
-		if change.Approvals != nil {
-			changes = append(changes, change)
-		}
-	}
-	return changes
+	changes, behind = gate.Confirm(released.changes, sites, votes, released.ledger, time.Now())
+	return changes, behind, r.place(ctx, released, changes)
 }

@@ -60,7 +60,7 @@ func (c *Catalog) CheckListed(name string) error {
 	case asked:
 		return problem.Wait(v1alpha1.RepositoryNotReadyReason, "%s", failure)
 	}
-	return problem.Wait(v1alpha1.ProgressingReason, "waiting for the Repository to list the versions of chart %q", name)
+	return problem.Pend("waiting for the Repository to list the versions of chart %q", name)
 }
 
 // ResolveChart returns the version that answers want, in a Ref that lacks its

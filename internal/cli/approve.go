@@ -238,9 +238,13 @@ func (o *decideOptions) affected(ctx context.Context, s *subject, now standing) 
 	case now.waiting > 0, now.scheduled == 0:
 		return now.waiting, nil
 	}
-	// Approving again extends an Approval that would expire before its drafts' turn.
+	// Approving again extends an Approval that would expire before its drafts' turn. And
+	// if the terms have just changed, the counts may not show yet that it has lapsed.
 	approvals, err := s.openApprovals(ctx)
-	if slices.ContainsFunc(approvals, func(a v1alpha1.Approval) bool { return a.Spec.Decision == v1alpha1.Approve && a.Spec.ExpiresAt != nil }) {
+	approvals = slices.DeleteFunc(slices.Clone(approvals), func(a v1alpha1.Approval) bool { return a.Spec.Decision != v1alpha1.Approve })
+	expiring := slices.ContainsFunc(approvals, func(a v1alpha1.Approval) bool { return a.Spec.ExpiresAt != nil })
+	current := slices.ContainsFunc(approvals, func(a v1alpha1.Approval) bool { return a.Spec.Digest == now.digest })
+	if expiring || len(approvals) > 0 && !current {
 		return now.scheduled, nil
 	}
 	return 0, err

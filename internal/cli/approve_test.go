@@ -35,7 +35,7 @@ func TestApprovingListsTheApprovalsOnce(t *testing.T) {
 	if affected, err := o.affected(t.Context(), s, standing{scheduled: 2}); affected != 2 || err != nil {
 		t.Errorf("got %d drafts to extend and the error %v, want 2", affected, err)
 	}
-	if notes := s.vetoes(t.Context()); len(notes) != 1 || !strings.Contains(notes[0], "Rejected by bob") {
+	if notes := s.objections(t.Context()); len(notes) != 1 || !strings.Contains(notes[0], "Rejected by bob") {
 		t.Errorf("got the vetoes %q, want bob's alone", notes)
 	}
 	if api.lists != 1 {

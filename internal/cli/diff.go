@@ -93,7 +93,11 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s: %s\nDigest: %s\n\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
+		fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
+		for _, note := range s.siteNotes(ctx, h) {
+			fmt.Fprintln(out, text.Line(note, maxMessage))
+		}
+		fmt.Fprintln(out)
 		printUnified(out, lines)
 		return nil
 	}
@@ -145,6 +149,7 @@ func (s *subject) child(ctx context.Context, name string) (*subject, error) {
 func (s *subject) review(ctx context.Context, files *serve.Client, o status.Object, only *v1alpha1.LabelSelector) (*review.Review, error) {
 	r := &review.Review{Subject: s.String()}
 	if h, ok := o.(*v1alpha1.Hydration); ok {
+		r.Notes = s.siteNotes(ctx, h)
 		return r, reviewSite(ctx, files, h, r)
 	}
 	set := o.(*v1alpha1.PackageVariantSet)
@@ -169,13 +174,14 @@ func (s *subject) review(ctx context.Context, files *serve.Client, o status.Obje
 			r.Notes = append(r.Notes, "Suspended, and so left out: "+text.Count(c.Suspended, "site")+".")
 		}
 	}
-	r.Notes = append(r.Notes, s.vetoes(ctx)...)
+	r.Notes = slices.Concat(r.Notes, changes.Plan.Describe(), s.objections(ctx))
 	r.Groups, err = review.Groups(drafts, changes.Get)
 	return r, err
 }
 
-// vetoes describes the Rejects that hold drafts of s, if the caller may read them.
-func (s *subject) vetoes(ctx context.Context) (notes []string) {
+// objections describes the Rejects that hold drafts of s, and the Approvals whose terms
+// have been loosened, if the caller may read them.
+func (s *subject) objections(ctx context.Context) (notes []string) {
 	approvals, err := s.openApprovals(ctx)
 	if err != nil {
 		return []string{"The Approvals cannot be read, so there may be a veto."}
@@ -184,6 +190,21 @@ func (s *subject) vetoes(ctx context.Context) (notes []string) {
 		if a.Spec.Decision == v1alpha1.Reject {
 			notes = append(notes, fmt.Sprintf("Rejected by %s in approval/%s: %s", a.Spec.Approver, a.Name, a.Status.Ready().Message))
 		}
+		for _, term := range a.Status.Loosened {
+			notes = append(notes, fmt.Sprintf("Loosened since %s approved in approval/%s: %s.", a.Spec.Approver, a.Name, term))
+		}
+	}
+	return notes
+}
+
+// siteNotes is what the reviewer of one Hydration's draft should know besides the bytes.
+func (s *subject) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []string {
+	if !h.Waiting() {
+		return nil
+	}
+	notes := s.objections(ctx)
+	if h.Spec.DriftPolicy == v1alpha1.DriftRevert {
+		notes = append(notes, "Terms: edits in Git reverted with no further approval.")
 	}
 	return notes
 }

@@ -78,7 +78,7 @@ func (e *siteEditor) site(ctx context.Context) (site editedSite, _ error) {
 	h, _ := now.object.(*v1alpha1.Hydration)
 	site.h = h
 	generation := h.Generation
-	switch reason := h.Status.Ready().Reason; {
+	switch {
 	case h.Spec.AsBlueprint != nil:
 		return site, fmt.Errorf("%s publishes a blueprint: change that with `sluice pkg get` and `sluice pkg push`", e.subject)
 	case h.Spec.State == v1alpha1.Absent:
@@ -87,8 +87,8 @@ func (e *siteEditor) site(ctx context.Context) (site editedSite, _ error) {
 		return site, fmt.Errorf("a rollback pins %s, so no patch applies: end it with `sluice unpin`", e.subject)
 	case now.drafting:
 		return site, fmt.Errorf("%s: %w: %s", e.subject, errUnanswered, now.message)
-	case reason != v1alpha1.PublishedReason && reason != v1alpha1.AwaitingApprovalReason:
-		return site, fmt.Errorf("%s is %s: %s", e.subject, reason, now.message)
+	case !isSettled(h) && !h.Waiting():
+		return site, fmt.Errorf("%s is %s: %s", e.subject, h.Status.Ready().Reason, now.message)
 	}
 	get, output, render, err := e.listings(ctx, h)
 	if err != nil {

@@ -110,7 +110,7 @@ func (s *subject) awaitAnswer(ctx context.Context, timeout time.Duration) (h *v1
 		o, err := s.get(ctx)
 		h, _ = o.(*v1alpha1.Hydration)
 		// The manager may hear of the Hydration before its ConfigMap.
-		early := h.Status.Ready().Reason == v1alpha1.InputMissingReason && h.Status.Blueprint == ""
+		early := h.Phase() == v1alpha1.PhaseFailed && h.Spec.Upstream.ConfigMap != "" && h.Status.Blueprint == ""
 		answered = !standingOf(h).drafting && !early && (h.Waiting() || isSettled(h) || h.Status.Stalled())
 		return answered, err
 	})

@@ -228,7 +228,7 @@ func (o *pushOptions) report(ctx context.Context, s *subject, before *v1alpha1.H
 	switch {
 	case h.Status.Ready().Reason == v1alpha1.NotOwnedReason && h.Spec.AdoptionPolicy != v1alpha1.AdoptExisting:
 		return fmt.Errorf("%s: %s, as --adopt does", s, now.message)
-	case h.Status.Ready().Reason == v1alpha1.MergeConflictReason:
+	case len(h.Status.Conflicts) > 0:
 		return fmt.Errorf("the package was edited in Git in another way: see %s", s.command("resolve"))
 	case h.Status.Stalled():
 		return fmt.Errorf("%s: %s", s, now.message)

@@ -54,7 +54,7 @@ func printRestores(out io.Writer, before, pinned []v1alpha1.Hydration) (restored
 		case h.Status.Rollback != nil && (h.Waiting() || is.Rollback && is.Commit != was.Commit):
 			outcome = fmt.Sprintf("Back from %s to %s", revision(was.Revision), revision(h.Status.Rollback.Revision))
 			restored++
-		case h.Status.Ready().Reason == v1alpha1.PublishedReason:
+		case h.Phase() == v1alpha1.PhasePublished:
 			outcome = "Unchanged at " + revision(is.Revision)
 		default:
 			held = append(held, h)

@@ -44,7 +44,13 @@ func (s *subject) sign(ctx context.Context, o status.Object, spec v1alpha1.Appro
 	if apierrors.IsAlreadyExists(err) {
 		existing := &v1alpha1.Approval{}
 		if s.api.Get(ctx, client.ObjectKeyFromObject(a), existing) == nil && equality.Semantic.DeepEqual(existing.Spec, spec) {
-			return existing, nil
+			if len(existing.Status.Loosened) == 0 {
+				return existing, nil
+			}
+			// A draft keeps its digest under new terms, and the old Approval keeps the old ones.
+			if err = s.api.Delete(ctx, existing, client.Preconditions{UID: &existing.UID}); err == nil {
+				err = s.api.Create(ctx, a)
+			}
 		}
 	}
 	if err != nil {

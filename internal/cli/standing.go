@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -25,7 +25,7 @@ type standing struct {
 	// waiting drafts lack approval. Of all that are unpublished, deletions take
 	// allowDeletions.
 	waiting, scheduled, unpublished, deletions int32
-	// drafting is set while a digest is still to come.
+	// drafting is set while a digest, or a later one, is still to come.
 	drafting bool
 	message  string
 }
@@ -36,10 +36,10 @@ func standingOf(o status.Object) standing {
 	if summary.ObservedGeneration != o.GetGeneration() || asked && summary.LastHandledReconcileAt != text.Line(request, 256) {
 		return standing{object: o, drafting: true, message: "the manager has not seen its spec"}
 	}
-	ready := summary.Ready()
-	s := standing{object: o, drafting: ready.Reason == v1alpha1.ProgressingReason, message: text.Line(ready.Message, maxMessage)}
+	s := standing{object: o, message: text.Line(summary.Ready().Message, maxMessage)}
 	switch o := o.(type) {
 	case *v1alpha1.Hydration:
+		s.drafting = o.Phase() == v1alpha1.PhaseDrafting
 		if o.Status.Draft != nil && !s.drafting {
 			s.digest = o.Status.Draft.Digest
 		}
@@ -49,7 +49,8 @@ func standingOf(o status.Object) standing {
 			}
 		}
 	case *v1alpha1.PackageVariantSet:
-		if c := o.Status.Counts; o.Status.Plan != nil && c != nil && !s.drafting {
+		s.drafting = o.Status.Drafting
+		if c := o.Status.Counts; o.Status.Plan != nil && c != nil {
 			s.digest, s.waiting, s.scheduled, s.deletions = o.Status.Plan.Digest, c.AwaitingApproval, c.Scheduled, c.Deletions
 			s.unpublished = c.AwaitingApproval + c.Scheduled + c.Released
 		}
@@ -71,11 +72,17 @@ func poll(ctx context.Context, timeout time.Duration, done func() (bool, error))
 	})
 }
 
-// await gives the manager time to answer a spec that was just applied.
+// await gives the manager time to answer a change that was just made.
 func (s *subject) await(ctx context.Context, timeout time.Duration) (now standing, err error) {
+	start := time.Now()
 	err = poll(ctx, timeout, func() (bool, error) {
 		o, err := s.get(ctx)
 		now = standingOf(o)
+		// Sites that keep changing are never all drafted. A plan that stands by now
+		// lacks only changes that came after this command.
+		if now.digest != "" && time.Since(start) > fleet.Busy {
+			now.drafting = false
+		}
 		return !now.drafting, err
 	})
 	return now, err
@@ -92,7 +99,7 @@ func (s *subject) awaitDrafts(ctx context.Context, timeout time.Duration) (stand
 
 // isSettled reports whether Git holds all that h's spec asks for.
 func isSettled(h *v1alpha1.Hydration) bool {
-	return h.Status.ObservedGeneration == h.Generation && h.Status.Ready().Status == metav1.ConditionTrue
+	return h.Phase() == v1alpha1.PhasePublished || h.Phase() == v1alpha1.PhaseRemoved
 }
 
 // sayNext prints how the subject stands, and how to approve what waits.

@@ -21,6 +21,9 @@ import (
 
 const maxConflicts = 20
 
+// ErrBaseUnknown says that an edit cannot be merged for want of its base.
+var ErrBaseUnknown = errors.New("neither the store nor Git's history has the render that the edit started from")
+
 // content is what a folder should hold, as digests of listings.
 type content struct {
 	// render comes from the inputs alone, and output has people's edits too.
@@ -184,8 +187,8 @@ func (d *decider) merge(local *ledger.Folder, render string) (string, error) {
 		// The lock's older render would hide a later edit that went back to it.
 		p := d.h.Status.Published
 		if base = local.Lock.Pure(); p == nil || p.Matched != local.Files || !d.has(local, base) {
-			return "", problem.Stall(v1alpha1.BaseUnknownReason, "%q was edited, and neither the store nor Git's history has the render that the edit started from: "+
-				"undo the edit, and make it again after this change; or set driftPolicy to revert", local.Path)
+			return "", problem.Stall(v1alpha1.BaseUnknownReason, "%q was edited, and %w: "+
+				"undo the edit, and make it again after this change; or set driftPolicy to revert", local.Path, ErrBaseUnknown)
 		}
 	}
 	var sides [3]tree.Files
@@ -228,6 +231,7 @@ func conflicted(conflicts []v1alpha1.Conflict) error {
 
 // noteDrift says in the status whether local has edits, and whose was the last.
 func (d *decider) noteDrift(local *ledger.Folder) {
+	d.noteUndone(local)
 	status := &d.h.Status
 	switch {
 	case !d.drifted(local):

@@ -76,6 +76,7 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 		return Decision{Blobs: d.blobs}, nil
 	}
 	d.number(&p.Draft)
+	h.Status.Phase = v1alpha1.PhaseDrafted
 	return Decision{Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
 }
 
@@ -227,7 +228,7 @@ func (d *decider) checkOwnership(here *ledger.Folder, freed []string) error {
 	case here != nil && here.Lock != nil && d.Active(here.Lock.Owner):
 		return problem.Stall(v1alpha1.NotOwnedReason, "%q belongs to Hydration %s, which has to move away first", to.Package, here.Lock.Owner)
 	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting && here == nil:
-		return problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to read %q", to.Repo, to.Package)
+		return problem.Pend("waiting for Repository %q to read %q", to.Repo, to.Package)
 	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting:
 		return nil
 	case here != nil && here.Lock != nil:

@@ -180,3 +180,14 @@ func (d *Draft) Change() string {
 	}
 	return blob.Short(blob.SumJSON(change), 16)
 }
+
+// Effect is a digest of all that an approver decides on: d without the record of its inputs.
+func (d *Draft) Effect() string {
+	effect := *d
+	if d.Write != nil {
+		write := *d.Write
+		write.Fingerprint, write.Inputs = "", lock.Inputs{}
+		effect.Write = &write
+	}
+	return blob.Short(blob.SumJSON(effect), 32)
+}

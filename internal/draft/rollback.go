@@ -99,11 +99,12 @@ func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want
 	}, nil
 }
 
-// covered reports whether writing output puts the approved bytes back, or undoes
-// just what Approvals have allowed a failed rollout to undo.
+// covered reports whether writing output undoes just what Approvals have allowed to
+// be undone: people's edits, or the change of a failed rollout. Whether that rollout
+// has failed is for the set to say, since an editor can write the pin.
 func (d *decider) covered(here *ledger.Folder, output string) bool {
 	if here.OwnedBy(d.owner) && d.reverts(here) && here.Lock.Output == output {
-		return true
+		return here.Lock.RevertsEdits && d.h.Spec.DriftPolicy == v1alpha1.DriftRevert
 	}
 	automatic := d.h.Spec.Rollback == nil && d.h.Spec.FleetRollback != nil && d.h.Spec.FleetRollback.Rollout != ""
 	if !automatic || !here.OwnedBy(d.owner) || !here.Lock.Previous.Restorable {

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
 // The bounds of the status's lists.
@@ -46,6 +48,18 @@ func Withdraw(status *v1alpha1.HydrationStatus) {
 	status.Draft = nil
 }
 
+// Fail records that err hides what the folder should hold. The draft outlasts a
+// passing error, and so do its Approvals.
+func Fail(status *v1alpha1.HydrationStatus, err error) {
+	status.Phase = v1alpha1.PhaseFailed
+	switch class, _ := problem.Of(err); class {
+	case problem.Pending:
+		status.Phase = v1alpha1.PhaseDrafting
+	case problem.Stalled:
+		Withdraw(status)
+	}
+}
+
 // observe notes which of the Hydration's own drafts have reached Git, and
 // which other repositories still hold its folders.
 func (d *decider) observe() {
@@ -60,12 +74,17 @@ func (d *decider) observe() {
 			status.FormerRepos = append(status.FormerRepos, repo)
 		}
 		for _, f := range d.Ledgers[repo].OwnedBy(d.owner) {
-			ours := status.Draft != nil && status.Draft.Digest == f.Lock.Draft || slices.Contains(status.Superseded, f.Lock.Draft)
-			if ours && (status.Published == nil || status.Published.Digest != f.Lock.Draft) {
+			if d.drafted(f) && (status.Published == nil || status.Published.Digest != f.Lock.Draft) {
 				d.record(repo, f, content{f.Lock.Pure(), f.Lock.Output}, f.Lock.Fingerprint)
 			}
 		}
 	}
+}
+
+// drafted reports whether the status remembers the draft that f was published from.
+func (d *decider) drafted(f *ledger.Folder) bool {
+	status := &d.h.Status
+	return status.Draft != nil && status.Draft.Digest == f.Lock.Draft || slices.Contains(status.Superseded, f.Lock.Draft)
 }
 
 // record notes that the Hydration answers for f, whose files the inputs with
@@ -81,12 +100,19 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 	if was := status.Published; was != nil && was.Digest == f.Lock.Draft {
 		commit, sequence = was.Commit, was.Sequence // A rebuilt ledger knows only the tip.
 	} else {
+		// Nothing says any more how the site fared before an edit that is only found now.
+		undone := f.Edited() && !d.drafted(f)
+		blueprint := f.Record.Blueprint
+		if status.Draft != nil && status.Draft.Digest == f.Lock.Draft {
+			// A rebuilt draft names a later blueprint than the rollout knows it by.
+			blueprint = cmp.Or(status.Draft.Blueprint, blueprint)
+		}
 		// Earlier drafts replaced what is now gone, so they no longer fit.
 		status.Superseded = nil
 		status.History = slices.Insert(status.History[:min(maxHistory-1, len(status.History))], 0, v1alpha1.Publication{
 			Commit: commit, Time: metav1.NewMicroTime(d.Now), Revision: f.Record.Revision,
-			Blueprint: f.Record.Blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
-			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback,
+			Blueprint: blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
+			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback, Undone: undone,
 		})
 	}
 	status.Published = &v1alpha1.PublishedStatus{
@@ -99,7 +125,9 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 // settle makes the status say that Git needs no change.
 func (d *decider) settle() {
 	status, to := &d.h.Status, d.h.Spec.Downstream
+	status.Phase = v1alpha1.PhasePublished
 	if d.Want == nil {
+		status.Phase = v1alpha1.PhaseRemoved
 		if d.Previous != nil && d.Previous.Write == nil {
 			status.Published = &v1alpha1.PublishedStatus{Digest: status.Draft.Digest, Sequence: status.Draft.Sequence, Repo: status.Draft.Repo}
 		} else if status.Published == nil || status.Published.Output != "" {
@@ -132,11 +160,9 @@ func (d *decider) number(next *Draft) {
 			write.Fingerprint, write.Inputs = was.Write.Fingerprint, was.Write.Inputs
 			same.Write = &write
 		}
-		if blob.SumJSON(same) == status.Draft.Digest {
+		if digest := blob.SumJSON(same); digest == status.Draft.Digest || same.Effect() == status.Draft.Effect {
 			*next = same
-			if d.Previous == nil {
-				d.blobs.AddJSON(same)
-			}
+			d.keep(next, digest)
 			return
 		}
 	}
@@ -151,8 +177,25 @@ func (d *decider) number(next *Draft) {
 	Withdraw(status)
 	status.Draft = &v1alpha1.DraftStatus{
 		Digest: d.blobs.AddJSON(next), Sequence: next.Sequence, Change: next.Change(), Repo: next.Repo, Needs: next.Needs, Covered: next.Covered,
+		Effect: next.Effect(), Time: new(metav1.NewMicroTime(d.Now)),
 	}
 	if next.Write != nil {
 		status.Draft.Blueprint = blob.Short(next.Write.Inputs.Blueprint.Digest, v1alpha1.ShortDigest)
 	}
+}
+
+// keep leaves the waiting draft its number. Its digest changes only if the store has
+// lost it, and the inputs that it recorded have moved on since.
+func (d *decider) keep(same *Draft, digest string) {
+	status := &d.h.Status
+	kept := *status.Draft
+	if d.Previous == nil || digest != kept.Digest {
+		d.blobs.AddJSON(same)
+	}
+	if digest != kept.Digest {
+		Withdraw(status) // It may be on its way to Git.
+	}
+	kept.Digest, kept.Effect = digest, same.Effect()
+	kept.Time = cmp.Or(kept.Time, new(metav1.NewMicroTime(d.Now)))
+	status.Draft = &kept
 }

@@ -29,7 +29,7 @@ func (d *decider) deleteVersions() (*proposal, error) {
 	p := &proposal{Draft: Draft{Owner: d.owner, UID: d.h.UID, Repo: to.Repo, Remote: l.Remote, DeleteTags: map[string]string{}}}
 	for _, tag := range UnwantedTags(d.h, l.Remote) {
 		if hash, answered := l.Tags[tag]; !answered {
-			return nil, problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to look for the tag %s", to.Repo, tag)
+			return nil, problem.Pend("waiting for Repository %q to look for the tag %s", to.Repo, tag)
 		} else if hash != "" {
 			p.DeleteTags[tag] = hash
 		}

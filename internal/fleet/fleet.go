@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/gate"
+	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -30,31 +28,52 @@ type Site struct {
 	Zone   *time.Location
 	// Blueprint is the digest that the catalog gives for the child's upstream.
 	Blueprint string
+	// Objects is the echo of the objects that the child names, as they are now.
+	Objects string
+	// Ledger is that of the child's Repository, or nil if it has none.
+	Ledger *ledger.Ledger
 	// Required is the number of approvers that the child's draft takes.
 	Required int32
+
+	// pending is set by Summarize.
+	pending bool
 }
 
-// answered reports whether the child's status echoes what the set wants. A
+// answered reports whether the child's status echoes every input as it is now. A
 // stale one would give a mixed plan, or a false Ready.
 func (s Site) answered() bool {
 	h := s.Child
-	return h != nil && h.Status.ObservedGeneration == h.Generation &&
-		h.Status.Ready().Reason != v1alpha1.ProgressingReason &&
-		(s.Lost || h.Spec.Suspend || h.Pin() != nil || h.Status.Blueprint == s.Blueprint)
+	switch {
+	case h == nil, h.Phase() == v1alpha1.PhaseDrafting:
+		return false
+	case h.Spec.Suspend:
+		return true
+	}
+	return (s.Lost || h.Pin() != nil || h.Status.Blueprint == s.Blueprint) && h.Status.Inputs.Objects == s.Objects && s.sawFolder()
+}
+
+// sawFolder takes a draft that has just reached Git as the answer to its own commit.
+func (s Site) sawFolder() bool {
+	h := s.Child
+	if s.Ledger == nil || h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package) {
+		return true
+	}
+	f := s.Ledger.Folder(h.Spec.Downstream.Package)
+	return h.Waiting() && f != nil && f.Lock != nil && f.Lock.Draft == h.Status.Draft.Digest && !f.Edited()
 }
 
 // Removed reports whether the site is lost and Git holds nothing of it, so that
 // its Hydration can go.
 func (s Site) Removed() bool {
-	return s.Lost && s.answered() && s.Child.Status.Ready().Reason == v1alpha1.RemovedReason
+	return s.Lost && s.answered() && s.Child.Phase() == v1alpha1.PhaseRemoved
 }
 
 // Summary is how far a fleet is.
 type Summary struct {
 	Counts   v1alpha1.SetCounts
 	Failures []v1alpha1.Failure
-	// Entries is the plan. It is whole only if nothing is pending.
-	Entries []gate.Entry
+	// Drafted are the sites that have a draft, waiting or published.
+	Drafted []*Site
 
 	// NeedsPeople is set if a draft that awaits approval will not get it automatically.
 	NeedsPeople bool
@@ -76,11 +95,11 @@ const (
 	Released
 )
 
-// Summarize sorts sites by state. progress is by the draft's digest.
+// Summarize sorts sites by state, and marks those that have yet to answer. progress is by the draft's digest.
 func Summarize(sites []Site, progress map[string]Progress) Summary {
 	var s Summary
 	failures, behind := causes{}, behind(sites)
-	for _, site := range sites {
+	for i, site := range sites {
 		if site.Lost {
 			s.Counts.Lost++
 		} else {
@@ -95,33 +114,27 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 			failures.add(site, reason, site.Err.Error())
 		case !site.answered(), site.Removed(), behind[h.Name]:
 			s.Counts.Pending++
+			sites[i].pending = true
 		case h.Spec.Suspend:
 			s.Counts.Suspended++
 		case h.Waiting():
+			s.Drafted = append(s.Drafted, &sites[i])
 			s.addWaiting(site, progress[h.Status.Draft.Digest])
-		case h.Status.Ready().Status == metav1.ConditionTrue && h.Status.Draft != nil:
+		case h.Phase() == v1alpha1.PhasePublished:
 			s.Counts.Published++
-			s.addEntry(site)
+			s.Drafted = append(s.Drafted, &sites[i])
 		default:
 			s.Counts.Failed++
 			s.retrying = s.retrying || !h.Status.Stalled()
 			failures.add(site, h.Status.Ready().Reason, h.Status.Ready().Message)
 		}
 	}
-	slices.SortFunc(s.Entries, func(a, b gate.Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
 	s.Failures = failures.largest()
 	return s
 }
 
-func (s *Summary) addEntry(site Site) {
-	entry := gate.EntryOf(site.Child)
-	entry.Labels = site.Labels
-	s.Entries = append(s.Entries, entry)
-}
-
 func (s *Summary) addWaiting(site Site, progress Progress) {
 	h := site.Child
-	s.addEntry(site)
 	if h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions {
 		s.Counts.Deletions++
 	}
@@ -148,6 +161,8 @@ type Notes struct {
 	Approval string
 	// Push is about a Repository that cannot publish.
 	Push string
+	// Freeze is about a Repository's freeze.
+	Freeze string
 	// Rollout is about waves and windows. Stopped is set if it says so.
 	Rollout string
 	Stopped bool
@@ -163,7 +178,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	}
 	switch {
 	case c.Pending > 0:
-		err = problem.Wait(v1alpha1.ProgressingReason, "%s", say(fmt.Sprintf("drafting %d of %s", c.Pending, all), notes.Pending))
+		err = problem.Pend("%s", say(fmt.Sprintf("drafting %d of %s", c.Pending, all), notes.Pending))
 	case notes.Stopped:
 		err = problem.Stall(v1alpha1.RolloutStoppedReason, "%s", say())
 	case c.Released > 0:
@@ -172,7 +187,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s",
 			say(fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all), s.needs(), notes.Approval))
 	case c.Scheduled > 0:
-		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all), notes.Approval))
+		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all), notes.Freeze, notes.Approval))
 	case c.Failed > 0 && s.retrying:
 		err = problem.Wait(s.failureReason(), "%s", say())
 	case c.Failed > 0:

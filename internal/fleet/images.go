@@ -10,7 +10,7 @@ import (
 func behind(sites []Site) map[string]bool {
 	var planned []*v1alpha1.Hydration
 	for _, site := range sites {
-		if h := site.Child; h != nil && h.Spec.Images != nil && site.answered() && (h.Waiting() || h.Status.Ready().Reason == v1alpha1.PublishedReason) {
+		if h := site.Child; h != nil && h.Spec.Images != nil && site.answered() && (h.Waiting() || h.Phase() == v1alpha1.PhasePublished) {
 			planned = append(planned, h)
 		}
 	}

@@ -69,8 +69,8 @@ func upgrades(history []v1alpha1.Publication) bool {
 func Fallbacks(sites []Site, names []string) map[string]string {
 	commits, wanted := map[string]string{}, sets.New(names...)
 	for _, site := range sites {
-		if h := site.Last; h != nil && wanted.Has(h.Name) && len(h.Status.History) > 1 {
-			earlier := h.Status.History[1:]
+		if h := site.Last; h != nil && wanted.Has(h.Name) && len(beforePin(h)) > 1 {
+			earlier := beforePin(h)[1:]
 			i := slices.IndexFunc(earlier, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy || p.Health == "" })
 			commits[h.Name] = earlier[max(i, 0)].Commit
 		}

@@ -1,46 +1,77 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/health"
+	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/rollout"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// RolloutSites returns each site as a rollout sees it. A failed target keeps its
-// place and its health, and has no draft.
-func RolloutSites(sites []Site, progress map[string]Progress) []rollout.Site {
-	out := make([]rollout.Site, len(sites))
-	for i, site := range sites {
-		s := &out[i]
-		*s = rollout.Site{Name: site.Target, Labels: site.Labels, Zone: site.Zone, Lost: site.Lost}
-		if s.Zone == nil {
-			s.Zone = time.UTC
-		}
-		h := site.Last
-		if h == nil {
-			continue
-		}
-		s.Name, s.Suspended, s.Pin = h.Name, h.Spec.Suspend, pinOf(h)
-		if d := h.Status.Draft; site.Err == nil && h.Waiting() {
-			s.Draft, s.Blueprint = d.Digest, d.Blueprint
-			s.Approved, s.Released = progress[d.Digest] != Unapproved, progress[d.Digest] == Released
-		}
-		if history := h.Status.History; len(history) > 0 {
-			s.Present, s.Suspect = versionOf(history[0]), suspect(h)
-			s.Restorable = len(history) > 1 && !history[0].Rollback
-		}
-		if status := h.Status.Health; status != nil {
-			s.Health, s.HealthSince = status.State, status.Since.Time
-			if h.Spec.Health != nil {
-				s.Deadline = status.Since.Add(health.Timeout(h.Spec.Health))
-			}
+// rolloutSite returns a site as a rollout sees it. One that has failed, or has yet to
+// answer, keeps its place and its health, and has no draft.
+func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
+	s := rollout.Site{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
+	h := site.Last
+	if h == nil {
+		return s
+	}
+	s.Name, s.Suspended, s.Pin, s.Keeps = h.Name, h.Spec.Suspend, pinOf(h), keeps(h)
+	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
+	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
+		s.Draft, s.Blueprint = d.Digest, d.Blueprint
+		s.Approved, s.Released = progress[d.Digest] != Unapproved, progress[d.Digest] == Released
+		if d.Time != nil {
+			s.Drafted = d.Time.Time
 		}
 	}
-	return out
+	if history := h.Status.History; len(history) > 0 {
+		s.Present, s.Suspect = versionOf(history[0]), suspect(h)
+		s.Restorable = len(history) > 1 && !history[0].Rollback
+	}
+	if f := folderOf(h, site.Ledger); f != nil {
+		s.Present.Rollout, s.Present.Blueprint = f.Record.Rollout, cmp.Or(s.Present.Blueprint, f.Record.Blueprint)
+	}
+	if h.Spec.Health != nil && (h.Status.Published != nil || s.Present.Rollout != nil) {
+		s.Health = v1alpha1.HealthPending
+	}
+	if status := h.Status.Health; status != nil && h.Spec.Health != nil {
+		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(health.Timeout(h.Spec.Health))
+	}
+	return s
+}
+
+// folderOf returns the folder that h's history begins with, or any of h's if it has no
+// history. l may be nil.
+func folderOf(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
+	if l == nil {
+		return nil
+	}
+	for _, f := range l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}) {
+		if h.Status.Published == nil || h.Status.Published.Digest == f.Lock.Draft {
+			return f
+		}
+	}
+	return nil
+}
+
+// keeps names the conflicts in which h has kept what Git held.
+func keeps(h *v1alpha1.Hydration) string {
+	var ids []string
+	for _, r := range h.Spec.Resolutions {
+		if r.Take == v1alpha1.TakeLocal && h.Status.Drift != nil {
+			ids = append(ids, r.ID)
+		}
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, " ")
 }
 
 func pinOf(h *v1alpha1.Hydration) rollout.Pin {
@@ -56,7 +87,7 @@ func pinOf(h *v1alpha1.Hydration) rollout.Pin {
 }
 
 func versionOf(p v1alpha1.Publication) rollout.Version {
-	return rollout.Version{Time: p.Time.Time, Blueprint: p.Blueprint}
+	return rollout.Version{Time: p.Time.Time, Blueprint: p.Blueprint, Failed: p.Failed || p.Health.Failed(), Undone: p.Undone}
 }
 
 // suspect returns the version that h's pin undoes, or else the failed one that
@@ -68,10 +99,12 @@ func suspect(h *v1alpha1.Hydration) rollout.Version {
 		case pinned && p.Rollback:
 		case pinned:
 			return versionOf(p)
-		case p.Rollback, i > 0 && p.Health == v1alpha1.HealthHealthy:
+		case p.Rollback:
 			return rollout.Version{}
-		case i > 0 && p.Health.Failed():
+		case i > 0 && (p.Health.Failed() || p.Undone):
 			return versionOf(p)
+		case i > 0 && p.Health == v1alpha1.HealthHealthy:
+			return rollout.Version{}
 		}
 	}
 	return rollout.Version{}

@@ -14,13 +14,17 @@ func waiting(needs v1alpha1.Need) *v1alpha1.Hydration {
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.PackageVariantSetKind, Name: "set", Controller: new(true),
 	}}}}
 	h.Status.Sequence, h.Status.Draft = 2, &v1alpha1.DraftStatus{Digest: "d2", Sequence: 2, Repo: "fleet", Needs: needs}
-	h.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason}}
+	h.Status.Phase = v1alpha1.PhaseDrafted
 	return h
 }
 
-func vote(spec v1alpha1.ApprovalSpec) Vote {
+func vote(spec v1alpha1.ApprovalSpec) *Vote {
 	spec.Subject.Name = "set"
-	return Vote{Approval: &v1alpha1.Approval{Spec: spec}, Entries: []Entry{{Hydration: "a", Draft: "d2", Sequence: 2}}}
+	return NewVote(&v1alpha1.Approval{Spec: spec}, &Plan{Terms: &Terms{}, Entries: []Entry{{Hydration: "a", Draft: "d2", Sequence: 2}}})
+}
+
+func requiring(approvers int32) *v1alpha1.Repository {
+	return &v1alpha1.Repository{ObjectMeta: metav1.ObjectMeta{Name: "fleet"}, Spec: v1alpha1.RepositorySpec{Approval: v1alpha1.ApprovalPolicy{Required: &approvers}}}
 }
 
 func TestWhatReleasesADraft(t *testing.T) {
@@ -30,30 +34,30 @@ func TestWhatReleasesADraft(t *testing.T) {
 		bob       = vote(v1alpha1.ApprovalSpec{Approver: "bob"})
 		automatic = vote(v1alpha1.ApprovalSpec{Automatic: true, Approver: "carol", AllowDeletions: true})
 		reject    = vote(v1alpha1.ApprovalSpec{Approver: "bob", Decision: v1alpha1.Reject})
-		lostVeto  = Vote{Approval: reject.Approval, Unknown: true, Lost: true}
+		lostVeto  = &Vote{Approval: reject.Approval, Lost: true}
 		leaving   = vote(bob.Spec)
 	)
 	leaving.DeletionTimestamp = &metav1.Time{}
 	for name, c := range map[string]struct {
 		required int32
 		needs    v1alpha1.Need
-		votes    []Vote
+		votes    []*Vote
 		want     bool
 	}{
 		"no vote, even where none is required": {0, "", nil, false},
-		"automatic":                            {0, "", []Vote{automatic}, true},
-		"automatic is no person":               {2, "", []Vote{alice, automatic}, false},
-		"automatic where a person is needed":   {0, v1alpha1.NeedsPerson, []Vote{automatic}, false},
-		"automatic never deletes":              {0, v1alpha1.NeedsAllowDeletions, []Vote{automatic}, false},
-		"two people":                           {2, "", []Vote{alice, bob}, true},
-		"one person twice":                     {2, "", []Vote{alice, aliceAll}, false},
-		"an Approval that is being deleted":    {2, "", []Vote{alice, leaving}, false},
-		"deletion allowed":                     {0, v1alpha1.NeedsAllowDeletions, []Vote{alice, aliceAll}, true},
-		"deletion allowed by half the quorum":  {2, v1alpha1.NeedsAllowDeletions, []Vote{aliceAll, bob}, false},
-		"veto":                                 {0, "", []Vote{reject, alice, automatic}, false},
-		"veto of a lost plan":                  {1, "", []Vote{alice, lostVeto}, false},
+		"automatic":                            {0, "", []*Vote{automatic}, true},
+		"automatic is no person":               {2, "", []*Vote{alice, automatic}, false},
+		"automatic where a person is needed":   {0, v1alpha1.NeedsPerson, []*Vote{automatic}, false},
+		"automatic never deletes":              {0, v1alpha1.NeedsAllowDeletions, []*Vote{automatic}, false},
+		"two people":                           {2, "", []*Vote{alice, bob}, true},
+		"one person twice":                     {2, "", []*Vote{alice, aliceAll}, false},
+		"an Approval that is being deleted":    {2, "", []*Vote{alice, leaving}, false},
+		"deletion allowed":                     {0, v1alpha1.NeedsAllowDeletions, []*Vote{alice, aliceAll}, true},
+		"deletion allowed by half the quorum":  {2, v1alpha1.NeedsAllowDeletions, []*Vote{aliceAll, bob}, false},
+		"veto":                                 {0, "", []*Vote{reject, alice, automatic}, false},
+		"veto of a lost plan":                  {1, "", []*Vote{alice, lostVeto}, false},
 	} {
-		sites := map[string]Site{"a": NewSite(waiting(c.needs), nil, v1alpha1.ApprovalPolicy{Required: &c.required}, false)}
+		sites := map[string]Site{"a": NewSite(waiting(c.needs), Setting{Repo: requiring(c.required)}, time.Time{})}
 		if got := Count(sites, c.votes, time.Time{})["a"].Releasing() != nil; got != c.want {
 			t.Errorf("%s: released is %v", name, got)
 		}
@@ -74,7 +78,7 @@ func TestStaleCacheNeverSpendsAnApproval(t *testing.T) {
 	} {
 		v := vote(v1alpha1.ApprovalSpec{Approver: "alice"})
 		v.Entries = []Entry{c.entry}
-		if got := Judge(v, sites, Count(sites, []Vote{v}, time.Time{}), v.CreationTimestamp.Add(c.age)); got.Spent != c.spent || got.Release != nil {
+		if got := Judge(v, sites, Count(sites, []*Vote{v}, time.Time{}), v.CreationTimestamp.Add(c.age)); got.Spent != c.spent || got.Release != nil {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

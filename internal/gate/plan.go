@@ -2,12 +2,16 @@
 package gate
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-// Plan is the drafts of one set. Publishing them does not change it.
+// Plan is the drafts of one set, with the terms on which they go. Publishing them does
+// not change it.
 type Plan struct {
 	// UID is the set's.
 	UID types.UID `json:"uid"`
@@ -15,6 +19,10 @@ type Plan struct {
 	AutoRollback bool `json:"autoRollback,omitempty"`
 	// Entries are sorted by Hydration.
 	Entries []Entry `json:"entries"`
+	// Terms is nil in a plan of the first release.
+	Terms *Terms `json:"terms,omitempty"`
+	// Refused are the blueprints that a Reject keeps from reaching further sites.
+	Refused []string `json:"refused,omitempty"`
 }
 
 // Entry is one Hydration's draft.
@@ -28,15 +36,47 @@ type Entry struct {
 	// Labels are the site's. They are in the plan so that no later change of a
 	// label widens an Approval.
 	Labels map[string]string `json:"labels,omitempty"`
+
+	Effect string    `json:"effect,omitempty"`
+	Terms  SiteTerms `json:"terms,omitzero"`
+	// Spared is set, in what a Reject covers, for a draft that was in Git already.
+	Spared bool `json:"spared,omitempty"`
 }
 
 // EntryOf returns the entry of h's draft, which must exist.
 func EntryOf(h *v1alpha1.Hydration) Entry {
 	d := h.Status.Draft
 	return Entry{
-		Hydration: h.Name, Draft: d.Digest, Sequence: d.Sequence, Change: d.Change,
+		Hydration: h.Name, Draft: d.Digest, Sequence: d.Sequence, Change: d.Change, Effect: d.Effect,
 		Removal: h.Spec.State == v1alpha1.Absent || d.Repo != h.Spec.Downstream.Repo,
 	}
+}
+
+// is reports whether e names a draft, which may be nil, or the lost one that it was rebuilt from.
+func (e Entry) is(d *v1alpha1.DraftStatus) bool {
+	return d != nil && (d.Digest == e.Draft || e.Effect != "" && d.Effect == e.Effect)
+}
+
+// entry finds a Hydration in p, which may be nil.
+func (p *Plan) entry(hydration string) (Entry, bool) {
+	if p == nil {
+		return Entry{}, false
+	}
+	i, ok := slices.BinarySearchFunc(p.Entries, hydration, func(e Entry, name string) int { return strings.Compare(e.Hydration, name) })
+	if !ok {
+		return Entry{}, false
+	}
+	return p.Entries[i], true
+}
+
+// WithoutTerms returns p as the first release would have stored it. An Approval that
+// was open during an upgrade quotes that digest.
+func (p *Plan) WithoutTerms() Plan {
+	old := Plan{UID: p.UID, AutoRollback: p.AutoRollback, Entries: slices.Clone(p.Entries)}
+	for i := range old.Entries {
+		old.Entries[i].Effect, old.Entries[i].Terms = "", SiteTerms{}
+	}
+	return old
 }
 
 // Release is the drafts that an Approval lets go to Git now.

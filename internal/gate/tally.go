@@ -10,122 +10,102 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Site is a Hydration with what its waiting draft takes.
-type Site struct {
-	*v1alpha1.Hydration
-	// Required is the number of approvers. Each must be in a group of every
-	// list in Groups.
-	Required int32
-	Groups   [][]string
-	// Suspended is set while its set is.
-	Suspended bool
-	// Held is set while its wave or window is not open.
-	Held bool
-}
-
-// NewSite applies the rule that a set or Hydration can only add to what its
-// Repository asks. set is nil for a Hydration that has none, and automatic says
-// whether the draft matches the policy's rule.
-func NewSite(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, policy v1alpha1.ApprovalPolicy, automatic bool) Site {
-	site := Site{Hydration: h}
-	draft := h.Status.Draft
-	quorums := []v1alpha1.Quorum{{Required: policy.Approvers(), Groups: policy.Groups}, h.Spec.Approval}
-	if automatic && draft.Needs == "" {
-		quorums[0].Required = 0
-	} else if policy.Automatic != nil || draft.Needs != "" {
-		site.Required = 1
-	}
-	if set != nil {
-		quorums, site.Suspended = append(quorums, set.Spec.Approval), set.Spec.Suspend
-	}
-	for _, q := range quorums {
-		site.Required = max(site.Required, q.Required)
-		if len(q.Groups) > 0 {
-			site.Groups = append(site.Groups, q.Groups)
-		}
-	}
-	if draft.Covered && draft.Needs == "" {
-		site.Required = 0
-	}
-	return site
-}
-
-// lacks returns a list of groups of which a names none, or nil.
-func (s Site) lacks(a *v1alpha1.Approval) []string {
-	for _, groups := range s.Groups {
-		if !slices.ContainsFunc(groups, func(g string) bool { return slices.Contains(a.Spec.Groups, g) }) {
-			return groups
-		}
-	}
-	return nil
-}
-
-func (s Site) admits(a *v1alpha1.Approval) bool {
-	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
-}
-
 // Tally is the votes on one waiting draft.
 type Tally struct {
 	Site Site
 	// people holds one vote for each approver.
 	people    []*Vote
 	automatic *Vote
-	veto      *Vote
+	// veto is a Reject of this draft, and refusal the latest that binds its site.
+	veto, refusal *Vote
+	// lapsed is set if a person has approved it on stricter terms than it has now.
+	lapsed bool
+	// sessions is set if two names were counted as one person.
+	sessions bool
 }
 
 // Count returns the tally of each site that has a waiting draft. Approvers are
 // counted per draft, whichever plan they approved it in.
-func Count(sites map[string]Site, votes []Vote, now time.Time) map[string]*Tally {
+func Count(sites map[string]Site, votes []*Vote, now time.Time) map[string]*Tally {
 	tallies := map[string]*Tally{}
 	for name, site := range sites {
 		if site.Waiting() {
 			tallies[name] = &Tally{Site: site}
 		}
 	}
-	for i := range votes {
-		vote := &votes[i]
-		if !Open(vote.Approval) || vote.expired(now) {
-			continue
-		}
-		for _, entry := range vote.Entries {
-			if t := tallies[entry.Hydration]; t != nil && vote.covers(entry, t.Site) {
-				t.add(vote)
+	votes = slices.DeleteFunc(slices.Clone(votes), func(v *Vote) bool { return !Open(v.Approval) || v.expired(now) })
+	// Rejects come first, since they decide which of a person's votes is worth the most.
+	for _, vote := range votes {
+		if vote.rejects() {
+			for _, t := range tallies {
+				t.reject(vote)
 			}
 		}
-		if vote.Lost && vote.rejects() {
-			for _, t := range tallies {
-				if t.Site.OwningSet() == vote.Spec.Subject.Name {
-					t.veto = vote
-				}
+	}
+	for _, vote := range votes {
+		for _, entry := range vote.Entries {
+			if t := tallies[entry.Hydration]; t != nil && !vote.rejects() && entry.is(t.Site.Status.Draft) {
+				t.approve(vote, entry)
 			}
 		}
 	}
 	return tallies
 }
 
-func (t *Tally) add(v *Vote) {
-	same := slices.IndexFunc(t.people, func(p *Vote) bool { return p.Spec.Approver == v.Spec.Approver })
+func (t *Tally) reject(v *Vote) {
+	entry, listed := v.selected(t.Site.Name)
 	switch {
-	case v.rejects():
+	case v.Lost && v.about(t.Site), listed && v.vetoes(entry, t.Site):
 		t.veto = v
+	case v.binds(t.Site) && t.later(v):
+		t.refusal = v
+	}
+}
+
+// later reports whether v is no older than every Reject that binds the site.
+func (t *Tally) later(v *Vote) bool {
+	return t.refusal == nil || !v.CreationTimestamp.Before(&t.refusal.CreationTimestamp)
+}
+
+func (t *Tally) approve(v *Vote, entry Entry) {
+	switch {
 	case v.Spec.Automatic:
 		t.automatic = v
 	case v.Unverified != "", !t.Site.admits(v.Approval):
-	case same < 0:
-		t.people = append(t.people, v)
-	case v.Spec.Emergency:
-		t.people[same] = v
+	case len(v.loosened(entry, t.Site)) > 0:
+		t.lapsed = true
+	default:
+		t.addPerson(v)
 	}
+}
+
+func (t *Tally) addPerson(v *Vote) {
+	named := t.Site.policy().NamedSessions
+	i := slices.IndexFunc(t.people, func(p *Vote) bool { return person(p.Spec.Approver, named) == person(v.Spec.Approver, named) })
+	if i < 0 {
+		t.people = append(t.people, v)
+		return
+	}
+	had := t.people[i]
+	t.sessions = t.sessions || had.Spec.Approver != v.Spec.Approver
+	if t.later(v) && (v.Spec.Emergency || !t.later(had)) {
+		t.people[i] = v
+	}
+}
+
+// unattended reports whether the draft needs no person.
+func (t *Tally) unattended() bool {
+	return t.Site.Required == 0 && t.veto == nil && t.refusal == nil && !t.lapsed
 }
 
 // quorum returns the votes that approve the draft, or nil if they are too few.
 func (t *Tally) quorum() []*Vote {
 	switch {
-	case t.veto != nil, t.Site.Suspended:
+	case t.veto != nil, t.Site.suspended():
 		return nil
-	case len(t.people) >= max(1, int(t.Site.Required)):
+	case len(t.people) >= int(t.Site.Required) && slices.ContainsFunc(t.people, t.later):
 		return t.people
-	case t.Site.Required == 0 && t.automatic != nil:
+	case t.unattended() && t.automatic != nil:
 		return []*Vote{t.automatic}
 	}
 	return nil
@@ -144,8 +124,7 @@ func (t *Tally) Releasing() []*Vote {
 func WantAutomatic(entries []Entry, tallies map[string]*Tally) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool {
 		t := tallies[entry.Hydration]
-		return t != nil && t.Site.Status.Draft.Digest == entry.Draft &&
-			t.Site.Required == 0 && t.veto == nil && !t.Site.Suspended && t.quorum() == nil
+		return t != nil && entry.is(t.Site.Status.Draft) && t.unattended() && !t.Site.suspended() && t.quorum() == nil
 	})
 }
 
@@ -154,7 +133,7 @@ func (t *Tally) obstacle() string {
 	if t.veto != nil {
 		return strings.TrimSuffix(fmt.Sprintf("rejected by %s in Approval %s: %s", t.veto.Spec.Approver, t.veto.Name, t.veto.Spec.Comment), ": ")
 	}
-	if t.Site.Suspended {
+	if t.Site.suspended() {
 		return "the set is suspended"
 	}
 	parts := []string{fmt.Sprintf("%d of %s", len(t.people), text.Count(max(1, t.Site.Required), "approver"))}
@@ -163,6 +142,12 @@ func (t *Tally) obstacle() string {
 	}
 	if t.Site.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions {
 		parts = append(parts, "with allowDeletions")
+	}
+	if !slices.ContainsFunc(t.people, t.later) && t.refusal != nil {
+		parts = append(parts, "with one later than the Reject "+t.refusal.Name)
+	}
+	if t.sessions {
+		parts = append(parts, "(the sessions of one AWS role count once, unless the Repository's approval.namedSessions has it)")
 	}
 	return strings.Join(parts, " ")
 }

@@ -42,6 +42,8 @@ type Report struct {
 	Verdict Verdict
 	// Message is one bounded line, with no times or durations.
 	Message string
+	// Gone is set if the object to read does not exist.
+	Gone bool
 }
 
 // Kind returns the kind of object that a check reads, or zero if it reads none.

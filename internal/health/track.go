@@ -3,12 +3,15 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/lock"
 )
 
 const defaultTimeout = 15 * time.Minute
@@ -18,16 +21,27 @@ func Timeout(check *v1alpha1.HealthCheck) time.Duration {
 	return cmp.Or(check.Timeout, &metav1.Duration{Duration: defaultTimeout}).Duration
 }
 
-// Track brings the health of h's published folder up to date. holds says whether
-// the report's commit has that folder; if not, the last verdict stands. It
-// returns a message, which is "" if the last one stands too, and the time left
-// until the site times out.
-func Track(h *v1alpha1.Hydration, report Report, holds bool, now time.Time) (message string, left time.Duration) {
-	status := h.Status.Health
-	if status == nil || status.Digest != h.Status.Published.Digest {
-		status = &v1alpha1.HealthStatus{Digest: h.Status.Published.Digest, State: v1alpha1.HealthPending, Since: metav1.NewTime(now)}
-		h.Status.Health = status
+// Identity is a short digest of what a check reads, and how. It is "" for no check.
+func Identity(check *v1alpha1.HealthCheck) string {
+	if check == nil {
+		return ""
 	}
+	parts := []string{string(check.Source), check.Name}
+	if r := check.Rule; r != nil {
+		parts = append(parts, r.APIVersion, r.Kind, string(r.Revision), string(r.Healthy), string(r.Failed))
+	}
+	return blob.Short(blob.Sum([]byte(strings.Join(parts, "\x00"))), 16)
+}
+
+// Track brings the health of h's published folder up to date. Unless the ledger,
+// which may be nil, shows that the report's commit has that folder, the last verdict
+// stands. It returns a message, which is "" if the last one stands too, and the time
+// left until the site times out.
+func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time) (message string, left time.Duration) {
+	folder := publishedFolder(h, l)
+	holds := folder != nil && l.Holds(report.Commit, folder)
+	status := standing(h, folder, report.Gone, now)
+	h.Status.Health = status
 	timeout := Timeout(h.Spec.Health)
 	state, left := status.State, status.Since.Add(timeout).Sub(now)
 	status.Applied = status.Applied || holds
@@ -49,12 +63,44 @@ func Track(h *v1alpha1.Hydration, report Report, holds bool, now time.Time) (mes
 		status.State, status.Since = state, metav1.NewTime(now)
 	}
 	if len(h.Status.History) > 0 {
-		h.Status.History[0].Health = state
+		present := &h.Status.History[0]
+		present.Health, present.Failed = state, present.Failed || state.Failed()
 	}
 	if state != v1alpha1.HealthPending {
 		left = 0
 	}
 	return message, left
+}
+
+func publishedFolder(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
+	if l == nil {
+		return nil
+	}
+	for _, f := range l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}) {
+		if f.Lock.Draft == h.Status.Published.Digest {
+			return f
+		}
+	}
+	return nil
+}
+
+// standing returns what is left of the last verdict. Good health is about one content
+// and one check, and ends with either. A failure stands until the site reports again.
+func standing(h *v1alpha1.Hydration, folder *ledger.Folder, gone bool, now time.Time) *v1alpha1.HealthStatus {
+	status := h.Status.Health
+	fresh := &v1alpha1.HealthStatus{Digest: h.Status.Published.Digest, State: v1alpha1.HealthPending, Since: metav1.NewTime(now)}
+	if status == nil || status.Digest != fresh.Digest {
+		status = fresh
+	}
+	subject := status.Subject
+	if folder != nil {
+		subject = blob.Short(blob.Sum([]byte(folder.Files+Identity(h.Spec.Health))), 16)
+	}
+	if changed := status.Subject != "" && status.Subject != subject; status.State == v1alpha1.HealthHealthy && (changed || gone) {
+		status = fresh
+	}
+	status.Subject = subject
+	return status
 }
 
 func silence(report Report, holds bool) string {

@@ -25,6 +25,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
+// renderInterval is how often a failed render is tried again: a function can time
+// out on a busy machine.
+const renderInterval = 5 * time.Minute
+
 // want gathers what the folder is rendered from.
 func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, error) {
 	source, read, err := r.Blueprint(ctx, h)
@@ -44,6 +48,8 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err != nil {
 		return nil, err
 	}
+	h.Status.Inputs.Kinds = recipe.Kinds(blueprint.Points())
+	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, r.objects(ctx, h))
 	site, err := recipe.New(&h.Spec, blueprint.Points(), r.Objects(ctx, h))
 	if err != nil {
 		return nil, err
@@ -82,7 +88,7 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	commit := h.Status.Rollback.Commit
 	digest, answered := l.Past[commit]
 	if !answered {
-		return nil, problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to read commit %s", repo, commit)
+		return nil, problem.Pend("waiting for Repository %q to read commit %s", repo, commit)
 	} else if digest == "" {
 		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "Repository %q has no commit %s", repo, commit)
 	}
@@ -97,7 +103,14 @@ func renderFailed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return problem.Stall(v1alpha1.RenderFailedReason, "%w", err)
+	return problem.Recheck(renderInterval, problem.Stall(v1alpha1.RenderFailedReason, "%w", err))
+}
+
+// objects returns those of h's namespace.
+func (r *Drafter) objects(ctx context.Context, h *v1alpha1.Hydration) recipe.Objects {
+	return func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+		return r.inputs.Get(ctx, kind, h.Namespace, name)
+	}
 }
 
 // Objects returns those that can be injected for h.

@@ -3,6 +3,7 @@
 package hydrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/recipe"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -52,63 +54,75 @@ func (r *Drafter) Forget(key client.ObjectKey) { r.announced.drafts.Delete(key) 
 func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 	r.Forget(client.ObjectKeyFromObject(h))
 	if h.Spec.Suspend {
+		h.Status.Phase = v1alpha1.PhaseSuspended
 		return status.ErrSuspended
 	}
+	summary, err := r.draft(ctx, h)
+	switch {
+	case err != nil:
+		draft.Fail(&h.Status, err)
+		return err
+	case h.Status.Phase == v1alpha1.PhaseDrafted:
+		return problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", summary)
+	case h.Status.Phase == v1alpha1.PhaseRemoved:
+		status.MarkReady(h, v1alpha1.RemovedReason, "Git holds no folder of this Hydration")
+	case h.Pin() != nil:
+		status.MarkReady(h, v1alpha1.PublishedReason, "a rollback pins the folder to commit "+blob.Short(h.Status.Rollback.Commit, 12))
+	default:
+		status.MarkReady(h, v1alpha1.PublishedReason, "Git holds the output of the current inputs")
+	}
+	return nil
+}
+
+// draft describes h's draft, if it needs one.
+func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary string, err error) {
 	h.Status.Conflicts = nil
+	// Each input is echoed before it is read. If it changes in between, the set
+	// waits for the pass that the change brings.
+	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
+	if l, err := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo); err == nil {
+		h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+	}
 	in, err := r.gather(ctx, h)
 	if err != nil {
-		return err
+		return "", err
 	}
 	// The Hydration that has the folder goes on working, and shows the conflict
 	// once it is done. Any other holds.
 	conflict := r.conflict(ctx, h)
 	if to := h.Spec.Downstream; conflict != nil && !in.Ledgers[to.Repo].Folder(to.Package).OwnedBy(draft.OwnerOf(h)) {
-		return conflict
+		return "", conflict
 	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)
 	if err == nil {
 		err = r.Store.Put(ctx, decision.Blobs)
 	}
-	switch {
-	case err != nil:
-		return err
-	case decision.Draft == nil && conflict != nil:
-		return conflict
-	case decision.Draft == nil && in.Want == nil:
-		status.MarkReady(h, v1alpha1.RemovedReason, "Git holds no folder of this Hydration")
-		return nil
-	case decision.Draft == nil && h.Pin() != nil:
-		status.MarkReady(h, v1alpha1.PublishedReason, "a rollback pins the folder to commit "+blob.Short(h.Status.Rollback.Commit, 12))
-		return nil
-	case decision.Draft == nil:
-		status.MarkReady(h, v1alpha1.PublishedReason, "Git holds the output of the current inputs")
-		return nil
+	if err != nil || decision.Draft == nil {
+		return "", cmp.Or(err, conflict)
 	}
-	return r.propose(ctx, h, decision, in, was)
+	notes, err := r.propose(ctx, h, decision, in, was)
+	return strings.Join(append([]string{decision.Summary}, notes...), "; "), err
 }
 
-// propose asks for approval, unless something speaks against the draft. was is the
-// digest of the draft that h had waiting before, if any.
-func (r *Drafter) propose(ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string) error {
+// propose returns what approvers should know, unless something speaks against the
+// draft. was is the digest of the draft that h had waiting before, if any.
+func (r *Drafter) propose(ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string) (notes []string, err error) {
 	if err := r.successor(ctx, h, decision.Draft); err != nil {
-		return err
+		return nil, err
 	}
 	repo, err := r.Repository(ctx, h.Namespace, decision.Draft.Repo)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := r.Admits(ctx, repo, decision.Draft, in.Get); err != nil {
-		return err
+		return nil, err
 	}
-	notes, err := r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], was)
-	if err != nil {
-		if h.Status.Draft.Digest != was {
-			draft.Retract(&h.Status)
-		}
-		return err
+	notes, err = r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], was)
+	if err != nil && h.Status.Draft.Digest != was {
+		draft.Retract(&h.Status)
 	}
-	return problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", strings.Join(append([]string{decision.Summary}, notes...), "; "))
+	return notes, err
 }
 
 func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.Input, err error) {

@@ -98,7 +98,7 @@ func (r *Drafter) settle(h *v1alpha1.Hydration, asking string, questions []pins.
 	for _, q := range unanswered {
 		names = append(names, pins.Describe(q))
 	}
-	return problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to resolve %s", h.Spec.Downstream.Repo, text.Names(names, len(names)))
+	return problem.Pend("waiting for Repository %q to resolve %s", h.Spec.Downstream.Repo, text.Names(names, len(names)))
 }
 
 // askers remembers who was first to ask about an image, so that a new one costs

@@ -88,7 +88,7 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 		return other, nil
 	}
 	d, err := store.Read[draft.Draft](ctx, r.Store, digest)
-	if errors.Is(err, blob.ErrMissing) && current.Status.Ready().Reason != v1alpha1.AwaitingApprovalReason {
+	if errors.Is(err, blob.ErrMissing) && current.Status.Phase != v1alpha1.PhaseDrafted {
 		return other, nil // Nothing is about to store it again.
 	} else if err != nil || d.Repo != h.Spec.Downstream.Repo {
 		return other, err

@@ -39,13 +39,21 @@ type kind struct {
 }
 
 func (k *kind) get(ctx context.Context) (cache.Indexer, error) {
+	// A set asks once for each of its sites, and that should cost no timer.
+	if objects, err := k.state(); objects != nil || err != nil {
+		return objects, err
+	}
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(syncTimeout):
 		return nil, problem.Wait(v1alpha1.KindUnavailableReason, "the kind %s is still being listed", k.gvk.GroupKind())
 	case <-k.known:
+		return k.state()
 	}
+}
+
+func (k *kind) state() (cache.Indexer, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.objects, k.err

@@ -38,6 +38,8 @@ type Ledger struct {
 
 	indexOnce sync.Once
 	byOwner   map[lock.Owner][]*Folder
+	setsOnce  sync.Once
+	bySet     map[lock.Owner]*Set
 }
 
 // Folder is what Git holds at one path.

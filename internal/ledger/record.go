@@ -9,8 +9,11 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Record is the part of a v1alpha1.Publication that Git knows.
+// Record is what Git knows of a publication.
 type Record struct {
+	Set     string        `json:"set,omitempty"`
+	Rollout *lock.Rollout `json:"rollout,omitempty"`
+
 	Revision  string   `json:"revision,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
 	Emergency bool     `json:"emergency,omitempty"`
@@ -27,6 +30,7 @@ func short(digest string) string {
 
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
+	r.Set, r.Rollout = l.Set, l.Rollout
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)
 	for _, a := range l.Approvals {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 )
 
 const (
@@ -27,6 +28,8 @@ type Lock struct {
 
 	Inputs    Inputs     `json:"inputs"`
 	Approvals []Approval `json:"approvals"`
+	// Rollout is present if the folder was published in one.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Unedit is present if the folder was published with people's edits.
 	Unedit Patch `json:"unedit,omitempty"`
 }
@@ -48,6 +51,20 @@ type Stamp struct {
 	Fingerprint string `json:"fingerprint"`
 	// Previous is absent from a first publication.
 	Previous Previous `json:"previous,omitzero"`
+	// RevertsEdits is set if the approvers were shown driftPolicy: revert.
+	RevertsEdits bool `json:"revertsEdits,omitempty"`
+}
+
+// Rollout is a publication's place in its set's rollout. With it, Git alone says
+// which sites have tried a change.
+type Rollout struct {
+	// Since is when the rollout began, and names it.
+	Since time.Time `json:"since"`
+	// Drafted is when the folder's draft was made.
+	Drafted time.Time `json:"drafted"`
+	// Planned is when the newest draft of the plan was made. The folder has answered
+	// every change up to then, and none after.
+	Planned time.Time `json:"planned"`
 }
 
 // Pure returns the digest of the files without people's edits.

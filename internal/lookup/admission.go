@@ -20,8 +20,8 @@ const policyName = "sluice-approvals"
 // Verify marks the votes whose approver the admission policy cannot have checked:
 // anyone can write any name while it is missing. live reads past the cache.
 // If reading the policy is forbidden, the votes say so as well as the error.
-func Verify(ctx context.Context, live client.Reader, votes []gate.Vote) error {
-	if !slices.ContainsFunc(votes, func(v gate.Vote) bool { return !v.Spec.Automatic }) {
+func Verify(ctx context.Context, live client.Reader, votes []*gate.Vote) error {
+	if !slices.ContainsFunc(votes, func(v *gate.Vote) bool { return !v.Spec.Automatic }) {
 		return nil
 	}
 	var (
@@ -35,8 +35,8 @@ func Verify(ctx context.Context, live client.Reader, votes []gate.Vote) error {
 		return fmt.Errorf("look for the admission policy: %w", err)
 	}
 	enforced := err == nil && binding.Spec.PolicyName == policyName && slices.Contains(binding.Spec.ValidationActions, admissionv1.Deny)
-	for i := range votes {
-		switch v := &votes[i]; {
+	for _, v := range votes {
+		switch {
 		case v.Spec.Automatic:
 		case forbidden:
 			v.Unenforced = true

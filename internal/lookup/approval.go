@@ -3,9 +3,6 @@ package lookup
 import (
 	"context"
 	"errors"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
@@ -16,69 +13,68 @@ import (
 
 // Votes returns a vote for each open Approval whose subject is among sets or
 // sites, which are by name.
-func (r Reader) Votes(ctx context.Context, approvals []*v1alpha1.Approval, sets map[string]*v1alpha1.PackageVariantSet, sites map[string]gate.Site) ([]gate.Vote, error) {
-	var votes []gate.Vote
+func (r Reader) Votes(ctx context.Context, approvals []*v1alpha1.Approval, sets map[string]*v1alpha1.PackageVariantSet, sites map[string]gate.Site) ([]*gate.Vote, error) {
+	var votes []*gate.Vote
 	for _, a := range approvals {
 		var (
-			vote gate.Vote
+			plan *gate.Plan
 			err  error
 		)
 		set, site := sets[a.Spec.Subject.Name], sites[a.Spec.Subject.Name]
 		switch kind := a.Spec.Subject.Kind; {
 		case gate.Open(a) && kind == v1alpha1.PackageVariantSetKind && set != nil:
-			vote, err = r.setVote(ctx, a, set)
+			plan, err = r.setPlan(ctx, a, set)
 		case gate.Open(a) && kind == v1alpha1.HydrationKind && site.Hydration != nil:
-			vote, err = r.hydrationVote(ctx, a, site.Hydration)
+			plan, err = r.draftPlan(ctx, a, site.Hydration)
 		default:
 			continue
 		}
-		if err != nil {
+		lost := errors.Is(err, blob.ErrMissing)
+		switch {
+		case err != nil && !lost && !errors.Is(err, store.ErrMalformed):
 			return nil, err
+		case plan == nil:
+			votes = append(votes, &gate.Vote{Approval: a, Lost: lost})
+		case a.Status.Covers == nil && !a.Spec.Automatic:
+			votes = append(votes, gate.NewVote(a, gate.Cover(a, plan, sites)))
+		default:
+			votes = append(votes, gate.NewVote(a, plan))
 		}
-		votes = append(votes, vote)
 	}
 	return votes, nil
 }
 
-func (r Reader) setVote(ctx context.Context, a *v1alpha1.Approval, set *v1alpha1.PackageVariantSet) (gate.Vote, error) {
-	plan, err := store.Shared[gate.Plan](ctx, r.Store, a.Spec.Digest)
-	// A veto outlasts a set that is deleted and created again around its children.
+// setPlan returns nil if a names no plan of set.
+func (r Reader) setPlan(ctx context.Context, a *v1alpha1.Approval, set *v1alpha1.PackageVariantSet) (*gate.Plan, error) {
+	digest := a.Spec.Digest
+	if a.Status.Covers != nil {
+		digest = a.Status.Covers.Digest
+	}
+	plan, err := store.Shared[gate.Plan](ctx, r.Store, digest)
+	// A veto outlasts a set that is deleted and created again.
 	if err != nil || plan.UID != set.UID && (a.Spec.Decision != v1alpha1.Reject || len(plan.Entries) == 0) {
-		return unknown(a, err)
+		return nil, err
 	}
-	vote := gate.Vote{Approval: a, Entries: plan.Entries, AutoRollback: plan.AutoRollback}
-	if a.Spec.Selector == nil {
-		return vote, nil
-	}
-	// A selector that cannot be read approves nothing, and vetoes everything.
-	selector, err := a.Spec.Selector.AsSelector()
-	vote.Entries = slices.DeleteFunc(slices.Clone(plan.Entries), func(e gate.Entry) bool {
-		return err != nil && a.Spec.Decision != v1alpha1.Reject || err == nil && !selector.Matches(labels.Set(e.Labels))
-	})
-	return vote, nil
+	return plan, nil
 }
 
-func (r Reader) hydrationVote(ctx context.Context, a *v1alpha1.Approval, h *v1alpha1.Hydration) (gate.Vote, error) {
+// draftPlan returns a plan of the one draft that a names, or nil if that is none of h's.
+func (r Reader) draftPlan(ctx context.Context, a *v1alpha1.Approval, h *v1alpha1.Hydration) (*gate.Plan, error) {
+	if a.Status.Covers != nil {
+		return store.Shared[gate.Plan](ctx, r.Store, a.Status.Covers.Digest)
+	}
 	if h.Status.Draft != nil && h.Status.Draft.Digest == a.Spec.Digest {
-		return gate.Vote{Approval: a, Entries: []gate.Entry{gate.EntryOf(h)}}, nil
+		return &gate.Plan{Entries: []gate.Entry{gate.EntryOf(h)}}, nil
 	}
 	d, err := store.Read[draft.Draft](ctx, r.Store, a.Spec.Digest)
-	if err != nil || d.UID != h.UID {
-		vote, err := unknown(a, err)
-		vote.Lost = false // The status says which draft is current.
-		return vote, err
+	if errors.Is(err, blob.ErrMissing) {
+		return nil, nil // It is not the current draft, so nothing will rebuild it.
+	} else if err != nil || d.UID != h.UID {
+		return nil, err
 	}
-	return gate.Vote{Approval: a, Entries: []gate.Entry{{
-		Hydration: h.Name, Draft: a.Spec.Digest, Sequence: d.Sequence, Change: d.Change(), Removal: d.Write == nil,
+	return &gate.Plan{Entries: []gate.Entry{{
+		Hydration: h.Name, Draft: a.Spec.Digest, Sequence: d.Sequence, Change: d.Change(), Effect: d.Effect(), Removal: d.Write == nil,
 	}}}, nil
-}
-
-func unknown(a *v1alpha1.Approval, cause error) (gate.Vote, error) {
-	vote := gate.Vote{Approval: a, Unknown: true, Lost: errors.Is(cause, blob.ErrMissing)}
-	if vote.Lost || errors.Is(cause, store.ErrMalformed) {
-		return vote, nil
-	}
-	return vote, cause
 }
 
 // Release returns what an Approval lets go to Git now, which may be nothing.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -107,19 +106,16 @@ func (r Reader) LedgerOf(ctx context.Context, namespace, name string) (*ledger.L
 // unanswered tells a Repository that is about to answer from one that cannot.
 // cause is the store's error, if any.
 func unanswered(repo *v1alpha1.Repository, cause error) error {
-	ready := repo.Status.Ready()
 	switch {
 	case cause != nil && !errors.Is(cause, blob.ErrMissing):
 		return cause
-	case ready.Reason == v1alpha1.PushFailedReason, ready.Reason == v1alpha1.PathConflictReason, ready.Reason == v1alpha1.InvalidRuleReason:
-		// It can still read.
-	case ready.Status == metav1.ConditionFalse && ready.ObservedGeneration == repo.Generation:
+	case repo.Status.Unread && repo.Status.ObservedGeneration == repo.Generation:
 		return notReady(repo)
 	}
 	if cause != nil {
 		return fmt.Errorf("waiting for Repository %q to fill the store, which all managers of a namespace must share: %w", repo.Name, cause)
 	}
-	return problem.Wait(v1alpha1.ProgressingReason, "waiting for Repository %q to read its remote", repo.Name)
+	return problem.Pend("waiting for Repository %q to read its remote", repo.Name)
 }
 
 func notReady(repo *v1alpha1.Repository) error {

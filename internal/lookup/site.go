@@ -16,38 +16,48 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// Site returns what h's draft takes, and whether it is its turn. set is nil for
-// a Hydration that has none. A blob that is missing gives the stricter answer.
-func (r Reader) Site(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, policy v1alpha1.ApprovalPolicy, now time.Time) (gate.Site, error) {
-	if !h.Waiting() {
-		return gate.Site{Hydration: h}, nil
+// Site returns what h's draft takes, and whether it is its turn. set is nil for a
+// Hydration that has none, and repos are by name. A blob that is missing gives the
+// stricter answer.
+func (r Reader) Site(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, repos map[string]*v1alpha1.Repository, now time.Time) (gate.Site, error) {
+	in := gate.Setting{Set: set}
+	if h.Status.Draft != nil {
+		in.Repo = repos[h.Status.Draft.Repo]
 	}
-	automatic, ruleErr := r.matches(ctx, policy.Automatic, h.Status.Draft.Digest)
-	site := gate.NewSite(h, set, policy, automatic)
-	schedule, scheduleErr := r.schedule(ctx, set)
-	site.Held = schedule != nil && !schedule.Admits(h.Name, h.Status.Draft.Digest, now)
-	for _, err := range []error{ruleErr, scheduleErr} {
+	var ruleErr, turnErr error
+	if h.Waiting() {
+		turnErr = r.addTurn(ctx, h, &in, now)
+	}
+	if h.Waiting() && in.Repo != nil {
+		in.Matches, ruleErr = r.Matches(ctx, in.Repo.Spec.Approval.Automatic, h.Status.Draft.Digest)
+	}
+	for _, err := range []error{ruleErr, turnErr} {
 		if err != nil && !errors.Is(err, blob.ErrMissing) {
-			return site, err
+			return gate.Site{}, err
 		}
 	}
-	return site, nil
+	return gate.NewSite(h, in, now), nil
 }
 
-// schedule returns nil if set lets every draft go at any time.
-func (r Reader) schedule(ctx context.Context, set *v1alpha1.PackageVariantSet) (*rollout.Schedule, error) {
-	if set == nil || set.Spec.Rollout == nil {
-		return nil, nil
+// addTurn adds what a set's rollout says of h's draft.
+func (r Reader) addTurn(ctx context.Context, h *v1alpha1.Hydration, in *gate.Setting, now time.Time) error {
+	set := in.Set
+	if set == nil || set.Spec.Rollout == nil || set.Status.ObservedGeneration != set.Generation ||
+		set.Status.Plan == nil || set.Status.Rollout == nil || set.Status.Rollout.Schedule == "" {
+		return nil
 	}
-	status := set.Status.Rollout
-	if status == nil || status.Schedule == "" || set.Status.ObservedGeneration != set.Generation {
-		return &rollout.Schedule{}, nil
-	}
-	schedule, err := store.Shared[rollout.Schedule](ctx, r.Store, status.Schedule)
+	plan, err := store.Shared[gate.Plan](ctx, r.Store, set.Status.Plan.Digest)
 	if err != nil {
-		return &rollout.Schedule{}, err
+		return err
 	}
-	return schedule, nil
+	schedule, err := store.Shared[rollout.Schedule](ctx, r.Store, set.Status.Rollout.Schedule)
+	if err != nil {
+		return err
+	}
+	d := h.Status.Draft
+	in.Plan, in.Planned, in.Folders = plan, schedule.Planned, schedule.Folders[d.Repo]
+	in.InTurn, in.Restores = schedule.Admits(h.Name, d.Digest, now), schedule.Calls(h)
+	return nil
 }
 
 type judged struct {
@@ -61,9 +71,9 @@ var (
 	answers, _ = lru.New[judged, bool](1 << 16)
 )
 
-// matches reports whether a rule, which may be nil, matches a draft. One that
+// Matches reports whether a rule, which may be nil, matches a draft. One that
 // does not compile, or fails, matches nothing.
-func (r Reader) matches(ctx context.Context, spec *v1alpha1.AutomaticRule, digest string) (bool, error) {
+func (r Reader) Matches(ctx context.Context, spec *v1alpha1.AutomaticRule, digest string) (bool, error) {
 	if spec == nil {
 		return false, nil
 	}

@@ -3,6 +3,7 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
+
+// inUseInterval is how often a version to delete is checked for users.
+const inUseInterval = 5 * time.Second
 
 // Admits fails if repo must not take d, whoever approves it.
 func (r Reader) Admits(ctx context.Context, repo *v1alpha1.Repository, d *draft.Draft, get blob.Getter) error {
@@ -40,7 +44,8 @@ func (r Reader) checkUnused(ctx context.Context, d *draft.Draft) error {
 		for _, source := range c.Sources {
 			for _, tag := range []string{ledger.Tag(c.Remote, source.Package, cmp.Or(source.Version, source.Revision)), source.Revision} {
 				if d.DeleteTags[tag] != "" {
-					return problem.Stall(v1alpha1.VersionInUseReason, "%s is not deleted: it is in use through Repository %s", tag, client.ObjectKeyFromObject(repo))
+					return problem.Recheck(inUseInterval,
+						problem.Stall(v1alpha1.VersionInUseReason, "%s is not deleted: it is in use through Repository %s", tag, client.ObjectKeyFromObject(repo)))
 				}
 			}
 		}

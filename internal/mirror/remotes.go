@@ -58,6 +58,7 @@ func (r *Remotes) Forget(key client.ObjectKey) {
 func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedger func(*Mirror) error) (message string, err error) {
 	m := r.memories.of(repo)
 	defer r.memories.keep(repo, m)
+	repo.Status.Unread = true
 	if err := r.revoke(ctx, repo, m); err != nil {
 		return "", err
 	} else if repo.Spec.Suspend {
@@ -69,17 +70,21 @@ func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedge
 	}
 	yields, conflict := r.conflict(ctx, repo)
 	inGit, ok := from.(*gitOrigin)
+	scanned := true
 	if ok && repo.Spec.Deployment && !yields {
 		err = syncLedger(inGit.mirror)
+		scanned = inGit.mirror.ledger != "" && inGit.mirror.scanned.commit == inGit.mirror.Tip.Commit
 	} else {
 		repo.Status.Ledger = nil
 	}
 	// The ledger and the catalog can each fail without holding up the other.
-	err = cmp.Or(r.syncCatalog(ctx, repo, from, m), err, conflict, checkRule(repo))
+	errCatalog := r.syncCatalog(ctx, repo, from, m)
+	err = cmp.Or(errCatalog, err, conflict, checkRule(repo))
 	if repo.Status.Commit = ""; ok {
 		repo.Status.Commit = inGit.mirror.Tip.Commit
 	}
 	message, unread := from.outcome()
+	repo.Status.Unread = !scanned || errCatalog != nil || unread != nil
 	if l := repo.Status.Ledger; l != nil && l.Ownerless > 0 {
 		message += fmt.Sprintf("; no Hydration owns %s any more: %s", text.Count(l.Ownerless, "folder"), text.Names(l.OwnerlessPaths, int(l.Ownerless)))
 	}

@@ -3,6 +3,7 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/signature"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
+
+var errNoKeys = errors.New("no blueprint is read without the public keys")
 
 // trust returns what repo's blueprints must be signed with. If the keys are gone
 // or broken, its error has the reason VerificationFailed.
@@ -29,7 +32,7 @@ func (r *Remotes) trust(ctx context.Context, repo *v1alpha1.Repository) (catalog
 		return trust, fmt.Errorf("the public keys %q: %w", repo.Spec.Verify.SecretRef.Name, err)
 	}
 	if err != nil {
-		return trust, problem.Retry(v1alpha1.VerificationFailedReason, "no blueprint is read without the public keys %q: %w", repo.Spec.Verify.SecretRef.Name, err)
+		return trust, problem.Retry(v1alpha1.VerificationFailedReason, "%w %q: %w", errNoKeys, repo.Spec.Verify.SecretRef.Name, err)
 	}
 	trust.Digest = blob.SumJSON([]any{trust.Mode, secret})
 	return trust, nil
@@ -45,7 +48,7 @@ func (r *Remotes) revoke(ctx context.Context, repo *v1alpha1.Repository, m *memo
 	// nothing of the keys. The rest of the pass reports both.
 	last, _ := r.Catalog(ctx, repo)
 	trust, unusable := r.trust(ctx, repo)
-	if last == nil || unusable != nil && !problem.Is(unusable, v1alpha1.VerificationFailedReason) {
+	if last == nil || unusable != nil && !errors.Is(unusable, errNoKeys) {
 		return nil
 	}
 	c, revoked := last.Revoke(trust.Keys)

@@ -40,7 +40,7 @@ func Assume(s *v1alpha1.PackageVariantSetStatus) Told {
 	switch {
 	case s.Plan == nil:
 		return Told{}
-	case s.Ready().Reason == v1alpha1.PublishedReason:
+	case published(s):
 		return Told{inherited: s.Plan.Digest, done: true}
 	}
 	return Told{inherited: s.Plan.Digest}
@@ -106,7 +106,7 @@ func waveDone(was, is *v1alpha1.PackageVariantSetStatus, told Told) string {
 		if !from.Stopped || c.Pinned == 0 && was.ObservedGeneration == is.ObservedGeneration {
 			return "the rollout has ended: " + holds
 		}
-	case is.Ready().Reason == v1alpha1.PublishedReason && !told.done:
+	case published(is) && !told.done:
 		return holds
 	}
 	return ""
@@ -136,6 +136,12 @@ func stalledWhole(s *v1alpha1.PackageVariantSetStatus) bool {
 func settled(s *v1alpha1.PackageVariantSetStatus) bool {
 	c := counts(s)
 	return s.Plan != nil && c.Pending+c.Failed+c.AwaitingApproval+c.Scheduled+c.Released == 0
+}
+
+// published reports whether Git holds every site of a set that has any.
+func published(s *v1alpha1.PackageVariantSetStatus) bool {
+	c := counts(s)
+	return settled(s) && !stopped(s) && c.Suspended == 0 && c.Targets > 0
 }
 
 func stopped(s *v1alpha1.PackageVariantSetStatus) bool { return s.Rollout != nil && s.Rollout.Stopped }

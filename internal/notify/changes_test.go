@@ -21,7 +21,9 @@ type step struct {
 }
 
 func (s step) status() *v1alpha1.PackageVariantSetStatus {
-	status := &v1alpha1.PackageVariantSetStatus{Counts: &s.counts}
+	c := &s.counts
+	c.Targets = c.Pending + c.Failed + c.Suspended + c.AwaitingApproval + c.Scheduled + c.Released + c.Published
+	status := &v1alpha1.PackageVariantSetStatus{Counts: c}
 	status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: s.reason, Message: "why"}}
 	if s.stalled {
 		status.Conditions = append(status.Conditions, metav1.Condition{Type: v1alpha1.StalledCondition, Status: metav1.ConditionTrue})

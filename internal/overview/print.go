@@ -114,7 +114,7 @@ func (st Style) failures(o Overview) string {
 	}
 	for _, s := range o.Sets {
 		// Any other message of a set with failed sites only repeats their first cause.
-		if len(s.Failures) == 0 || s.Reason == v1alpha1.RolloutStoppedReason {
+		if len(s.Failures) == 0 || s.Rollout != nil && s.Rollout.Stopped {
 			own("set", s.State)
 		}
 		say("set", s.State, st.causes(s)...)

@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/pins"
-	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/testbed/reason"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -101,14 +101,14 @@ func TestWhatCannotBePinnedIsNamed(t *testing.T) {
 		"  containers: [{image: 'HOST/a:${TAG}'}]\n": "images.exclude", "  containers: [{image: 'HOST/a:'}]\n": "not an image",
 		"  containers: [{image: HOST/../a}]\n": "not an image", many: "at most 256",
 	} {
-		if _, _, err := pin(v1alpha1.Images{}, object("Pod", spec)); !problem.Is(err, v1alpha1.InvalidImageReason) || !strings.Contains(err.Error(), words) {
+		if _, _, err := pin(v1alpha1.Images{}, object("Pod", spec)); reason.Of(err) != v1alpha1.InvalidImageReason || !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want %q", err, words)
 		}
 	}
 	for _, policy := range []v1alpha1.Images{
 		{Include: []string{"[a"}}, {Exclude: []string{host + "/a:1"}}, {Follow: []v1alpha1.ImageRange{{Name: "**", Range: "newest"}}},
 	} {
-		if err := pins.Check(&policy); !problem.Is(err, v1alpha1.InvalidImageReason) {
+		if err := pins.Check(&policy); reason.Of(err) != v1alpha1.InvalidImageReason {
 			t.Errorf("%v: got %v", policy, err)
 		}
 	}

@@ -28,7 +28,7 @@ func (p *planner) draft(ctx context.Context) error {
 		if err := cmp.Or(p.pin(ctx, pages), p.pass(ctx, pinning)); err != nil {
 			return err
 		}
-		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && unfinished(h) })
+		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
 	}
 	// A package that takes an object from another is held until that one has its draft.
 	for before := -1; ; {
@@ -40,15 +40,24 @@ func (p *planner) draft(ctx context.Context) error {
 		}
 		before = len(held)
 	}
-	for _, site := range p.sitesWhere(unfinished) {
+	for _, site := range p.sitesWhere(p.unfinished) {
 		site.Err = errors.New(site.Child.Status.Ready().Message)
 	}
 	return nil
 }
 
-func unfinished(h *v1alpha1.Hydration) bool {
-	reason := h.Status.Ready().Reason
-	return reason == v1alpha1.ProgressingReason || reason == v1alpha1.RetryingReason
+// unfinished reports whether a manager would have tried h again.
+func (p *planner) unfinished(h *v1alpha1.Hydration) bool {
+	err := p.outcome(h)
+	class, _ := problem.Of(err)
+	return err != nil && (class == problem.Pending || class == problem.Transient)
+}
+
+// outcome returns the error of h's last pass.
+func (p *planner) outcome(h *v1alpha1.Hydration) error {
+	stored, _ := p.outcomes.Load(draft.OwnerOf(h))
+	err, _ := stored.(error)
+	return err
 }
 
 func (p *planner) sitesWhere(keep func(*v1alpha1.Hydration) bool) []*fleet.Site {
@@ -80,12 +89,10 @@ func (p *planner) pass(ctx context.Context, sites []*fleet.Site) error {
 		for _, site := range packages {
 			h := site.Child.DeepCopy()
 			err := p.drafter.Sync(ctx, h)
-			if problem.IsStalled(err) {
-				draft.Withdraw(&h.Status)
-			}
+			p.outcomes.Store(draft.OwnerOf(h), err)
 			status.Summarize(h, err)
 			p.cache.put(h)
-			site.Child, site.Blueprint = h, h.Status.Blueprint
+			site.Child, site.Blueprint, site.Objects = h, h.Status.Blueprint, h.Status.Inputs.Objects
 		}
 		return nil
 	})

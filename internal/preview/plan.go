@@ -57,6 +57,8 @@ type planner struct {
 	remotes *mirror.Remotes
 	drafter *hydrate.Drafter
 	notes   *notes
+	// outcomes holds the error of each Hydration's last pass, by its lock.Owner.
+	outcomes sync.Map
 
 	// sources are the Repositories that are read.
 	sources  []*source

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/catalog"
+	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/mirror"
@@ -179,7 +180,7 @@ func (p *planner) noteSource(ctx context.Context, s *source) {
 			repo.Name, text.Count(l.Ownerless, "folder"), text.Names(l.OwnerlessPaths, int(l.Ownerless)))
 	}
 	if s.local != nil && len(p.sitesWhere(func(h *v1alpha1.Hydration) bool {
-		return h.Namespace == repo.Namespace && h.Spec.Downstream.Repo == repo.Name && h.Status.Ready().Reason == v1alpha1.BaseUnknownReason
+		return h.Namespace == repo.Namespace && h.Spec.Downstream.Repo == repo.Name && errors.Is(p.outcome(h), draft.ErrBaseUnknown)
 	})) > 0 {
 		p.notes.add("merging edits takes the history of Repository %q: check that what stands in for it is a whole clone", repo.Name)
 	}

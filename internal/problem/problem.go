@@ -17,6 +17,8 @@ type Class int
 const (
 	// Transient problems are retried with back-off. Plain errors are transient.
 	Transient Class = iota
+	// Pending problems end with an answer that another reconciler is about to give.
+	Pending
 	// Waiting problems end with something that a watch reports.
 	Waiting
 	// Stalled problems end only when an input changes.
@@ -36,6 +38,11 @@ func (e *Error) Unwrap() error { return e.Err }
 // Retry returns a Transient problem.
 func Retry(reason, format string, args ...any) error {
 	return &Error{Transient, reason, fmt.Errorf(format, args...)}
+}
+
+// Pend returns a Pending problem.
+func Pend(format string, args ...any) error {
+	return &Error{Pending, v1alpha1.ProgressingReason, fmt.Errorf(format, args...)}
 }
 
 // Wait returns a Waiting problem.
@@ -68,6 +75,26 @@ func RetryAt(err error) (time.Time, bool) {
 	return time.Time{}, false
 }
 
+// Recheck returns err, which can end with no event to say so.
+func Recheck(after time.Duration, err error) error {
+	return &unwatchedError{err, after}
+}
+
+type unwatchedError struct {
+	error
+	after time.Duration
+}
+
+func (e *unwatchedError) Unwrap() error { return e.error }
+
+// RecheckAfter returns the interval that Recheck gave err, or 0.
+func RecheckAfter(err error) time.Duration {
+	if e, ok := errors.AsType[*unwatchedError](err); ok {
+		return e.after
+	}
+	return 0
+}
+
 // Of returns the class and reason of err, which must not be nil. A missing
 // blob is worth a wait: its producer rebuilds it.
 func Of(err error) (Class, string) {
@@ -75,18 +102,18 @@ func Of(err error) (Class, string) {
 		return e.Class, e.Reason
 	}
 	if errors.Is(err, blob.ErrMissing) {
-		return Waiting, v1alpha1.ProgressingReason
+		return Pending, v1alpha1.ProgressingReason
 	}
 	return Transient, v1alpha1.RetryingReason
 }
 
-// Is reports whether err has the reason.
-func Is(err error, reason string) bool {
+// IsPending reports whether err, which may be nil, is Pending.
+func IsPending(err error) bool {
 	if err == nil {
 		return false
 	}
-	_, got := Of(err)
-	return got == reason
+	class, _ := Of(err)
+	return class == Pending
 }
 
 // IsStalled reports whether only a changed input can end err.

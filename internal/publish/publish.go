@@ -27,6 +27,10 @@ type Change struct {
 	Approvals []*v1alpha1.Approval
 	// Restorable is set if they also allow a failed rollout to undo it.
 	Restorable bool
+	// RevertsEdits is set if they allow putting these bytes back over people's edits.
+	RevertsEdits bool
+	// Rollout is nil outside of one.
+	Rollout *lock.Rollout
 
 	// To is the Hydration's downstream, and Neighbours are the paths of the other
 	// packages that are synced with it.
@@ -209,8 +213,8 @@ func (b *builder) files(c Change) (tree.Files, error) {
 			return nil, err
 		}
 	}
-	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Stamp: lock.Stamp{
-		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence,
+	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Rollout: c.Rollout, Stamp: lock.Stamp{
+		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence, RevertsEdits: c.RevertsEdits,
 		Draft: c.Digest, Output: w.Output, Render: w.Render, Fingerprint: w.Fingerprint, Previous: b.previous(c),
 	}}
 	for _, a := range c.Approvals {

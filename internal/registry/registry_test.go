@@ -40,7 +40,7 @@ func resolves(t *testing.T, a registry.Access, p pins.Pin, want string) pins.Pin
 func fails(t *testing.T, a registry.Access, p pins.Pin, reason, words string) time.Time {
 	t.Helper()
 	_, err := a.Resolve(t.Context(), p)
-	if !problem.Is(err, reason) || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "hunter") {
+	if _, got := problem.Of(err); err == nil || got != reason || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "hunter") {
 		t.Fatalf("got %v, want %s with %q", err, reason, words)
 	}
 	if _, again := a.Resolve(t.Context(), p); again == nil || again.Error() != err.Error() {

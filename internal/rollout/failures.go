@@ -18,17 +18,18 @@ func (r *pass) fails(s Site) bool {
 	case s.Pin != NoPin:
 		// A person's rollback counts only while something is left to stop.
 		return r.within(s.Suspect) && (s.Pin == AutomaticPin || r.waiting[s.Suspect.Blueprint])
-	case s.Health.Failed():
+	case s.Health.Failed(), s.Present.Undone && len(r.waiting) > 0:
 		return r.member(s) && (!s.Approved || !r.superseded(s))
 	}
+	// Going back to another blueprint mends the site, and says nothing for this one.
 	settling, _ := r.settling(s)
-	return settling && r.within(s.Suspect) && r.waiting[s.Suspect.Blueprint]
+	return r.within(s.Suspect) && r.waiting[s.Suspect.Blueprint] && (settling || s.Present.Blueprint != s.Suspect.Blueprint)
 }
 
 // superseded reports whether a new blueprint has replaced the one that s has
 // failed with, in every draft. That one starts again from the first wave.
 func (r *pass) superseded(s Site) bool {
-	return s.advances() && s.Health.Failed() && !r.waiting[s.Present.Blueprint]
+	return s.advances() && s.broken() && !r.waiting[s.Present.Blueprint]
 }
 
 func (r *pass) countFailures() {
@@ -40,21 +41,39 @@ func (r *pass) countFailures() {
 			r.Status.RolledBack++
 		}
 	}
-	r.Status.Stopped = int(r.Status.Failures) > r.budget()
+	failures := r.Status.Failures
+	r.Status.Stopped = int(failures) > r.budget()
+	raised := r.last.Stopped && failures >= r.last.Failures
+	r.Status.Overruled = !r.Status.Stopped && failures > 0 && (raised || r.last.Overruled)
 }
 
 func (r *pass) budget() int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, len(r.sites), false) // Nil gives 0.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, known(r.sites, r.changing), false) // Nil gives 0.
 	return n
+}
+
+// excused names the suspended sites that would hold or stop the rollout otherwise.
+func (r *pass) excused() (names []string) {
+	for _, s := range r.sites {
+		if !s.Suspended {
+			continue
+		}
+		s.Suspended = false
+		if settling, _ := r.settling(s); settling || r.fails(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // stop lets only the failed sites' own drafts go, and rolls their waves back.
 func (r *pass) stop() {
-	var failed []string
+	var failed, undone []string
 	var fixes wait
 	var turn []int
+	rollsBack := r.spec.AutoRollback && r.genuineFailures() > r.budget()
 	for n, wave := range r.waves {
-		if r.spec.AutoRollback && slices.ContainsFunc(wave, func(i int) bool { return r.callsForRollback(r.sites[i]) }) {
+		if rollsBack && slices.ContainsFunc(wave, func(i int) bool { return r.callsForRollback(r.sites[i]) }) {
 			r.rollBack(wave)
 		}
 		for _, i := range wave {
@@ -63,6 +82,9 @@ func (r *pass) stop() {
 				continue
 			}
 			failed, r.Status.Wave = append(failed, s.Name), count(r.waves[:n+1])
+			if s.Present.Undone {
+				undone = append(undone, s.Name)
+			}
 			switch {
 			case s.restores(), r.superseded(s), slices.Contains(r.RollBack, s.Name):
 			case s.Draft != "":
@@ -75,6 +97,9 @@ func (r *pass) stop() {
 	r.scheduleAll(turn, &fixes)
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
 		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget())
+	if len(undone) > 0 {
+		r.Message += fmt.Sprintf("health proves nothing for %s, whose folder was edited in Git since or has no Hydration; ", text.Names(undone, len(undone)))
+	}
 	if fixing := r.describe(&fixes); fixing != "" {
 		r.Message += "it goes on once a fix is approved and proven: " + fixing
 	} else {
@@ -82,10 +107,24 @@ func (r *pass) stop() {
 	}
 }
 
+// genuine reports whether s fails by more than an automatic pin, which any editor can write.
+func (r *pass) genuine(s Site) bool {
+	return r.fails(s) && (s.Pin != AutomaticPin || s.Suspect.Failed)
+}
+
+func (r *pass) genuineFailures() (n int) {
+	for _, s := range r.sites {
+		if r.genuine(s) {
+			n++
+		}
+	}
+	return n
+}
+
 // callsForRollback is false for a site with a draft that is approved, or was made
 // after the stop: a pin would take that fix away again.
 func (r *pass) callsForRollback(s Site) bool {
-	if s.Lost || !r.fails(s) {
+	if s.Lost || !r.genuine(s) {
 		return false
 	}
 	return s.Pin == AutomaticPin || s.Pin == NoPin && s.Health.Failed() && (s.Draft == "" || !s.Approved && !r.last.Stopped)
@@ -93,8 +132,12 @@ func (r *pass) callsForRollback(s Site) bool {
 
 func (r *pass) rollBack(wave []int) {
 	for _, i := range wave {
-		if s := r.sites[i]; r.member(s) && s.Restorable && s.Pin == NoPin && !s.Lost {
+		switch s := r.sites[i]; {
+		case !r.member(s), !s.Restorable, s.Lost:
+		case s.Pin == NoPin:
 			r.RollBack = append(r.RollBack, s.Name)
+		case s.Pin == AutomaticPin:
+			r.Restoring = append(r.Restoring, s.Name)
 		}
 	}
 }

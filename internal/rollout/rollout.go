@@ -2,7 +2,7 @@
 // and opens each when the ones before are healthy and its window allows.
 //
 // All that it keeps between passes is in the set's status, and the rest follows
-// from the sites, so a restart changes nothing.
+// from the sites, so a restart changes nothing. Where it lacks knowledge, it waits.
 package rollout
 
 import (
@@ -18,8 +18,18 @@ import (
 	"github.com/sluice-gitops/sluice/internal/window"
 )
 
-// Schedule holds, by Hydration, the drafts whose turn it is.
-type Schedule map[string]Slot
+// Schedule says whose turn it is, and what that rests on.
+type Schedule struct {
+	// Slots are by Hydration.
+	Slots map[string]Slot `json:"slots"`
+	// Planned is when the newest draft was made.
+	Planned time.Time `json:"planned,omitzero"`
+	// Restores holds, by Hydration, the publication that a failed rollout goes back to.
+	Restores map[string]string `json:"restores,omitempty"`
+	// Folders holds, by Repository, the digest of the set's folders as the sites last
+	// saw them. After any other commit to those, the proof has to be weighed again.
+	Folders map[string]string `json:"folders,omitempty"`
+}
 
 // Slot is one draft's turn.
 type Slot struct {
@@ -29,9 +39,15 @@ type Slot struct {
 }
 
 // Admits reports whether a Hydration's draft may go now.
-func (s Schedule) Admits(hydration, draft string, now time.Time) bool {
-	slot := s[hydration]
+func (s *Schedule) Admits(hydration, draft string, now time.Time) bool {
+	slot := s.Slots[hydration]
 	return slot.Draft == draft && (slot.NotAfter.IsZero() || now.Before(slot.NotAfter))
+}
+
+// Calls reports whether h's pin is the one that a failed rollout calls for. s may be nil.
+func (s *Schedule) Calls(h *v1alpha1.Hydration) bool {
+	pin := h.Spec.FleetRollback
+	return s != nil && pin != nil && pin.To == v1alpha1.RollbackPrevious && pin.Publication != "" && s.Restores[h.Name] == pin.Publication
 }
 
 // Decision is where a rollout stands at one moment.
@@ -41,8 +57,11 @@ type Decision struct {
 	Schedule Schedule
 	// Message says what the fleet waits for, and until when.
 	Message string
-	// RollBack names the sites to restore.
-	RollBack []string
+	// RollBack names the sites to pin, and Restoring those that are rightly pinned already.
+	RollBack, Restoring []string
+	// Idle are the selectors of the waves in which no site changes, and Excused the
+	// suspended sites that the rollout goes on without. Approvers must know of both.
+	Idle, Excused []string
 	// Next is when time alone can change the decision, or zero.
 	Next time.Time
 }
@@ -56,19 +75,7 @@ func (p *Policy) Decide(sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 		}
 		last = &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(now)}
 	}
-	r := &pass{
-		Policy: p, sites: sites, waves: p.waves(sites), last: last, now: now,
-		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{},
-	}
-	for i, s := range sites {
-		if pair := p.pair(s); pair != "" {
-			r.pairs[pair] = append(r.pairs[pair], i)
-		}
-		if s.advances() {
-			r.waiting[s.Blueprint] = true
-		}
-	}
-	r.Status, r.Schedule = &v1alpha1.RolloutStatus{Since: last.Since, Waves: count(r.waves)}, Schedule{}
+	r := newPass(p, sites, last, now)
 	r.countFailures()
 
 	// Rollbacks come first, since a pair has one turn.
@@ -87,6 +94,9 @@ func (p *Policy) Decide(sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 		r.Message += "; rolling back: " + restoring
 	}
 	r.Status.Opened = metav1.NewMicroTime(r.opened(r.Status.Wave))
+	if len(r.waiting) > 0 {
+		r.Idle, r.Excused = p.idle(sites, r.changing), r.excused()
+	}
 	return r.Decision
 }
 
@@ -96,18 +106,47 @@ func count[T any](items []T) int32 { return int32(len(items)) } //nolint:gosec /
 type pass struct {
 	*Policy
 	Decision
-	sites  []Site
-	waves  [][]int
-	last   *v1alpha1.RolloutStatus
-	now    time.Time
-	pairs  map[string][]int
-	states map[*time.Location]window.State
+	sites []Site
+	// changing holds the indexes of the sites that are in a wave.
+	changing []int
+	waves    [][]int
+	last     *v1alpha1.RolloutStatus
+	now      time.Time
+	pairs    map[string][]int
+	states   map[*time.Location]window.State
 	// waiting holds the blueprints that drafts would take to more sites.
 	waiting map[string]bool
 }
 
+func newPass(p *Policy, sites []Site, last *v1alpha1.RolloutStatus, now time.Time) *pass {
+	r := &pass{
+		Policy: p, sites: sites, last: last, now: now,
+		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{},
+	}
+	for i, s := range sites {
+		if pair := p.pair(s); pair != "" {
+			r.pairs[pair] = append(r.pairs[pair], i)
+		}
+		if s.advances() {
+			r.waiting[s.Blueprint] = true
+		}
+		if s.Draft != "" {
+			r.Schedule.Planned = latest(r.Schedule.Planned, s.Drafted.UTC())
+		}
+	}
+	for i, s := range sites {
+		if changes(s, last.Since.Time) || r.fails(s) {
+			r.changing = append(r.changing, i)
+		}
+	}
+	r.waves = p.waves(sites, r.changing)
+	r.Status = &v1alpha1.RolloutStatus{Since: last.Since, Waves: count(r.waves)}
+	r.Schedule.Slots = map[string]Slot{}
+	return r
+}
+
 // within reports whether v was published in this rollout.
-func (r *pass) within(v Version) bool { return !v.Time.Before(r.last.Since.Time) }
+func (r *pass) within(v Version) bool { return v.within(r.last.Since.Time) }
 
 // member reports whether s has changed in this rollout.
 func (r *pass) member(s Site) bool { return !s.Suspended && r.within(s.Present) }
@@ -125,7 +164,7 @@ func (r *pass) advance() {
 	for i, wave := range r.waves {
 		number, message := count(r.waves[:i+1]), ""
 		if len(wave) > 0 {
-			message = r.open(wave, r.opened(number))
+			message = r.open(i, r.opened(number))
 		} else if r.holds(i) {
 			message = r.describeEmpty()
 		}
@@ -141,7 +180,7 @@ func (r *pass) advance() {
 	}
 }
 
-// holds reports whether an empty wave has drafts behind it, which would go untried.
+// holds reports whether there are drafts in a wave or behind it, which must not go untried.
 func (r *pass) holds(wave int) bool {
 	return slices.ContainsFunc(slices.Concat(r.waves[wave:]...), func(i int) bool { return r.sites[i].advances() })
 }
@@ -156,35 +195,6 @@ func (r *pass) describeEmpty() string {
 	return "no site matches " + text.Names(selectors, len(selectors)) + ", so label one or change rollout.waves"
 }
 
-// open schedules a wave's drafts, and says what it waits for, or "" if it is done.
-func (r *pass) open(wave []int, opened time.Time) string {
-	// Sites come, go and get other labels, so one that went earlier may be in any
-	// wave by now. Once it has a new draft, it speaks only for its old blueprint.
-	var w, before wait
-	all, blueprints := false, map[string]bool{}
-	for _, s := range r.sites {
-		if !s.restores() && s.Present.Time.Before(opened) && r.prove(s, &before) {
-			all, blueprints[s.Present.Blueprint] = all || s.Draft == "", true
-		}
-	}
-	held := false
-	for _, i := range wave {
-		switch s := r.sites[i]; {
-		case s.Suspended, s.restores():
-		case s.Draft == "":
-			r.prove(s, &w)
-		case all, blueprints[s.Blueprint]:
-			held = true
-		default:
-			r.schedule(i, &w)
-		}
-	}
-	if held && w.open+w.closed == 0 {
-		return r.describe(&before)
-	}
-	return r.describe(&w)
-}
-
 // openRollbacks schedules the drafts of pins, which wait for no other kind. It
 // returns the first wave that has one and what they wait for, or 0.
 func (r *pass) openRollbacks() (first int32, message string) {
@@ -196,7 +206,7 @@ func (r *pass) openRollbacks() (first int32, message string) {
 		busy := false
 		for _, i := range wave {
 			s := r.sites[i]
-			if s.Suspended || !s.restores() {
+			if !s.restores() {
 				continue
 			}
 			// Only a set's own pin goes in waves, and never keeps a site failing.

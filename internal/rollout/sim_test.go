@@ -14,6 +14,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/gate"
+	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/rollout"
 	"github.com/sluice-gitops/sluice/internal/window"
 )
@@ -30,7 +32,7 @@ type sim struct {
 	// blueprint is what new drafts are made of.
 	blueprint string
 	sites     []*site
-	votes     []gate.Vote
+	votes     []*gate.Vote
 	decision  rollout.Decision
 	log       strings.Builder
 }
@@ -41,6 +43,8 @@ type site struct {
 	labels labels
 	zone   *time.Location
 	lost   bool
+	// place is what its lock says.
+	place *lock.Rollout
 }
 
 func must[T any](v T, err error) T {
@@ -58,7 +62,7 @@ func newSim(spec string, required int32, start string, all ...labels) *sim {
 	s.policy = must(rollout.Compile(*s.set.Spec.Rollout))
 	for i, l := range all {
 		h := s.add(string(rune('a'+i)), l)
-		h.Status.History = []v1alpha1.Publication{{Time: metav1.NewMicroTime(s.now.Add(-time.Hour)), Blueprint: "v1", Health: v1alpha1.HealthHealthy}}
+		h.Status.History = []v1alpha1.Publication{{Commit: "first", Time: metav1.NewMicroTime(s.now.Add(-time.Hour)), Blueprint: "v1", Health: v1alpha1.HealthHealthy}}
 		h.Status.Health = &v1alpha1.HealthStatus{State: v1alpha1.HealthHealthy}
 	}
 	return s
@@ -71,7 +75,8 @@ func (s *sim) add(name string, l labels) *site {
 	}
 	h := &site{labels: l, zone: must(window.Zone(zone))}
 	h.Hydration = fanout.Desired(&s.set, fanout.Member{Name: name, Variant: h.variant(name)}, nil)
-	h.Spec.Health = &v1alpha1.HealthCheck{}
+	h.Spec.Health, h.Spec.Downstream.Package = &v1alpha1.HealthCheck{}, name
+	h.Status.Phase, h.Status.Draft = v1alpha1.PhasePublished, &v1alpha1.DraftStatus{}
 	s.sites = append(s.sites, h)
 	s.sort()
 	return h
@@ -104,11 +109,11 @@ func (s *sim) lose(h *site) {
 func (s *sim) draft(h *site) {
 	status := &h.Status
 	status.Sequence++
-	status.Draft = &v1alpha1.DraftStatus{Digest: fmt.Sprint(h.Name, status.Sequence), Sequence: status.Sequence}
+	status.Draft = &v1alpha1.DraftStatus{Digest: fmt.Sprint(h.Name, status.Sequence), Sequence: status.Sequence, Time: new(metav1.NewMicroTime(s.now))}
 	if !h.lost && h.Pin() == nil {
 		status.Draft.Blueprint = s.blueprint
 	}
-	status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason}}
+	status.Phase = v1alpha1.PhaseDrafted
 }
 
 // release drafts a new blueprint for each site that follows it.
@@ -123,13 +128,14 @@ func (s *sim) release(blueprint string) {
 
 // vote covers the drafts as they are now, of the sites named or else of all.
 func (s *sim) vote(spec v1alpha1.ApprovalSpec, names ...string) {
-	v := gate.Vote{Approval: &v1alpha1.Approval{Spec: spec}}
+	plan := &gate.Plan{Terms: &gate.Terms{}}
 	for _, h := range s.sites {
-		if h.Status.Draft != nil && (names == nil || slices.Contains(names, h.Name)) {
-			v.Entries = append(v.Entries, gate.EntryOf(h.Hydration))
+		if h.Waiting() && (names == nil || slices.Contains(names, h.Name)) {
+			plan.Entries = append(plan.Entries, gate.EntryOf(h.Hydration))
 		}
 	}
-	s.votes = append(s.votes, v)
+	slices.SortFunc(plan.Entries, func(a, b gate.Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
+	s.votes = append(s.votes, gate.NewVote(&v1alpha1.Approval{Spec: spec}, plan))
 }
 
 func (s *sim) report(h *site, state v1alpha1.HealthState) {
@@ -143,19 +149,23 @@ func (s *sim) report(h *site, state v1alpha1.HealthState) {
 func (s *sim) schedule() {
 	var sites []fleet.Site
 	progress := map[string]fleet.Progress{}
+	l := s.ledger()
 	for _, h := range s.sites {
-		site := fleet.Site{Target: h.Name, Last: h.Hydration, Lost: h.lost}
+		site := fleet.Site{Target: h.Name, Child: h.Hydration, Last: h.Hydration, Lost: h.lost, Ledger: l}
 		site.Labels, site.Zone = fanout.Member{Variant: h.variant(h.Name), Child: h.Hydration}.Site(s.set.Spec.Rollout)
+		h.Status.Inputs.Folder = l.Echo(h.Name)
 		sites = append(sites, site)
 	}
 	for _, h := range s.released(false) {
 		progress[h.Status.Draft.Digest] = fleet.Scheduled
 	}
-	s.decision = s.policy.Decide(fleet.RolloutSites(sites, progress), s.decision.Status, s.now)
-	restored := slices.Sorted(maps.Keys(fleet.Fallbacks(sites, s.decision.RollBack)))
+	summary := fleet.Summarize(sites, progress)
+	out := fleet.Plan(fleet.Input{Set: &s.set, Policy: s.policy, Sites: sites, Summary: &summary, Progress: progress, Now: s.now})
+	s.decision, s.set.Status.Rollout = out.Decision, out.Status
+	restored := slices.Sorted(maps.Keys(out.Pins))
 	for _, name := range restored {
 		h := s.site(name)
-		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollout: "failed"}
+		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}, Publication: out.Pins[name], Rollout: "failed"}
 		s.draft(h)
 		h.Status.Draft.Covered = true
 	}
@@ -165,12 +175,25 @@ func (s *sim) schedule() {
 	}
 }
 
+func (s *sim) ledger() *ledger.Ledger {
+	l := &ledger.Ledger{}
+	for _, h := range s.sites {
+		if h.place != nil {
+			stamp := &lock.Stamp{Owner: lock.Owner{Name: h.Name}, Package: h.Name}
+			l.Folders = append(l.Folders, ledger.Folder{Path: h.Name, Lock: stamp, Record: ledger.Record{Rollout: h.place}})
+		}
+	}
+	slices.SortFunc(l.Folders, func(a, b ledger.Folder) int { return strings.Compare(a.Path, b.Path) })
+	return l
+}
+
 // released is what a Repository would push now, under the last schedule or none.
 func (s *sim) released(scheduled bool) []*site {
 	sites := map[string]gate.Site{}
 	for _, h := range s.sites {
 		if h.Waiting() {
-			g := gate.NewSite(h.Hydration, nil, v1alpha1.ApprovalPolicy{Required: &s.required}, false)
+			repo := &v1alpha1.Repository{Spec: v1alpha1.RepositorySpec{Approval: v1alpha1.ApprovalPolicy{Required: &s.required}}}
+			g := gate.NewSite(h.Hydration, gate.Setting{Repo: repo, Restores: s.decision.Schedule.Calls(h.Hydration)}, s.now)
 			g.Held = scheduled && !s.decision.Schedule.Admits(h.Name, h.Status.Draft.Digest, s.now)
 			sites[h.Name] = g
 		}
@@ -186,9 +209,12 @@ func (s *sim) publish(h *site) {
 		return
 	}
 	status := &h.Status
-	status.Conditions[0].Reason = v1alpha1.PublishedReason
+	status.Phase = v1alpha1.PhasePublished
+	if h.place = nil; s.decision.Status != nil {
+		h.place = &lock.Rollout{Since: s.decision.Status.Since.Time, Drafted: status.Draft.Time.Time, Planned: s.decision.Schedule.Planned}
+	}
 	status.History = slices.Insert(status.History, 0, v1alpha1.Publication{
-		Time: metav1.NewMicroTime(s.now), Blueprint: status.Draft.Blueprint, Rollback: h.Pin() != nil, Health: v1alpha1.HealthPending,
+		Commit: status.Draft.Digest, Time: metav1.NewMicroTime(s.now), Blueprint: status.Draft.Blueprint, Rollback: h.Pin() != nil, Health: v1alpha1.HealthPending,
 	})
 	status.Health = &v1alpha1.HealthStatus{State: v1alpha1.HealthPending, Since: metav1.NewTime(s.now)}
 	s.now = s.now.Add(time.Microsecond)

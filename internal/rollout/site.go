@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/lock"
 )
 
 // Site is one Hydration, as a rollout sees it.
@@ -15,12 +16,19 @@ type Site struct {
 	Zone   *time.Location
 	// Lost sites are removed in the last wave.
 	Lost bool
-	// Suspended sites keep their place, and count for nothing else.
+	// Suspended sites are in no wave.
 	Suspended bool
 	Pin       Pin
+	// Unknown is set if the site has failed or has yet to answer, so that it may have
+	// a change to try.
+	Unknown bool
 
-	// Draft is the digest of the draft that waits, or "", and Blueprint its blueprint.
+	// Draft is the digest of the draft that waits, or "". Blueprint and Drafted are
+	// that draft's blueprint and time.
 	Draft, Blueprint string
+	Drafted          time.Time
+	// Keeps names the conflicts in which the site has kept its own value.
+	Keeps string
 	// Approved is set if that draft has its quorum, and Released if it may be on
 	// its way to Git.
 	Approved, Released bool
@@ -41,6 +49,12 @@ type Site struct {
 type Version struct {
 	Time      time.Time
 	Blueprint string
+	// Rollout is what its lock says, if anything.
+	Rollout *lock.Rollout
+	// Failed is set if the site has ever failed with it.
+	Failed bool
+	// Undone is set if the site may no longer run it.
+	Undone bool
 }
 
 // Pin says who has rolled a site back.
@@ -59,3 +73,6 @@ func (s Site) restores() bool { return s.Pin != NoPin && !s.Lost }
 
 // advances reports whether s has a draft that is neither a rollback nor a removal.
 func (s Site) advances() bool { return s.Draft != "" && s.Pin == NoPin && !s.Lost && !s.Suspended }
+
+// broken reports whether s has failed with its present version, or lost it.
+func (s Site) broken() bool { return s.Health.Failed() || s.Present.Undone }

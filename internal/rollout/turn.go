@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,11 +13,18 @@ import (
 
 // wait is what some sites are waiting for.
 type wait struct {
-	open, closed, paired, unproven int
-	closedFor                      window.State
-	deadline, soakEnd              time.Time
-	// shielded names the sites that wait for a partner to recover.
-	shielded []string
+	open, closed, paired, unproven, soaking int
+	closedFor                               window.State
+	deadline, soakEnd                       time.Time
+	// held counts the drafts that wait for a site of any wave which went before them.
+	held int
+	// shielded names the sites that wait for a partner to recover, and unknown those
+	// that may have a change to try.
+	shielded, unknown []string
+}
+
+func (w *wait) size() int {
+	return w.open + w.closed + w.paired + w.unproven + w.soaking + w.held + len(w.shielded) + len(w.unknown)
 }
 
 // settling reports whether a member has yet to prove itself, and until when it
@@ -49,6 +57,7 @@ func (r *pass) prove(s Site, w *wait) bool {
 		w.unproven++
 		w.deadline = latest(w.deadline, s.Deadline)
 	} else if settling {
+		w.soaking++
 		w.soakEnd = latest(w.soakEnd, end)
 		r.wake(end)
 	}
@@ -58,7 +67,7 @@ func (r *pass) prove(s Site, w *wait) bool {
 // schedule gives a draft its turn, if its pair and its window allow.
 func (r *pass) schedule(i int, w *wait) {
 	s := r.sites[i]
-	if _, done := r.Schedule[s.Name]; done || !r.pairAllows(i, w) {
+	if _, done := r.Schedule.Slots[s.Name]; done || !r.pairAllows(i, w) {
 		return
 	}
 	state, ok := r.states[s.Zone]
@@ -69,7 +78,7 @@ func (r *pass) schedule(i int, w *wait) {
 	}
 	if state.Open {
 		w.open++
-		r.Schedule[s.Name] = Slot{s.Draft, state.Until.UTC()}
+		r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
 	} else if w.closed++; w.closed == 1 || state.Until.Before(w.closedFor.Until) {
 		w.closedFor = state
 	}
@@ -103,7 +112,7 @@ func (r *pass) pairAllows(i int, w *wait) bool {
 			}
 			return false
 		}
-		_, scheduled := r.Schedule[partner.Name]
+		_, scheduled := r.Schedule.Slots[partner.Name]
 		if settling, end := r.settling(partner); settling || scheduled || partner.Released {
 			w.paired++
 			r.wake(end)
@@ -121,6 +130,14 @@ func (r *pass) wake(at time.Time) {
 
 // describe returns "" if w waits for nothing.
 func (r *pass) describe(w *wait) string {
+	if len(w.unknown) == 0 {
+		return r.describeKnown(w)
+	}
+	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) + " to be drafted: mend what fails, or suspend the Hydration to go on without it"
+	return strings.TrimPrefix(r.describeKnown(w)+"; "+unknown, "; ")
+}
+
+func (r *pass) describeKnown(w *wait) string {
 	switch {
 	case w.open > 0:
 		return "open for " + text.Count(w.open, "site")

@@ -3,6 +3,7 @@ package rollout
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -35,10 +36,17 @@ func Compile(spec v1alpha1.Rollout) (*Policy, error) {
 	return p, nil
 }
 
-// WaveOf returns the wave of each site, counted from 1, and the number of waves.
-// It takes the sites in their stable order.
-func (p *Policy) WaveOf(sites []Site) (of []int, waves int) {
-	all := p.waves(sites)
+// WaveOf returns the wave of each site, counted from 1, and the number of waves. A
+// site that does not change is in none. It takes the sites in their stable order, and
+// the rollout's status. Between rollouts it supposes that every site changes.
+func (p *Policy) WaveOf(sites []Site, status *v1alpha1.RolloutStatus) (of []int, waves int) {
+	var changing []int
+	for i, s := range sites {
+		if status == nil || changes(s, status.Since.Time) {
+			changing = append(changing, i)
+		}
+	}
+	all := p.waves(sites, changing)
 	of = make([]int, len(sites))
 	for n, wave := range all {
 		for _, i := range wave {
@@ -48,22 +56,36 @@ func (p *Policy) WaveOf(sites []Site) (of []int, waves int) {
 	return of, len(all)
 }
 
-// waves returns the indexes of sites, wave by wave. It looks only at their order
-// and labels, so publishing moves no site to another wave. One whose selector
-// matches no site stays, empty.
-func (p *Policy) waves(sites []Site) [][]int {
+// changes reports whether s has changed in the rollout that began at since, or may
+// yet. Publishing does not change the answer, and so moves no site to another wave.
+func changes(s Site, since time.Time) bool {
+	return !s.Suspended && (s.Draft != "" || s.Unknown || s.Present.within(since))
+}
+
+// within reports whether v was published in the rollout that began at since. A lock
+// knows better than a time, which a new Hydration takes from when it first looked.
+func (v Version) within(since time.Time) bool {
+	if v.Rollout != nil {
+		return !v.Rollout.Since.Before(since)
+	}
+	return !v.Time.Before(since)
+}
+
+// waves sorts some indexes of sites into waves. One whose selector matches no site at
+// all stays, empty.
+func (p *Policy) waves(sites []Site, changing []int) [][]int {
 	var rest, lost []int
-	for i, s := range sites {
-		if s.Lost {
+	for _, i := range changing {
+		if sites[i].Lost {
 			lost = append(lost, i)
 		} else {
 			rest = append(rest, i)
 		}
 	}
-	total := len(rest)
+	total := known(sites, rest)
 	var waves [][]int
 	for w, spec := range p.spec.Waves {
-		size := total
+		size := len(rest)
 		if spec.Count > 0 {
 			size = int(spec.Count)
 		} else if spec.Percent > 0 {
@@ -77,12 +99,34 @@ func (p *Policy) waves(sites []Site) [][]int {
 				left = append(left, i)
 			}
 		}
-		if p.matchesNone(w, sites) {
+		if len(wave) == 0 && p.matchesNone(w, sites) {
 			waves = append(waves, nil)
 		}
 		waves, rest = append(waves, p.split(sites, wave)...), left
 	}
 	return append(waves, p.split(sites, append(rest, lost...))...)
+}
+
+// known counts the sites that are known to change. An error must not make a
+// percentage larger.
+func known(sites []Site, changing []int) (n int) {
+	for _, i := range changing {
+		if !sites[i].Unknown {
+			n++
+		}
+	}
+	return n
+}
+
+// idle returns the selectors that match sites of the set, but none that changes.
+func (p *Policy) idle(sites []Site, changing []int) (selectors []string) {
+	for w, selector := range p.selectors {
+		matches := func(i int) bool { return !sites[i].Lost && selector.Matches(sites[i].Labels) }
+		if !selector.Empty() && !slices.ContainsFunc(changing, matches) && !p.matchesNone(w, sites) {
+			selectors = append(selectors, selector.String())
+		}
+	}
+	return selectors
 }
 
 func (p *Policy) matchesNone(wave int, sites []Site) bool {

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/testbed/reason"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -79,7 +79,7 @@ func TestIdentity(t *testing.T) {
 		l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(tree.Files{"sub/a.yml": []byte(c.theirs)})}}}
 		d := &draft.Draft{Write: &draft.Write{Path: "s/b", Output: blobs.AddFiles(tree.Files{"b.yaml": []byte(c.ours)})}}
 		_, err := Review(d, l, []Other{{Path: "s/a"}}, blobs.Over(nil))
-		if problem.Is(err, v1alpha1.DuplicateObjectReason) != c.same || !c.same && err != nil {
+		if (reason.Of(err) == v1alpha1.DuplicateObjectReason) != c.same || !c.same && err != nil {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -36,8 +36,13 @@ func site(i int, reason string, health v1alpha1.HealthState) *v1alpha1.Hydration
 		},
 	}}
 	ready := metav1.Condition{Type: v1alpha1.ReadyCondition, Status: metav1.ConditionFalse, Reason: reason}
-	if reason == v1alpha1.PublishedReason {
-		ready.Status = metav1.ConditionTrue
+	switch reason {
+	case v1alpha1.PublishedReason:
+		ready.Status, h.Status.Phase = metav1.ConditionTrue, v1alpha1.PhasePublished
+	case v1alpha1.AwaitingApprovalReason:
+		h.Status.Phase = v1alpha1.PhaseDrafted
+	default:
+		h.Status.Phase = v1alpha1.PhaseFailed
 	}
 	h.Status.Conditions, h.Status.Draft = []metav1.Condition{ready}, &v1alpha1.DraftStatus{Digest: blob.SumJSON(i)}
 	if health != "" {

@@ -149,7 +149,7 @@ func (s snapshot) membersOf(name string) (members []*member) {
 }
 
 // wavesOf puts members in the order that their set has them in, and returns the
-// wave of each, or 0 without a rollout.
+// wave of each, or 0 for one that is in none.
 func wavesOf(set *v1alpha1.PackageVariantSet, members []*member) (of []int, waves int) {
 	if set == nil || set.Spec.Rollout == nil {
 		return make([]int, len(members)), 0
@@ -163,9 +163,16 @@ func wavesOf(set *v1alpha1.PackageVariantSet, members []*member) (of []int, wave
 	})
 	sites := make([]rollout.Site, len(members))
 	for i, m := range members {
-		sites[i] = rollout.Site{Labels: m.labels, Lost: m.Spec.State == v1alpha1.Absent}
+		site := &sites[i]
+		*site = rollout.Site{Labels: m.labels, Lost: m.Spec.State == v1alpha1.Absent, Suspended: m.Spec.Suspend, Unknown: m.Phase() == v1alpha1.PhaseFailed}
+		if m.Waiting() {
+			site.Draft = m.Status.Draft.Digest
+		}
+		if len(m.Status.History) > 0 {
+			site.Present.Time = m.Status.History[0].Time.Time
+		}
 	}
-	return policy.WaveOf(sites)
+	return policy.WaveOf(sites, set.Status.Rollout)
 }
 
 func viewOf(set *v1alpha1.PackageVariantSet, waves int) *setView {

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/gate"
 )
@@ -27,7 +25,6 @@ const (
 
 // ownState is what a Hydration's status says by itself.
 func ownState(h *v1alpha1.Hydration) state {
-	ready := h.Status.Ready()
 	var health v1alpha1.HealthState
 	if h.Status.Health != nil {
 		health = h.Status.Health.State
@@ -35,9 +32,9 @@ func ownState(h *v1alpha1.Hydration) state {
 	switch {
 	case h.Spec.Suspend:
 		return suspended
-	case h.Status.ObservedGeneration != h.Generation, ready.Reason == v1alpha1.ProgressingReason, h.DeletionTimestamp != nil:
+	case h.Phase() == v1alpha1.PhaseDrafting, h.DeletionTimestamp != nil:
 		return drafting
-	case !h.Waiting() && ready.Status != metav1.ConditionTrue:
+	case h.Phase() == v1alpha1.PhaseFailed:
 		return failed
 	case health.Failed():
 		return unhealthy

@@ -43,7 +43,7 @@ type State struct {
 
 // Compile checks windows and freezes. Its errors start with the field.
 func Compile(windows []v1alpha1.Window, freezes []v1alpha1.Freeze) (*Calendar, error) {
-	c := &Calendar{}
+	c := Freezes(freezes)
 	for i, w := range windows {
 		schedule, err := parse(w.Schedule)
 		if err != nil {
@@ -58,13 +58,21 @@ func Compile(windows []v1alpha1.Window, freezes []v1alpha1.Freeze) (*Calendar, e
 		if !f.End.After(f.Start.Time) {
 			return nil, fmt.Errorf("freezes[%d].end: must be after start", i)
 		}
+	}
+	return c, nil
+}
+
+// Freezes returns a Calendar that has no windows.
+func Freezes(freezes []v1alpha1.Freeze) *Calendar {
+	c := &Calendar{}
+	for _, f := range freezes {
 		wait := "the end of a freeze"
 		if f.Reason != "" {
 			wait = fmt.Sprintf("the end of the freeze %q", f.Reason)
 		}
 		c.freezes = append(c.freezes, freeze{f.Start.UTC(), f.End.UTC(), wait})
 	}
-	return c, nil
+	return c
 }
 
 // At returns the state at a moment, with the windows read in a zone. Reason

@@ -101,6 +101,19 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  namedSessions:
+                    description: |-
+                      namedSessions are the AWS roles whose sessions an identity provider names, as
+                      arn:aws:iam::ACCOUNT:role/NAME, where NAME may have the wildcard *. Each session
+                      of these is an approver of its own. All sessions of any other role count as one,
+                      since whoever assumes it chooses the name.
+                    items:
+                      maxLength: 640
+                      pattern: ^arn:aws[a-z-]*:iam::[0-9]{12}:role/([^/]+/)*[A-Za-z0-9+=,.@_*-]+$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   required:
                     default: 1
                     description: |-
@@ -145,6 +158,35 @@ spec:
               deployment:
                 description: deployment lets Sluice write to the branch.
                 type: boolean
+              freezes:
+                description: |-
+                  freezes are periods in which nothing is pushed, for any set or Hydration,
+                  without an emergency Approval.
+                items:
+                  description: Freeze is one period in which nothing changes.
+                  properties:
+                    end:
+                      description: end is the first moment after it.
+                      format: date-time
+                      type: string
+                    reason:
+                      description: reason is shown while the fleet waits.
+                      maxLength: 256
+                      type: string
+                    start:
+                      description: start is its first moment.
+                      format: date-time
+                      type: string
+                  required:
+                  - end
+                  - start
+                  type: object
+                  x-kubernetes-validations:
+                  - message: start must be before end
+                    rule: self.start < self.end
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               git:
                 description: git locates a Git repository.
                 properties:
@@ -375,6 +417,8 @@ spec:
               rule: has(self.deployment) && self.deployment || !has(self.registries)
                 && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets)
                 && self.refusePlainSecrets)
+            - message: freezes need deployment
+              rule: has(self.deployment) && self.deployment || !has(self.freezes)
           status:
             default:
               observedGeneration: -1
@@ -604,6 +648,10 @@ spec:
                 maxItems: 1024
                 type: array
                 x-kubernetes-list-type: atomic
+              unread:
+                description: unread is true while the remote cannot be read, or spec.suspend
+                  forbids it.
+                type: boolean
             type: object
         required:
         - spec

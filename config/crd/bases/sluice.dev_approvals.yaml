@@ -109,7 +109,7 @@ spec:
               digest:
                 description: |-
                   digest is the subject's status.plan.digest or status.draft.digest. The
-                  decision covers those drafts and no later ones.
+                  decision covers those drafts and no later ones, on terms that are no looser.
                 maxLength: 71
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
@@ -317,12 +317,39 @@ spec:
                 - scheduled
                 - waiting
                 type: object
+              covers:
+                description: covers names the drafts and the terms that the decision
+                  was made on.
+                properties:
+                  copies:
+                    description: |-
+                      copies is the number of ControllerRevisions that hold the plan between them,
+                      so that it outlives the store.
+                    format: int32
+                    type: integer
+                  digest:
+                    description: digest names the plan in the store.
+                    maxLength: 71
+                    type: string
+                required:
+                - digest
+                type: object
               lastHandledReconcileAt:
                 description: |-
                   lastHandledReconcileAt is the last value of the annotation
                   reconcile.fluxcd.io/requestedAt that was served.
                 maxLength: 256
                 type: string
+              loosened:
+                description: |-
+                  loosened names the first ten terms that now let more go than the approver was
+                  shown. The Approval does not count for the drafts that they concern.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 10
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.
@@ -342,6 +369,11 @@ spec:
                 description: |-
                   spent is true once every draft is published or outdated, or at expiry. A spent
                   Approval has no further effect, and its status no longer changes.
+                type: boolean
+              unverified:
+                description: |-
+                  unverified is true if the admission policy did not check the approver, so that the
+                  Approval does not count.
                 type: boolean
             type: object
         required:

@@ -1060,12 +1060,19 @@ spec:
                   covered:
                     description: |-
                       covered is true for a draft that restores bytes which an earlier Approval
-                      has allowed. It takes no further approver.
+                      has allowed. It takes no further approver, if it undoes an edit or the set's
+                      failed rollout calls for it.
                     type: boolean
                   digest:
                     description: digest names the draft. An Approval of the Hydration
                       quotes it.
                     maxLength: 71
+                    type: string
+                  effect:
+                    description: |-
+                      effect is a digest of the draft without the record of its inputs. It stays the
+                      same, and so do the Approvals, if a lost draft is rebuilt from later inputs.
+                    maxLength: 32
                     type: string
                   needs:
                     description: |-
@@ -1083,6 +1090,10 @@ spec:
                     description: sequence is the draft's number.
                     format: int64
                     type: integer
+                  time:
+                    description: time is when the draft was made.
+                    format: date-time
+                    type: string
                 required:
                 - digest
                 - repo
@@ -1145,6 +1156,12 @@ spec:
                     - Unhealthy
                     - TimedOut
                     type: string
+                  subject:
+                    description: |-
+                      subject is a short digest of the folder's files and of the check. When it
+                      changes, a healthy site has to report again.
+                    maxLength: 16
+                    type: string
                 required:
                 - digest
                 - since
@@ -1173,8 +1190,17 @@ spec:
                       description: commit is the first in which Sluice saw it.
                       maxLength: 64
                       type: string
+                    edited:
+                      description: edited is a short digest of the folder, if people
+                        have edited it since.
+                      maxLength: 12
+                      type: string
                     emergency:
                       description: emergency is true if it skipped waves and windows.
+                      type: boolean
+                    failed:
+                      description: failed is true if the site has ever been unhealthy
+                        with it, or timed out.
                       type: boolean
                     health:
                       description: health is how the site was last seen with it, if
@@ -1210,6 +1236,11 @@ spec:
                       description: time is when it did.
                       format: date-time
                       type: string
+                    undone:
+                      description: |-
+                        undone is true if those edits touch what it changed, or came while the site
+                        was failing. The site's health then proves nothing about it.
+                      type: boolean
                   required:
                   - commit
                   - time
@@ -1263,6 +1294,31 @@ spec:
                 required:
                 - fingerprint
                 type: object
+              inputs:
+                description: |-
+                  inputs names the inputs that the status answers, besides the spec and the
+                  blueprint.
+                properties:
+                  folder:
+                    description: folder is a short digest of what Git holds at the
+                      downstream path.
+                    maxLength: 16
+                    type: string
+                  kinds:
+                    description: kinds are those of the blueprint's injection points,
+                      as APIVERSION/KIND.
+                    items:
+                      maxLength: 400
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  objects:
+                    description: objects is a short digest of the objects that the
+                      spec names.
+                    maxLength: 16
+                    type: string
+                type: object
               lastHandledReconcileAt:
                 description: |-
                   lastHandledReconcileAt is the last value of the annotation
@@ -1274,6 +1330,16 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
+              phase:
+                description: phase is the Hydration's answer to its inputs.
+                enum:
+                - Drafting
+                - Drafted
+                - Published
+                - Removed
+                - Failed
+                - Suspended
+                type: string
               published:
                 description: published is what this Hydration last wrote to Git, or
                   found there.

@@ -239,8 +239,8 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxFailures is how many sites, or what share of all, may fail before the
-                      rollout stops. It defaults to 0.
+                      maxFailures is how many sites, or what share of those that change, may fail
+                      before the rollout stops. It defaults to 0.
                     maxLength: 4
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -273,9 +273,9 @@ spec:
                     type: string
                   waves:
                     description: |-
-                      waves take sites in the order of their names. A site is in the first wave
-                      that takes it, and those left over form a last one. A selector that matches
-                      no site holds the waves after it.
+                      waves take the sites that change, in the order of their names. A site is in
+                      the first wave that takes it, and those left over form a last one. A selector
+                      that matches no site of the set holds the waves after it.
                     items:
                       description: Wave takes the sites that match its selector, or
                         all, up to count or percent.
@@ -286,8 +286,8 @@ spec:
                           minimum: 1
                           type: integer
                         percent:
-                          description: percent is count as a share of all sites, rounded
-                            up.
+                          description: percent is count as a share of the sites that
+                            change, rounded up.
                           format: int32
                           maximum: 100
                           minimum: 1
@@ -1615,7 +1615,7 @@ spec:
                     format: int32
                     type: integer
                   pending:
-                    description: pending sites have not answered the current spec.
+                    description: pending sites have not answered the current inputs.
                     format: int32
                     type: integer
                   pinned:
@@ -1665,6 +1665,10 @@ spec:
                 - targets
                 - unhealthy
                 type: object
+              drafting:
+                description: drafting is true while a site or a Repository has yet
+                  to answer.
+                type: boolean
               failures:
                 description: failures groups the failed targets by cause, the ten
                   largest groups first.
@@ -1706,6 +1710,12 @@ spec:
                   reconcile.fluxcd.io/requestedAt that was served.
                 maxLength: 256
                 type: string
+              lastRollout:
+                description: |-
+                  lastRollout is when the last rollout began that is known to have ended. One
+                  that the locks in Git show to be later is taken up again.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.
@@ -1713,8 +1723,8 @@ spec:
                 type: integer
               plan:
                 description: |-
-                  plan names the drafts of all targets. It is absent until every target
-                  has answered the current spec.
+                  plan names the drafts of all targets, and the terms on which they go. It is
+                  absent until every target has answered the current inputs.
                 properties:
                   digest:
                     description: digest names the plan. An Approval of the set quotes
@@ -1728,8 +1738,8 @@ spec:
                 description: rollout says where the waves stand.
                 properties:
                   failures:
-                    description: failures is the number of members that are unhealthy
-                      or rolled back.
+                    description: failures is the number of members that are unhealthy,
+                      rolled back or undone by hand.
                     format: int32
                     type: integer
                   opened:
@@ -1738,6 +1748,11 @@ spec:
                       published before, whichever wave that is in by now.
                     format: date-time
                     type: string
+                  overruled:
+                    description: |-
+                      overruled is true if a higher maxFailures has ended a stop. The failed sites
+                      then count as tried.
+                    type: boolean
                   rolledBack:
                     description: rolledBack is the number of sites that autoRollback
                       has pinned.

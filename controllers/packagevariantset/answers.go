@@ -1,0 +1,126 @@
+package packagevariantset
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/recipe"
+)
+
+// answers reads each input of a set's sites once in a pass, so that all are held to the
+// same moment.
+type answers struct {
+	r       *reconciler
+	set     *v1alpha1.PackageVariantSet
+	sources map[v1alpha1.Upstream]sourceAnswer
+	ledgers map[string]ledgerAnswer
+	objects map[objectKey]*objectAnswer
+}
+
+type sourceAnswer struct {
+	blueprint string
+	err       error
+}
+
+type ledgerAnswer struct {
+	*ledger.Ledger
+	// pins is the digest of the Repository's image pins.
+	pins string
+	err  error
+}
+
+type objectKey struct {
+	kind schema.GroupVersionKind
+	name string
+}
+
+type objectAnswer struct {
+	object *unstructured.Unstructured
+	err    error
+	// reader is the first Hydration to read it, and shared is set if another does too.
+	reader string
+	shared bool
+}
+
+func newAnswers(r *reconciler, set *v1alpha1.PackageVariantSet) *answers {
+	return &answers{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}, map[objectKey]*objectAnswer{}}
+}
+
+// to returns the digest of a spec's blueprint. It fails while a Repository is about
+// to answer: a child written before that would cost an extra status write. Any
+// other problem is the child's to report.
+func (a *answers) to(ctx context.Context, spec *v1alpha1.HydrationSpec) (string, error) {
+	source, ok := a.sources[spec.Upstream]
+	if !ok {
+		found, _, err := a.r.Source(ctx, a.set.Namespace, spec.Upstream)
+		source = sourceAnswer{found.Digest, err}
+		a.sources[spec.Upstream] = source
+	}
+	for _, err := range []error{source.err, a.ledger(ctx, spec.Downstream.Repo).err} {
+		if problem.IsPending(err) {
+			return source.blueprint, err
+		}
+	}
+	return source.blueprint, nil
+}
+
+func (a *answers) ledger(ctx context.Context, name string) ledgerAnswer {
+	answer, ok := a.ledgers[name]
+	if ok {
+		return answer
+	}
+	repo, err := a.r.Repository(ctx, a.set.Namespace, name)
+	if answer.err = err; err == nil {
+		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
+		if repo.Status.Images != nil {
+			answer.pins = repo.Status.Images.Digest
+		}
+	}
+	a.ledgers[name] = answer
+	return answer
+}
+
+// echo returns what h's status.inputs.objects has to be.
+func (a *answers) echo(ctx context.Context, h *v1alpha1.Hydration) string {
+	return recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+		answer := a.objects[objectKey{kind, name}]
+		if answer == nil {
+			answer = &objectAnswer{reader: h.Name}
+			answer.object, answer.err = a.r.inputs.Get(ctx, kind, h.Namespace, name)
+			a.objects[objectKey{kind, name}] = answer
+		}
+		answer.shared = answer.shared || answer.reader != h.Name
+		return answer.object, answer.err
+	})
+}
+
+// sum returns the ledgers that were read, and a hash of the inputs that sites share. It
+// fails if the store lacks a ledger, since no plan can say then what Git holds.
+func (a *answers) sum() (ledgers map[string]*ledger.Ledger, shared uint64, err error) {
+	ledgers = map[string]*ledger.Ledger{}
+	for name, answer := range a.ledgers {
+		if errors.Is(answer.err, blob.ErrMissing) {
+			return nil, 0, answer.err
+		} else if answer.Ledger != nil {
+			ledgers[name] = answer.Ledger
+			shared += maphash.String(seed, answer.Set(a.set.Namespace, a.set.Name).Digest+answer.pins)
+		}
+	}
+	for _, source := range a.sources {
+		shared += maphash.String(seed, source.blueprint)
+	}
+	for _, answer := range a.objects {
+		if answer.shared && answer.object != nil {
+			shared += hash(answer.object)
+		}
+	}
+	return ledgers, shared, nil
+}

@@ -1,0 +1,150 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/window"
+)
+
+// Setting is all that bears on a draft, besides its Hydration and the votes.
+type Setting struct {
+	// Set is nil for a Hydration that has none. Repo is the draft's, or nil.
+	Set  *v1alpha1.PackageVariantSet
+	Repo *v1alpha1.Repository
+	// Matches is set if the draft matches Repo's rule for automatic approval.
+	Matches bool
+
+	// The rest is what a set with a rollout has said. It is zero while the set has no plan.
+	Plan *Plan
+	// InTurn is set if the draft's wave and window are open.
+	InTurn bool
+	// Restores is set if the draft is the rollback that a failed rollout calls for.
+	Restores bool
+	// Planned is when the plan's newest draft was made.
+	Planned time.Time
+	// Folders is the digest of the set's folders in Repo that the turn rests on.
+	Folders string
+}
+
+// Site is a Hydration with what its waiting draft takes.
+type Site struct {
+	*v1alpha1.Hydration
+	Setting
+	// Required is the number of approvers. Each must be in a group of every
+	// list in Groups.
+	Required int32
+	Groups   [][]string
+	// Held is set while only an emergency lets the draft go.
+	Held bool
+	// Freeze is the Repository's, while one is in force.
+	Freeze window.State
+
+	now time.Time
+}
+
+// NewSite applies the rule that a set or Hydration can only add to what its
+// Repository asks.
+func NewSite(h *v1alpha1.Hydration, in Setting, now time.Time) Site {
+	site := Site{Hydration: h, Setting: in, now: now}
+	if !h.Waiting() {
+		return site
+	}
+	draft, policy, quorums := h.Status.Draft, site.policy(), site.quorums()
+	if in.Matches && draft.Needs == "" {
+		quorums[0].Required = 0
+	} else if policy.Automatic != nil || draft.Needs != "" {
+		site.Required = 1
+	}
+	required, groups := strictest(quorums)
+	site.Required, site.Groups = max(site.Required, required), groups
+	if draft.Covered && draft.Needs == "" && (h.Pin() == nil || in.Restores) {
+		site.Required = 0
+	}
+	site.Freeze = Freeze(in.Repo, now)
+	site.Held = site.rollout() != nil && !in.InTurn || site.Freeze.Reason != ""
+	return site
+}
+
+// Freeze returns the freeze that binds a Repository, which may be nil. Its Reason is
+// empty if there is none.
+func Freeze(repo *v1alpha1.Repository, now time.Time) window.State {
+	if repo == nil || len(repo.Spec.Freezes) == 0 {
+		return window.State{}
+	}
+	state := window.Freezes(repo.Spec.Freezes).At(now, time.UTC)
+	if state.Open {
+		return window.State{}
+	}
+	state.Reason += fmt.Sprintf(" of Repository %q until %s", repo.Name, state.Until.Format(time.RFC3339))
+	return state
+}
+
+func (s Site) policy() v1alpha1.ApprovalPolicy {
+	if s.Repo == nil {
+		return v1alpha1.ApprovalPolicy{}
+	}
+	return s.Repo.Spec.Approval
+}
+
+func (s Site) rollout() *v1alpha1.Rollout {
+	if s.Set == nil {
+		return nil
+	}
+	return s.Set.Spec.Rollout
+}
+
+func (s Site) suspended() bool { return s.Set != nil && s.Set.Spec.Suspend }
+
+// quorums returns the Repository's, the Hydration's and the set's.
+func (s Site) quorums() [3]v1alpha1.Quorum {
+	quorums := [3]v1alpha1.Quorum{quorumOf(s.policy()), s.Spec.Approval}
+	if s.Set != nil {
+		quorums[2] = s.Set.Spec.Approval
+	}
+	return quorums
+}
+
+func quorumOf(policy v1alpha1.ApprovalPolicy) v1alpha1.Quorum {
+	return v1alpha1.Quorum{Required: policy.Approvers(), Groups: policy.Groups}
+}
+
+func strictest(quorums [3]v1alpha1.Quorum) (required int32, groups [][]string) {
+	for _, q := range quorums {
+		required = max(required, q.Required)
+		if len(q.Groups) > 0 {
+			groups = append(groups, q.Groups)
+		}
+	}
+	return required, groups
+}
+
+// lacks returns a list of groups of which a names none, or nil.
+func (s Site) lacks(a *v1alpha1.Approval) []string {
+	for _, groups := range s.Groups {
+		if !slices.ContainsFunc(groups, func(g string) bool { return slices.Contains(a.Spec.Groups, g) }) {
+			return groups
+		}
+	}
+	return nil
+}
+
+func (s Site) admits(a *v1alpha1.Approval) bool {
+	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
+}
+
+// place returns the draft's place in its set's rollout, or nil if there is none.
+func (s Site) place() *lock.Rollout {
+	if s.rollout() == nil || s.Set.Status.Rollout == nil || s.Status.Draft.Time == nil {
+		return nil
+	}
+	drafted := s.Status.Draft.Time.UTC()
+	place := &lock.Rollout{Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted}
+	if s.InTurn {
+		place.Planned = s.Planned
+	}
+	return place
+}

@@ -1,0 +1,188 @@
+package gate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/health"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Terms are all that limits how a plan's drafts go to Git. Approvers agree to them as
+// they do to the bytes.
+type Terms struct {
+	// Quorum and Rollout are the set's.
+	Quorum  v1alpha1.Quorum   `json:"quorum,omitzero"`
+	Rollout *v1alpha1.Rollout `json:"rollout,omitempty"`
+	// Repositories are by name.
+	Repositories map[string]RepositoryTerms `json:"repositories,omitempty"`
+	// Idle are the selectors of the waves in which no site changes.
+	Idle []string `json:"idle,omitempty"`
+	// Excused are the suspended sites that the rollout would otherwise wait for.
+	Excused []string `json:"excused,omitempty"`
+}
+
+// RepositoryTerms are those of one Repository.
+type RepositoryTerms struct {
+	Quorum  v1alpha1.Quorum   `json:"quorum,omitzero"`
+	Freezes []v1alpha1.Freeze `json:"freezes,omitempty"`
+}
+
+// SiteTerms are those of one Hydration. Health, Timeout and Zone matter only in a rollout.
+type SiteTerms struct {
+	Quorum v1alpha1.Quorum `json:"quorum,omitzero"`
+	// Health is the identity of the site's check.
+	Health  string        `json:"health,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Zone is where its windows are.
+	Zone         string `json:"zone,omitempty"`
+	RevertsEdits bool   `json:"revertsEdits,omitempty"`
+}
+
+// NewTerms returns those of a set, which may be nil.
+func NewTerms(set *v1alpha1.PackageVariantSet) *Terms {
+	t := &Terms{Repositories: map[string]RepositoryTerms{}}
+	if set != nil {
+		t.Quorum, t.Rollout = set.Spec.Approval, set.Spec.Rollout
+	}
+	return t
+}
+
+// AddRepository adds the terms of a Repository, which may be nil.
+func (t *Terms) AddRepository(repo *v1alpha1.Repository) {
+	if repo != nil {
+		t.Repositories[repo.Name] = RepositoryTerms{quorumOf(repo.Spec.Approval), repo.Spec.Freezes}
+	}
+}
+
+// NewSiteTerms returns those of a Hydration. rollout and zone may be nil.
+func NewSiteTerms(h *v1alpha1.Hydration, rollout *v1alpha1.Rollout, zone *time.Location) SiteTerms {
+	t := SiteTerms{Quorum: h.Spec.Approval, RevertsEdits: h.Spec.DriftPolicy == v1alpha1.DriftRevert}
+	if rollout != nil && h.Spec.Health != nil {
+		t.Health, t.Timeout = health.Identity(h.Spec.Health), health.Timeout(h.Spec.Health)
+	}
+	if rollout != nil && len(rollout.Windows) > 0 {
+		t.Zone = zone.String()
+	}
+	return t
+}
+
+// Describe returns the terms in words, for a review. It leaves out what goes without
+// saying: that one approver is enough, and that nothing else holds a draft.
+func (p *Plan) Describe() (lines []string) {
+	t := p.Terms
+	if t == nil {
+		return nil
+	}
+	parts, checked, reverting := describeQuorum(t.Quorum), 0, 0
+	for _, name := range slices.Sorted(maps.Keys(t.Repositories)) {
+		repo := t.Repositories[name]
+		for _, part := range append(describeQuorum(repo.Quorum), describeFreezes(repo.Freezes)...) {
+			parts = append(parts, fmt.Sprintf("%s in Repository %q", part, name))
+		}
+	}
+	for _, entry := range p.Entries {
+		if entry.Terms.Health != "" {
+			checked++
+		}
+		if entry.Terms.RevertsEdits {
+			reverting++
+		}
+	}
+	if t.Rollout != nil {
+		parts = append(parts, describeRollout(t.Rollout)...)
+		parts = append(parts, fmt.Sprintf("health checked at %s of %s", text.Number(checked), text.Count(len(p.Entries), "site")))
+	}
+	if reverting > 0 {
+		parts = append(parts, "edits in Git reverted with no further approval at "+text.Count(reverting, "site"))
+	}
+	if len(parts) > 0 {
+		lines = append(lines, "Terms: "+strings.Join(parts, "; ")+".")
+	}
+	for _, selector := range t.Idle {
+		lines = append(lines, fmt.Sprintf("No site changes in the wave %q, so it proves nothing for the waves after it.", selector))
+	}
+	if len(t.Excused) > 0 {
+		lines = append(lines, "The rollout goes on without proof from the suspended "+text.Names(t.Excused, len(t.Excused))+".")
+	}
+	return lines
+}
+
+func describeQuorum(q v1alpha1.Quorum) (parts []string) {
+	if q.Required > 1 {
+		parts = append(parts, text.Count(q.Required, "approver"))
+	}
+	if len(q.Groups) > 0 {
+		parts = append(parts, "approvers of "+strings.Join(q.Groups, " or "))
+	}
+	return parts
+}
+
+func describeRollout(r *v1alpha1.Rollout) (parts []string) {
+	if len(r.Waves) > 0 {
+		parts = append(parts, "waves "+describeWaves(r.Waves))
+	}
+	if r.PairLabel != "" {
+		parts = append(parts, "pairs by "+r.PairLabel)
+	}
+	if r.Soak.Duration > 0 {
+		parts = append(parts, "soak "+r.Soak.Duration.String())
+	}
+	parts = append(parts, "maxFailures "+describeBudget(r))
+	if r.AutoRollback {
+		parts = append(parts, "autoRollback")
+	}
+	if len(r.Windows) > 0 {
+		parts = append(parts, "windows "+describeWindows(r.Windows))
+	}
+	return append(parts, describeFreezes(r.Freezes)...)
+}
+
+func describeWaves(waves []v1alpha1.Wave) string {
+	var parts []string
+	for _, wave := range waves {
+		part := selectorOf(wave)
+		if wave.Count > 0 {
+			part = strings.TrimSuffix(fmt.Sprintf("%d of %s", wave.Count, part), " of ")
+		} else if wave.Percent > 0 {
+			part = strings.TrimSuffix(fmt.Sprintf("%d%% of %s", wave.Percent, part), " of ")
+		}
+		parts = append(parts, part)
+	}
+	return "[" + strings.Join(parts, " | ") + "]"
+}
+
+// selectorOf returns "" for a wave that takes any site.
+func selectorOf(wave v1alpha1.Wave) string {
+	selector, err := wave.Selector.AsSelector()
+	if err != nil {
+		return err.Error()
+	}
+	return selector.String()
+}
+
+func describeBudget(r *v1alpha1.Rollout) string {
+	if r.MaxFailures == nil {
+		return "0"
+	}
+	return r.MaxFailures.String()
+}
+
+func describeWindows(windows []v1alpha1.Window) string {
+	var parts []string
+	for _, w := range windows {
+		parts = append(parts, fmt.Sprintf("%q for %s", w.Schedule, w.Duration.Duration))
+	}
+	return "[" + strings.Join(parts, " | ") + "]"
+}
+
+func describeFreezes(freezes []v1alpha1.Freeze) (parts []string) {
+	for _, f := range freezes {
+		parts = append(parts, "a freeze from "+f.Start.UTC().Format(time.RFC3339)+" to "+f.End.UTC().Format(time.RFC3339))
+	}
+	return parts
+}

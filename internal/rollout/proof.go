@@ -1,0 +1,162 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// opening is one wave's turn.
+type opening struct {
+	*pass
+	wait
+	// behind holds the blueprints that wait for a site which went before this turn,
+	// and all is set if every blueprint does.
+	behind map[string]bool
+	all    bool
+	// untried counts the drafts that are kept back for waves of their own.
+	untried int
+}
+
+// open schedules the drafts of a wave, and says what it waits for, or "" if it is done.
+func (r *pass) open(n int, opened time.Time) string {
+	// Sites come, go and get other labels, so one that went earlier may be in any
+	// wave by now. Once it has a new draft, it speaks only for its old blueprint.
+	o := opening{pass: r, behind: map[string]bool{}}
+	var before wait
+	for _, s := range r.sites {
+		if !s.restores() && s.Present.Time.Before(opened) && r.prove(s, &before) {
+			o.all, o.behind[s.Present.Blueprint] = o.all || s.Draft == "", true
+		}
+	}
+	o.take(r.waves[:n+1])
+	for _, i := range r.waves[n] {
+		if s := r.sites[i]; s.Unknown {
+			o.unknown = append(o.unknown, s.Name)
+		}
+	}
+	if len(o.unknown) > 0 && !r.holds(n+1) {
+		o.unknown = nil
+	}
+	if o.held > 0 && o.wait.open+o.closed == 0 {
+		return r.describe(&before)
+	}
+	message := r.describe(&o.wait)
+	if o.untried > 0 {
+		message += "; " + text.Count(o.untried, "more site") + " will follow, since no earlier wave has proven this change"
+	}
+	return message
+}
+
+// take gives the last of some waves its turn. Those before it are done.
+//
+// A site follows only where the first wave has proven its change. Any others go through
+// the waves again, among themselves.
+func (o *opening) take(waves [][]int) {
+	untried := o.untriedOf(waves)
+	apart := map[int]bool{}
+	for _, blueprint := range slices.Sorted(maps.Keys(untried)) {
+		for _, i := range untried[blueprint] {
+			apart[i] = true
+		}
+		o.takeAgain(untried[blueprint])
+	}
+	for _, i := range waves[len(waves)-1] {
+		switch s := o.sites[i]; {
+		case s.restores(), apart[i]:
+		case s.Draft == "":
+			o.prove(s, &o.wait)
+		case o.all, o.behind[s.Blueprint]:
+			o.held++
+		default:
+			o.schedule(i, &o.wait)
+		}
+	}
+}
+
+// takeAgain sorts sites into waves, and gives the first that is not done its turn.
+func (o *opening) takeAgain(sites []int) {
+	waves := o.Policy.waves(o.sites, sites)
+	if !slices.ContainsFunc(sites, func(i int) bool { return o.selectors[0].Matches(o.sites[i].Labels) }) {
+		// Nobody has agreed to go on without a canary.
+		waves = append([][]int{sites[:1]}, o.Policy.waves(o.sites, sites[1:])...)
+	}
+	waves = slices.DeleteFunc(waves, func(wave []int) bool { return len(wave) == 0 })
+	for n := range waves {
+		size := o.size()
+		if o.take(waves[:n+1]); o.size() == size {
+			continue
+		}
+		for _, i := range slices.Concat(waves[n+1:]...) {
+			if o.sites[i].Draft != "" {
+				o.untried++
+			}
+		}
+		return
+	}
+}
+
+// untriedOf returns, by blueprint, the sites of some waves whose change the first wave
+// has not proven.
+func (r *pass) untriedOf(waves [][]int) map[string][]int {
+	first := slices.IndexFunc(waves, func(wave []int) bool { return len(wave) > 0 })
+	if len(r.spec.Waves) == 0 {
+		return nil
+	}
+	proofs := map[proof]bool{}
+	for _, i := range waves[first] {
+		if p, ok := r.proofOf(r.sites[i]); ok {
+			proofs[p] = true
+		}
+	}
+	distinct, untried := slices.Collect(maps.Keys(proofs)), map[string][]int{}
+	for _, i := range slices.Concat(waves[first+1:]...) {
+		c, ok := r.changeOf(r.sites[i])
+		if ok && !slices.ContainsFunc(distinct, c.provenBy) {
+			untried[c.blueprint] = append(untried[c.blueprint], i)
+		}
+	}
+	return untried
+}
+
+// change is a draft, waiting or published, as far as proof is concerned.
+type change struct {
+	blueprint, keeps string
+	drafted          time.Time
+}
+
+// changeOf returns false for a removal or a rollback, which follow no canary, and for a
+// site of which too little is known.
+func (r *pass) changeOf(s Site) (change, bool) {
+	switch {
+	case s.Lost, s.Pin != NoPin:
+		return change{}, false
+	case s.Draft != "":
+		return change{s.Blueprint, s.Keeps, s.Drafted}, true
+	case s.Present.Rollout != nil && r.member(s):
+		return change{s.Present.Blueprint, s.Keeps, s.Present.Rollout.Drafted}, true
+	}
+	return change{}, false
+}
+
+// proof is what one site has shown to work: a blueprint, with the changes that were
+// drafted after one time and up to another.
+type proof struct {
+	blueprint, keeps string
+	after, upTo      time.Time
+}
+
+// proofOf takes a site of a wave that is done.
+func (r *pass) proofOf(s Site) (proof, bool) {
+	if s.Pin != NoPin || s.Unknown || s.Present.Rollout == nil || s.broken() && !r.Status.Overruled {
+		return proof{}, false
+	}
+	// A site that was mended by itself speaks only for the drafts that got the fix too.
+	return proof{s.Present.Blueprint, s.Keeps, s.Suspect.Time, s.Present.Rollout.Planned}, true
+}
+
+func (c change) provenBy(p proof) bool {
+	return p.blueprint == c.blueprint && (p.keeps == "" || p.keeps == c.keeps) && !c.drafted.Before(p.after) && !c.drafted.After(p.upTo)
+}
