@@ -1,0 +1,139 @@
+package controllers_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+const (
+	oneCanary = "{waves: [{count: 1}]}"
+	oldImage  = "upf:1.0.0"
+	newImage  = "upf:1.1.0"
+)
+
+var checked = fmt.Sprintf(reportedHealth, "1h")
+
+// newFleet publishes v1 to three sites with a health check, and then sets the quorum.
+func newFleet(t *testing.T, required int) *world {
+	t.Helper()
+	w := newWorld(t, 0)
+	w.createSites(3)
+	w.applyRollout("v1", "", checked)
+	w.awaitPublished(3)
+	w.deployment("fleet", w.fleet, required)
+	return w
+}
+
+// upgraded returns the sites that have the new image in Git, such as "0 2".
+func (w *world) upgraded() string {
+	w.t.Helper()
+	var sites []string
+	for i := range 3 {
+		if strings.Contains(w.git("show", "main:"+sitePath(i)+"/deployment.yaml"), newImage) {
+			sites = append(sites, fmt.Sprint(i))
+		}
+	}
+	return strings.Join(sites, " ")
+}
+
+// assertUpgraded waits for just these sites to have the new image, and checks that it stays so.
+func (w *world) assertUpgraded(want string) {
+	w.t.Helper()
+	check := func() error {
+		if got := w.upgraded(); got != want {
+			return fmt.Errorf("the sites %q have the new image, want %q", got, want)
+		}
+		return nil
+	}
+	w.eventually("the new image", check)
+	w.awaitPolls(w.fleet, 3)
+	w.must(check())
+}
+
+// failCanary takes v2 to the first site, which fails with it.
+func (w *world) failCanary() {
+	w.t.Helper()
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.report(0, "ill")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil)
+}
+
+func TestCanaryThatCannotBeDraftedHoldsTheRest(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.editFile(sitePath(0)+"/deployment.yaml", oldImage, "upf:hotfix")
+	w.applyRollout("v2", oneCanary, checked)
+	await(w, w.set(), v1alpha1.ScheduledReason, nil, "later waves wait for upf-site-00000", "suspend the Hydration", "sluice resolve")
+	w.assertUpgraded("")
+
+	// The next site takes its place, and is a canary like any other.
+	w.patch(w.child(0), `{"spec":{"suspend":true}}`)
+	w.assertUpgraded("1")
+	w.report(1, "well")
+	w.assertUpgraded("1 2")
+}
+
+func TestHealthWithoutTheChangeIsNoProof(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.failCanary()
+	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
+	w.report(0, "well")
+	w.awaitSiteHealth(0, v1alpha1.HealthHealthy)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing for upf-site-00000")
+	w.assertUpgraded("")
+
+	// Nor does that report count once the change is back.
+	w.editFile(sitePath(0)+"/deployment.yaml", oldImage, newImage)
+	w.awaitSiteHealth(0, v1alpha1.HealthPending)
+	w.assertUpgraded("0")
+}
+
+func TestEditThatLeavesTheChangeAloneHoldsNothing(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.editFile(sitePath(0)+"/deployment.yaml", "value: info", "value: debug")
+	w.report(0, "well")
+	w.assertUpgraded("0 1 2")
+}
+
+func TestWavesAreOfTheSitesThatChange(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 1)
+	w.applyRollout("v1", "{waves: [{selector: {matchLabels: {region: region-00}}}, {percent: 50}]}",
+		checked+"\n        revisionExpr: 'target.name.endsWith(\"0\") ? \"v1\" : \"v2\"'")
+	w.awaitPlan(2, 3)
+	w.sluice("alice", "", "approve set/upf --yes", true, `No site changes in the wave "region=region-00"`)
+	w.assertUpgraded("1")
+}
+
+func TestStopOutlivesTheSetItsHydrationsAndTheStore(t *testing.T) {
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.failCanary()
+	restartManager(t, func() {
+		w.must(os.RemoveAll(storeDir()))
+		w.delete(w.set())
+		w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &v1alpha1.Hydration{}, client.InNamespace(w.ns)))
+		w.applyRollout("v2", oneCanary, checked)
+	})
+	stopped := await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "upf-site-00000 failed")
+	// A new Hydration takes a person, which must not be what holds the others.
+	w.vote("alice", w.set(), stopped.Status.Plan.Digest)
+	w.assertUpgraded("0")
+
+	w.patch(w.site(0), `{"metadata":{"labels":{"fleet":null}}}`)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions == 1 })
+	w.delete(w.child(0))
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "has no Hydration")
+	w.assertUpgraded("0")
+}
