@@ -143,7 +143,8 @@ func (e *Edit) Commit(message string, author Author) (*Commit, error) {
 		return nil, err
 	}
 	hash, err := w.added.SetEncodedObject(encoded)
-	return &Commit{Snapshot: Snapshot{Commit: hash.String(), Root: root, Seal: seal}, parent: parent, added: w.added}, err
+	snapshot := Snapshot{Commit: hash.String(), Root: root, Message: message, Parents: parentsOf(&commit), Seal: seal}
+	return &Commit{Snapshot: snapshot, parent: parent, added: w.added}, err
 }
 
 // pack writes the commit's new objects. Searching for deltas would cost more

@@ -3,11 +3,13 @@ package git
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/storage/memory"
 )
 
 // Revision is a commit of a branch's history.
@@ -21,7 +23,7 @@ type Revision struct {
 // whether the last of them has no parent.
 func (r *Remote) History(ctx context.Context, hash string, depth int) (history []Revision, whole bool, err error) {
 	at := plumbing.NewHash(hash)
-	objects, err := r.shallow(ctx, at, depth)
+	objects, err := r.shallow(ctx, at, depth, unbounded)
 	if err != nil {
 		return nil, false, err
 	}
@@ -33,15 +35,76 @@ func (r *Remote) History(ctx context.Context, hash string, depth int) (history [
 		} else if err != nil {
 			return nil, false, err
 		}
-		root, err := l.node(commit.TreeHash, filemode.Dir, 0)
+		revision, err := l.revision(commit)
 		if err != nil {
 			return nil, false, err
 		}
-		history = append(history, Revision{Snapshot{Commit: at.String(), Root: root}, commit.Author.String(), commit.Author.When})
+		history = append(history, revision)
 		if len(commit.ParentHashes) == 0 {
 			return history, true, nil
 		}
 		at = commit.ParentHashes[0]
 	}
 	return history, false, nil
+}
+
+// ErrTooLarge says that a stretch of history takes more memory than it was given.
+var ErrTooLarge = errors.New("the history is too large")
+
+// Ancestry returns hash's commit, and then those that it reaches through any
+// parent, depth commits deep. It stops with ErrTooLarge once their objects come to
+// more than maxBytes. It counts them unpacked, since the commits of a fleet are
+// so alike that a small pack can fill the memory.
+func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes int64) ([]Revision, error) {
+	tip := plumbing.NewHash(hash)
+	objects, err := r.shallow(ctx, tip, depth, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{objects, map[plumbing.Hash]*Node{}}
+	var history []Revision
+	queued := map[plumbing.Hash]bool{tip: true}
+	for queue := []plumbing.Hash{tip}; len(queue) > 0; queue = queue[1:] {
+		commit, err := object.GetCommit(objects, queue[0])
+		if errors.Is(err, plumbing.ErrObjectNotFound) && queue[0] != tip {
+			continue // It lies beyond the depth.
+		} else if err != nil {
+			return nil, err
+		}
+		revision, err := l.revision(commit)
+		if err != nil {
+			return nil, err
+		}
+		history = append(history, revision)
+		for _, parent := range commit.ParentHashes {
+			if !queued[parent] {
+				queued[parent] = true
+				queue = append(queue, parent)
+			}
+		}
+	}
+	return history, nil
+}
+
+func (l *loader) revision(c *object.Commit) (Revision, error) {
+	root, err := l.node(c.TreeHash, filemode.Dir, 0)
+	snapshot := Snapshot{Commit: c.Hash.String(), Root: root, Message: c.Message, Parents: parentsOf(c)}
+	return Revision{snapshot, c.Author.String(), c.Author.When}, err
+}
+
+// unbounded leaves a download only the limit on the size of its pack.
+const unbounded = math.MaxInt64
+
+// boundedStorage refuses objects once they come to more bytes than it has left.
+type boundedStorage struct {
+	*memory.Storage
+	left int64
+}
+
+func (s *boundedStorage) SetEncodedObject(o plumbing.EncodedObject) (plumbing.Hash, error) {
+	s.left -= o.Size()
+	if s.left < 0 {
+		return plumbing.ZeroHash, ErrTooLarge
+	}
+	return s.Storage.SetEncodedObject(o)
 }

@@ -29,6 +29,9 @@ type Snapshot struct {
 	Commit string
 	// Root is the top folder.
 	Root *Node
+	// Message and Parents are the commit's.
+	Message string
+	Parents []string
 	// Seal is the commit's signature.
 	Seal Seal
 	// Tag is the name inside the annotated tag that led here, and TagSeal is its signature.
@@ -126,7 +129,7 @@ func load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 			}
 		case *object.Commit:
 			l := loader{objects, map[plumbing.Hash]*Node{}}
-			s.Commit = hash.String()
+			s.Commit, s.Message, s.Parents = hash.String(), o.Message, parentsOf(o)
 			if s.Root, err = l.node(o.TreeHash, filemode.Dir, 0); err == nil {
 				s.Seal, err = sealOf(o, o.PGPSignature)
 			}
@@ -135,6 +138,14 @@ func load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 			return Snapshot{}, ErrNoCommit
 		}
 	}
+}
+
+func parentsOf(c *object.Commit) []string {
+	var parents []string
+	for _, parent := range c.ParentHashes {
+		parents = append(parents, parent.String())
+	}
+	return parents
 }
 
 func (l *loader) node(hash plumbing.Hash, mode filemode.FileMode, depth int) (*Node, error) {

@@ -66,15 +66,15 @@ func collectRefs(advertised *packp.AdvRefs, prefix string, into map[string]strin
 // Fetch returns the files of a commit or tag that List gave.
 func (r *Remote) Fetch(ctx context.Context, hash string) (Snapshot, error) {
 	want := plumbing.NewHash(hash)
-	objects, err := r.shallow(ctx, want, 1)
+	objects, err := r.shallow(ctx, want, 1, unbounded)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	return load(objects, want)
 }
 
-func (r *Remote) shallow(ctx context.Context, want plumbing.Hash, depth int) (*memory.Storage, error) {
-	return r.download(ctx, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
+func (r *Remote) shallow(ctx context.Context, want plumbing.Hash, depth int, maxBytes int64) (*memory.Storage, error) {
+	return r.download(ctx, maxBytes, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
 		req.Wants = []plumbing.Hash{want}
 		if !server.Capabilities.Supports(capability.Shallow) {
 			return nil
@@ -91,7 +91,7 @@ func (r *Remote) Find(ctx context.Context, hash string) (Snapshot, error) {
 	if snapshot, err := r.Fetch(ctx, hash); err == nil {
 		return snapshot, nil
 	}
-	objects, err := r.download(ctx, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
+	objects, err := r.download(ctx, unbounded, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
 		for name, hash := range server.References {
 			if ref := plumbing.ReferenceName(name); ref.IsBranch() || ref.IsTag() {
 				req.Wants = append(req.Wants, hash)
@@ -108,9 +108,9 @@ func (r *Remote) Find(ctx context.Context, hash string) (Snapshot, error) {
 	return load(objects, want)
 }
 
-func (r *Remote) download(ctx context.Context, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error) (*memory.Storage, error) {
-	objects := memory.NewStorage()
-	return objects, r.call(ctx, transferTimeout, uploadPack, func(advertised *packp.AdvRefs, send sender) error {
+func (r *Remote) download(ctx context.Context, maxBytes int64, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error) (*memory.Storage, error) {
+	objects := &boundedStorage{memory.NewStorage(), maxBytes}
+	return objects.Storage, r.call(ctx, transferTimeout, uploadPack, func(advertised *packp.AdvRefs, send sender) error {
 		// The request takes multi_ack where it is offered, as Azure DevOps demands.
 		// That changes nothing else, since it names no commit that is here already.
 		req := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
@@ -128,7 +128,7 @@ func (r *Remote) download(ctx context.Context, ask func(*packp.UploadPackRequest
 	})
 }
 
-func unpack(req *packp.UploadPackRequest, answer io.Reader, objects *memory.Storage) error {
+func unpack(req *packp.UploadPackRequest, answer io.Reader, objects *boundedStorage) error {
 	response := packp.NewUploadPackResponse(req)
 	if err := response.Decode(io.NopCloser(answer)); err != nil {
 		return err
