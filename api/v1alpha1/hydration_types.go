@@ -329,6 +329,15 @@ type DraftStatus struct {
 	// failed rollout calls for it.
 	// +optional
 	Covered bool `json:"covered,omitempty"`
+
+	// undone names the commits by which people have reverted or deleted what
+	// Sluice had published in the draft's folders. For a rewound branch it names
+	// the tip that was dropped. Such a draft is never approved automatically.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=64
+	// +listType=atomic
+	// +optional
+	Undone []string `json:"undone,omitempty"`
 }
 
 // Need is what a draft takes beyond the quorum.

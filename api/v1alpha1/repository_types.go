@@ -281,6 +281,13 @@ type LedgerStatus struct {
 	// +kubebuilder:validation:MaxLength=71
 	Digest string `json:"digest"`
 
+	// acknowledged names the ledger of a later commit, which the server has
+	// accepted from Sluice but has not shown since. If the branch turns out to lack
+	// that commit, its drafts count as undone, and are not pushed again.
+	// +kubebuilder:validation:MaxLength=71
+	// +optional
+	Acknowledged string `json:"acknowledged,omitempty"`
+
 	// folders is the number of folders that have a lock.
 	Folders int32 `json:"folders"`
 

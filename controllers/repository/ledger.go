@@ -36,7 +36,7 @@ func (r *reconciler) syncLedger(ctx context.Context, repo *v1alpha1.Repository, 
 		case tries == maxPushes:
 			return false, m.Failed(v1alpha1.PushFailedReason, "push to", errRaced)
 		}
-		if err := m.push(ctx, o); err != nil {
+		if err := r.push(ctx, repo, m, o); err != nil {
 			return false, err
 		}
 		if m.Tip.Commit == o.Commit.Commit {

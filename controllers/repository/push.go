@@ -73,14 +73,19 @@ func (p *pushes) next(repo *v1alpha1.Repository, behind bool) (time.Duration, st
 	return time.Second, ""
 }
 
-// push believes only the tip that it reads back. It succeeds if the branch has
-// moved, to this commit or to another's.
-func (m branch) push(ctx context.Context, o offer) (err error) {
+// push takes only the tip that it reads back for success: the branch must have
+// moved, to this commit or to another's. But the server's word is enough never
+// to send the same drafts again.
+func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m branch, o offer) (err error) {
 	before, p, start := m.Tip.Commit, m.pushes, time.Now()
 	defer func() { metrics.Pushes.Observe(start, err) }()
 	pushErr := m.Server.Push(ctx, m.Spec.Branch, o.Commit)
 	p.ended, p.failure = time.Now(), nil
-	if err := m.Poll(ctx, o.Commit.Snapshot); err != nil {
+	err = m.Poll(ctx, o.Commit.Snapshot)
+	if pushErr == nil && m.Tip.Commit != o.Commit.Commit {
+		err = errors.Join(err, r.remotes.Acknowledge(ctx, repo, m.Mirror, o.Commit.Snapshot))
+	}
+	if err != nil {
 		return err
 	}
 	switch m.Tip.Commit {

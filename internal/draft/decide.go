@@ -75,8 +75,10 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 		d.settle()
 		return Decision{Blobs: d.blobs}, nil
 	}
+	d.heedUndone(p)
 	d.number(&p.Draft)
 	h.Status.Phase = v1alpha1.PhaseDrafted
+	h.Status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
 	return Decision{Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
 }
 

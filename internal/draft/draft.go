@@ -35,6 +35,10 @@ type Draft struct {
 	// DeleteTags maps the tags to delete to their hashes.
 	DeleteTags map[string]string `json:"deleteTags,omitempty"`
 
+	// Undone names the commits by which people have undone Sluice's work at these
+	// paths. It tells a draft that was made after them from the one that they undid.
+	Undone []string `json:"undone,omitempty"`
+
 	Needs v1alpha1.Need `json:"needs,omitempty"`
 	// Covered is set for restoring bytes that an earlier Approval has allowed.
 	Covered bool `json:"covered,omitempty"`
@@ -65,10 +69,11 @@ func OwnerOf(h *v1alpha1.Hydration) lock.Owner {
 	return lock.Owner{Namespace: h.Namespace, Name: h.Name}
 }
 
-// Fits reports whether every path that d touches still holds what d expects.
+// Fits reports whether every path that d touches still holds what d expects,
+// and has not merely come back to that because a person undid d.
 // A draft that does not fit is skipped, and its Hydration drafts again.
 func (d *Draft) Fits(l *ledger.Ledger) bool {
-	if d.Remote != l.Remote {
+	if d.Remote != l.Remote || !knows(d.Undone, d.undoneIn(l)) {
 		return false
 	}
 	for _, leave := range d.Leave {

@@ -26,6 +26,9 @@ type Ledger struct {
 	Foreign []string `json:"foreign"`
 	// Gone lists, for each site that has vanished, the packages that it had.
 	Gone map[string][]string `json:"gone,omitempty"`
+	// Undone holds the paths whose lock a person has changed since Sluice last
+	// wrote there. It is nil until Follow has read the history.
+	Undone map[string]Undo `json:"undone,omitzero"`
 	// Tips are the last ones that were seen, the newest first.
 	Tips []string `json:"tips,omitempty"`
 	// Tags holds the hashes of the tags that a Hydration would delete.
@@ -172,6 +175,14 @@ func Changes(a, b *Ledger) (paths []string, owners []lock.Owner) {
 			if f := &this.Folders[i]; !f.same(other.Folder(f.Path)) {
 				paths = append(paths, f.Path)
 				if f.Lock != nil {
+					owners = append(owners, f.Lock.Owner)
+				}
+			}
+		}
+		for path, undo := range this.Undone {
+			if !undo.equal(other.Undone[path]) {
+				paths = append(paths, path)
+				if f := this.Folder(path); f != nil && f.Lock != nil {
 					owners = append(owners, f.Lock.Owner)
 				}
 			}

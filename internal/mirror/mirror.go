@@ -37,6 +37,8 @@ type Mirror struct {
 	ledger  string
 	// past is the last ledger's Past.
 	past map[string]string
+	// last is the newest commit that the branch is known to have had.
+	last followed
 }
 
 // connect returns repo's mirror, with the credentials as they are now.
@@ -49,8 +51,10 @@ func (r *Remotes) connect(ctx context.Context, repo *v1alpha1.Repository) (*Mirr
 	m, _ := stored.(*Mirror)
 	if m == nil || m.Spec.URL != repo.Spec.Git.URL {
 		m = &Mirror{Spec: repo.Spec.Git, link: &link{}}
-	} else if m.Spec != repo.Spec.Git || r.storeLost(ctx, m) {
+	} else if m.Spec != repo.Spec.Git {
 		m = &Mirror{Spec: repo.Spec.Git, link: m.link}
+	} else if r.storeLost(ctx, m) {
+		m = &Mirror{Spec: repo.Spec.Git, link: m.link, last: m.last}
 	}
 	r.mirrors.Store(key, m)
 	if m.reader, m.standIn = r.StandIns[key].Local, r.StandIns[key].URL; m.reader != nil {

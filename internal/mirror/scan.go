@@ -42,6 +42,9 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
 		l.Past, l.Tags = past, tags
 		l.NoteGone(m.Tip, hydrations)
+		if err := r.follow(ctx, repo, m, l); err != nil {
+			return nil, err
+		}
 		if err := r.trace(ctx, m, l, blobs); err != nil {
 			return nil, err
 		}
@@ -55,6 +58,7 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	if err != nil {
 		return nil, err
 	}
+	m.last = followed{m.Tip, l}
 	repo.Status.Ledger = l.Status(m.ledger, func(owner lock.Owner) bool {
 		return r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
 	})

@@ -145,7 +145,7 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 		p.cache.put(set.DeepCopy())
 	}
 	p.Reader = lookup.Reader{Cache: p.cache, Store: store.InMemory()}
-	p.remotes = &mirror.Remotes{Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}}
+	p.remotes = &mirror.Remotes{Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, SkipUndone: true}
 	if p.drafter, err = hydrate.NewDrafter(p.Reader, p.objects, options.Engine); err != nil {
 		return nil, err
 	}

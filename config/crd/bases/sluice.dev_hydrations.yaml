@@ -1094,6 +1094,17 @@ spec:
                     description: time is when the draft was made.
                     format: date-time
                     type: string
+                  undone:
+                    description: |-
+                      undone names the commits by which people have reverted or deleted what
+                      Sluice had published in the draft's folders. For a rewound branch it names
+                      the tip that was dropped. Such a draft is never approved automatically.
+                    items:
+                      maxLength: 64
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - digest
                 - repo

@@ -590,6 +590,13 @@ spec:
                 description: ledger says what each path of a deployment repository
                   holds.
                 properties:
+                  acknowledged:
+                    description: |-
+                      acknowledged names the ledger of a later commit, which the server has
+                      accepted from Sluice but has not shown since. If the branch turns out to lack
+                      that commit, its drafts count as undone, and are not pushed again.
+                    maxLength: 71
+                    type: string
                   digest:
                     description: digest names the ledger.
                     maxLength: 71
