@@ -146,6 +146,13 @@ type HydrationStatus struct {
 	// +optional
 	Draft *DraftStatus `json:"draft,omitempty"`
 
+	// refusedOutput is the digest of the files that the Hydration would draft, if
+	// another package of its site did not have one of their objects. A draft that
+	// gives up one of those objects waits for this Hydration.
+	// +kubebuilder:validation:MaxLength=71
+	// +optional
+	RefusedOutput string `json:"refusedOutput,omitempty"`
+
 	// published is what this Hydration last wrote to Git, or found there.
 	// +optional
 	Published *PublishedStatus `json:"published,omitempty"`

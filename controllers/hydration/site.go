@@ -17,19 +17,16 @@ import (
 // concerned reports whether another package's change can change h's status.
 func concerned(h *v1alpha1.Hydration) bool { return draft.Pending(h) != "" || held(h) }
 
-func held(h *v1alpha1.Hydration) bool {
-	return h.Status.Ready().Reason == v1alpha1.DuplicateObjectReason
-}
+func held(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" }
 
 // footprint is all of a Hydration that its neighbours depend on.
 type footprint struct {
-	to            v1alpha1.Downstream
-	draft, output string
-	held          bool
+	to                     v1alpha1.Downstream
+	draft, output, refused string
 }
 
 func footprintOf(h *v1alpha1.Hydration) footprint {
-	f := footprint{to: h.Spec.Downstream, draft: draft.Pending(h), held: held(h)}
+	f := footprint{to: h.Spec.Downstream, draft: draft.Pending(h), refused: h.Status.RefusedOutput}
 	if h.Status.Published != nil {
 		f.output = h.Status.Published.Output
 	}

@@ -3,6 +3,7 @@ package repository
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -30,6 +31,7 @@ func (r *reconciler) syncLedger(ctx context.Context, repo *v1alpha1.Repository, 
 		}
 		m.pushes.deferred = false
 		o, err := r.offer(ctx, repo, m, l)
+		m.pushes.held = o.Held
 		switch {
 		case err != nil || o.Commit == nil:
 			return o.Incomplete, err
@@ -81,7 +83,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 	if err != nil {
 		return offer{}, err
 	}
-	part := publish.Part(approved, m.pushes.refusals)
+	part := slices.Concat(publish.Part(publish.Groups(approved), m.pushes.refusals)...)
 	batch, err := publish.Build(m.Tip, m.Refs.Tags, l, part, r.Store.Getter(ctx), author)
 	partial := len(part) < len(approved)
 	if partial && batch.Commit == nil {

@@ -31,6 +31,8 @@ type pushes struct {
 	deferred bool
 	// refusals counts the commits in a row that the server has turned down.
 	refusals int
+	// held is the last batch's Held.
+	held []string
 }
 
 // branch is a mirror that is pushed to.

@@ -39,7 +39,9 @@ type reconciler struct {
 	remotes  *mirror.Remotes
 	// pushes holds each Repository's *pushes by its key.
 	pushes sync.Map
-	inputs *inputs.Watcher
+	// awaited holds, by a Hydration's key, the name of the Repository that its next change wakes.
+	awaited sync.Map
+	inputs  *inputs.Watcher
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -74,12 +76,24 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon 
 		b := branch{m, r.pushesOf(repo)}
 		behind, err := r.syncLedger(ctx, repo, b)
 		soon, note = b.pushes.next(repo, behind)
+		note += heldDrafts(b.pushes.held)
 		return err
 	})
 	if err == nil {
 		status.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
 	}
 	return soon, err
+}
+
+// heldDrafts says, for a Repository's message, why approved drafts are not pushed.
+func heldDrafts(held []string) string {
+	switch len(held) {
+	case 0:
+		return ""
+	case 1:
+		return "; " + held[0]
+	}
+	return fmt.Sprintf("; %s wait for other packages of their sites, for example: %s", text.Count(len(held), "approved draft"), held[0])
 }
 
 // movedTags ends a Repository's message.

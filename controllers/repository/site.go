@@ -4,68 +4,129 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/index"
+	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/publish"
 	"github.com/sluice-gitops/sluice/internal/site"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// handover is how long after its Approval a draft that gives up an object waits
-// for the draft that takes it. Waiting for good would let an unapproved draft
-// hold an approved one.
-const handover = 15 * time.Second
-
-// place tells each change which packages share its site.
+// place tells each change which packages share its site, and what they want of the
+// objects that it gives up.
 func (r *reconciler) place(ctx context.Context, released releases, changes []publish.Change) error {
-	going := make(map[string]bool, len(changes))
-	for _, c := range changes {
-		going[c.Owner.Name] = true
-	}
 	for i := range changes {
 		c := &changes[i]
 		h := released.hydrations[c.Owner.Name]
-		if c.To = h.Spec.Downstream; c.Repo != c.To.Repo {
-			continue
-		}
-		neighbours, err := index.Neighbours(ctx, r.Cache, h, released.ledger)
-		if err != nil {
-			return err
-		}
-		var staying []site.Neighbour
-		for _, n := range neighbours {
-			c.Neighbours = append(c.Neighbours, n.Path)
-			if n.Hydration != nil && !going[n.Hydration.Name] {
-				staying = append(staying, n)
-			}
-		}
-		if slices.ContainsFunc(c.Approvals, func(a *v1alpha1.Approval) bool { return time.Since(a.CreationTimestamp.Time) < handover }) {
-			if c.Early, err = r.handsOver(ctx, released, c.Draft, staying); err != nil && !errors.Is(err, blob.ErrMissing) {
+		c.To = h.Spec.Downstream
+		for _, from := range site.Sources(c.Draft, c.To) {
+			there := *h
+			there.Spec.Downstream = from
+			neighbours, err := index.Neighbours(ctx, r.Cache, &there, released.ledger)
+			if err != nil {
 				return err
 			}
+			if from.Folder() == c.To.Folder() {
+				for _, n := range neighbours {
+					c.Neighbours = append(c.Neighbours, n.Path)
+				}
+			}
+			handovers, err := r.handovers(ctx, c, from, neighbours, released.ledger)
+			if errors.Is(err, blob.ErrMissing) {
+				c.Unchecked = true
+			} else if err != nil {
+				return err
+			}
+			c.Handovers = append(c.Handovers, handovers...)
 		}
 	}
 	return nil
 }
 
-// handsOver reports whether d gives up an object that one of neighbours wants.
-func (r *reconciler) handsOver(ctx context.Context, released releases, d *draft.Draft, neighbours []site.Neighbour) (bool, error) {
-	var others []site.Other
-	for _, n := range neighbours {
-		if n.Hydration.Status.Ready().Reason == v1alpha1.DuplicateObjectReason {
-			others = append(others, site.Other{Path: n.Path})
-		} else if digest := draft.Pending(n.Hydration); digest != "" {
-			theirs, err := store.Read[draft.Draft](ctx, r.Store, digest)
-			if err != nil {
-				return false, err
-			} else if theirs.Repo == d.Repo {
-				others = append(others, site.Other{Path: n.Path, Draft: theirs})
-			}
+// handovers returns what neighbours want of the objects that c takes out of one folder.
+func (r *reconciler) handovers(ctx context.Context, c *publish.Change, from v1alpha1.Downstream, neighbours []site.Neighbour, l *ledger.Ledger) ([]site.Handover, error) {
+	neighbours = slices.DeleteFunc(neighbours, func(n site.Neighbour) bool { return slices.Contains(c.Paths(), n.Path) })
+	if len(neighbours) == 0 {
+		return nil, nil
+	}
+	get := r.Store.Getter(ctx)
+	departure, err := site.Departing(c.Draft, c.To, from, l, get)
+	if err != nil || departure.Empty() {
+		return nil, err
+	}
+	others := make([]site.Other, len(neighbours))
+	for i, n := range neighbours {
+		if others[i], err = r.other(ctx, c.Repo, n); err != nil {
+			return nil, err
 		}
 	}
-	return site.Gives(d, released.ledger, others, r.Store.Getter(ctx))
+	return departure.Handovers(l, others, get)
+}
+
+// other reads what a neighbour means to publish in repo, and has its next change
+// wake that Repository.
+func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (site.Other, error) {
+	other := site.Other{Path: n.Path}
+	if !n.MayTake(repo) {
+		return other, nil
+	}
+	// Read it again after subscribing, so that no change falls between the two.
+	key := client.ObjectKeyFromObject(n.Hydration)
+	r.awaited.Store(key, repo)
+	h := &v1alpha1.Hydration{}
+	if err := r.Cache.Get(ctx, key, h, client.UnsafeDisableDeepCopy); err != nil {
+		return other, client.IgnoreNotFound(err)
+	}
+	n.Hydration = h
+	if !n.MayTake(repo) {
+		return other, nil
+	}
+
+	// A blueprint that cannot be had has no digest, here as in the Hydration's status.
+	source, _, _ := r.Source(ctx, h.Namespace, h.Spec.Upstream)
+	other.Hydration, other.Refused = h.Name, h.Status.RefusedOutput
+	other.Unanswered = !site.Answered(h, source.Digest)
+	digest := draft.Pending(h)
+	if digest == "" {
+		return other, nil
+	}
+	theirs, err := store.Read[draft.Draft](ctx, r.Store, digest)
+	switch {
+	case errors.Is(err, blob.ErrMissing):
+		other.Unanswered = true
+	case err != nil:
+		return other, err
+	case theirs.Repo == repo:
+		other.Draft = theirs
+	}
+	return other, nil
+}
+
+// answerChanged lets through all that other reads of a Hydration.
+var answerChanged = changed(func(h *v1alpha1.Hydration) any {
+	s := &h.Status
+	return []any{h.UID, h.Generation, s.ObservedGeneration, s.Blueprint, s.Draft, s.RefusedOutput, site.Answered(h, s.Blueprint)}
+})
+
+// awaitedEvents wakes a Repository that may hold a draft for a Hydration's sake.
+// So holding takes no polling.
+func (r *reconciler) awaitedEvents() handler.EventHandler {
+	wake := func(h client.Object, q queue) {
+		stored, _ := r.awaited.LoadAndDelete(client.ObjectKeyFromObject(h))
+		if repo, found := stored.(string); found {
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: h.GetNamespace(), Name: repo}}, settle)
+		}
+	}
+	return handler.Funcs{
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { wake(e.ObjectNew, q) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { wake(e.Object, q) },
+	}
 }

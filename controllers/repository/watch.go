@@ -55,6 +55,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files s
 		Watches(&v1alpha1.Repository{}, handler.EnqueueRequestsFromMapFunc(r.neighbours), asked).
 		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(status.Asked, upstreamsChanged))).
 		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(status.Asked, rollbackChanged))).
+		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
 		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
 		WatchesRawSource(r.listen(mgr, webhookAddress)).

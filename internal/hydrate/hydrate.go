@@ -53,6 +53,7 @@ func (r *Drafter) Forget(key client.ObjectKey) { r.announced.drafts.Delete(key) 
 // is the outcome for status.Summarize.
 func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 	r.Forget(client.ObjectKeyFromObject(h))
+	h.Status.RefusedOutput = ""
 	if h.Spec.Suspend {
 		h.Status.Phase = v1alpha1.PhaseSuspended
 		return status.ErrSuspended

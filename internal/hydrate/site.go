@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/site"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
@@ -65,8 +66,11 @@ func (r *Drafter) review(ctx context.Context, h *v1alpha1.Hydration, d *draft.Dr
 		others[i].Yields = others[i].Yields && was != ""
 	}
 	// One that is alone announces too: its neighbour may be created in a moment.
-	if notes, err = site.Review(d, l, others, r.Store.Getter(ctx)); err == nil {
+	notes, err = site.Review(d, l, others, r.Store.Getter(ctx))
+	if err == nil {
 		r.announced.drafts.Store(client.ObjectKeyFromObject(h), announcement{h.ResourceVersion, h.Status.Draft.Digest})
+	} else if problem.IsStalled(err) {
+		h.Status.RefusedOutput = d.Write.Output
 	}
 	return notes, err
 }
@@ -83,8 +87,12 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 	if err := r.Cache.Get(ctx, client.ObjectKeyFromObject(n.Hydration), current, client.UnsafeDisableDeepCopy); err != nil {
 		return other, client.IgnoreNotFound(err)
 	}
+	other.Hydration = current.Name
 	digest := r.announced.waiting(current)
 	if digest == "" {
+		if n.MayTake(h.Spec.Downstream.Repo) {
+			other.Refused = current.Status.RefusedOutput
+		}
 		return other, nil
 	}
 	d, err := store.Read[draft.Draft](ctx, r.Store, digest)

@@ -32,7 +32,7 @@ func (p *planner) draft(ctx context.Context) error {
 	}
 	// A package that takes an object from another is held until that one has its draft.
 	for before := -1; ; {
-		held := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.Ready().Reason == v1alpha1.DuplicateObjectReason })
+		held := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" })
 		if len(held) == before {
 			break
 		} else if err := p.pass(ctx, held); err != nil {

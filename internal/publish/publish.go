@@ -36,8 +36,10 @@ type Change struct {
 	// packages that are synced with it.
 	To         v1alpha1.Downstream
 	Neighbours []string
-	// Early is set while it waits for a draft that takes over some of its objects.
-	Early bool
+	// Handovers are what those packages want of the objects that it gives up.
+	// Unchecked is set if the store lacks a blob that it takes to know them.
+	Handovers []site.Handover
+	Unchecked bool
 }
 
 // Batch is the commit that holds some changes.
@@ -46,14 +48,17 @@ type Batch struct {
 	Commit *git.Commit
 	// Changes are those that the commit holds.
 	Changes []Change
-	// Incomplete is set if a change was left out for now: it is early, or the store
-	// lacks a blob.
+	// Incomplete is set if a change was left out because the store lacks a blob.
 	Incomplete bool
+	// Held says, for each change that waits for another package to take its objects,
+	// what it waits for.
+	Held []string
 }
 
 // Build commits, on top of tip, each change that fits tip's ledger. Of changes
 // with overlapping paths it takes the first, and none that would give a site an
-// object twice. tags are all that the remote has.
+// object twice, or give one up without the change that takes it. tags are all
+// that the remote has.
 func Build(tip git.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author git.Author) (Batch, error) {
 	b := builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
@@ -86,15 +91,15 @@ func Build(tip git.Snapshot, tags map[string]string, l *ledger.Ledger, changes [
 // choose finds the changes that the commit can hold. It reads all that they need,
 // so that none drops out after the others were checked against it.
 func (b *builder) choose(changes []Change) (Batch, error) {
-	var batch Batch
+	incomplete := false
 	var fitting []Change
 	taken := claims{}
 	for _, c := range changes {
 		if !c.Fits(b.ledger) || taken.overlap(c.Paths()) {
 			continue
 		}
-		if err := b.load(c); c.Early || errors.Is(err, blob.ErrMissing) {
-			batch.Incomplete = true
+		if err := b.load(c); c.Unchecked || errors.Is(err, blob.ErrMissing) {
+			incomplete = true
 			continue
 		} else if err != nil {
 			return Batch{}, fmt.Errorf("read the draft of %s: %w", c.Owner, err)
@@ -102,8 +107,9 @@ func (b *builder) choose(changes []Change) (Batch, error) {
 		taken.add(c.Paths())
 		fitting = append(fitting, c)
 	}
-	kept, incomplete, err := withoutDuplicates(fitting, b.ledger, b.get)
-	return Batch{Changes: kept, Incomplete: batch.Incomplete || incomplete}, err
+	batch, err := keepSitesWhole(fitting, b.ledger, b.get)
+	batch.Incomplete = batch.Incomplete || incomplete
+	return batch, err
 }
 
 // load has get remember the files of c.

@@ -73,15 +73,19 @@ func (o *outcome) remove(c Change) {
 	}
 }
 
+// listing returns what a cluster would read at a path, or "".
+func (o *outcome) listing(path string) string {
+	if listing, changed := o.changed[path]; changed {
+		return listing
+	}
+	return site.Files(o.ledger, path)
+}
+
 func (o *outcome) clashes(c Change) (bool, error) {
 	var listings []string
 	for _, p := range c.Neighbours {
-		listing, changed := o.changed[p]
-		if !changed {
-			listing = site.Files(o.ledger, p)
-		}
 		if _, own := c.Result(p); !own {
-			listings = append(listings, listing)
+			listings = append(listings, o.listing(p))
 		}
 	}
 	clashes, err := site.Clashes(c.Draft, listings, o.get)

@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -15,8 +16,14 @@ import (
 // Other is a Neighbour with what it means to change.
 type Other struct {
 	Path string
+	// Hydration is the name of the one that can bring objects there, if any.
+	Hydration string
 	// Draft is nil unless one waits.
 	Draft *draft.Draft
+	// Refused is the listing that it would draft, but for a duplicate object.
+	Refused string
+	// Unanswered is set while it is not known what it wants.
+	Unanswered bool
 	// Yields is set if Draft gives way where both drafts bring an object.
 	Yields bool
 }
@@ -33,6 +40,7 @@ func Review(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (
 	if err != nil {
 		return nil, err
 	}
+	taken := objects{}
 	for _, other := range others {
 		if _, touched := d.Result(other.Path); touched {
 			continue
@@ -54,10 +62,22 @@ func Review(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (
 			notes = append(notes, fmt.Sprintf("it takes %s from %q, and is not published before the draft that gives that up", list(names), other.Path))
 		}
 		if names := gives.coming(); len(names) > 0 {
-			notes = append(notes, fmt.Sprintf("it hands %s to %q: approve that draft first, so that nothing is pruned in between", list(names), other.Path))
+			notes = append(notes, "it "+other.awaited(names))
+		}
+		maps.Copy(taken, gives.later)
+	}
+	return append(slices.Compact(notes), refusals(dropped, taken, others, get)...), nil
+}
+
+// refusals words the waits for held packages that want an object which no other takes.
+func refusals(dropped, taken objects, others []Other, get blob.Getter) (notes []string) {
+	for _, other := range others {
+		wanted, _ := dropped.in(get, other.Refused) // A note is no reason to fail: the Repository holds the draft.
+		if names := wanted.names(taken.lacks); len(names) > 0 {
+			notes = append(notes, "it "+other.awaited(names))
 		}
 	}
-	return slices.Compact(notes), nil
+	return notes
 }
 
 func list(names []string) string { return text.Names(names, len(names)) }
@@ -65,24 +85,6 @@ func list(names []string) string { return text.Names(names, len(names)) }
 func duplicate(names []string, holder string) error {
 	return problem.Stall(v1alpha1.DuplicateObjectReason, "%s %s, and a site can have an object only once: take it out of one package; "+
 		"or, if different clusters sync the two, set downstream.site to the folder that this one's cluster syncs", holder, list(names))
-}
-
-// Gives reports whether d gives up an object that one of others brings. With no
-// Draft, an Other stands for a package that may bring any.
-func Gives(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (bool, error) {
-	if len(others) == 0 {
-		return false, nil
-	}
-	_, dropped, err := delta(d, get)
-	if err != nil || len(dropped) == 0 {
-		return false, err
-	}
-	for _, other := range others {
-		if gives, err := other.compare(dropped, l, get); err != nil || other.Draft == nil || len(gives.coming()) > 0 {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
 
 // Clashes reports whether d brings an object that one of the listings has.

@@ -1402,6 +1402,13 @@ spec:
                 - digest
                 - repo
                 type: object
+              refusedOutput:
+                description: |-
+                  refusedOutput is the digest of the files that the Hydration would draft, if
+                  another package of its site did not have one of their objects. A draft that
+                  gives up one of those objects waits for this Hydration.
+                maxLength: 71
+                type: string
               results:
                 description: results are the ten gravest that functions gave in the
                   last render.
