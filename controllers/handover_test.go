@@ -34,6 +34,9 @@ func (w *world) assertHandedOver() {
 	if diff := cmp.Diff([]string{"site/a/objects.yaml", "site/b/objects.yaml"}, w.holders("shared")); diff != "" {
 		w.t.Error(diff)
 	}
+	if diff := cmp.Diff([]string{"site/a/objects.yaml"}, w.holders("a")); diff != "" {
+		w.t.Errorf("the giver's other object did not stay:\n%s", diff)
+	}
 }
 
 func TestGiverWaitsForItsTakerWithoutPolling(t *testing.T) {

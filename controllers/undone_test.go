@@ -112,7 +112,7 @@ func TestUndoOutlivesAllThatSluiceForgets(t *testing.T) {
 	// Only Git knows of a revert before the management cluster was rebuilt.
 	restartManager(t, func() {
 		w.revertTip()
-		for _, notes := range strings.Fields("a b c d e f g h i j") {
+		for notes := range strings.FieldsSeq("a b c d e f g h i j") {
 			w.commit(w.fleet, files("README.md", notes))
 		}
 		loseStore()

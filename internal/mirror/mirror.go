@@ -49,11 +49,12 @@ func (r *Remotes) connect(ctx context.Context, repo *v1alpha1.Repository) (*Mirr
 	key := client.ObjectKeyFromObject(repo)
 	stored, _ := r.mirrors.Load(key)
 	m, _ := stored.(*Mirror)
-	if m == nil || m.Spec.URL != repo.Spec.Git.URL {
+	switch {
+	case m == nil || m.Spec.URL != repo.Spec.Git.URL:
 		m = &Mirror{Spec: repo.Spec.Git, link: &link{}}
-	} else if m.Spec != repo.Spec.Git {
+	case m.Spec != repo.Spec.Git:
 		m = &Mirror{Spec: repo.Spec.Git, link: m.link}
-	} else if r.storeLost(ctx, m) {
+	case r.storeLost(ctx, m):
 		m = &Mirror{Spec: repo.Spec.Git, link: m.link, last: m.last}
 	}
 	r.mirrors.Store(key, m)

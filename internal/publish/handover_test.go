@@ -61,7 +61,7 @@ func newHanding(before, wishes []string) (*handing, error) {
 		others = append(others, other)
 	}
 	for i, own := range others {
-		if !strings.Contains("+~>", wishes[i][:1]) {
+		if !strings.ContainsAny(wishes[i], "+~>") {
 			continue
 		}
 		c := Change{Draft: own.Draft, Digest: wishes[i][1:], To: v1alpha1.Downstream{Package: own.Draft.Write.Path}}
@@ -164,7 +164,7 @@ func TestNoCommitPrunesAnObjectThatIsWanted(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, _, err := h.build(Part(h.approved, rapid.IntRange(0, 6).Draw(t, "refusals")))
-		for _, letter := range strings.Split("abcde", "") {
+		for letter := range strings.SplitSeq("abcde", "") {
 			n := strings.Count(strings.Join(got, ""), letter)
 			if err != nil || n > 1 || n == 0 && strings.Contains(strings.Join(wishes, ""), letter) {
 				t.Fatalf("%q with %q gave %q and %v", before, wishes, got, err)
