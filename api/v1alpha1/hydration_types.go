@@ -322,6 +322,14 @@ type DraftStatus struct {
 	// +optional
 	Blueprint string `json:"blueprint,omitempty"`
 
+	// brings are short digests of the first inputs that the draft changes, besides the
+	// blueprint. One that several sites get needs a canary that has it too.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=8
+	// +listType=atomic
+	// +optional
+	Brings []string `json:"brings,omitempty"`
+
 	// repo is the Repository that the draft changes.
 	// +kubebuilder:validation:MaxLength=253
 	Repo string `json:"repo"`

@@ -345,6 +345,11 @@ func (in *DraftStatus) DeepCopyInto(out *DraftStatus) {
 		in, out := &in.Time, &out.Time
 		*out = (*in).DeepCopy()
 	}
+	if in.Brings != nil {
+		in, out := &in.Brings, &out.Brings
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Undone != nil {
 		in, out := &in.Undone, &out.Undone
 		*out = make([]string, len(*in))

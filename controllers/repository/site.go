@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -16,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/publish"
+	"github.com/sluice-gitops/sluice/internal/recipe"
 	"github.com/sluice-gitops/sluice/internal/site"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
@@ -93,7 +96,10 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 	// A blueprint that cannot be had has no digest, here as in the Hydration's status.
 	source, _, _ := r.Source(ctx, h.Namespace, h.Spec.Upstream)
 	other.Hydration, other.Refused = h.Name, h.Status.RefusedOutput
-	other.Unanswered = !site.Answered(h, source.Digest)
+	objects := recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+		return r.inputs.Get(ctx, kind, h.Namespace, name)
+	})
+	other.Unanswered = !site.Answered(h, source.Digest, objects)
 	digest := draft.Pending(h)
 	if digest == "" {
 		return other, nil
@@ -113,7 +119,7 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 // answerChanged lets through all that other reads of a Hydration.
 var answerChanged = changed(func(h *v1alpha1.Hydration) any {
 	s := &h.Status
-	return []any{h.UID, h.Generation, s.ObservedGeneration, s.Blueprint, s.Draft, s.RefusedOutput, site.Answered(h, s.Blueprint)}
+	return []any{h.UID, h.Generation, s.ObservedGeneration, s.Blueprint, s.Draft, s.RefusedOutput, s.Phase, s.Inputs.Objects, s.Stalled()}
 })
 
 // awaitedEvents wakes a Repository that may hold a draft for a Hydration's sake.

@@ -17,6 +17,7 @@ import (
 const (
 	maxSuperseded  = 8
 	maxFormerRepos = 16
+	maxBrings      = 16
 	maxHistory     = 10
 )
 
@@ -181,7 +182,21 @@ func (d *decider) number(next *Draft) {
 	}
 	if next.Write != nil {
 		status.Draft.Blueprint = blob.Short(next.Write.Inputs.Blueprint.Digest, v1alpha1.ShortDigest)
+		status.Draft.Brings = brings(next.Write, d.Ledgers[next.Repo].Folder(next.Write.Path))
 	}
+}
+
+// brings returns the inputs that w has and the folder, which may be nil, lacks. A first
+// publication is one change as a whole, and brings none.
+func brings(w *Write, f *ledger.Folder) []string {
+	if f == nil || f.Lock == nil {
+		return nil
+	}
+	parts := slices.DeleteFunc(w.Inputs.Parts(), func(part string) bool { return slices.Contains(f.Record.Parts, part) })
+	if len(parts) == 0 {
+		return nil
+	}
+	return parts[:min(maxBrings, len(parts))]
 }
 
 // keep leaves the waiting draft its number. Its digest changes only if the store has

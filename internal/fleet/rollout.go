@@ -26,7 +26,7 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 	s.Name, s.Suspended, s.Pin, s.Keeps = h.Name, h.Spec.Suspend, pinOf(h), keeps(h)
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
 	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
-		s.Draft, s.Blueprint = d.Digest, d.Blueprint
+		s.Draft, s.Blueprint, s.Brings = d.Digest, d.Blueprint, d.Brings
 		s.Approved, s.Released = progress[d.Digest] != Unapproved, progress[d.Digest] == Released
 		if d.Time != nil {
 			s.Drafted = d.Time.Time
@@ -37,7 +37,8 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		s.Restorable = len(history) > 1 && !history[0].Rollback
 	}
 	if f := folderOf(h, site.Ledger); f != nil {
-		s.Present.Rollout, s.Present.Blueprint = f.Record.Rollout, cmp.Or(s.Present.Blueprint, f.Record.Blueprint)
+		s.Present.Rollout, s.Present.Parts = f.Record.Rollout, f.Record.Parts
+		s.Present.Blueprint = cmp.Or(s.Present.Blueprint, f.Record.Blueprint)
 	}
 	if h.Spec.Health != nil && (h.Status.Published != nil || s.Present.Rollout != nil) {
 		s.Health = v1alpha1.HealthPending

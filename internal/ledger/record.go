@@ -13,6 +13,8 @@ import (
 type Record struct {
 	Set     string        `json:"set,omitempty"`
 	Rollout *lock.Rollout `json:"rollout,omitempty"`
+	// Parts are those of the inputs.
+	Parts []string `json:"parts,omitempty"`
 
 	Revision  string   `json:"revision,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
@@ -30,7 +32,7 @@ func short(digest string) string {
 
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
-	r.Set, r.Rollout = l.Set, l.Rollout
+	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)
 	for _, a := range l.Approvals {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {

@@ -3,6 +3,7 @@ package rollout
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -57,11 +58,11 @@ func (r *pass) open(n int, opened time.Time) string {
 func (o *opening) take(waves [][]int) {
 	untried := o.untriedOf(waves)
 	apart := map[int]bool{}
-	for _, blueprint := range slices.Sorted(maps.Keys(untried)) {
-		for _, i := range untried[blueprint] {
+	for _, key := range slices.Sorted(maps.Keys(untried)) {
+		for _, i := range untried[key] {
 			apart[i] = true
 		}
-		o.takeAgain(untried[blueprint])
+		o.takeAgain(untried[key])
 	}
 	for _, i := range waves[len(waves)-1] {
 		switch s := o.sites[i]; {
@@ -98,8 +99,8 @@ func (o *opening) takeAgain(sites []int) {
 	}
 }
 
-// untriedOf returns, by blueprint, the sites of some waves whose change the first wave
-// has not proven.
+// untriedOf returns the sites of some waves whose change the first wave has not proven,
+// in groups that have the same blueprint and shared inputs.
 func (r *pass) untriedOf(waves [][]int) map[string][]int {
 	first := slices.IndexFunc(waves, func(wave []int) bool { return len(wave) > 0 })
 	if len(r.spec.Waves) == 0 {
@@ -115,16 +116,39 @@ func (r *pass) untriedOf(waves [][]int) map[string][]int {
 	for _, i := range slices.Concat(waves[first+1:]...) {
 		c, ok := r.changeOf(r.sites[i])
 		if ok && !slices.ContainsFunc(distinct, c.provenBy) {
-			untried[c.blueprint] = append(untried[c.blueprint], i)
+			untried[c.blueprint+c.shared] = append(untried[c.blueprint+c.shared], i)
 		}
 	}
 	return untried
 }
 
+// brings returns the inputs that this rollout changes for s.
+func (r *pass) brings(s Site) []string {
+	switch {
+	case s.Draft != "":
+		return s.Brings
+	case s.Present.Rollout != nil && r.member(s):
+		return s.Present.Rollout.Brings
+	}
+	return nil
+}
+
+// shared spells those of some inputs that this rollout brings to several sites. Any
+// other is one site's own, and no canary could try it.
+func (r *pass) shared(parts []string) string {
+	var spelled string
+	for _, part := range parts {
+		if r.brought[part] > 1 {
+			spelled += part + " "
+		}
+	}
+	return spelled
+}
+
 // change is a draft, waiting or published, as far as proof is concerned.
 type change struct {
-	blueprint, keeps string
-	drafted          time.Time
+	blueprint, shared, keeps string
+	drafted                  time.Time
 }
 
 // changeOf returns false for a removal or a rollback, which follow no canary, and for a
@@ -134,18 +158,18 @@ func (r *pass) changeOf(s Site) (change, bool) {
 	case s.Lost, s.Pin != NoPin:
 		return change{}, false
 	case s.Draft != "":
-		return change{s.Blueprint, s.Keeps, s.Drafted}, true
+		return change{s.Blueprint, r.shared(r.brings(s)), s.Keeps, s.Drafted}, true
 	case s.Present.Rollout != nil && r.member(s):
-		return change{s.Present.Blueprint, s.Keeps, s.Present.Rollout.Drafted}, true
+		return change{s.Present.Blueprint, r.shared(r.brings(s)), s.Keeps, s.Present.Rollout.Drafted}, true
 	}
 	return change{}, false
 }
 
-// proof is what one site has shown to work: a blueprint, with the changes that were
-// drafted after one time and up to another.
+// proof is what one site has shown to work: a blueprint with some shared inputs, and the
+// changes that were drafted after one time and up to another.
 type proof struct {
-	blueprint, keeps string
-	after, upTo      time.Time
+	blueprint, shared, keeps string
+	after, upTo              time.Time
 }
 
 // proofOf takes a site of a wave that is done.
@@ -154,9 +178,14 @@ func (r *pass) proofOf(s Site) (proof, bool) {
 		return proof{}, false
 	}
 	// A site that was mended by itself speaks only for the drafts that got the fix too.
-	return proof{s.Present.Blueprint, s.Keeps, s.Suspect.Time, s.Present.Rollout.Planned}, true
+	return proof{s.Present.Blueprint, r.shared(s.Present.Parts), s.Keeps, s.Suspect.Time, s.Present.Rollout.Planned}, true
 }
 
 func (c change) provenBy(p proof) bool {
+	for part := range strings.FieldsSeq(c.shared) {
+		if !strings.Contains(p.shared, part) {
+			return false
+		}
+	}
 	return p.blueprint == c.blueprint && (p.keeps == "" || p.keeps == c.keeps) && !c.drafted.Before(p.after) && !c.drafted.After(p.upTo)
 }

@@ -116,12 +116,14 @@ type pass struct {
 	states   map[*time.Location]window.State
 	// waiting holds the blueprints that drafts would take to more sites.
 	waiting map[string]bool
+	// brought counts, for each input, the sites that this rollout brings it to.
+	brought map[string]int
 }
 
 func newPass(p *Policy, sites []Site, last *v1alpha1.RolloutStatus, now time.Time) *pass {
 	r := &pass{
 		Policy: p, sites: sites, last: last, now: now,
-		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{},
+		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{}, brought: map[string]int{},
 	}
 	for i, s := range sites {
 		if pair := p.pair(s); pair != "" {
@@ -137,6 +139,9 @@ func newPass(p *Policy, sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 	for i, s := range sites {
 		if changes(s, last.Since.Time) || r.fails(s) {
 			r.changing = append(r.changing, i)
+		}
+		for _, part := range r.brings(s) {
+			r.brought[part]++
 		}
 	}
 	r.waves = p.waves(sites, r.changing)

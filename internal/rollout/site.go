@@ -23,10 +23,11 @@ type Site struct {
 	// a change to try.
 	Unknown bool
 
-	// Draft is the digest of the draft that waits, or "". Blueprint and Drafted are
-	// that draft's blueprint and time.
+	// Draft is the digest of the draft that waits, or "". Blueprint, Drafted and Brings
+	// are that draft's blueprint, its time and the other inputs that it changes.
 	Draft, Blueprint string
 	Drafted          time.Time
+	Brings           []string
 	// Keeps names the conflicts in which the site has kept its own value.
 	Keeps string
 	// Approved is set if that draft has its quorum, and Released if it may be on
@@ -49,8 +50,9 @@ type Site struct {
 type Version struct {
 	Time      time.Time
 	Blueprint string
-	// Rollout is what its lock says, if anything.
+	// Rollout and Parts are what its lock says, if anything.
 	Rollout *lock.Rollout
+	Parts   []string
 	// Failed is set if the site has ever failed with it.
 	Failed bool
 	// Undone is set if the site may no longer run it.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
@@ -48,15 +46,15 @@ func (n Neighbour) MayTake(repo string) bool {
 		h.Spec.Downstream.Repo == repo && h.Spec.Downstream.Package == n.Path
 }
 
-// Answered reports whether h's status says what its current spec asks for.
-// blueprint is the digest that the catalog has for its upstream.
-func Answered(h *v1alpha1.Hydration, blueprint string) bool {
+// Answered reports whether h's status says what its current inputs ask for. blueprint is
+// the digest that the catalog has for its upstream, and objects the echo of those it names.
+func Answered(h *v1alpha1.Hydration, blueprint, objects string) bool {
 	readsCatalog := h.Pin() == nil && h.Spec.Upstream.ConfigMap == ""
-	if h.Status.ObservedGeneration != h.Generation || readsCatalog && h.Status.Blueprint != blueprint {
+	if h.Phase() == v1alpha1.PhaseDrafting || readsCatalog && h.Status.Blueprint != blueprint || h.Status.Inputs.Objects != objects {
 		return false
 	}
-	// Anything else is an error that may pass, and says nothing of what it wants.
-	return h.Waiting() || h.Status.Stalled() || h.Status.Ready().Status == metav1.ConditionTrue
+	// An error that may pass says nothing of what it wants.
+	return h.Phase() != v1alpha1.PhaseFailed || h.Status.Stalled()
 }
 
 // Handover is some objects that a draft gives up, and that another package wants

@@ -1051,6 +1051,16 @@ spec:
                       from. A rollout tells by it which drafts would spread a failure.
                     maxLength: 12
                     type: string
+                  brings:
+                    description: |-
+                      brings are short digests of the first inputs that the draft changes, besides the
+                      blueprint. One that several sites get needs a canary that has it too.
+                    items:
+                      maxLength: 8
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   change:
                     description: |-
                       change is the same for two drafts that change the same bytes. A Reject
