@@ -53,8 +53,9 @@ type ApprovalSpec struct {
 	Approver string `json:"approver,omitempty"`
 
 	// allowDeletions extends the decision to drafts that remove a folder, or a
-	// Namespace, PersistentVolumeClaim or CustomResourceDefinition from one, and to
-	// all others whose status.draft.needs is AllowDeletions.
+	// Namespace, PersistentVolume, PersistentVolumeClaim, CustomResourceDefinition
+	// or object with helm.sh/resource-policy: keep from one, and to all others
+	// whose status.draft.needs is AllowDeletions.
 	// +optional
 	AllowDeletions bool `json:"allowDeletions,omitempty"`
 

@@ -353,6 +353,12 @@ type DraftStatus struct {
 	// +listType=atomic
 	// +optional
 	Undone []string `json:"undone,omitempty"`
+
+	// prunes is true for a draft that removes a workload, a volume or a custom
+	// resource from its folder. It takes a person, unless the Repository's
+	// approval.automatic.when matches it, or it is a covered automatic rollback.
+	// +optional
+	Prunes bool `json:"prunes,omitempty"`
 }
 
 // Need is what a draft takes beyond the quorum.

@@ -176,7 +176,8 @@ type AutomaticRule struct {
 	Initial bool `json:"initial,omitempty"`
 
 	// when is CEL over the change that gives a boolean, such as
-	// changes.all(c, c.imageTag).
+	// changes.all(c, c.imageTag). Only a draft that it matches can remove a
+	// workload or a custom resource without a person.
 	// +optional
 	When Expression `json:"when,omitempty"`
 }

@@ -111,7 +111,7 @@ func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantS
 		return err
 	}
 	needs := gate.NewSite(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: m.schedule.Calls(h)}, s.now)
-	site.Required = needs.Required
+	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
 	if needs.Freeze.Reason != "" && s.notes.Freeze == "" {
 		s.notes.Freeze = "waiting for " + needs.Freeze.Reason
 	}

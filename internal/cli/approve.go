@@ -61,7 +61,8 @@ delete it with kubectl before its drafts are pushed.
 
 Without --allow-deletions, it leaves out each draft that
   - removes or moves a folder, or deletes a blueprint's version
-  - removes a Namespace, PersistentVolumeClaim or CRD from a folder
+  - removes a Namespace, PersistentVolume, PersistentVolumeClaim or CRD from a
+    folder, or an object with helm.sh/resource-policy: keep
   - takes over a folder and removes any of its objects
   - takes over a kpt package and replaces its objects with another revision's,
     or drops its kustomization.yaml or .sourceignore
@@ -82,7 +83,7 @@ Without --allow-deletions, it leaves out each draft that
   sluice approve hydration/upf-site-00007 --allow-deletions`,
 	})
 	flags := cmd.Flags()
-	flags.BoolVar(&o.allowDeletions, "allow-deletions", false, "also approve drafts that remove folders, versions, Namespaces, PersistentVolumeClaims or CRDs, and takeovers that remove or replace objects")
+	flags.BoolVar(&o.allowDeletions, "allow-deletions", false, "also approve drafts that remove folders, versions, Namespaces, PersistentVolumes and their claims, CRDs or objects that Helm would keep, and takeovers that remove or replace objects")
 	flags.BoolVar(&o.emergency, "emergency", false, "skip waves, windows and freezes, though not the quorum; takes --comment")
 	return cmd
 }

@@ -73,12 +73,16 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 		return Decision{}, err
 	} else if p == nil {
 		d.settle()
+		if h.Status.Draft != nil {
+			h.Status.Draft.Prunes = false
+		}
 		return Decision{Blobs: d.blobs}, nil
 	}
 	d.heedUndone(p)
 	d.number(&p.Draft)
 	h.Status.Phase = v1alpha1.PhaseDrafted
 	h.Status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
+	h.Status.Draft.Prunes = len(p.prunes) > 0
 	return Decision{Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
 }
 
@@ -96,6 +100,11 @@ type proposal struct {
 	Draft
 	// because explains Needs.
 	because string
+	// prunes names the workloads, volumes and custom resources that it removes.
+	// They follow from the draft's files, so its digest need not cover them.
+	prunes []string
+	// undoesRollout is set for an automatic rollback that the Approvals cover.
+	undoesRollout bool
 }
 
 func (d *decider) propose(repo string) *proposal {
@@ -127,6 +136,11 @@ func (p *proposal) summary() string {
 		s += " by a person, because " + p.because
 	case v1alpha1.NeedsAllowDeletions:
 		s += " with allowDeletions, because " + p.because
+	default:
+		if len(p.prunes) > 0 && !p.undoesRollout {
+			s += " by a person, because it removes " + text.Names(p.prunes, len(p.prunes)) +
+				", unless the Repository's approval.automatic.when matches it"
+		}
 	}
 	return "the draft to " + s
 }
@@ -271,9 +285,18 @@ func (d *decider) weigh(p *proposal, here *ledger.Folder) error {
 	if p.Write.Tagged {
 		return nil // Each site weighs what a blueprint's change means to it.
 	}
-	names, err := dropped(d.get, here.Files, p.Write.Output, !here.OwnedBy(d.owner))
-	if len(names) > 0 {
-		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(names, len(names)))
+	gone, err := removed(d.get, here.Files, p.Write.Output)
+	if err != nil {
+		return err
 	}
-	return err
+	guarded := gone.guarded
+	if !here.OwnedBy(d.owner) {
+		guarded = gone.all
+	}
+	if len(guarded) > 0 {
+		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(guarded, len(guarded)))
+	}
+	p.prunes = gone.prunes
+	p.undoesRollout = p.Covered && d.h.Pin() != nil
+	return nil
 }

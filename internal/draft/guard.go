@@ -2,7 +2,6 @@ package draft
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,63 +12,112 @@ import (
 // guardedKinds take other objects or data with them when they are pruned.
 var guardedKinds = []manifest.ID{
 	{Kind: "Namespace"},
+	{Kind: "PersistentVolume"},
 	{Kind: "PersistentVolumeClaim"},
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
 }
 
-// dropped names the objects of guarded kinds, or of all kinds, that the listing
-// base has and the listing output lacks. It reads only the files that differ.
-func dropped(get blob.Getter, base, output string, all bool) ([]string, error) {
+// workloadKinds are those of Kubernetes' own kinds that run containers.
+var workloadKinds = []string{"CronJob", "DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"}
+
+// resourcePolicy is the annotation by which a chart asks that an object is never deleted.
+const resourcePolicy = "helm.sh/resource-policy"
+
+// removals names the objects that a write takes out of a folder. Each list is sorted.
+type removals struct {
+	all []string
+	// guarded are those that take allowDeletions.
+	guarded []string
+	// prunes are the workloads, volumes and custom resources.
+	prunes []string
+}
+
+// removed finds the objects that the listing base has and the listing output
+// lacks. It reads only the files that differ.
+func removed(get blob.Getter, base, output string) (removals, error) {
 	before, err := get.Listing(base)
 	if err != nil {
-		return nil, err
+		return removals{}, err
 	}
 	after, err := get.Listing(output)
 	if err != nil {
-		return nil, err
+		return removals{}, err
 	}
-	had, err := guarded(get, before, after, all)
-	if err != nil || len(had) == 0 {
-		return nil, err
-	}
-	has, err := guarded(get, after, before, all)
+	had, unreadable, err := changedObjects(get, before, after)
 	if err != nil {
-		return nil, err
+		return removals{}, err
 	}
-	var names []string
-	for name := range had {
-		if !has[name] {
-			names = append(names, name)
+	has, stillUnreadable, err := changedObjects(get, after, before)
+	if err != nil {
+		return removals{}, err
+	}
+	var r removals
+	for id, o := range had {
+		if has[id] == nil {
+			r.add(o.ID().String(), isGuarded(o), isWorkloadOrCustom(id))
 		}
 	}
-	slices.Sort(names)
-	return names, nil
+	for name, data := range unreadable {
+		if stillUnreadable[name] == nil {
+			_, replaced := after[name]
+			r.add("whatever the unreadable "+name+" holds", mayBeGuarded(data), !replaced)
+		}
+	}
+	slices.Sort(r.all)
+	slices.Sort(r.guarded)
+	slices.Sort(r.prunes)
+	return r, nil
 }
 
-// guarded names the objects of guarded kinds in the files that other does not
-// have in the same form.
-func guarded(get blob.Getter, files, other blob.Listing, all bool) (map[string]bool, error) {
-	names := map[string]bool{}
+func (r *removals) add(name string, guarded, prunes bool) {
+	r.all = append(r.all, name)
+	if guarded {
+		r.guarded = append(r.guarded, name)
+	}
+	if guarded || prunes {
+		r.prunes = append(r.prunes, name)
+	}
+}
+
+// changedObjects reads the files that other does not have in the same form. It
+// returns their deployed objects, and the files that do not parse.
+func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID]*manifest.Object, map[string][]byte, error) {
+	objects := map[manifest.ID]*manifest.Object{}
+	unreadable := map[string][]byte{}
 	for name, digest := range files {
-		if other[name] == digest || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
+		if other[name] == digest || !manifest.HasExtension(name) {
 			continue
 		}
 		data, err := get(digest)
 		if err != nil {
-			return nil, err
-		}
-		if !all && !slices.ContainsFunc(guardedKinds, func(id manifest.ID) bool { return bytes.Contains(data, []byte(id.Kind)) }) {
-			continue
+			return nil, nil, err
 		}
 		file, err := manifest.Read(name, data)
 		if err != nil {
-			names["whatever the unreadable "+name+" holds"] = true
+			unreadable[name] = data
 		}
 		for _, o := range file.Objects {
-			if id := o.ID(); !o.IsLocalConfig() && (all || slices.Contains(guardedKinds, manifest.ID{Group: id.Group, Kind: id.Kind})) {
-				names[id.String()] = true
+			if isDeployed(o) {
+				objects[o.ID().Key()] = o
 			}
 		}
 	}
-	return names, nil
+	return objects, unreadable, nil
+}
+
+func isGuarded(o *manifest.Object) bool {
+	// Helm ignores the case of the value, and spaces around it.
+	keep := strings.EqualFold(strings.TrimSpace(o.Annotation(resourcePolicy)), "keep")
+	return keep || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
+}
+
+// mayBeGuarded is isGuarded for a file that does not parse.
+func mayBeGuarded(data []byte) bool {
+	mentions := func(id manifest.ID) bool { return bytes.Contains(data, []byte(id.Kind)) }
+	return slices.ContainsFunc(guardedKinds, mentions) || bytes.Contains(data, []byte(resourcePolicy))
+}
+
+func isWorkloadOrCustom(id manifest.ID) bool {
+	_, builtIn := manifest.Scope(id.Group, id.Kind)
+	return !builtIn || slices.Contains(workloadKinds, id.Kind)
 }

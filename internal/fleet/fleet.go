@@ -34,6 +34,8 @@ type Site struct {
 	Ledger *ledger.Ledger
 	// Required is the number of approvers that the child's draft takes.
 	Required int32
+	// NeedsPerson is set if that draft takes a person at any quorum.
+	NeedsPerson bool
 
 	// pending is set by Summarize.
 	pending bool
@@ -147,7 +149,7 @@ func (s *Summary) addWaiting(site Site, progress Progress) {
 		s.Counts.AwaitingApproval++
 		s.required = max(s.required, site.Required)
 		s.NeedsPeople = s.required > 0
-		if h.Status.Draft.Needs == v1alpha1.NeedsPerson {
+		if site.NeedsPerson && h.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions {
 			s.needPerson++
 		}
 	}

@@ -38,6 +38,8 @@ type Site struct {
 	// list in Groups.
 	Required int32
 	Groups   [][]string
+	// NeedsPerson is set if the draft takes a person at any quorum.
+	NeedsPerson bool
 	// Held is set while only an emergency lets the draft go.
 	Held bool
 	// Freeze is the Repository's, while one is in force.
@@ -54,14 +56,18 @@ func NewSite(h *v1alpha1.Hydration, in Setting, now time.Time) Site {
 		return site
 	}
 	draft, policy, quorums := h.Status.Draft, site.policy(), site.quorums()
-	if in.Matches && draft.Needs == "" {
+	// Any editor can write a pin, so only the set's word makes a rollback a covered one.
+	restores := draft.Covered && in.Restores
+	matchesWhen := in.Matches && policy.Automatic != nil && policy.Automatic.When != ""
+	site.NeedsPerson = draft.Needs != "" || draft.Prunes && !matchesWhen && !restores
+	if in.Matches && !site.NeedsPerson {
 		quorums[0].Required = 0
-	} else if policy.Automatic != nil || draft.Needs != "" {
+	} else if policy.Automatic != nil || site.NeedsPerson {
 		site.Required = 1
 	}
 	required, groups := strictest(quorums)
 	site.Required, site.Groups = max(site.Required, required), groups
-	if draft.Covered && draft.Needs == "" && (h.Pin() == nil || in.Restores) {
+	if !site.NeedsPerson && (restores || draft.Covered && h.Pin() == nil) {
 		site.Required = 0
 	}
 	site.Freeze = Freeze(in.Repo, now)
