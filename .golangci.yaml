@@ -71,7 +71,7 @@ linters:
               desc: reconcilers meet only in status and the store, so that each can run alone
         pure:
           files:
-            - &pure "**/internal/{blob,recent,text,problem,tree,manifest,render,function,helm,kustomize,recipe,fanout,fleet,merge,archive,signature,pins,site,bootstrap,sitepatch,rollout,window,health,diff,rule,expr,gate,draft,publish,lock,ledger,catalog,review,explain,overview,checkup,porch}/**"
+            - &pure "**/internal/{blob,recent,text,problem,tree,manifest,usable,render,function,helm,kustomize,recipe,fanout,fleet,merge,archive,signature,pins,site,bootstrap,sitepatch,rollout,window,health,diff,rule,expr,gate,draft,publish,lock,ledger,catalog,review,explain,overview,checkup,porch}/**"
             - "!$test"
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}

@@ -97,6 +97,7 @@ func TestOverlayFollowsItsBase(t *testing.T) {
 func TestRepositoryCanRefusePlainSecrets(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
+	w.patch(w.repo("fleet"), `{"spec":{"refusePlainSecrets":false}}`)
 	w.release("plain", "v1", files("plain/s.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: hunter2}\n"))
 	h := await(w, w.applyHydration("one", "plain", "v1", "app"), v1alpha1.AwaitingApprovalReason, nil)
 	if got := strings.Join(h.Status.Warnings, " "); !strings.Contains(got, "db") || strings.Contains(got, "hunter2") {

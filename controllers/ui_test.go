@@ -61,6 +61,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 	t.Parallel()
 	p := browser.Start(t)
 	w := newWorld(t, 1)
+	w.patch(w.repo("fleet"), `{"spec":{"refusePlainSecrets":false}}`)
 	const password, markup = "correct-horse", "<script>alert(1)</script>"
 	w.release("upf", "v3", files("upf/more.yaml", configMap("note", markup)+
 		fmt.Sprintf("---\napiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: %s}\n", password)))

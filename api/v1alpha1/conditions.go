@@ -78,6 +78,8 @@ const (
 	KindUnavailableReason = "KindUnavailable"
 	// InputMissingReason: a required injection point or layer of values has no object.
 	InputMissingReason = "InputMissing"
+	// EmptiedReason: a file or an input that held something now holds nothing usable.
+	EmptiedReason = "Emptied"
 	// RenderFailedReason: the blueprint is broken, or a function failed.
 	RenderFailedReason = "RenderFailed"
 	// GateNotMetReason: a readiness gate of the Kptfile is not True.

@@ -65,9 +65,10 @@ type RepositorySpec struct {
 	Deployment bool `json:"deployment,omitempty"`
 
 	// refusePlainSecrets holds every draft that has a Secret which is not
-	// encrypted with SOPS. What Git already holds stays.
+	// encrypted with SOPS. It defaults to true, and false publishes Secrets as they
+	// are. What Git already holds stays.
 	// +optional
-	RefusePlainSecrets bool `json:"refusePlainSecrets,omitempty"`
+	RefusePlainSecrets *bool `json:"refusePlainSecrets,omitempty"`
 
 	// interval is the time between two polls of the remote.
 	// +kubebuilder:default="1m"
@@ -95,6 +96,12 @@ type RepositorySpec struct {
 	Suspend bool `json:"suspend,omitempty"`
 }
 
+// RefusesPlainSecrets returns refusePlainSecrets, or its default. The API server
+// does not fill that in, since only a deployment Repository may set it to true.
+func (s *RepositorySpec) RefusesPlainSecrets() bool {
+	return s.RefusePlainSecrets == nil || *s.RefusePlainSecrets
+}
+
 // VerificationMode returns what must be signed, or "" if nothing must.
 func (s *RepositorySpec) VerificationMode() VerificationMode {
 	if s.Verify == nil {
@@ -109,6 +116,7 @@ type GitRemote struct {
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(https?|ssh)://[^/]')",message="must start with https://, http:// or ssh://; write git@HOST:PATH as ssh://git@HOST/PATH"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^(https?://|ssh://[^/]*:)[^/]*@') && !self.contains('?')",message="must hold no credentials or query; use secretRef"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[a-z]+://[^[/@:]*:([0-9]*[^0-9/][^/]*)?/.*@') && (!self.matches('^[a-z]+://[^[/@.]+/.*[^/]@') || self.matches('^[a-z]+://localhost[:/]'))",message="must hold no credentials; use secretRef, and write an @ of the path as %40"
 	URL string `json:"url"`
 
 	// branch is where packages are discovered and published. Sluice creates it

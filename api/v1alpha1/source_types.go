@@ -14,6 +14,7 @@ type HelmRemote struct {
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(https?|oci)://[^/]')",message="must start with https://, http:// or oci://"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^[a-z]+://[^/]*@') && !self.contains('?') && !self.contains('#')",message="must hold no credentials, query or fragment; use secretRef"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[a-z]+://[^[/@:]*:([0-9]*[^0-9/][^/]*)?/.*@') && (!self.matches('^[a-z]+://[^[/@.]+/.*[^/]@') || self.matches('^[a-z]+://localhost[:/]'))",message="must hold no credentials; use secretRef, and write an @ of the path as %40"
 	URL string `json:"url"`
 
 	// plainHTTP reaches an oci:// registry over plain HTTP, credentials included.

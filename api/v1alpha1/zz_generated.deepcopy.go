@@ -1859,6 +1859,11 @@ func (in *RepositorySpec) DeepCopyInto(out *RepositorySpec) {
 		**out = **in
 	}
 	in.Commit.DeepCopyInto(&out.Commit)
+	if in.RefusePlainSecrets != nil {
+		in, out := &in.RefusePlainSecrets, &out.RefusePlainSecrets
+		*out = new(bool)
+		**out = **in
+	}
 	out.Interval = in.Interval
 	in.Approval.DeepCopyInto(&out.Approval)
 	if in.Freezes != nil {

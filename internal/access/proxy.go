@@ -16,12 +16,17 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 	socks "golang.org/x/net/proxy"
+
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // proxyURL returns the proxy with its credentials, or nil for no Secret.
 func proxyURL(proxy map[string][]byte) (*url.URL, error) {
 	if proxy == nil {
 		return nil, nil
+	}
+	if text.HasSlashedLogin(value(proxy, "address")) {
+		return nil, errors.New("the proxy's address has a login with a slash: move it to the keys username and password")
 	}
 	// The parser's error would quote the address, which can hold a password.
 	via, err := url.Parse(value(proxy, "address"))

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/text"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -65,7 +66,7 @@ func checkURL(address string) error {
 		!strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") && !isSSH(address):
 		return errors.New("the URL must have the form https://HOST/PATH or ssh://USER@HOST/PATH")
 	}
-	if _, password := u.User.Password(); password || u.User != nil && !isSSH(address) || strings.ContainsAny(address, "?#") {
+	if _, password := u.User.Password(); password || u.User != nil && !isSSH(address) || text.HasLogin(address) || strings.ContainsAny(address, "?#") {
 		return errors.New("the URL must hold no credentials, query or fragment: the cluster takes its credentials from a Secret")
 	}
 	return nil

@@ -234,6 +234,8 @@ func TestPlanTakesCredentialsFromASecretAndNeverPushes(t *testing.T) {
 	}
 	plan("").is(1, `secretRef`, `"auth" of namespace default is not among the files`)
 	plan("wrongword").is(1, "!wrongword")
+	plan("letmein").is(4, "refuses plain Secrets", "!hunter2")
+	objects = strings.Replace(objects, "deployment: true", "deployment: true, refusePlainSecrets: false", 1)
 	plan("letmein", "--write", t.TempDir()).is(0, "Secret", "!hunter2", "!letmein")
 	plan("letmein", "--site=app-a").is(0, "Secret", "!hunter2")
 	if n := remote.Pushes(); n != 0 {

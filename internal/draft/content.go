@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/merge"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -80,13 +81,16 @@ func (d *decider) reverts(local *ledger.Folder) bool {
 }
 
 // content joins the render with the edits of local, which may be nil.
-func (d *decider) content(local *ledger.Folder) (content, error) {
+func (d *decider) content(p *proposal, local *ledger.Folder) (content, error) {
 	render, err := d.render(local)
 	if err != nil {
 		return content{}, err
 	}
 	if local == nil {
 		return content{render, cmp.Or(d.Want.Exact, render)}, nil
+	}
+	if err := d.checkEmptied(p, local, render); err != nil {
+		return content{}, err
 	}
 	base, fingerprint := d.base(local)
 	switch {
@@ -156,6 +160,10 @@ func pureRender(f *ledger.Folder, get blob.Getter) (tree.Files, error) {
 }
 
 func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
+	if f.LockFile == "" {
+		// The ledger is from before an upgrade, and its Repository is about to replace it.
+		return nil, fmt.Errorf("the lock of %q is %w yet", f.Path, blob.ErrMissing)
+	}
 	data, err := get(f.LockFile)
 	if err != nil {
 		return nil, err
@@ -166,6 +174,9 @@ func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 func (d *decider) checkEdit(local *ledger.Folder) error {
 	if p := d.h.Status.Published; !local.Edited() || p != nil && p.Output == local.Files {
 		return nil
+	}
+	if err := d.checkEmptiedEdit(local); err != nil {
+		return err
 	}
 	files, err := d.get.Files(local.Files)
 	if err != nil {
@@ -182,28 +193,23 @@ func unreadable(local *ledger.Folder, err error) error {
 }
 
 func (d *decider) merge(local *ledger.Folder, render string) (string, error) {
-	base, _ := d.base(local)
-	if !d.has(local, base) {
-		// The lock's older render would hide a later edit that went back to it.
-		p := d.h.Status.Published
-		if base = local.Lock.Pure(); p == nil || p.Matched != local.Files || !d.has(local, base) {
-			return "", problem.Stall(v1alpha1.BaseUnknownReason, "%q was edited, and %w: "+
-				"undo the edit, and make it again after this change; or set driftPolicy to revert", local.Path, ErrBaseUnknown)
-		}
+	if err := d.checkEmptiedEdit(local); err != nil {
+		return "", err
 	}
-	var sides [3]tree.Files
-	var errs [3]error
-	for i, digest := range []string{base, render, local.Files} {
-		sides[i], errs[i] = d.get.Files(digest)
+	base, err := d.baseFiles(local)
+	if err != nil {
+		return "", err
 	}
-	if err := errors.Join(errs[:]...); err != nil {
+	upstream, errUpstream := d.get.Files(render)
+	edited, errEdited := d.get.Files(local.Files)
+	if err := errors.Join(errUpstream, errEdited); err != nil {
 		return "", err
 	}
 	take := map[v1alpha1.ConflictReference]v1alpha1.Side{}
 	for _, r := range d.h.Spec.Resolutions {
 		take[r.ConflictReference] = r.Take
 	}
-	result, err := merge.ThreeWay(sides[0], sides[1], sides[2], take)
+	result, err := merge.ThreeWay(manifest.Unwithhold(base, upstream), upstream, edited, take)
 	switch {
 	case err != nil:
 		return "", unreadable(local, err)
@@ -214,6 +220,27 @@ func (d *decider) merge(local *ledger.Folder, render string) (string, error) {
 		return "", problem.Stall(v1alpha1.FolderEditedReason, "merged with its edits, %q would be empty", local.Path)
 	}
 	return d.blobs.AddFiles(result.Files), nil
+}
+
+// baseFiles returns the render that local's edits started from. It may have
+// stand-ins for Secrets, which a lock does not keep.
+func (d *decider) baseFiles(local *ledger.Folder) (tree.Files, error) {
+	base, _ := d.base(local)
+	if d.has(local, base) {
+		return d.get.Files(base)
+	}
+	// The lock's older render would hide a later edit that went back to it.
+	pure := local.Lock.Pure()
+	if p := d.h.Status.Published; base == pure || p != nil && p.Matched == local.Files {
+		if d.has(local, pure) {
+			return d.get.Files(pure)
+		}
+		if files, err := pureRender(local, d.get); err == nil && manifest.HasWithheld(files) {
+			return files, nil
+		}
+	}
+	return nil, problem.Stall(v1alpha1.BaseUnknownReason, "%q was edited, and %w: "+
+		"undo the edit, and make it again after this change; or set driftPolicy to revert", local.Path, ErrBaseUnknown)
 }
 
 func conflicted(conflicts []v1alpha1.Conflict) error {

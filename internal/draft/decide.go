@@ -11,8 +11,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/recipe"
 	"github.com/sluice-gitops/sluice/internal/text"
 	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 // Input is all that a decision depends on.
@@ -38,6 +40,9 @@ type Want struct {
 	Inputs      lock.Inputs
 	// Missing are the objects that the spec names and that do not exist.
 	Missing []lock.Object
+	// Files and Judged say what the blueprint's files and the other inputs hold.
+	Files  []usable.File
+	Judged []recipe.Input
 	// Render is called only if the fingerprint is a new one.
 	Render func() (tree.Files, error)
 	// Exact names the files that a rollback restores, with the edits that they had.
@@ -79,6 +84,7 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 		return Decision{Blobs: d.blobs}, nil
 	}
 	d.heedUndone(p)
+	d.keepDigest(&p.Draft)
 	d.number(&p.Draft)
 	h.Status.Phase = v1alpha1.PhaseDrafted
 	h.Status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
@@ -199,7 +205,7 @@ func (d *decider) publish() (*proposal, error) {
 	}
 	local := d.local(here)
 	defer d.noteDrift(local)
-	c, err := d.content(local)
+	c, err := d.content(p, local)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func Read(ref v1alpha1.SourceReference, o *unstructured.Unstructured) (Offer, er
 
 // public drops the parts of an address that can hold credentials.
 func public(address string) string {
-	u, err := url.Parse(address)
+	u, err := url.Parse(text.WithoutLogin(address))
 	if err != nil {
 		return ""
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
 	"github.com/sluice-gitops/sluice/internal/access"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // Limits on one call to a remote.
@@ -69,6 +70,9 @@ func NewRemote(address string, o Options) (*Remote, error) {
 // ParseURL refuses all but a server's address, so that nobody names a path on
 // this machine. Its errors do not quote the address, which can hold a password.
 func ParseURL(address string) (*url.URL, error) {
+	if text.HasSlashedLogin(address) {
+		return nil, errors.New("it must hold no credentials; write an @ of the path as %40")
+	}
 	u, err := url.Parse(strings.TrimRight(address, "/"))
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "ssh" {
 		return nil, errors.New("it must be https://HOST/PATH, http://HOST/PATH or ssh://USER@HOST/PATH, and only a port can follow HOST after a colon")

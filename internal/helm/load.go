@@ -21,6 +21,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 // ChartFile marks a folder as a chart.
@@ -42,6 +43,7 @@ type Chart struct {
 	secrets  secretKeys
 	warnings []string
 	parsed   parseCache
+	files    []usable.File
 }
 
 // Gather reads every folder that the chart in dir needs.
@@ -61,6 +63,9 @@ func Load(dir string, read Reader) (*Chart, error) {
 		return nil, fmt.Errorf("%s: %s is a library chart, which renders nothing; use a chart that depends on it", ChartFile, root.Name())
 	}
 	c := &Chart{root: root, schemas: schemas{}, secrets: secretKeys{}, warnings: a.warnings}
+	if err := c.judge(root, ".", nil); err != nil {
+		return nil, err
+	}
 	c.prepare(root)
 	return c, nil
 }
@@ -132,6 +137,12 @@ func (a *assembler) chartFiles(files tree.Files) ([]*archive.BufferedFile, error
 			continue
 		}
 		data := bytes.TrimPrefix(files[name], []byte("\ufeff"))
+		// Helm's loader would fail on these with a message that hides the cause.
+		if loadedByHelm.MatchString(name) {
+			if err := manifest.RefuseLFS(name, data); err != nil {
+				return nil, err
+			}
+		}
 		if readByHelm.MatchString(name) {
 			data = asUTF8(data)
 		}
@@ -150,6 +161,8 @@ func (e entry) IsDir() bool { return e.dir }
 
 // readByHelm tells text from the files that a template may embed as they are.
 var readByHelm = regexp.MustCompile(`^(charts/[^/]+/)*(Chart\.yaml$|values\.yaml$|values\.schema\.json$|templates/|crds/)`)
+
+var loadedByHelm = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values|requirements)\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
 
 // asUTF8 leaves what it cannot decode to Helm, which may never need the file.
 func asUTF8(data []byte) []byte {

@@ -54,9 +54,13 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err != nil {
 		return nil, err
 	}
+	pinned := site.Inputs(source)
+	pinned.Filled = draft.Filled(blueprint.Files(), site.Judged())
 	return r.pin(ctx, h, &draft.Want{
 		Fingerprint: site.Fingerprint(source),
-		Inputs:      site.Inputs(source),
+		Inputs:      pinned,
+		Files:       blueprint.Files(),
+		Judged:      site.Judged(),
 		Missing:     site.Missing,
 		Render: func() (tree.Files, error) {
 			start := time.Now()

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -95,6 +96,9 @@ func (g *gatherer) load(name string) ([]byte, error) {
 	if !ok {
 		var err error
 		if data, err = g.read(name); err != nil {
+			return nil, err
+		}
+		if err := manifest.RefuseLFS(g.label(name), data); err != nil {
 			return nil, err
 		}
 		g.files[name] = data
@@ -180,11 +184,11 @@ func (g *gatherer) parse(name string) (*types.Kustomization, error) {
 
 var errHelm = errors.New("helmCharts is refused; make the chart itself the blueprint, with patches on top")
 
-var (
-	// remote matches all that kustomize would download or clone.
-	remote      = regexp.MustCompile(`(?is)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
-	credentials = regexp.MustCompile(`//[^/]*@`)
-)
+// remote matches all that kustomize would download or clone.
+var remote = regexp.MustCompile(`(?is)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
+
+// credentials reaches to the last @, since a password can hold a slash.
+var credentials = regexp.MustCompile(`//.*@`)
 
 func (g *gatherer) follow(dir string, refs references) error {
 	for _, ref := range refs {

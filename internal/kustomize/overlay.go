@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 // Overlay is a kustomization with all that it includes. It is safe for
@@ -26,6 +27,7 @@ type Overlay struct {
 	reader       manifest.Reader
 	secrets      []*yaml.Node // Secrets, and patches to them
 	literals     []string     // the key=value pairs of generators
+	judged       []usable.File
 	ownSchema    bool
 	keepOrigins  bool
 	copiesValues bool
@@ -48,9 +50,11 @@ func (g *gatherer) overlay() (_ *Overlay, err error) {
 		if _, ok := g.kustomizations[name]; ok {
 			continue
 		}
+		saved := g.files[name]
 		if err := o.check(name, g.label(name), g.roles[name]); err != nil {
 			return nil, err
 		}
+		o.judged = append(o.judged, o.judge(name, g.label(name), saved, g.roles[name]))
 	}
 	for name, k := range g.kustomizations {
 		o.ownSchema = o.ownSchema || len(k.OpenAPI) > 0

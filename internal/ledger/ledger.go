@@ -61,7 +61,7 @@ type Folder struct {
 	images *lock.Images
 	// Record is what the lock says for a history.
 	Record Record `json:"record,omitzero"`
-	// LockFile is the digest of the lock, where a merge or a rollback may need it.
+	// LockFile is the digest of the whole lock, for the decisions that need more than its Stamp.
 	LockFile string `json:"lockFile,omitempty"`
 	// Edit is set if the folder is Edited, at the tip.
 	Edit *Edit `json:"edit,omitempty"`

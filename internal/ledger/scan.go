@@ -15,8 +15,6 @@ import (
 // Scanner reads one branch's ledger, tip after tip. It reads each folder only
 // when it has changed. The zero value is ready.
 type Scanner struct {
-	// KeepLocks stores each lock too.
-	KeepLocks bool
 	// folders holds the last scan's folders by their Git hash.
 	folders map[string]Folder
 }
@@ -26,8 +24,8 @@ type Scanner struct {
 // previous, which may be nil, already describes keeps its commit and edit.
 func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip git.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
 	scan := scan{
-		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}}, keepLocks: s.KeepLocks,
-		known: s.folders, seen: map[string]Folder{},
+		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
+		known:  s.folders, seen: map[string]Folder{},
 		digests: map[*git.Node]string{}, blobs: blobs,
 	}
 	root := tip.Root.Dir(Directory(remote))
@@ -54,7 +52,6 @@ func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip git.Snapshot, adopt []stri
 
 type scan struct {
 	ledger      *Ledger
-	keepLocks   bool
 	known, seen map[string]Folder
 	// digests spares hashing a file that many sites share.
 	digests map[*git.Node]string
@@ -107,9 +104,7 @@ func (s *scan) read(dir *git.Node) Folder {
 		}
 		stamp := l.Stamp
 		f.Lock, f.Record = &stamp, recordOf(l)
-		if s.keepLocks || stamp.Render != "" {
-			f.LockFile = s.blobs.Add(e.Node.Data())
-		}
+		f.LockFile = s.blobs.Add(e.Node.Data())
 		if f.images = l.Inputs.Images; f.images != nil {
 			f.Images = blob.SumJSON(f.images)
 		}

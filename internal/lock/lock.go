@@ -103,6 +103,9 @@ type Inputs struct {
 	Patches []string `json:"patches,omitempty"`
 	// Images is present if the spec pins them.
 	Images *Images `json:"images,omitempty"`
+	// Filled names the blueprint's files and the inputs that held something. One
+	// that is emptied later holds the site. Older locks have no such list.
+	Filled []string `json:"filled,omitempty"`
 	// RestoredFrom is the commit that a rollback took the files and these inputs from.
 	RestoredFrom string `json:"restoredFrom,omitempty"`
 }

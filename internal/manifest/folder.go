@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -33,9 +32,7 @@ func IDs(files tree.Files) ([]ID, error) {
 // PlainSecrets returns the identities of the plain Secrets in a published
 // folder. It parses only the files that may mention a Secret.
 func PlainSecrets(files tree.Files) ([]ID, error) {
-	objects, err := readFolder(files, func(data []byte) bool {
-		return bytes.Contains(data, []byte("Secret")) || wideEncoding(data) != nil
-	})
+	objects, err := readFolder(files, mayHoldSecret)
 	return idsOf(slices.DeleteFunc(objects, func(o *Object) bool { return !o.IsPlainSecret() })), err
 }
 

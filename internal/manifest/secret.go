@@ -14,6 +14,8 @@ import (
 // CipherPrefix starts every value that SOPS has encrypted.
 const CipherPrefix = "ENC[AES256_GCM,"
 
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 // IsSecret reports whether the object is a Secret of Kubernetes.
 func (o *Object) IsSecret() bool { return o.Kind() == "Secret" && o.Group() == "" }
 
@@ -31,6 +33,10 @@ func (o *Object) IsPlainSecret() bool {
 	if !o.IsSecret() {
 		return false
 	}
+	// A Secret that was exported from a cluster has its values here a second time.
+	if applied := o.Annotation(lastApplied); strings.Contains(applied, `"data":{"`) || strings.Contains(applied, `"stringData":{"`) {
+		return true
+	}
 	plain := false
 	for _, field := range []string{"data", "stringData"} {
 		for _, value := range Fields(Get(o.Node, field)) {
@@ -41,6 +47,21 @@ func (o *Object) IsPlainSecret() bool {
 		}
 	}
 	return plain
+}
+
+// MinSecretBytes keeps a value such as "1" from being found in any text.
+const MinSecretBytes = 4
+
+// SecretValues returns a Secret's values, those of data both encoded and decoded.
+func (o *Object) SecretValues() (values []string) {
+	for _, value := range TextMap(o.Node, "stringData") {
+		values = append(values, strings.TrimSpace(value))
+	}
+	for _, value := range TextMap(o.Node, "data") {
+		decoded, _ := base64.StdEncoding.DecodeString(value)
+		values = append(values, value, strings.TrimSpace(string(decoded)))
+	}
+	return values
 }
 
 func isCipher(node *yaml.Node) bool { return strings.HasPrefix(Text(node), CipherPrefix) }

@@ -19,8 +19,11 @@ var (
 )
 
 // DecodeText returns a file's content as UTF-8 with no byte order mark, and
-// with lines that end in LF or CRLF.
+// with lines that end in LF or CRLF. It refuses a Git LFS pointer.
 func DecodeText(name string, data []byte) ([]byte, error) {
+	if err := RefuseLFS(name, data); err != nil {
+		return nil, err
+	}
 	if wide := wideEncoding(data); wide != nil {
 		var err error
 		if data, err = wide.NewDecoder().Bytes(data); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/text"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -112,6 +113,7 @@ func (m *Mirror) Failed(reason, verb string, err error) error {
 }
 
 func remoteFailed(reason, verb, url string, err error) error {
+	url = text.WithoutLogin(url)
 	if throttled, ok := errors.AsType[*access.ThrottledError](err); ok {
 		return problem.NotBefore(throttled.Until, problem.Retry(v1alpha1.ThrottledReason, "%s: %w", url, throttled))
 	}

@@ -21,7 +21,7 @@ func (r *Remotes) past(ctx context.Context, m *Mirror, hydrations []*v1alpha1.Hy
 			past[h.Status.Rollback.Commit] = ""
 		}
 	}
-	scanner := ledger.Scanner{KeepLocks: true}
+	var scanner ledger.Scanner
 	for _, hash := range slices.Sorted(maps.Keys(past)) {
 		// A commit that was absent can have come with a new tip.
 		if digest, ok := m.past[hash]; ok && (digest != "" || m.scanned.commit == m.Tip.Commit) {

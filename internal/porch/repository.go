@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 type repositorySpec struct {
@@ -76,6 +77,10 @@ func (c *converter) address(repo string) string {
 	const field = "spec.git.repo"
 	c.require(field, repo)
 	repo = scpAddress.ReplaceAllString(repo, "ssh://$1/$2")
+	if text.HasSlashedLogin(repo) {
+		c.fail(field, "must hold no credentials: put username and password into a Secret, and write an @ of the path as %s", "%40")
+		return ""
+	}
 	u, err := url.Parse(repo)
 	if err != nil || u.Host == "" || strings.Contains(repo, "?") || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "ssh" {
 		c.fail(field, "must start with https://, http:// or ssh://, and have no query")

@@ -129,6 +129,7 @@ func (m *lines) describe(changes []Change) {
 
 // provenance says where a blueprint was read. Only one from Git has a commit.
 func provenance(b lock.Blueprint) string {
+	b.URL = text.WithoutLogin(b.URL)
 	switch {
 	case b.ConfigMap != "":
 		return "blueprint from ConfigMap " + b.ConfigMap

@@ -14,7 +14,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/site"
+	"github.com/sluice-gitops/sluice/internal/text"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -223,6 +225,8 @@ func (b *builder) files(c Change) (tree.Files, error) {
 		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence, RevertsEdits: c.RevertsEdits,
 		Draft: c.Digest, Output: w.Output, Render: w.Render, Fingerprint: w.Fingerprint, Previous: b.previous(c),
 	}}
+	// A rollback has its inputs from an old lock.
+	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)
 	for _, a := range c.Approvals {
 		l.Approvals = append(l.Approvals, lock.Approval{
 			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver, Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
@@ -233,7 +237,10 @@ func (b *builder) files(c Change) (tree.Files, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.Unedit = lock.Diff(files, rendered)
+		// No approver sees the lock, so it shows no Secret that the files do not.
+		base, secrets := manifest.Withhold(rendered, files)
+		l.Unedit = lock.Diff(files, base)
+		l.Inputs.Context = withoutSecrets(l.Inputs.Context, secrets)
 	}
 	if w.Tagged {
 		l.PublishedAs = b.nextVersion(w.Path)

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 var configMapKind = schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}
@@ -67,7 +68,13 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 	if !found {
 		return problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no key %q", ref.Name, key)
 	}
-	r.injected = append(r.injected, lock.Injected{APIVersion: "v1", Object: name, Digest: blob.Sum([]byte(text))})
+	pin := lock.Injected{APIVersion: "v1", Object: name, Digest: blob.Sum([]byte(text))}
+	input := Input{From: pin, Key: key, Values: true, State: usable.Settings([]byte(text))}
+	if err := refuseLFS(input, text); err != nil {
+		return err
+	}
+	r.injected = append(r.injected, pin)
+	r.judged = append(r.judged, input)
 	return r.addValues(ValuesSource{fmt.Sprintf("key %q of ConfigMap %q", key, ref.Name), true}, []byte(text))
 }
 

@@ -99,9 +99,11 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 			}
 		}
 		in.Name, in.Content, in.Status = l.Name, merged(in.Content, content), merged(in.Status, status)
-		r.injected = append(r.injected, lock.Injected{
-			APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: blob.SumJSON([]any{content, status}),
-		})
+		pin := lock.Injected{APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: blob.SumJSON([]any{content, status})}
+		r.injected = append(r.injected, pin)
+		if err := r.judge(pin, content, status); err != nil {
+			return err
+		}
 	}
 	r.Variant.Injections = append(r.Variant.Injections, in)
 	return nil

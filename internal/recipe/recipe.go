@@ -29,6 +29,7 @@ type Recipe struct {
 	Values []ValuesSource
 
 	injected []lock.Injected
+	judged   []Input
 }
 
 // New fills a blueprint's injection points for spec.

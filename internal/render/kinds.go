@@ -57,7 +57,11 @@ func isKustomizationFile(name string, data []byte) bool {
 func (b *Blueprint) loadChart(src Source) (err error) {
 	b.packages = []*kptPackage{{dir: "."}}
 	b.chart, err = helm.Load(path.Clean(src.Dir), src.folder)
-	return err
+	if err != nil {
+		return err
+	}
+	b.judged = b.chart.Files()
+	return nil
 }
 
 func (b *Blueprint) loadOverlay(src Source) error {
@@ -71,6 +75,7 @@ func (b *Blueprint) loadOverlay(src Source) error {
 		return err
 	}
 	b.setFiles(files)
+	b.judged = overlay.Files()
 	b.warnings = unlisted(src, overlay)
 	if b.points, err = findPoints(b.objects); len(b.points) > 0 && overlay.CopiesValues() {
 		b.overlay = overlay

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/helm"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 const (
@@ -70,6 +71,9 @@ func (b *Blueprint) findPackages(names []string) (map[string]*kptPackage, error)
 			ignore, err := manifest.DecodeText(path.Join(dir, ignoreName), b.source[path.Join(dir, ignoreName)])
 			if err != nil {
 				return nil, err
+			}
+			if _, ok := b.source[path.Join(dir, ignoreName)]; ok {
+				b.judged = append(b.judged, usable.File{Name: path.Join(dir, ignoreName), State: usable.Settings(ignore)})
 			}
 			packages[dir] = &kptPackage{dir: dir, ignore: parseIgnore(dir, ignore)}
 			b.packages = append(b.packages, packages[dir])
@@ -144,6 +148,9 @@ func (b *Blueprint) readFile(p *kptPackage, name string) error {
 	file, err := b.reader.Read(name, b.source[name])
 	if err != nil {
 		return err
+	}
+	if !isKptfile { // One without its object is refused below.
+		b.judged = append(b.judged, usable.File{Name: name, State: usable.Objects(b.source[name], len(file.Objects)), HasObjects: true})
 	}
 	for _, o := range file.Objects {
 		o.Package, o.Path = p.dir, strings.TrimPrefix(name, p.dir+"/")

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kustomize"
 	"github.com/sluice-gitops/sluice/internal/manifest"
 	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/usable"
 )
 
 // Variant is what sets one site's package apart from its blueprint. Its JSON is
@@ -138,6 +139,7 @@ type Blueprint struct {
 	chart    *helm.Chart        // nil unless the package is one
 	overlay  *kustomize.Overlay // nil unless a site's values reach into its build
 	reader   manifest.Reader
+	judged   []usable.File
 	warnings []string
 }
 

@@ -24,6 +24,10 @@ func (r *run) wholeFiles() (tree.Files, error) {
 		}
 	}
 	for _, name := range files.Paths() {
+		// The copy would point into another repository's LFS store.
+		if err := manifest.RefuseLFS(name, files[name]); err != nil {
+			return nil, err
+		}
 		for _, dir := range tree.Parents(name) {
 			if _, isFile := files[dir]; isFile || dir == lock.FileName {
 				return nil, fmt.Errorf("%s: the folder %s has the name of a file of the published package", name, dir)

@@ -80,8 +80,9 @@ spec:
               allowDeletions:
                 description: |-
                   allowDeletions extends the decision to drafts that remove a folder, or a
-                  Namespace, PersistentVolumeClaim or CustomResourceDefinition from one, and to
-                  all others whose status.draft.needs is AllowDeletions.
+                  Namespace, PersistentVolume, PersistentVolumeClaim, CustomResourceDefinition
+                  or object with helm.sh/resource-policy: keep from one, and to all others
+                  whose status.draft.needs is AllowDeletions.
                 type: boolean
               approver:
                 description: approver is the caller's user name. Admission refuses

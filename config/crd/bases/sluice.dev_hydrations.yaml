@@ -1092,6 +1092,12 @@ spec:
                     - Person
                     - AllowDeletions
                     type: string
+                  prunes:
+                    description: |-
+                      prunes is true for a draft that removes a workload, a volume or a custom
+                      resource from its folder. It takes a person, unless the Repository's
+                      approval.automatic.when matches it, or it is a covered automatic rollback.
+                    type: boolean
                   repo:
                     description: repo is the Repository that the draft changes.
                     maxLength: 253

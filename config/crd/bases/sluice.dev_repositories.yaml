@@ -84,7 +84,8 @@ spec:
                       when:
                         description: |-
                           when is CEL over the change that gives a boolean, such as
-                          changes.all(c, c.imageTag).
+                          changes.all(c, c.imageTag). Only a draft that it matches can remove a
+                          workload or a custom resource without a person.
                         maxLength: 4096
                         minLength: 1
                         type: string
@@ -215,6 +216,10 @@ spec:
                     - message: must hold no credentials or query; use secretRef
                       rule: '!self.matches(''^(https?://|ssh://[^/]*:)[^/]*@'') &&
                         !self.contains(''?'')'
+                    - message: must hold no credentials; use secretRef, and write
+                        an @ of the path as %40
+                      rule: '!self.matches(''^[a-z]+://[^[/@:]*:([0-9]*[^0-9/][^/]*)?/.*@'')
+                        && (!self.matches(''^[a-z]+://[^[/@.]+/.*[^/]@'') || self.matches(''^[a-z]+://localhost[:/]''))'
                 required:
                 - url
                 type: object
@@ -237,6 +242,10 @@ spec:
                     - message: must hold no credentials, query or fragment; use secretRef
                       rule: '!self.matches(''^[a-z]+://[^/]*@'') && !self.contains(''?'')
                         && !self.contains(''#'')'
+                    - message: must hold no credentials; use secretRef, and write
+                        an @ of the path as %40
+                      rule: '!self.matches(''^[a-z]+://[^[/@:]*:([0-9]*[^0-9/][^/]*)?/.*@'')
+                        && (!self.matches(''^[a-z]+://[^[/@.]+/.*[^/]@'') || self.matches(''^[a-z]+://localhost[:/]''))'
                 required:
                 - url
                 type: object
@@ -277,7 +286,8 @@ spec:
               refusePlainSecrets:
                 description: |-
                   refusePlainSecrets holds every draft that has a Secret which is not
-                  encrypted with SOPS. What Git already holds stays.
+                  encrypted with SOPS. It defaults to true, and false publishes Secrets as they
+                  are. What Git already holds stays.
                 type: boolean
               registries:
                 description: registries says how to reach the registries of the images
