@@ -121,6 +121,7 @@ func TestEditIsApprovedAndOutlastsAnUpgrade(t *testing.T) {
 
 func TestEditThatFailsWritesNothing(t *testing.T) {
 	w := newWorld(t, 0)
+	w.patch(w.repo("fleet"), `{"spec":{"refusePlainSecrets":false}}`)
 	w.release("app", "v1", files("app/a.yaml", configMap("a", "one"), "app/b.yaml", configMap("b", "two")))
 	h := w.applyHydration("site", "app", "v1", "app", `pipeline: {validators: [{image: starlark, configMap: {source: `+
 		`"[fail('no forbidden value') for o in ctx.resource_list['items'] if o.get('data', {}).get('value') == 'forbidden']"}}]}`)
