@@ -259,6 +259,10 @@ type InputsStatus struct {
 	// +kubebuilder:validation:MaxLength=16
 	// +optional
 	Folder string `json:"folder,omitempty"`
+
+	// plainSecrets is true if the downstream Repository takes plain Secrets.
+	// +optional
+	PlainSecrets bool `json:"plainSecrets,omitempty"`
 }
 
 // FunctionResult is one thing that a function found.

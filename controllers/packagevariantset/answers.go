@@ -3,6 +3,7 @@ package packagevariantset
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,8 +34,9 @@ type sourceAnswer struct {
 type ledgerAnswer struct {
 	*ledger.Ledger
 	// pins is the digest of the Repository's image pins.
-	pins string
-	err  error
+	pins         string
+	plainSecrets bool
+	err          error
 }
 
 type objectKey struct {
@@ -80,6 +82,7 @@ func (a *answers) ledger(ctx context.Context, name string) ledgerAnswer {
 	repo, err := a.r.Repository(ctx, a.set.Namespace, name)
 	if answer.err = err; err == nil {
 		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
+		answer.plainSecrets = !repo.Spec.RefusesPlainSecrets()
 		if repo.Status.Images != nil {
 			answer.pins = repo.Status.Images.Digest
 		}
@@ -111,7 +114,7 @@ func (a *answers) sum() (ledgers map[string]*ledger.Ledger, shared uint64, err e
 			return nil, 0, answer.err
 		} else if answer.Ledger != nil {
 			ledgers[name] = answer.Ledger
-			shared += maphash.String(seed, answer.Set(a.set.Namespace, a.set.Name).Digest+answer.pins)
+			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.pins, answer.plainSecrets))
 		}
 	}
 	for _, source := range a.sources {

@@ -66,7 +66,8 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			spec = &member.Child.Spec
 		}
 		if site.Last != nil {
-			site.Ledger = answers.ledger(ctx, site.Last.Spec.Downstream.Repo).Ledger
+			repo := answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
+			site.Ledger, site.PlainSecrets = repo.Ledger, repo.plainSecrets
 		}
 		if site.Err != nil {
 			continue

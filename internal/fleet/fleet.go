@@ -30,8 +30,10 @@ type Site struct {
 	Blueprint string
 	// Objects is the echo of the objects that the child names, as they are now.
 	Objects string
-	// Ledger is that of the child's Repository, or nil if it has none.
-	Ledger *ledger.Ledger
+	// Ledger is that of the child's Repository, or nil if it has none. PlainSecrets is
+	// set if that takes them.
+	Ledger       *ledger.Ledger
+	PlainSecrets bool
 	// Required is the number of approvers that the child's draft takes.
 	Required int32
 	// NeedsPerson is set if that draft takes a person at any quorum.
@@ -51,13 +53,18 @@ func (s Site) answered() bool {
 	case h.Spec.Suspend:
 		return true
 	}
-	return (s.Lost || h.Pin() != nil || h.Status.Blueprint == s.Blueprint) && h.Status.Inputs.Objects == s.Objects && s.sawFolder()
+	return (s.Lost || h.Pin() != nil || h.Status.Blueprint == s.Blueprint) && h.Status.Inputs.Objects == s.Objects && s.sawRepository()
 }
 
-// sawFolder takes a draft that has just reached Git as the answer to its own commit.
-func (s Site) sawFolder() bool {
+// sawRepository takes a draft that has just reached Git as the answer to its own commit.
+func (s Site) sawRepository() bool {
 	h := s.Child
-	if s.Ledger == nil || h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package) {
+	switch {
+	case s.Ledger == nil:
+		return true
+	case h.Status.Inputs.PlainSecrets != s.PlainSecrets:
+		return false
+	case h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package):
 		return true
 	}
 	f := s.Ledger.Folder(h.Spec.Downstream.Package)

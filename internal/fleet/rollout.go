@@ -33,7 +33,7 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		}
 	}
 	if history := h.Status.History; len(history) > 0 {
-		s.Present, s.Suspect = versionOf(history[0]), suspect(h)
+		s.Present, s.Suspect, s.History = versionOf(history[0]), suspect(h), history
 		s.Restorable = len(history) > 1 && !history[0].Rollback
 	}
 	if f := folderOf(h, site.Ledger); f != nil {

@@ -81,8 +81,11 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	// Each input is echoed before it is read. If it changes in between, the set
 	// waits for the pass that the change brings.
 	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
-	if l, err := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo); err == nil {
-		h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+	if repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo); err == nil {
+		h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
+		if l, err := r.Ledger(ctx, repo); err == nil {
+			h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+		}
 	}
 	in, err := r.gather(ctx, h)
 	if err != nil {

@@ -79,6 +79,15 @@ func (o *opening) take(waves [][]int) {
 
 // takeAgain sorts sites into waves, and gives the first that is not done its turn.
 func (o *opening) takeAgain(sites []int) {
+	var gone, waiting []int
+	for _, i := range sites {
+		if o.sites[i].Draft == "" {
+			gone = append(gone, i)
+		} else {
+			waiting = append(waiting, i)
+		}
+	}
+	sites = append(gone, waiting...)
 	waves := o.Policy.waves(o.sites, sites)
 	if !slices.ContainsFunc(sites, func(i int) bool { return o.selectors[0].Matches(o.sites[i].Labels) }) {
 		// Nobody has agreed to go on without a canary.

@@ -20,7 +20,9 @@ type referee struct {
 	pushed map[string]bool
 	// changes holds the last push of each site that this rollout has changed.
 	changes map[*site]*change
-	events  int
+	// order holds the same sites, from the first that it pushed on.
+	order  []*site
+	events int
 }
 
 type change struct {
@@ -141,6 +143,7 @@ func (r *referee) approveAll() {
 func (r *referee) pass() {
 	if !slices.ContainsFunc(r.sites, func(h *site) bool { return h.Waiting() || r.unproven(h) || r.changes[h] != nil && h.failed() }) {
 		clear(r.changes)
+		r.order = nil
 	}
 	r.schedule()
 }
@@ -168,7 +171,7 @@ func (r *referee) push(t *rapid.T) {
 		} else if was != nil && h.is(v1alpha1.HealthPending) {
 			c.mends = was.mends
 		}
-		r.changes[h] = c
+		r.changes[h], r.order = c, append(r.order, h)
 		r.publish(h)
 	}
 }
@@ -201,13 +204,20 @@ func (r *referee) unproven(h *site) bool {
 	return r.changes[h] != nil && (h.is(v1alpha1.HealthPending) || h.is(v1alpha1.HealthHealthy) && r.now.Sub(h.Status.Health.Since.Time) < 5*time.Minute)
 }
 
-// wave is 0 for the canary, 1 for the first other site, and 2 for the rest.
+// wave is 0 for the canary, 1 for the first other site to have gone, or else to change,
+// and 2 for the rest.
 func (r *referee) wave(h *site) int {
-	switch first := slices.IndexFunc(r.sites, func(h *site) bool { return h.labels["ring"] == "" }); {
+	first := slices.IndexFunc(r.sites, func(h *site) bool { return h.labels["ring"] == "" && !h.lost && h.Waiting() })
+	for _, gone := range slices.Backward(r.order) {
+		if i := slices.Index(r.sites, gone); i >= 0 && gone.labels["ring"] == "" && !gone.lost {
+			first = i
+		}
+	}
+	switch {
 	case h.lost:
 	case h.labels["ring"] != "":
 		return 0
-	case h == r.sites[first]:
+	case first >= 0 && h == r.sites[first]:
 		return 1
 	}
 	return 2

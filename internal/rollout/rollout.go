@@ -136,10 +136,9 @@ func newPass(p *Policy, sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 			r.Schedule.Planned = latest(r.Schedule.Planned, s.Drafted.UTC())
 		}
 	}
-	for i, s := range sites {
-		if changes(s, last.Since.Time) || r.fails(s) {
-			r.changing = append(r.changing, i)
-		}
+	r.changing = indexes(sites, func(s Site) bool { return changes(s, last.Since.Time) || r.fails(s) })
+	keepPlaces(sites, r.changing, last.Since.Time)
+	for _, s := range sites {
 		for _, part := range r.brings(s) {
 			r.brought[part]++
 		}

@@ -37,6 +37,8 @@ type Site struct {
 	// Present is what Git holds, and Restorable whether a rollback can undo it.
 	Present    Version
 	Restorable bool
+	// History is the Hydration's.
+	History []v1alpha1.Publication
 	// Suspect is the version that a pin undoes, or else the failed one that Present
 	// is to mend, if any.
 	Suspect Version

@@ -1,7 +1,9 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -40,11 +42,10 @@ func Compile(spec v1alpha1.Rollout) (*Policy, error) {
 // site that does not change is in none. It takes the sites in their stable order, and
 // the rollout's status. Between rollouts it supposes that every site changes.
 func (p *Policy) WaveOf(sites []Site, status *v1alpha1.RolloutStatus) (of []int, waves int) {
-	var changing []int
-	for i, s := range sites {
-		if status == nil || changes(s, status.Since.Time) {
-			changing = append(changing, i)
-		}
+	changing := indexes(sites, func(Site) bool { return true })
+	if status != nil {
+		changing = indexes(sites, func(s Site) bool { return changes(s, status.Since.Time) })
+		keepPlaces(sites, changing, status.Since.Time)
 	}
 	all := p.waves(sites, changing)
 	of = make([]int, len(sites))
@@ -54,6 +55,34 @@ func (p *Policy) WaveOf(sites []Site, status *v1alpha1.RolloutStatus) (of []int,
 		}
 	}
 	return of, len(all)
+}
+
+func indexes(sites []Site, keep func(Site) bool) (kept []int) {
+	for i, s := range sites {
+		if keep(s) {
+			kept = append(kept, i)
+		}
+	}
+	return kept
+}
+
+// keepPlaces puts the sites that have gone first, in the order in which they did. A site
+// that joins later can then not take a canary's place, and go while that is unproven.
+func keepPlaces(sites []Site, changing []int, since time.Time) {
+	entered := make([]int64, len(sites))
+	for _, i := range changing {
+		s := sites[i]
+		if entered[i] = math.MaxInt64; !s.Present.within(since) {
+			continue
+		}
+		entered[i] = s.Present.Time.UnixMicro()
+		for _, p := range s.History {
+			if !p.Time.Time.Before(since) {
+				entered[i] = p.Time.UnixMicro()
+			}
+		}
+	}
+	slices.SortStableFunc(changing, func(a, b int) int { return cmp.Compare(entered[a], entered[b]) })
 }
 
 // changes reports whether s has changed in the rollout that began at since, or may

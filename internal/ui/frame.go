@@ -169,7 +169,7 @@ func wavesOf(set *v1alpha1.PackageVariantSet, members []*member) (of []int, wave
 			site.Draft = m.Status.Draft.Digest
 		}
 		if len(m.Status.History) > 0 {
-			site.Present.Time = m.Status.History[0].Time.Time
+			site.Present.Time, site.History = m.Status.History[0].Time.Time, m.Status.History
 		}
 	}
 	return policy.WaveOf(sites, set.Status.Rollout)

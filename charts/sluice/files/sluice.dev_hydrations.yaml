@@ -1345,6 +1345,10 @@ spec:
                       spec names.
                     maxLength: 16
                     type: string
+                  plainSecrets:
+                    description: plainSecrets is true if the downstream Repository
+                      takes plain Secrets.
+                    type: boolean
                 type: object
               lastHandledReconcileAt:
                 description: |-
