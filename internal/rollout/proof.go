@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -27,8 +29,9 @@ func (r *pass) open(n int, opened time.Time) string {
 	// wave by now. Once it has a new draft, it speaks only for its old blueprint.
 	o := opening{pass: r, behind: map[string]bool{}}
 	var before wait
-	for _, s := range r.sites {
-		if !s.restores() && s.Present.Time.Before(opened) && r.prove(s, &before) {
+	inWave := sets.New(r.waves[n]...)
+	for i, s := range r.sites {
+		if !s.restores() && (s.Present.Time.Before(opened) || !inWave.Has(i) || s.Lost) && r.prove(s, &before) {
 			o.all, o.behind[s.Present.Blueprint] = o.all || s.Draft == "", true
 		}
 	}
@@ -109,7 +112,7 @@ func (o *opening) takeAgain(sites []int) {
 }
 
 // untriedOf returns the sites of some waves whose change the first wave has not proven,
-// in groups that have the same blueprint and shared inputs.
+// by what is unproven.
 func (r *pass) untriedOf(waves [][]int) map[string][]int {
 	first := slices.IndexFunc(waves, func(wave []int) bool { return len(wave) > 0 })
 	if len(r.spec.Waves) == 0 {
@@ -125,10 +128,25 @@ func (r *pass) untriedOf(waves [][]int) map[string][]int {
 	for _, i := range slices.Concat(waves[first+1:]...) {
 		c, ok := r.changeOf(r.sites[i])
 		if ok && !slices.ContainsFunc(distinct, c.provenBy) {
-			untried[c.blueprint+c.shared] = append(untried[c.blueprint+c.shared], i)
+			key := r.unproven(c, distinct)
+			untried[key] = append(untried[key], i)
 		}
 	}
 	return untried
+}
+
+// unproven names the most widespread part of c that has no proof. Sites that differ in
+// it can each have a canary at the same time.
+func (r *pass) unproven(c change, proofs []proof) string {
+	proofs = slices.DeleteFunc(slices.Clone(proofs), func(p proof) bool { return p.blueprint != c.blueprint })
+	key, sites := c.blueprint, 0
+	for part := range strings.FieldsSeq(c.shared) {
+		held := slices.ContainsFunc(proofs, func(p proof) bool { return strings.Contains(p.shared, part) })
+		if len(proofs) > 0 && !held && r.brought[part] > sites {
+			key, sites = part, r.brought[part]
+		}
+	}
+	return key
 }
 
 // brings returns the inputs that this rollout changes for s.
