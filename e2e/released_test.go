@@ -123,6 +123,27 @@ func (f *frozen) settle() {
 	}
 }
 
+// wantStatusesMigrated checks that each Hydration was written once, to gain the fields
+// that its release lacked, and has all the rest as it was.
+func (f *frozen) wantStatusesMigrated(writes int) {
+	f.t.Helper()
+	lacking := 0
+	for _, o := range f.objects() {
+		if o.GetKind() != v1alpha1.HydrationKind {
+			continue
+		}
+		if _, found, _ := unstructured.NestedString(o.Object, "status", "phase"); !found {
+			lacking++
+		}
+		served := o.DeepCopy()
+		f.must(f.Client.Get(f.ctx, client.ObjectKeyFromObject(o), served))
+		f.wantKept("Hydration "+o.GetName(), map[string]any{"spec": o.Object["spec"], "status": o.Object["status"]}, served.Object)
+	}
+	if writes != lacking {
+		f.t.Errorf("Hydrations were written %d times, want %d", writes, lacking)
+	}
+}
+
 func (f *frozen) wantLocksWhole() {
 	files, err := f.Deployments.Files("main", "")
 	f.must(err)
@@ -168,9 +189,7 @@ func TestWhatReleasesStoredOpensAndCausesNoCommit(t *testing.T) {
 				f.must(os.WriteFile(f.Store(), f.read("store.db"), 0o600))
 				before := f.writes()
 				f.settle()
-				if n := f.writes().Since(before).Hydrations; n != 0 {
-					f.t.Errorf("Hydrations were written %d times", n)
-				}
+				f.wantStatusesMigrated(f.writes().Since(before).Hydrations)
 				f.finish()
 			},
 			"with the store lost": func(f *frozen) {

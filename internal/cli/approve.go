@@ -56,7 +56,8 @@ func newApproveCommand() *cobra.Command {
 		Long: `Show a set's current plan, or a Hydration's current draft, as diff does, and
 approve it in your own name.
 
-The Approval covers exactly those drafts and no later ones. To withdraw it,
+The Approval covers exactly those drafts and no later ones, on the terms that are
+shown: loosening a wave, a window or a quorum takes another. To withdraw it,
 delete it with kubectl before its drafts are pushed.
 
 Without --allow-deletions, it leaves out each draft that
@@ -95,7 +96,8 @@ func newRejectCommand() *cobra.Command {
 		Short: "Veto a set's plan or a Hydration's draft",
 		Long: `Veto a set's current plan, or a Hydration's current draft, in your own name.
 
-The veto holds every draft that is not in Git yet, whoever has approved it. To
+The veto holds every draft that is not in Git yet, whoever has approved it. While
+it stands, any other draft of those sites takes a person's later Approval. To
 lift it, delete its Approval with kubectl.`,
 		Example: `  # Hold what is left of a rollout.
   sluice reject set/upf -m "the new image leaks memory"

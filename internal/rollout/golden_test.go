@@ -123,6 +123,33 @@ func TestGoldenStories(t *testing.T) {
 			s.say("b reports")
 			s.report(s.site("b"), v1alpha1.HealthHealthy)
 		}},
+		"canary that cannot be drafted": {"waves: [{count: 1}]", []labels{nil, nil, nil}, func(s *sim) {
+			s.release("v2")
+			s.site("a").Status.Phase = v1alpha1.PhaseFailed
+			s.approve()
+			s.play()
+			s.say("a is suspended")
+			s.site("a").Spec.Suspend = true
+		}},
+		"percent of the sites that change": {"waves: [{percent: 50}]", []labels{nil, nil, nil, nil, nil, nil}, func(s *sim) {
+			s.blueprint = "v2"
+			s.draft(s.site("e"))
+			s.draft(s.site("f"))
+			s.approve()
+		}},
+		"change after the canary went": {"waves: [{count: 1}]", []labels{{"silent": "1"}, nil, nil, nil}, func(s *sim) {
+			fail(s)
+			s.say("b, c and d are drafted again")
+			for _, name := range []string{"b", "c", "d"} {
+				s.draft(s.site(name))
+			}
+			s.approve()
+			s.report(s.site("a"), v1alpha1.HealthHealthy)
+		}},
+		"canary fails within the budget": {"waves: [{count: 1}], maxFailures: 1", []labels{bad, nil, nil, nil}, func(s *sim) {
+			s.release("v2")
+			s.approve()
+		}},
 		"own pin passes other drafts": {canaryThenOne, []labels{canary, nil, nil}, func(s *sim) {
 			s.release("v2")
 			s.pin("c")

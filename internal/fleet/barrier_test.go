@@ -1,0 +1,45 @@
+package fleet
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// pendingSites returns a fleet of 300 in which n sites, from the given one on, have yet to answer.
+func pendingSites(from, n int) []Site {
+	sites := make([]Site, 300)
+	for i := range sites {
+		sites[i] = Site{Target: fmt.Sprint(i), pending: i >= from && i < from+n}
+	}
+	return sites
+}
+
+func TestOnlyATrickleLeavesPendingSitesOutOfAPlan(t *testing.T) {
+	const pass = 500 * time.Millisecond
+	for name, c := range map[string]struct {
+		from, n int
+		shared  uint64
+		after   time.Duration
+		want    bool
+	}{
+		"another site has changed":       {from: 50, n: 1, want: true},
+		"all have answered":              {shared: 1, want: true},
+		"a site is still pending":        {from: 9, n: 1},
+		"a shared input changed":         {from: 50, n: 1, shared: 1},
+		"many sites changed":             {from: 50, n: 200},
+		"the trickle had come to an end": {from: 50, n: 1, after: time.Minute},
+	} {
+		var b Barrier
+		now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+		for i := range 10 {
+			if got, want := b.Passes(pendingSites(i, 1), 0, now), time.Duration(i)*pass >= Busy; got != want {
+				t.Fatalf("pass %d of a trickle has a plan: %v", i, got)
+			}
+			now = now.Add(pass)
+		}
+		if got := b.Passes(pendingSites(c.from, c.n), c.shared, now.Add(c.after)); got != c.want {
+			t.Errorf("%s: it has a plan: %v", name, got)
+		}
+	}
+}
