@@ -63,6 +63,8 @@ dev: $(CLUSTER) $(KUBECTL) build bin/demo ## Keep the demo's stack running, to e
 	@exec bin/demo -dev
 
 test: $(CLUSTER) $(KUBECTL) bin/helm build ## Run the unit and envtest suites
+	@# The simulator gets all cores to itself, and is then cached.
+	go test -timeout 20m -parallel 8 ./internal/simulation
 	go test -timeout 20m -parallel 8 ./...
 
 # The detector needs cgo, and so a second build of all dependencies.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -186,18 +187,29 @@ func overviewOf(objects ...status.Object) overview.Overview {
 // nextStep returns "" unless o waits for a person.
 func (s *subject) nextStep(o status.Object) string {
 	site, _ := o.(*v1alpha1.Hydration)
-	switch reason := o.Summary().Ready().Reason; {
+	switch {
 	case o.Summary().ObservedGeneration != o.GetGeneration():
 		return fmt.Sprintf("If that lasts, run `%s check%s`.", program(), s.scope)
 	case *suspendField(o):
 		return fmt.Sprintf("Go on with %s.", s.command("resume"))
-	case reason == v1alpha1.AwaitingApprovalReason && site != nil && site.OwningSet() != "":
+	case site != nil && site.Waiting() && site.OwningSet() != "":
 		return fmt.Sprintf("Review and approve with %s. If a veto, a wave or a window holds it, %s says so.",
 			s.command("approve"), s.other(v1alpha1.PackageVariantSetKind, site.OwningSet()).command("status"))
-	case reason == v1alpha1.AwaitingApprovalReason:
+	case standingOf(o).waiting > 0 && !o.Summary().Stalled():
 		return fmt.Sprintf("Review and approve with %s.", s.command("approve"))
-	case reason == v1alpha1.MergeConflictReason:
+	case hasConflicts(o):
 		return fmt.Sprintf("See the conflicts with %s.", s.command("resolve"))
 	}
 	return ""
+}
+
+func hasConflicts(o status.Object) bool {
+	switch o := o.(type) {
+	case *v1alpha1.Hydration:
+		return len(o.Status.Conflicts) > 0
+	case *v1alpha1.PackageVariantSet:
+		// The causes of failure are known only as they are worded for people, as this advice is.
+		return slices.ContainsFunc(o.Status.Failures, func(f v1alpha1.Failure) bool { return f.Reason == v1alpha1.MergeConflictReason })
+	}
+	return false
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/recent"
 )
 
 // guardedKinds take other objects or data with them when they are pruned.
@@ -53,8 +54,8 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	}
 	var r removals
 	for id, o := range had {
-		if has[id] == nil {
-			r.add(o.ID().String(), isGuarded(o), isWorkloadOrCustom(id))
+		if _, kept := has[id]; !kept {
+			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(id))
 		}
 	}
 	for name, data := range unreadable {
@@ -79,30 +80,53 @@ func (r *removals) add(name string, guarded, prunes bool) {
 	}
 }
 
+// object is what a removal depends on of one deployed object.
+type object struct {
+	id      manifest.ID
+	guarded bool
+}
+
+// parsed holds the objects of files by their digest. Sites share many files, and a
+// waiting draft is weighed again in every pass. Its budget comes to about 10 MiB.
+var parsed = recent.New[[]object](50_000, 0)
+
 // changedObjects reads the files that other does not have in the same form. It
 // returns their deployed objects, and the files that do not parse.
-func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID]*manifest.Object, map[string][]byte, error) {
-	objects := map[manifest.ID]*manifest.Object{}
+func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID]object, map[string][]byte, error) {
+	objects := map[manifest.ID]object{}
 	unreadable := map[string][]byte{}
 	for name, digest := range files {
 		if other[name] == digest || !manifest.HasExtension(name) {
 			continue
 		}
-		data, err := get(digest)
-		if err != nil {
-			return nil, nil, err
-		}
-		file, err := manifest.Read(name, data)
-		if err != nil {
-			unreadable[name] = data
-		}
-		for _, o := range file.Objects {
-			if isDeployed(o) {
-				objects[o.ID().Key()] = o
+		found, ok := parsed.Get(digest)
+		if !ok {
+			data, err := get(digest)
+			if err != nil {
+				return nil, nil, err
 			}
+			if found, err = objectsIn(name, data); err != nil {
+				unreadable[name] = data
+			} else {
+				parsed.Add(digest, found, 1+len(found))
+			}
+		}
+		for _, o := range found {
+			objects[o.id.Key()] = o
 		}
 	}
 	return objects, unreadable, nil
+}
+
+// objectsIn returns what it could read, even with an error.
+func objectsIn(name string, data []byte) (objects []object, _ error) {
+	file, err := manifest.Read(name, data)
+	for _, o := range file.Objects {
+		if isDeployed(o) {
+			objects = append(objects, object{o.ID(), isGuarded(o)})
+		}
+	}
+	return objects, err
 }
 
 func isGuarded(o *manifest.Object) bool {

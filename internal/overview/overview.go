@@ -94,10 +94,19 @@ type Object interface {
 	Summary() *v1alpha1.Summary
 }
 
-// waits are the reasons for not being ready that are no fault.
-var waits = []string{
-	v1alpha1.ProgressingReason, v1alpha1.AwaitingApprovalReason, v1alpha1.ScheduledReason,
-	v1alpha1.PublishingReason, v1alpha1.RejectedReason, v1alpha1.SuspendedReason,
+// waits reports whether o, which is not ready, waits for something that is no fault.
+func waits(o Object) bool {
+	switch o := o.(type) {
+	case *v1alpha1.Hydration:
+		return o.Phase() != v1alpha1.PhaseFailed
+	case *v1alpha1.PackageVariantSet:
+		c := cmp.Or(o.Status.Counts, &v1alpha1.SetCounts{})
+		drafts := c.AwaitingApproval + c.Scheduled + c.Released
+		return o.Spec.Suspend || o.Status.Drafting || o.Status.Plan != nil && (drafts > 0 || c.Failed == 0)
+	case *v1alpha1.Repository:
+		return o.Spec.Suspend
+	}
+	return false
 }
 
 // StateOf does not repeat a status that describes an earlier spec.
@@ -110,7 +119,7 @@ func StateOf(o Object) State {
 		s.Reason, s.Message = v1alpha1.ProgressingReason, "no manager has seen its spec yet"
 	case ready.Status == metav1.ConditionTrue:
 		s.Phase = Ready
-	case summary.Stalled() || !slices.Contains(waits, ready.Reason):
+	case summary.Stalled() || !waits(o):
 		s.Phase, s.Stalled = Failing, summary.Stalled()
 	}
 	return s

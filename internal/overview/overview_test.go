@@ -129,6 +129,7 @@ func TestFailingHydrationsOutlastTheCut(t *testing.T) {
 		hydrations[i] = child("core", published, "v3")
 	}
 	hydrations[29].Status.Summary = summary(metav1.ConditionFalse, v1alpha1.RetryingReason, "the store is away")
+	hydrations[29].Status.Phase = v1alpha1.PhaseFailed
 	var out strings.Builder
 	err := Style{Namespaces: true}.Tables(&out, New(nil, hydrations, nil))
 	if want := "and 10 more, which -o yaml lists\n\nFailures:\n  hydration/site -n core: Retrying: the store is away\n"; err != nil || !strings.HasSuffix(out.String(), want) {
