@@ -137,3 +137,31 @@ func TestStopOutlivesTheSetItsHydrationsAndTheStore(t *testing.T) {
 	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "has no Hydration")
 	w.assertUpgraded("0")
 }
+
+func TestOldVerdictOpensNoWave(t *testing.T) {
+	w := newFleet(t, 0)
+	w.applyRollout("v2", "{waves: [{count: 1}], soak: 1h}", checked)
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.report(0, "well")
+	await(w, w.set(), v1alpha1.ScheduledReason, nil, "soaking")
+	defer restartManager(t, func() {})
+	restartManager(t, func() {
+		w.report(0, "ill")
+		w.applyRollout("v2", oneCanary, checked)
+	}, "repository", "packagevariantset", "approval")
+	await(w, w.set(), v1alpha1.ScheduledReason, nil, "waiting for 1 site to become healthy")
+	w.assertUpgraded("0")
+}
+
+func TestRevertedWaveStopsTheRollout(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.awaitSiteHealth(0, v1alpha1.HealthPending)
+	old, err := w.fleet.Files("main~", "")
+	w.must(err)
+	w.commit(w.fleet, old)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "edited or reverted in Git")
+	w.assertUpgraded("")
+}

@@ -102,3 +102,25 @@ func TestOneCommitMovesAnObjectAutomatically(t *testing.T) {
 	w.commit(w.blueprints, files("a/objects.yaml", configMap("a", "x"), "b/objects.yaml", configMap("b", "x")+"---\n"+configMap("shared", "x")))
 	w.assertHandedOver()
 }
+
+func TestGiverWaitsForANeighbourWithAnError(t *testing.T) {
+	t.Parallel()
+	w := newHandover(t, 0)
+	await(w, w.applyHydration("b", "b", "typo", "site/b"), v1alpha1.RevisionNotFoundReason, nil)
+	w.applyHydration("a", "a", "v2", "site/a")
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Held }, "until Hydration b has said")
+	w.applyHydration("b", "b", "v2", "site/b")
+	w.assertHandedOver()
+}
+
+func TestRollbackDoesNotPruneWhatOnlyMoved(t *testing.T) {
+	t.Parallel()
+	w := newHandover(t, 0)
+	w.commit(w.blueprints, files("a/objects.yaml", configMap("a", "x"), "b/objects.yaml", configMap("b", "x")+"---\n"+configMap("shared", "x")))
+	w.assertHandedOver()
+	await(w, w.hydration("b"), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+	w.patch(w.hydration("b"), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, `would remove ConfigMap shared, which moved there from "site/a"`)
+	w.patch(w.hydration("a"), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.awaitFile("site/a/objects.yaml", "name: shared")
+}

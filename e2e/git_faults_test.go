@@ -244,6 +244,7 @@ func TestReleaseDoesNotOutliveAnOutage(t *testing.T) {
 			tr.patchSet(`{"spec":{"rollout":{"windows":[{"schedule":"%d %d * * *","duration":%q}]}}}`, open.Minute(), open.Hour(), closes.Sub(open))
 			tr.outage(func() { time.Sleep(time.Until(closes)) })
 			tr.patchSet(`{"spec":{"rollout":null}}`)
+			tr.approve()
 		})
 	})
 }

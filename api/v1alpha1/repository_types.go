@@ -206,6 +206,10 @@ type RepositoryStatus struct {
 	// +optional
 	Unread bool `json:"unread,omitempty"`
 
+	// held is true while a released draft waits for another package of its site.
+	// +optional
+	Held bool `json:"held,omitempty"`
+
 	// commit is the tip of the branch, absent while the branch is missing.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional

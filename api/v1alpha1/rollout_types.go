@@ -129,6 +129,11 @@ type RolloutStatus struct {
 	// waves is their number, with those that pairs add.
 	Waves int32 `json:"waves"`
 
+	// sites is what a percentage is of: the most sites that it has had approved or
+	// published at once.
+	// +optional
+	Sites int32 `json:"sites,omitempty"`
+
 	// failures is the number of members that are unhealthy, rolled back or undone by hand.
 	Failures int32 `json:"failures"`
 

@@ -2,10 +2,8 @@ package hydration
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -44,18 +42,5 @@ func (r *reconciler) report(ctx context.Context, h *v1alpha1.Hydration) (health.
 		}
 		return report, nil
 	}
-	var o *unstructured.Unstructured
-	var err error
-	kind := health.Kind(check)
-	if check.Source == v1alpha1.HealthFromObject {
-		o, err = r.inputs.Get(ctx, kind, h.Namespace, check.Name)
-	} else {
-		o, err = r.inputs.GetTrusted(ctx, kind, h.Namespace, check.Name)
-	}
-	if err != nil {
-		return health.Report{}, err
-	} else if o == nil {
-		return health.Report{Gone: true, Message: fmt.Sprintf("there is no %s %q", kind.Kind, check.Name)}, nil
-	}
-	return health.Read(check, o.Object)
+	return r.inputs.Health(ctx, h.Namespace, check)
 }

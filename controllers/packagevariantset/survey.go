@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/gate"
+	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 )
@@ -88,6 +89,10 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			continue
 		}
 		site.Objects = answers.echo(ctx, site.Child)
+		if h := site.Child; fleet.Proves(h, set) {
+			report, err := r.inputs.Health(ctx, h.Namespace, h.Spec.Health)
+			site.Doubted = err != nil || health.Doubts(h, report, site.Ledger)
+		}
 		if site.Removed() {
 			s.delete = append(s.delete, site.Child)
 		}
@@ -174,7 +179,7 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 			for _, entry := range entries {
 				s.progress[entry.Draft] = fleet.Released
 			}
-			if repo, err := r.Repository(ctx, set.Namespace, name); err == nil && name > failing && repo.Status.Ready().Status != metav1.ConditionTrue {
+			if repo, err := r.Repository(ctx, set.Namespace, name); err == nil && name > failing && (repo.Status.Held || repo.Status.Ready().Status != metav1.ConditionTrue) {
 				failing, s.notes.Push = name, fmt.Sprintf("Repository %q: %s", name, repo.Status.Ready().Message)
 			}
 		}

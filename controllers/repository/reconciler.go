@@ -77,6 +77,7 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon 
 		behind, err := r.syncLedger(ctx, repo, b)
 		soon, note = b.pushes.next(repo, behind)
 		note += heldDrafts(b.pushes.held)
+		repo.Status.Held = len(b.pushes.held) > 0
 		return err
 	})
 	if err == nil {

@@ -65,10 +65,19 @@ func (r *reconciler) handovers(ctx context.Context, c *publish.Change, from v1al
 	if err != nil || departure.Empty() {
 		return nil, err
 	}
+	past := &ledger.Ledger{}
+	if c.Write != nil && l.Past[c.Write.Inputs.RestoredFrom] != "" {
+		if past, err = store.Shared[ledger.Ledger](ctx, r.Store, l.Past[c.Write.Inputs.RestoredFrom]); err != nil {
+			return nil, err
+		}
+	}
 	others := make([]site.Other, len(neighbours))
 	for i, n := range neighbours {
 		if others[i], err = r.other(ctx, c.Repo, n); err != nil {
 			return nil, err
+		}
+		if others[i].Hydration != "" {
+			others[i].Had = site.Files(past, n.Path)
 		}
 	}
 	return departure.Handovers(l, others, get)
@@ -119,7 +128,7 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 // answerChanged lets through all that other reads of a Hydration.
 var answerChanged = changed(func(h *v1alpha1.Hydration) any {
 	s := &h.Status
-	return []any{h.UID, h.Generation, s.ObservedGeneration, s.Blueprint, s.Draft, s.RefusedOutput, s.Phase, s.Inputs.Objects, s.Stalled()}
+	return []any{h.UID, h.Generation, s.ObservedGeneration, s.Blueprint, s.Draft, s.RefusedOutput, s.Phase, s.Inputs.Objects}
 })
 
 // awaitedEvents wakes a Repository that may hold a draft for a Hydration's sake.

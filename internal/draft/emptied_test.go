@@ -15,8 +15,11 @@ const (
 
 var accidents = map[string]string{
 	"empty": "", "blank": "\n \n", "404": "404: Not Found",
-	"JSON": `{"message":"Not Found","documentation_url":"https://example.com","status":"404"}`,
-	"HTML": "<html>\n<head><title>502 Bad Gateway</title></head>\n<body></body>\n</html>\n",
+	"JSON":  `{"message":"Not Found","documentation_url":"https://example.com","status":"404"}`,
+	"OAuth": `{"error":"invalid_token","error_description":"Token was revoked"}`, "Cloudflare": "error code: 1020",
+	"Status": `{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Failure","message":"forbidden","reason":"Forbidden","code":403}`,
+	"Envoy":  "upstream connect error or disconnect/reset before headers. reset reason: connection failure",
+	"HTML":   "<html>\n<head><title>502 Bad Gateway</title></head>\n<body></body>\n</html>\n",
 }
 
 func plain() map[string]string {

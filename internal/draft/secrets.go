@@ -100,13 +100,21 @@ func secretsInFile(name string, data []byte, inChart bool) (names []string) {
 		for _, id := range ids {
 			names = append(names, fmt.Sprintf("%s (%s)", id, name))
 		}
+		if len(ids) == 0 && hidesSecret(document) {
+			names = append(names, "the Secret in "+name)
+		}
+	}
+	// A chart's comments are full of examples.
+	if !inChart && commentsOutSecret(data) {
+		names = append(names, "the Secret in the comments of "+name)
 	}
 	return names
 }
 
 var (
-	valuesField = regexp.MustCompile(`^(data|stringData):\s*$`)
-	keyAndValue = regexp.MustCompile(`^[\w."'-]+: +[^\s|>#]`)
+	valuesField  = regexp.MustCompile(`^(data|stringData):\s*$`)
+	inlineValues = regexp.MustCompile(`(?m)^(data|stringData): *\{ *[^{}\s]`)
+	keyAndValue  = regexp.MustCompile(`^[\w."'-]+: +[^\s|>#]`)
 )
 
 // hasLiteralValue reports whether the text of a Secret that cannot be parsed has

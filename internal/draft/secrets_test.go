@@ -91,3 +91,33 @@ func TestLoginInAnOldAddressIsNotCommittedAgain(t *testing.T) {
 		t.Errorf("Git holds %s", got)
 	}
 }
+
+func TestSecretThatNoClusterWouldTakeIsRefusedToo(t *testing.T) {
+	commented := func(mark, text string) string {
+		return configMap("a", "one") + mark + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+mark) + "\n"
+	}
+	template := func(password string) string {
+		return object("template.openshift.io/v1", "Template", "t") + "objects:\n- {apiVersion: v1, kind: Secret, stringData: {password: '" + password + "'}}\n"
+	}
+	for name, c := range map[string]struct {
+		file    string
+		refused bool
+	}{
+		"commented out":       {commented("# ", secret("hunter2")), true},
+		"with no space":       {commented("#", secret("hunter2")), true},
+		"in one line":         {commented("# ", object("v1", "Secret", "db")+"stringData: {password: hunter2}"), true},
+		"a misspelt key":      {strings.Replace(secret("hunter2"), "stringData", "stringdata", 1), true},
+		"a misplaced key":     {"apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n  stringData: {password: hunter2}\n", true},
+		"a wrong group":       {strings.Replace(secret("hunter2"), "v1", "core/v1", 1), true},
+		"in a template":       {template("hunter2"), true},
+		"a parameter":         {template("${PASSWORD}"), false},
+		"encrypted":           {sealed, false},
+		"a comment, no value": {commented("# ", object("v1", "Secret", "db")), false},
+		"a reference":         {object("example.com/v1", "App", "a") + "spec: {from: {apiVersion: v1, kind: Secret, name: db}, data: {a: b}}\n", false},
+	} {
+		err := draft.CheckBlueprintSecrets(&v1alpha1.Repository{}, map[string][]byte{"a.yaml": []byte(c.file)})
+		if (err != nil) != c.refused || err != nil && strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -34,6 +34,8 @@ type Site struct {
 	// set if that takes them.
 	Ledger       *ledger.Ledger
 	PlainSecrets bool
+	// Doubted is set if its status calls it healthy, and its last report does not.
+	Doubted bool
 	// Required is the number of approvers that the child's draft takes.
 	Required int32
 	// NeedsPerson is set if that draft takes a person at any quorum.

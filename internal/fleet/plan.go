@@ -56,7 +56,8 @@ func Plan(in Input) Outcome {
 	slices.SortFunc(plan.Entries, func(a, b gate.Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
 	if in.Policy != nil {
 		out.decide(in)
-		plan.AutoRollback, plan.Terms.Idle, plan.Terms.Excused = set.Spec.Rollout.AutoRollback, out.Idle, out.Excused
+		plan.AutoRollback = set.Spec.Rollout.AutoRollback
+		plan.Terms.Idle, plan.Terms.Excused, plan.Terms.Unchecked = out.Idle, out.Excused, out.Unchecked
 	}
 	out.Plan = &v1alpha1.PlanStatus{Digest: out.Blobs.AddJSON(plan)}
 	return out
@@ -114,7 +115,7 @@ func abandoned(sites []rollout.Site, folders []*ledger.Folder) (found []rollout.
 	for _, f := range folders {
 		if name := f.Lock.Owner.Name; !exists[name] && f.Record.Rollout != nil {
 			found = append(found, rollout.Site{
-				Name: name, Zone: time.UTC, Lost: true,
+				Name: name, Zone: time.UTC, Lost: true, Abandoned: true,
 				Present: rollout.Version{Blueprint: f.Record.Blueprint, Rollout: f.Record.Rollout, Undone: true},
 			})
 		}

@@ -39,12 +39,17 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 	if f := folderOf(h, site.Ledger); f != nil {
 		s.Present.Rollout, s.Present.Parts = f.Record.Rollout, f.Record.Parts
 		s.Present.Blueprint = cmp.Or(s.Present.Blueprint, f.Record.Blueprint)
+	} else if !site.pending && reverted(h, site.Ledger) {
+		s.Present.Undone = true
 	}
 	if h.Spec.Health != nil && (h.Status.Published != nil || s.Present.Rollout != nil) {
 		s.Health = v1alpha1.HealthPending
 	}
 	if status := h.Status.Health; status != nil && h.Spec.Health != nil {
 		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(health.Timeout(h.Spec.Health))
+	}
+	if site.Doubted {
+		s.Health, s.Deadline = v1alpha1.HealthPending, time.Time{}
 	}
 	return s
 }
@@ -61,6 +66,29 @@ func folderOf(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
 		}
 	}
 	return nil
+}
+
+// reverted reports whether what h published last is gone from l, which may be nil, and not
+// by a later draft of its own.
+func reverted(h *v1alpha1.Hydration, l *ledger.Ledger) bool {
+	p := h.Status.Published
+	if l == nil || p == nil || p.Output == "" || p.Repo != h.Spec.Downstream.Repo || h.Spec.State == v1alpha1.Absent {
+		return false
+	}
+	return !slices.ContainsFunc(l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}), func(f *ledger.Folder) bool {
+		return f.Lock.Sequence >= p.Sequence
+	})
+}
+
+// Proves reports whether h's good health counts in the rollout of its set, and can be read
+// from an object. Its status may be older than that object, as after a restart.
+func Proves(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
+	if set.Spec.Rollout == nil || h.Spec.Health == nil || h.Spec.Health.Source == v1alpha1.HealthFromWebhook ||
+		h.Status.Health == nil || h.Status.Health.State != v1alpha1.HealthHealthy || len(h.Status.History) == 0 {
+		return false
+	}
+	ended := set.Status.LastRollout
+	return set.Status.Rollout == nil && ended == nil || set.Status.Rollout != nil && !h.Status.History[0].Time.Before(&set.Status.Rollout.Since)
 }
 
 // keeps names the conflicts in which h has kept what Git held.

@@ -148,7 +148,7 @@ func (s Site) place() *lock.Rollout {
 		return nil
 	}
 	drafted := s.Status.Draft.Time.UTC()
-	place := &lock.Rollout{Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted, Brings: s.Status.Draft.Brings}
+	place := &lock.Rollout{Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted, Checked: s.Spec.Health != nil, Brings: s.Status.Draft.Brings}
 	if s.InTurn {
 		place.Planned = s.Planned
 	}

@@ -24,6 +24,8 @@ type Terms struct {
 	Idle []string `json:"idle,omitempty"`
 	// Excused are the suspended sites that the rollout would otherwise wait for.
 	Excused []string `json:"excused,omitempty"`
+	// Unchecked are the sites that have lost their health check since they went.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // RepositoryTerms are those of one Repository.
@@ -108,6 +110,9 @@ func (p *Plan) Describe() (lines []string) {
 	}
 	if len(t.Excused) > 0 {
 		lines = append(lines, "The rollout goes on without proof from the suspended "+text.Names(t.Excused, len(t.Excused))+".")
+	}
+	if len(t.Unchecked) > 0 {
+		lines = append(lines, "The health check of "+text.Names(t.Unchecked, len(t.Unchecked))+" is gone since this rollout reached it, so a failure there goes unseen.")
 	}
 	return lines
 }

@@ -72,6 +72,12 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	return message, left
 }
 
+// Doubts reports whether a report would end the good health in h's status. l may be nil.
+func Doubts(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
+	folder := publishedFolder(h, l)
+	return report.Gone || report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
+}
+
 func publishedFolder(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
 	if l == nil {
 		return nil

@@ -65,6 +65,8 @@ type Rollout struct {
 	// Planned is when the newest draft of the plan was made. The folder has answered
 	// every change up to then, and none after.
 	Planned time.Time `json:"planned"`
+	// Checked is set if the site had a health check.
+	Checked bool `json:"checked,omitempty"`
 	// Brings are the Parts of the inputs that the draft changed.
 	Brings []string `json:"brings,omitempty"`
 }

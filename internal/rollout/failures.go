@@ -48,7 +48,7 @@ func (r *pass) countFailures() {
 }
 
 func (r *pass) budget() int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, known(r.sites, r.changing), false) // Nil gives 0.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, min(r.total, known(r.sites, r.changing)), false) // Nil gives 0.
 	return n
 }
 
@@ -66,9 +66,19 @@ func (r *pass) excused() (names []string) {
 	return names
 }
 
+// unchecked names the sites that went with a health check, and have none now.
+func (r *pass) unchecked() (names []string) {
+	for _, s := range r.sites {
+		if place := s.Present.Rollout; place != nil && place.Checked && s.Health == "" && !s.Abandoned && r.member(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 // stop lets only the failed sites' own drafts go, and rolls their waves back.
 func (r *pass) stop() {
-	var failed, undone []string
+	var failed, undone, abandoned []string
 	var fixes wait
 	var turn []int
 	rollsBack := r.spec.AutoRollback && r.genuineFailures() > r.budget()
@@ -81,8 +91,14 @@ func (r *pass) stop() {
 			if !r.fails(s) {
 				continue
 			}
+			// A lost site has moved to the last wave, which the rollout may not have reached.
 			failed, r.Status.Wave = append(failed, s.Name), count(r.waves[:n+1])
-			if s.Present.Undone {
+			if s.Lost && r.last.Wave > 0 {
+				r.Status.Wave = min(r.Status.Wave, r.last.Wave)
+			}
+			if s.Abandoned {
+				abandoned = append(abandoned, s.Name)
+			} else if s.Present.Undone {
 				undone = append(undone, s.Name)
 			}
 			switch {
@@ -96,15 +112,22 @@ func (r *pass) stop() {
 	}
 	r.scheduleAll(turn, &fixes)
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
-		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget())
+		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.wayOn(undone, abandoned, &fixes)
+}
+
+// wayOn says how to end a stop.
+func (r *pass) wayOn(undone, abandoned []string, fixes *wait) string {
+	var message string
 	if len(undone) > 0 {
-		r.Message += fmt.Sprintf("health proves nothing for %s, whose folder was edited in Git since or has no Hydration; ", text.Names(undone, len(undone)))
+		message += fmt.Sprintf("health proves nothing for %s, whose folder was edited or reverted in Git since; ", text.Names(undone, len(undone)))
 	}
-	if fixing := r.describe(&fixes); fixing != "" {
-		r.Message += "it goes on once a fix is approved and proven: " + fixing
-	} else {
-		r.Message += "to go on, approve a fix, unpin or suspend those sites, or raise maxFailures"
+	if len(abandoned) > 0 {
+		message += fmt.Sprintf("%s has no Hydration, so select its target again, or delete its lock in Git; ", text.Names(abandoned, len(abandoned)))
 	}
+	if fixing := r.describe(fixes); fixing != "" {
+		return message + "it goes on once a fix is approved and proven: " + fixing
+	}
+	return message + "to go on, approve a fix, unpin or suspend those sites, or raise maxFailures"
 }
 
 // genuine reports whether s fails by more than an automatic pin, which any editor can write.

@@ -137,6 +137,19 @@ func TestGoldenStories(t *testing.T) {
 			s.draft(s.site("f"))
 			s.approve()
 		}},
+		"unapproved sites widen no wave": {"waves: [{percent: 50}]", []labels{nil, nil}, func(s *sim) {
+			s.release("v2")
+			s.approve()
+			s.say("x and y are added")
+			s.draft(s.add("x", nil))
+			s.draft(s.add("y", nil))
+		}},
+		"unapproved sites lift no stop": {"waves: [{count: 1}], maxFailures: 25%", []labels{bad, nil}, func(s *sim) {
+			fail(s)
+			s.say("x and y are added")
+			s.draft(s.add("x", nil))
+			s.draft(s.add("y", nil))
+		}},
 		"change after the canary went": {"waves: [{count: 1}]", []labels{{"silent": "1"}, nil, nil, nil}, func(s *sim) {
 			fail(s)
 			s.say("b, c and d are drafted again")

@@ -91,10 +91,10 @@ func (o *opening) takeAgain(sites []int) {
 		}
 	}
 	sites = append(gone, waiting...)
-	waves := o.Policy.waves(o.sites, sites)
+	waves := o.Policy.waves(o.sites, sites, o.total)
 	if !slices.ContainsFunc(sites, func(i int) bool { return o.selectors[0].Matches(o.sites[i].Labels) }) {
 		// Nobody has agreed to go on without a canary.
-		waves = append([][]int{sites[:1]}, o.Policy.waves(o.sites, sites[1:])...)
+		waves = append([][]int{sites[:1]}, o.Policy.waves(o.sites, sites[1:], o.total)...)
 	}
 	waves = slices.DeleteFunc(waves, func(wave []int) bool { return len(wave) == 0 })
 	for n := range waves {

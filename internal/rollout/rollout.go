@@ -59,9 +59,10 @@ type Decision struct {
 	Message string
 	// RollBack names the sites to pin, and Restoring those that are rightly pinned already.
 	RollBack, Restoring []string
-	// Idle are the selectors of the waves in which no site changes, and Excused the
-	// suspended sites that the rollout goes on without. Approvers must know of both.
-	Idle, Excused []string
+	// Idle are the selectors of the waves in which no site changes. Excused are the
+	// suspended sites that the rollout goes on without, and Unchecked those that have
+	// lost their health check since they went. Approvers must know of all three.
+	Idle, Excused, Unchecked []string
 	// Next is when time alone can change the decision, or zero.
 	Next time.Time
 }
@@ -95,7 +96,7 @@ func (p *Policy) Decide(sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 	}
 	r.Status.Opened = metav1.NewMicroTime(r.opened(r.Status.Wave))
 	if len(r.waiting) > 0 {
-		r.Idle, r.Excused = p.idle(sites, r.changing), r.excused()
+		r.Idle, r.Excused, r.Unchecked = p.idle(sites, r.changing), r.excused(), r.unchecked()
 	}
 	return r.Decision
 }
@@ -109,11 +110,13 @@ type pass struct {
 	sites []Site
 	// changing holds the indexes of the sites that are in a wave.
 	changing []int
-	waves    [][]int
-	last     *v1alpha1.RolloutStatus
-	now      time.Time
-	pairs    map[string][]int
-	states   map[*time.Location]window.State
+	// total is the most sites that a percentage is of.
+	total  int
+	waves  [][]int
+	last   *v1alpha1.RolloutStatus
+	now    time.Time
+	pairs  map[string][]int
+	states map[*time.Location]window.State
 	// waiting holds the blueprints that drafts would take to more sites.
 	waiting map[string]bool
 	// brought counts, for each input, the sites that this rollout brings it to.
@@ -143,10 +146,24 @@ func newPass(p *Policy, sites []Site, last *v1alpha1.RolloutStatus, now time.Tim
 			r.brought[part]++
 		}
 	}
-	r.waves = p.waves(sites, r.changing)
-	r.Status = &v1alpha1.RolloutStatus{Since: last.Since, Waves: count(r.waves)}
+	r.Status = &v1alpha1.RolloutStatus{Since: last.Since, Sites: r.agreed()}
+	r.total = cmp.Or(int(r.Status.Sites), len(sites))
+	r.waves = p.waves(sites, r.changing, r.total)
+	r.Status.Waves = count(r.waves)
 	r.Schedule.Slots = map[string]Slot{}
 	return r
+}
+
+// agreed returns what a percentage is of, or 0 until a draft is approved. Drafts that nobody
+// has approved must not widen a wave or a budget, nor an Approval that lapses narrow one.
+func (r *pass) agreed() int32 {
+	if !r.usesPercent() {
+		return 0
+	}
+	if !slices.ContainsFunc(r.sites, func(s Site) bool { return s.Approved }) {
+		return r.last.Sites
+	}
+	return max(r.last.Sites, count(indexes(r.sites, func(s Site) bool { return s.Approved || r.member(s) })))
 }
 
 // within reports whether v was published in this rollout.

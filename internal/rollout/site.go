@@ -16,6 +16,8 @@ type Site struct {
 	Zone   *time.Location
 	// Lost sites are removed in the last wave.
 	Lost bool
+	// Abandoned is set for a folder that has no Hydration.
+	Abandoned bool
 	// Suspended sites are in no wave.
 	Suspended bool
 	Pin       Pin

@@ -78,7 +78,10 @@ func (r *pass) schedule(i int, w *wait) {
 	}
 	if state.Open {
 		w.open++
-		r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
+		// Until a draft's Approval is counted here, it may have a turn that it will lose.
+		if s.Approved || !r.usesPercent() {
+			r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
+		}
 	} else if w.closed++; w.closed == 1 || state.Until.Before(w.closedFor.Until) {
 		w.closedFor = state
 	}

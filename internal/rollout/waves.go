@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -43,11 +44,13 @@ func Compile(spec v1alpha1.Rollout) (*Policy, error) {
 // the rollout's status. Between rollouts it supposes that every site changes.
 func (p *Policy) WaveOf(sites []Site, status *v1alpha1.RolloutStatus) (of []int, waves int) {
 	changing := indexes(sites, func(Site) bool { return true })
+	total := len(sites)
 	if status != nil {
 		changing = indexes(sites, func(s Site) bool { return changes(s, status.Since.Time) })
 		keepPlaces(sites, changing, status.Since.Time)
+		total = cmp.Or(int(status.Sites), total)
 	}
-	all := p.waves(sites, changing)
+	all := p.waves(sites, changing, total)
 	of = make([]int, len(sites))
 	for n, wave := range all {
 		for _, i := range wave {
@@ -101,8 +104,8 @@ func (v Version) within(since time.Time) bool {
 }
 
 // waves sorts some indexes of sites into waves. One whose selector matches no site at
-// all stays, empty.
-func (p *Policy) waves(sites []Site, changing []int) [][]int {
+// all stays, empty. A percentage is of total sites at most.
+func (p *Policy) waves(sites []Site, changing []int, total int) [][]int {
 	var rest, lost []int
 	for _, i := range changing {
 		if sites[i].Lost {
@@ -111,7 +114,7 @@ func (p *Policy) waves(sites []Site, changing []int) [][]int {
 			rest = append(rest, i)
 		}
 	}
-	total := known(sites, rest)
+	total = min(total, known(sites, rest))
 	var waves [][]int
 	for w, spec := range p.spec.Waves {
 		size := len(rest)
@@ -145,6 +148,12 @@ func known(sites []Site, changing []int) (n int) {
 		}
 	}
 	return n
+}
+
+// usesPercent reports whether the size of the rollout bears on what goes.
+func (p *Policy) usesPercent() bool {
+	budget := p.spec.MaxFailures
+	return budget != nil && budget.Type == intstr.String || slices.ContainsFunc(p.spec.Waves, func(w v1alpha1.Wave) bool { return w.Percent > 0 })
 }
 
 // idle returns the selectors that match sites of the set, but none that changes.

@@ -180,6 +180,8 @@ func (w *world) newRollout() *v1alpha1.Rollout {
 		MaxFailures: new(intstr.FromInt32(0)), AutoRollback: w.oneIn(3),
 	}
 	if w.oneIn(4) {
+		r.Waves[0] = v1alpha1.Wave{Percent: 20 * r.Waves[0].Count}
+	} else if w.oneIn(3) {
 		r.Waves = []v1alpha1.Wave{{Selector: &v1alpha1.LabelSelector{MatchLabels: map[string]string{"ring": "canary"}}}, {Count: 1}}
 	}
 	if w.oneIn(5) {

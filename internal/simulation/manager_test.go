@@ -270,6 +270,7 @@ func (m *manager) syncSet(c api) {
 			continue
 		}
 		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs.Kinds, c.inputs.objects)
+		site.Doubted = fleet.Proves(site.Child, set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
 		if site.Removed() && site.Child == m.hydrations.byName[member.Name] {
 			m.putHydration(member.Name, nil)
 		}

@@ -98,7 +98,8 @@ func termsOf(c api, site string) terms {
 	t.required, t.health, t.reverts = spec.Approval.Required, template.Health != nil, template.DriftPolicy == v1alpha1.DriftRevert
 	if r := spec.Rollout; r != nil {
 		t.rollout, t.soak, t.autoRollback, t.frozenTo, t.windowed = true, r.Soak.Duration, r.AutoRollback, endOf(r.Freezes), len(r.Windows) > 0
-		t.canaries, t.selector, t.budget = int(r.Waves[len(r.Waves)-1].Count), r.Waves[0].Selector != nil, r.MaxFailures.IntValue()
+		last := r.Waves[len(r.Waves)-1]
+		t.canaries, t.selector, t.budget = int(last.Count)+int(last.Percent)*len(targets)/100, r.Waves[0].Selector != nil, r.MaxFailures.IntValue()
 	}
 	return t
 }

@@ -53,8 +53,8 @@ func Answered(h *v1alpha1.Hydration, blueprint, objects string) bool {
 	if h.Phase() == v1alpha1.PhaseDrafting || readsCatalog && h.Status.Blueprint != blueprint || h.Status.Inputs.Objects != objects {
 		return false
 	}
-	// An error that may pass says nothing of what it wants.
-	return h.Phase() != v1alpha1.PhaseFailed || h.Status.Stalled()
+	// An error hides what it wants, unless that is just what it was refused.
+	return h.Phase() != v1alpha1.PhaseFailed || h.Status.RefusedOutput != ""
 }
 
 // Handover is some objects that a draft gives up, and that another package wants
@@ -64,6 +64,8 @@ type Handover struct {
 	objects objects
 	// site holds the paths of the site's other packages.
 	site []string
+	// returning is set if the taker has not asked for them, but had them where a rollback goes back to.
+	returning bool
 }
 
 // Handovers returns what others, all the other packages of the site, want of the
@@ -81,8 +83,15 @@ func (d Departure) Handovers(l *ledger.Ledger, others []Other, get blob.Getter) 
 		} else if err != nil {
 			return nil, err
 		}
+		returning := false
+		if len(wanted) == 0 {
+			if wanted, err = d.objects.in(get, other.Had); err != nil {
+				return nil, err
+			}
+			returning = true
+		}
 		if len(wanted) > 0 {
-			handovers = append(handovers, Handover{other, wanted, paths})
+			handovers = append(handovers, Handover{other, wanted, paths, returning})
 		}
 	}
 	return handovers, nil
@@ -112,6 +121,9 @@ func (h Handover) Awaited(listing func(path string) string, get blob.Getter) (st
 	if len(pruned) == 0 {
 		return "", nil
 	}
+	if h.returning {
+		return fmt.Sprintf("would remove %s, which moved there from %q: roll back Hydration %s too, or suspend it to prune that", list(pruned), h.taker.Path, h.taker.Hydration), nil
+	}
 	return h.taker.awaited(pruned), nil
 }
 
@@ -123,7 +135,8 @@ func (o Other) awaited(names []string) string {
 	case o.Draft == nil:
 		return fmt.Sprintf("hands %s to %q, and waits until Hydration %s is no longer held by a duplicate object: mend that, or suspend it", list(names), o.Path, o.Hydration)
 	}
-	return fmt.Sprintf("hands %s to %q, and is only published together with the draft of Hydration %s: approve that draft too, or suspend its Hydration", list(names), o.Path, o.Hydration)
+	return fmt.Sprintf("hands %s to %q, and is only published together with the draft of Hydration %s: "+
+		"approve that draft too, or suspend its Hydration, which prunes that; in a rollout, both drafts need their turn at once", list(names), o.Path, o.Hydration)
 }
 
 // Taker returns the path of the package that wants the objects.

@@ -22,6 +22,8 @@ type Other struct {
 	Draft *draft.Draft
 	// Refused is the listing that it would draft, but for a duplicate object.
 	Refused string
+	// Had is the listing that it had in the commit which a rollback goes back to, if any.
+	Had string
 	// Unanswered is set while it is not known what it wants.
 	Unanswered bool
 	// Yields is set if Draft gives way where both drafts bring an object.

@@ -101,6 +101,9 @@ var (
 		regexp.MustCompile(`(?i)^(HTTP/\S+ |error:? )?[45]\d\d[: -]+` + statusText + `[.!]?(\r?\n|$)`),
 		regexp.MustCompile(`(?i)^(error: )?` + statusText + `[.!]?$`),
 		regexp.MustCompile(`(?is)^\{\s*"(message|errors?|detail|status|code|statusCode)"\s*:.{0,200}` + statusText + `.{0,500}\}$`),
+		regexp.MustCompile(`(?is)^\{\s*"errors?(_description|_code|_message|Code|Message)?"\s*:\s*(\[|"|\{\s*"(code|message|status)").{0,1000}\}$`),
+		regexp.MustCompile(`(?s)^\{.{0,200}"kind"\s*:\s*"Status".{0,200}"status"\s*:\s*"Failure"`),
+		regexp.MustCompile(`(?i)^(upstream connect error|upstream request timeout|no healthy upstream|error code: \d+$|RBAC: access denied$|curl: \(\d+\))`),
 		regexp.MustCompile(`(?is)^<.*<title>[^<]*` + statusText + `[^<]*</title>`),
 		regexp.MustCompile(`^(<\?xml.*?\?>\s*)?<Error>`),
 	}

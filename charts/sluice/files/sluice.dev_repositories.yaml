@@ -563,6 +563,10 @@ spec:
                     maxLength: 64
                     type: string
                 type: object
+              held:
+                description: held is true while a released draft waits for another
+                  package of its site.
+                type: boolean
               images:
                 description: images are the pins of the images in a deployment repository's
                   folders.

@@ -1769,6 +1769,12 @@ spec:
                       then on are its members.
                     format: date-time
                     type: string
+                  sites:
+                    description: |-
+                      sites is what a percentage is of: the most sites that it has had approved or
+                      published at once.
+                    format: int32
+                    type: integer
                   stopped:
                     description: stopped is true while failures exceed maxFailures.
                     type: boolean
