@@ -142,6 +142,10 @@ type Summary struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
+	// observedAt is when that generation was first seen.
+	// +optional
+	ObservedAt *metav1.Time `json:"observedAt,omitempty"`
+
 	// lastHandledReconcileAt is the last value of the annotation
 	// reconcile.fluxcd.io/requestedAt that was served.
 	// +kubebuilder:validation:MaxLength=256

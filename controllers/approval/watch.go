@@ -4,9 +4,12 @@ import (
 	"context"
 
 	"github.com/go-logr/logr"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -32,6 +35,7 @@ func Setup(mgr manager.Manager, s *store.Store) error {
 	return builder.TypedControllerManagedBy[request](mgr).
 		Named("approval").
 		Watches(&v1alpha1.Approval{}, pace.Handler(&r.pacer, r.forApproval)).
+		Watches(&v1alpha1.Approval{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.created}).
 		Watches(&v1alpha1.PackageVariantSet{}, pace.Handler(&r.pacer, forSet)).
 		Watches(&v1alpha1.Hydration{}, pace.Handler(&r.pacer, forHydration)).
 		Watches(&v1alpha1.Repository{}, pace.Handler(&r.pacer, r.forRepository), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -58,6 +62,13 @@ func (r *reconciler) requestFor(ctx context.Context, namespace string, subject v
 
 func (r *reconciler) forApproval(ctx context.Context, a *v1alpha1.Approval) []request {
 	return []request{r.requestFor(ctx, a.Namespace, a.Spec.Subject)}
+}
+
+// created lets no time pass before a person's Approval of a Hydration is bound to its terms.
+func (r *reconciler) created(ctx context.Context, e event.CreateEvent, q workqueue.TypedRateLimitingInterface[request]) {
+	if a, _ := e.Object.(*v1alpha1.Approval); !a.Spec.Automatic && a.Spec.Subject.Kind == v1alpha1.HydrationKind {
+		q.Add(r.requestFor(ctx, a.Namespace, a.Spec.Subject))
+	}
 }
 
 func forSet(_ context.Context, set *v1alpha1.PackageVariantSet) []request {

@@ -85,21 +85,7 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		return err
 	}
 	if h, ok := now.object.(*v1alpha1.Hydration); ok && o.output.format == "" && draft.Unpublished(&h.Status) {
-		d, get, err := files.Draft(ctx, h)
-		if err != nil {
-			return err
-		}
-		lines, err := review.Unified(d, get)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
-		for _, note := range s.siteNotes(ctx, h) {
-			fmt.Fprintln(out, text.Line(note, maxMessage))
-		}
-		fmt.Fprintln(out)
-		printUnified(out, lines)
-		return nil
+		return s.printDraft(ctx, files, h, out)
 	}
 	r, err := s.review(ctx, files, now.object, o.selector.selector)
 	switch {
@@ -111,6 +97,25 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		return r.WriteMarkdown(out)
 	}
 	return r.WriteText(out, text.Painter(coloured(out)))
+}
+
+// printDraft prints one site's draft as a unified diff.
+func (s *subject) printDraft(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, out io.Writer) error {
+	d, get, err := files.Draft(ctx, h)
+	if err != nil {
+		return err
+	}
+	lines, err := review.Unified(d, get)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
+	for _, note := range s.siteNotes(ctx, h) {
+		fmt.Fprintln(out, text.Line(note, maxMessage))
+	}
+	fmt.Fprintln(out)
+	printUnified(out, lines)
+	return nil
 }
 
 // child finds a set's Hydration by its own name or its target's.

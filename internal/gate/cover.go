@@ -23,7 +23,7 @@ func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Site) *Plan {
 	if rejects {
 		plan.spare(sites)
 	} else {
-		plan.bind(sites)
+		plan.bind(a, sites)
 	}
 	return &plan
 }
@@ -42,20 +42,23 @@ func (p *Plan) spare(sites map[string]Site) {
 	}
 }
 
-// bind gives p the present terms of its sites.
-func (p *Plan) bind(sites map[string]Site) {
-	p.Terms = NewTerms(nil)
+// bind gives p the present terms of its sites, unless those may have changed since a was made.
+func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Site) {
+	terms := NewTerms(nil)
+	p.Terms = terms
 	for i, entry := range p.Entries {
 		site, exists := sites[entry.Hydration]
 		if !exists {
 			continue
 		}
-		repos := p.Terms.Repositories
-		p.Terms = NewTerms(site.Set)
-		p.Terms.Repositories = repos
-		p.Terms.AddRepository(site.Repo)
+		terms.AddRepository(site.Repo)
+		terms.Unknown = terms.Unknown || changedSince(a, site.Generation, &site.Status.Summary)
+		if set := site.Set; set != nil {
+			terms.Quorum, terms.Rollout = set.Spec.Approval, set.Spec.Rollout
+			terms.Unknown = terms.Unknown || changedSince(a, set.Generation, &set.Status.Summary)
+		}
 		if site.Plan != nil && site.Plan.Terms != nil {
-			p.Terms.Idle, p.Terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
+			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
 		}
 		found, zone := fanout.Member{Child: site.Hydration}.Site(site.rollout())
 		p.Entries[i].Terms = NewSiteTerms(site.Hydration, site.rollout(), zone)
@@ -63,6 +66,11 @@ func (p *Plan) bind(sites map[string]Site) {
 			p.Entries[i].Labels = found
 		}
 	}
+}
+
+// changedSince reports whether the manager had not seen a spec when an Approval was made.
+func changedSince(a *v1alpha1.Approval, generation int64, status *v1alpha1.Summary) bool {
+	return status.ObservedGeneration != generation || a.CreationTimestamp.Before(status.ObservedAt)
 }
 
 // labels returns those that the site's set last gave it.

@@ -23,6 +23,9 @@ func (v *Vote) loosened(entry Entry, site Site) []string {
 		return nil
 	}
 	shown := v.Plan.Terms
+	if shown.Unknown {
+		return []string{"a spec changed before the manager had seen the Approval, and may have been stricter"}
+	}
 	repo := shown.Repositories[site.Status.Draft.Repo]
 	found := looserQuorum([3]v1alpha1.Quorum{repo.Quorum, entry.Terms.Quorum, shown.Quorum}, site.quorums())
 	if v.Spec.Emergency {

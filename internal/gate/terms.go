@@ -26,6 +26,8 @@ type Terms struct {
 	Excused []string `json:"excused,omitempty"`
 	// Unchecked are the sites that have lost their health check since they went.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Unknown is set, in what an Approval covers, if nobody can tell what its approver was shown.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // RepositoryTerms are those of one Repository.

@@ -61,7 +61,9 @@ func MarkHealth(o Object, state v1alpha1.HealthState, message string) {
 // MarkReady if there is none.
 func Summarize(o Object, err error) {
 	summary := o.Summary()
-	summary.ObservedGeneration = o.GetGeneration()
+	if summary.ObservedGeneration != o.GetGeneration() {
+		summary.ObservedGeneration, summary.ObservedAt = o.GetGeneration(), new(metav1.Now().Rfc3339Copy())
+	}
 	if request, ok := o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation]; ok {
 		summary.LastHandledReconcileAt = text.Line(request, 256)
 	}

@@ -1356,6 +1356,10 @@ spec:
                   reconcile.fluxcd.io/requestedAt that was served.
                 maxLength: 256
                 type: string
+              observedAt:
+                description: observedAt is when that generation was first seen.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.

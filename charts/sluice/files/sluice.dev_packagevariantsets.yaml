@@ -1716,6 +1716,10 @@ spec:
                   that the locks in Git show to be later is taken up again.
                 format: date-time
                 type: string
+              observedAt:
+                description: observedAt is when that generation was first seen.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.

@@ -637,6 +637,10 @@ spec:
                 - folders
                 - ownerless
                 type: object
+              observedAt:
+                description: observedAt is when that generation was first seen.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.

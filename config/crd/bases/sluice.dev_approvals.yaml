@@ -351,6 +351,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              observedAt:
+                description: observedAt is when that generation was first seen.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   the status describes.
