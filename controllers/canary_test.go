@@ -1,8 +1,10 @@
 package controllers_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -94,6 +96,44 @@ func TestHealthWithoutTheChangeIsNoProof(t *testing.T) {
 	w.editFile(sitePath(0)+"/deployment.yaml", oldImage, newImage)
 	w.awaitSiteHealth(0, v1alpha1.HealthPending)
 	w.assertUpgraded("0")
+}
+
+func TestRevertedWaveSendsOneSiteAhead(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", "{waves: [{count: 2}]}", checked)
+	w.assertUpgraded("0 1")
+	for w.upgraded() != "" {
+		w.git("update-ref", "refs/heads/main", "main~")
+	}
+	stopped := await(w, w.set(), v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool {
+		return s.Status.Plan != nil && s.Status.Counts.AwaitingApproval >= 2
+	})
+	w.vote("alice", w.set(), stopped.Status.Plan.Digest)
+	w.eventually("one site", func() error {
+		if w.upgraded() == "" {
+			return errors.New("none has the new image")
+		}
+		return nil
+	})
+	first, err := strconv.Atoi(w.upgraded())
+	w.must(err)
+	w.assertUpgraded(strconv.Itoa(first))
+	w.report(first, "well")
+	w.awaitFile(sitePath(1-first)+"/deployment.yaml", newImage)
+}
+
+func TestLaterDraftThatKeepsAnUndoIsNoProof(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.failCanary()
+	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
+	w.patch(w.site(0), `{"data":{"size":"large"}}`)
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 3 })
+	w.report(0, "well")
+	w.assertUpgraded("1")
 }
 
 func TestEditThatLeavesTheChangeAloneHoldsNothing(t *testing.T) {

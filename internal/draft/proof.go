@@ -24,8 +24,14 @@ func (d *decider) noteUndone(f *ledger.Folder) {
 	case present.Edited != edited:
 		// An edit of a failing site may be what mends it, and no other site has that edit.
 		present.Edited = edited
-		present.Undone = present.Undone || present.Health.Failed() || !d.leavesAlone(f)
+		present.Undone = present.Undone || present.Health.Failed() || followsUp(status.History, f) || !d.leavesAlone(f)
 	}
+}
+
+// followsUp reports whether f is not the site's first publication in its rollout. An edit
+// may then undo an earlier one, of which the lock says nothing.
+func followsUp(history []v1alpha1.Publication, f *ledger.Folder) bool {
+	return f.Record.Rollout != nil && len(history) > 1 && !history[1].Time.Time.Before(f.Record.Rollout.Since)
 }
 
 // leavesAlone reports whether f's edits are known to touch nothing that its

@@ -23,7 +23,8 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 	if h == nil {
 		return s
 	}
-	s.Name, s.Suspended, s.Pin, s.Keeps = h.Name, h.Spec.Suspend, pinOf(h), keeps(h)
+	s.Name, s.Suspended, s.Pin = h.Name, h.Spec.Suspend, pinOf(h)
+	s.Keeps, s.Drifted = keeps(h), h.Status.Drift != nil
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
 	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
 		s.Draft, s.Blueprint, s.Brings = d.Digest, d.Blueprint, d.Brings

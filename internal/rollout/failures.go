@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -15,6 +16,9 @@ func (r *pass) fails(s Site) bool {
 	switch {
 	case s.Suspended:
 		return false
+	case s.Pin != NoPin && s.Suspect.Time.IsZero():
+		// The history is lost, and only the lock says that the site has changed.
+		return r.member(s) && (s.Pin == AutomaticPin || len(r.waiting) > 0)
 	case s.Pin != NoPin:
 		// A person's rollback counts only while something is left to stop.
 		return r.within(s.Suspect) && (s.Pin == AutomaticPin || r.waiting[s.Suspect.Blueprint])
@@ -80,7 +84,7 @@ func (r *pass) unchecked() (names []string) {
 func (r *pass) stop() {
 	var failed, undone, abandoned []string
 	var fixes wait
-	var turn []int
+	var turn, running []int
 	rollsBack := r.spec.AutoRollback && r.genuineFailures() > r.budget()
 	for n, wave := range r.waves {
 		if rollsBack && slices.ContainsFunc(wave, func(i int) bool { return r.callsForRollback(r.sites[i]) }) {
@@ -103,16 +107,49 @@ func (r *pass) stop() {
 			}
 			switch {
 			case s.restores(), r.superseded(s), slices.Contains(r.RollBack, s.Name):
-			case s.Draft != "":
+			case s.Draft != "" && (s.Health.Failed() || len(r.spec.Waves) == 0):
 				turn = append(turn, i)
+			case s.Draft != "":
+				running = append(running, i)
 			default:
 				r.prove(s, &fixes)
 			}
 		}
 	}
-	r.scheduleAll(turn, &fixes)
+	r.scheduleAll(append(turn, r.mayTry(running, len(running) == len(failed), &fixes)...), &fixes)
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
 		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.wayOn(undone, abandoned, &fixes)
+}
+
+// mayTry returns those of some failed sites whose draft may go, though they are not down.
+// A revert leaves a whole wave so, and all of it has something to lose. They follow a
+// site that has proven their change, or send one ahead if all others are known to be well.
+func (r *pass) mayTry(running []int, alone bool, w *wait) (turn []int) {
+	if len(running) == 0 {
+		return nil
+	}
+	proofs := map[proof]bool{}
+	for _, s := range r.sites {
+		if r.fails(s) {
+			continue
+		}
+		if r.prove(s, w) {
+			alone = false
+		} else if p, ok := r.proofOf(s); ok && r.member(s) {
+			proofs[p] = true
+		}
+	}
+	distinct := slices.Collect(maps.Keys(proofs))
+	for _, i := range running {
+		if c, ok := r.changeOf(r.sites[i]); !ok || slices.ContainsFunc(distinct, c.provenBy) {
+			turn = append(turn, i)
+		}
+	}
+	if len(turn) > 0 || !alone {
+		return turn
+	}
+	first := max(0, slices.IndexFunc(running, func(i int) bool { return r.sites[i].Approved }))
+	return running[first : first+1]
 }
 
 // wayOn says how to end a stop.

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -60,16 +61,23 @@ func (r *pass) open(n int, opened time.Time) string {
 // the waves again, among themselves.
 func (o *opening) take(waves [][]int) {
 	untried := o.untriedOf(waves)
-	apart := map[int]bool{}
+	apart := sets.New[int]()
 	for _, key := range slices.Sorted(maps.Keys(untried)) {
-		for _, i := range untried[key] {
-			apart[i] = true
+		group := sets.New(untried[key]...)
+		apart.Insert(untried[key]...)
+		// A site that tries an input is its canary still, when a later draft is about another.
+		trying := func(i int) bool {
+			return !group.Has(i) && slices.Contains(o.sites[i].Present.Parts, key) && o.prove(o.sites[i], &o.wait)
 		}
-		o.takeAgain(untried[key])
+		if slices.ContainsFunc(waves[len(waves)-1], trying) {
+			o.keepBack(untried[key])
+		} else {
+			o.takeAgain(untried[key])
+		}
 	}
 	for _, i := range waves[len(waves)-1] {
 		switch s := o.sites[i]; {
-		case s.restores(), apart[i]:
+		case s.restores(), apart.Has(i):
 		case s.Draft == "":
 			o.prove(s, &o.wait)
 		case o.all, o.behind[s.Blueprint]:
@@ -90,7 +98,7 @@ func (o *opening) takeAgain(sites []int) {
 			waiting = append(waiting, i)
 		}
 	}
-	sites = append(gone, waiting...)
+	sites = slices.Concat(gone, waiting)
 	waves := o.Policy.waves(o.sites, sites, o.total)
 	if !slices.ContainsFunc(sites, func(i int) bool { return o.selectors[0].Matches(o.sites[i].Labels) }) {
 		// Nobody has agreed to go on without a canary.
@@ -102,12 +110,16 @@ func (o *opening) takeAgain(sites []int) {
 		if o.take(waves[:n+1]); o.size() == size {
 			continue
 		}
-		for _, i := range slices.Concat(waves[n+1:]...) {
-			if o.sites[i].Draft != "" {
-				o.untried++
-			}
-		}
+		o.keepBack(slices.Concat(waves[n+1:]...))
 		return
+	}
+}
+
+func (o *opening) keepBack(sites []int) {
+	for _, i := range sites {
+		if o.sites[i].Draft != "" {
+			o.untried++
+		}
 	}
 }
 
@@ -163,13 +175,8 @@ func (r *pass) brings(s Site) []string {
 // shared spells those of some inputs that this rollout brings to several sites. Any
 // other is one site's own, and no canary could try it.
 func (r *pass) shared(parts []string) string {
-	var spelled string
-	for _, part := range parts {
-		if r.brought[part] > 1 {
-			spelled += part + " "
-		}
-	}
-	return spelled
+	own := func(part string) bool { return r.brought[part] < 2 }
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), own), " ")
 }
 
 // change is a draft, waiting or published, as far as proof is concerned.
@@ -202,6 +209,11 @@ type proof struct {
 // proofOf takes a site of a wave that is done.
 func (r *pass) proofOf(s Site) (proof, bool) {
 	if s.Pin != NoPin || s.Unknown || s.Present.Rollout == nil || s.broken() && !r.Status.Overruled {
+		return proof{}, false
+	}
+	// A later draft keeps the edit that undid a change, and the site still does not run that.
+	undone := func(p v1alpha1.Publication) bool { return p.Undone && !p.Time.Before(&r.last.Since) }
+	if s.Drifted && slices.ContainsFunc(s.History[min(1, len(s.History)):], undone) {
 		return proof{}, false
 	}
 	// A site that was mended by itself speaks only for the drafts that got the fix too.

@@ -25,7 +25,7 @@ var events = []struct {
 	{10, (*world).approveAll}, {4, (*world).voteAtRandom}, {1, (*world).withdraw},
 	{5, (*world).changeTerms}, {2, (*world).suspend}, {1, (*world).pin}, {2, (*world).forgePin}, {1, (*world).resolve},
 	{8, (*world).reportAll}, {2, (*world).reportOne}, {8, (*world).wait},
-	{4, (*world).editByHand}, {2, (*world).revert}, {1, (*world).deleteFolder},
+	{3, (*world).editByHand}, {2, (*world).hotfix}, {2, (*world).revert}, {1, (*world).deleteFolder},
 	{3, (*world).toggleFault}, {2, (*world).toggleOutage},
 	{1, (*world).crash}, {1, (*world).replacePod}, {3, (*world).forget},
 }
@@ -328,6 +328,12 @@ func (w *world) wait() {
 // editByHand puts an old version back, or changes something that no render does.
 func (w *world) editByHand() {
 	site, key, to := pick(w, "a", canary, pick(w, allSites...)), "note", w.fresh("n")
+	// People mostly mend what is broken.
+	for _, other := range targets {
+		if strings.Contains(file(w.tip(), other, "app.yaml"), "version: bad-") && !w.oneIn(4) {
+			site = other
+		}
+	}
 	text := file(w.tip(), site, "app.yaml")
 	if text == "" {
 		return
@@ -340,6 +346,14 @@ func (w *world) editByHand() {
 	}
 	w.say("someone sets %s to %s for %s in Git", key, to, site)
 	w.commit("Hotfix", func(e *git.Edit) error { return e.Write(folderOf(site)+"/app.yaml", []byte(withValue(text, key, to))) })
+}
+
+// hotfix is an edit by hand that the clusters then run for a while.
+func (w *world) hotfix() {
+	for _, step := range []func(){w.editByHand, w.reportAll, w.wait} {
+		step()
+		w.manager.settle()
+	}
 }
 
 // revert undoes the tip, if that is Sluice's.

@@ -265,7 +265,11 @@ func (m *model) checkProof(site, value string, t terms) {
 		return
 	}
 	m.counts["canaries"]++
-	others := slices.DeleteFunc(slices.Clone(m.tried[value]), func(other string) bool { return other == site })
+	others := slices.DeleteFunc(slices.Clone(m.tried[value]), func(other string) bool {
+		// The push of a site can be under way when someone suspends it.
+		h := m.hydrations.byName[other]
+		return other == site || h != nil && h.Spec.Suspend
+	})
 	if len(others) >= t.canaries && t.budget == 0 && (site != canary || !t.selector) {
 		m.fail("%s gets %s, which %v got before it and no site has proven", site, value, others)
 	}

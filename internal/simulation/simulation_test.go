@@ -73,6 +73,16 @@ func TestPromisesHoldInRandomHistories(t *testing.T) {
 	}
 }
 
+// These histories are past the usual ones, and each has shown a fault. A change to the
+// events makes them others.
+func TestRareHistories(t *testing.T) {
+	for _, seed := range []uint64{3114, 3140, 4975, 7655, 9450, 10939} {
+		if _, broken := play(seed); broken != "" {
+			t.Errorf("-seed %d: %s", seed, broken)
+		}
+	}
+}
+
 func TestSeedReplays(t *testing.T) {
 	for seed := range uint64(10) {
 		first, _ := play(seed)
