@@ -75,7 +75,7 @@ race: $(CLUSTER) $(KUBECTL) ## Run the tests of concurrent code under the race d
 e2e: $(CLUSTER) $(KUBECTL) $(FLUX) $(FLUX_CRDS) bin/helm build ## Test the built binary with real Flux
 	go test -tags e2e -count 1 -timeout 45m -v ./e2e/...
 
-bench: $(CLUSTER) $(if $(filter chart,$(SHAPE)),bin/helm) build bin/bench ## Run the fleet benchmark (see docs/performance.md)
+bench: $(CLUSTER) $(if $(filter chart,$(SHAPE)),bin/helm) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
 	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -- $(MANAGER_FLAGS)
 
 # $(call generate,DEEPCOPY_DIR,CRD_DIR,RBAC_DIR)

@@ -20,7 +20,7 @@ var (
 )
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages := []string{"../README.md", "../CONTRIBUTING.md"}
+	pages := []string{"../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md"}
 	for _, dir := range []string{"../docs", "../examples"} {
 		err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if filepath.Ext(path) == ".md" {

@@ -1,4 +1,4 @@
-// Bench runs the fleet benchmark that docs/performance.md describes, and fails
+// Bench runs the fleet benchmark that docs/operate/performance.md describes, and fails
 // if a target is missed. It is `make bench`. Its arguments are the manager's.
 package main
 

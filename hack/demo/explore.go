@@ -39,7 +39,7 @@ const suggestions = `
     # Follow the manager.
     tail -f %[5]q
 
-docs/tutorial.md goes on from here. Press Ctrl-C to stop everything and delete its files.
+docs/start/tutorial.md goes on from here. Press Ctrl-C to stop everything and delete its files.
 `
 
 // claim keeps a second `make dev` from taking the first one's kubeconfig. The

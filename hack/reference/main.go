@@ -60,7 +60,7 @@ func generate(root string) (map[string]string, error) {
 		schema := version.Schema.OpenAPIV3Schema
 		p := &page{file: strings.ToLower(kind.name) + ".md", shown: shown}
 		p.printf("<!-- Written by `make generate`, from api/v1alpha1. -->\n\n# %s reference\n\n%s\n\n", kind.name, oneLine(schema.Description))
-		p.printf("Its `apiVersion` is `%s/%s`. [The guide](../%s) has examples. The [reasons](#reasons) are at the end.\n",
+		p.printf("Its `apiVersion` is `%s/%s`. [The guide](../concepts/%s) has examples. The [reasons](#reasons) are at the end.\n",
 			crd.Spec.Group, version.Name, p.file)
 		p.printf("A type that several fields share is shown once, under the first one's name.\n")
 		p.fields(schema)

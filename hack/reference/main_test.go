@@ -45,13 +45,13 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	reference := strings.Join(slices.Collect(maps.Values(pages)), "")
-	advice := read(t, "../../docs/troubleshooting.md")
+	advice := read(t, "../../docs/operate/troubleshooting.md")
 	for _, r := range reasons {
 		if !strings.Contains(reference, "| `"+r.name+"` |") {
 			t.Errorf("no kind's page has the reason %s", r.name)
 		}
 		if !strings.Contains(advice, "`"+r.name+"`") {
-			t.Errorf("docs/troubleshooting.md lacks the reason %s", r.name)
+			t.Errorf("docs/operate/troubleshooting.md lacks the reason %s", r.name)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func reasonsIn(block *ast.GenDecl) (reasons []reason) {
 
 func (p *page) reasons(kind string, all []reason) {
 	p.printf("\n## Reasons\n\nThese are the reasons of the conditions `Ready`, `Reconciling` and `Stalled`.\n")
-	p.printf("[Troubleshooting](../troubleshooting.md) says what to do about them.\n")
+	p.printf("[Troubleshooting](../operate/troubleshooting.md) says what to do about them.\n")
 	switch kind {
 	case hydration:
 		p.printf("The reason of `Healthy` is the `state` in [status.health](#statushealth).\n")
