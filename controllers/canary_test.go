@@ -125,15 +125,66 @@ func TestRevertedWaveSendsOneSiteAhead(t *testing.T) {
 
 func TestLaterDraftThatKeepsAnUndoIsNoProof(t *testing.T) {
 	t.Parallel()
+	for name, forgets := range map[string]bool{"with its status": false, "without its status": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newFleet(t, 0)
+			w.applyRollout("v2", oneCanary, checked)
+			w.failCanary()
+			w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
+			await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
+			w.patch(w.site(0), `{"data":{"size":"large"}}`)
+			await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 3 })
+			if forgets {
+				w.delete(w.child(0))
+				await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 1 })
+			}
+			w.report(0, "well")
+			w.assertUpgraded("1")
+		})
+	}
+}
+
+func TestEditThatUndoesAnEarlierPublicationIsNoProof(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.patch(w.site(0), `{"data":{"size":"large"}}`)
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 3 })
+	w.delete(w.child(0))
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 1 })
+
+	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
+	w.report(0, "well")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
+	w.assertUpgraded("")
+}
+
+func TestRenamedSetTakesAPersonAndStopsAtTheSameCanary(t *testing.T) {
+	t.Parallel()
 	w := newFleet(t, 0)
 	w.applyRollout("v2", oneCanary, checked)
 	w.failCanary()
-	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
-	w.patch(w.site(0), `{"data":{"size":"large"}}`)
-	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 3 })
-	w.report(0, "well")
-	w.assertUpgraded("1")
+	var old v1alpha1.PackageVariantSet
+	w.must(suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(w.set()), &old))
+	w.delete(&old)
+	w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &v1alpha1.Hydration{}, client.InNamespace(w.ns)))
+
+	renamed := &v1alpha1.PackageVariantSet{Spec: old.Spec}
+	renamed.Namespace, renamed.Name = w.ns, "renamed"
+	renamed.Spec.Targets[0].Template.AdoptionPolicy = v1alpha1.AdoptExisting
+	w.must(suite.cluster.Client.Create(w.ctx, renamed))
+	renamed = await(w, renamed, v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool {
+		return s.Status.Plan != nil && s.Status.Counts.AwaitingApproval == 3
+	})
+	w.assertUpgraded("0")
+
+	w.vote("alice", renamed, renamed.Status.Plan.Digest)
+	w.awaitFile(sitePath(0)+"/sluice.lock", "renamed")
+	w.report(0, "ill")
+	await(w, renamed, v1alpha1.RolloutStoppedReason, nil)
+	w.assertUpgraded("0")
 }
 
 func TestEditThatLeavesTheChangeAloneHoldsNothing(t *testing.T) {

@@ -1,7 +1,6 @@
 package controllers_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -62,15 +61,20 @@ func TestQuorumLoweredInAnOutageReleasesNothing(t *testing.T) {
 	restartManager(t, func() {
 		a = w.vote("alice", h, h.Status.Draft.Digest)
 		w.patch(w.hydration("one"), `{"spec":{"approval":null}}`)
-		w.eventually("the next second", func() error {
-			if time.Since(a.CreationTimestamp.Time) < time.Second {
-				return errors.New("times are kept to the second")
-			}
-			return nil
-		})
 	})
 	w.awaitLoosened(a, "a spec changed before the manager had seen the Approval")
 	w.assertPushes(0)
+}
+
+func TestApprovalAfterAChangeInAnOutageStands(t *testing.T) {
+	w := newWorld(t, 1)
+	w.release("plain", "v1", files("plain/a.yaml", configMap("a", "one")))
+	h := await(w, w.applyHydration("one", "plain", "v1", "a", "approval: {required: 2}"), v1alpha1.AwaitingApprovalReason, nil)
+	restartManager(t, func() {
+		w.patch(w.hydration("one"), `{"spec":{"approval":null}}`)
+		w.vote("alice", h, h.Status.Draft.Digest)
+	})
+	w.awaitFile("a/a.yaml", "one")
 }
 
 func TestEditorAloneChangesNothing(t *testing.T) {

@@ -146,6 +146,11 @@ type Summary struct {
 	// +optional
 	ObservedAt *metav1.Time `json:"observedAt,omitempty"`
 
+	// observedVersion is the object's resourceVersion at that time.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	ObservedVersion string `json:"observedVersion,omitempty"`
+
 	// lastHandledReconcileAt is the last value of the annotation
 	// reconcile.fluxcd.io/requestedAt that was served.
 	// +kubebuilder:validation:MaxLength=256

@@ -351,7 +351,8 @@ type DraftStatus struct {
 
 	// undone names the commits by which people have reverted or deleted what
 	// Sluice had published in the draft's folders. For a rewound branch it names
-	// the tip that was dropped. Such a draft is never approved automatically.
+	// the tip that was dropped, and it is all zeros if the history was too long to
+	// search. Such a draft is never approved automatically.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=64
 	// +listType=atomic

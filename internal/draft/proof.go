@@ -23,15 +23,11 @@ func (d *decider) noteUndone(f *ledger.Folder) {
 		present.Edited, present.Undone = "", false
 	case present.Edited != edited:
 		// An edit of a failing site may be what mends it, and no other site has that edit.
+		// After a follow-up, an edit may undo an earlier publication that the lock no longer names.
+		followUp := f.Record.Rollout != nil && f.Record.Rollout.FollowUp
 		present.Edited = edited
-		present.Undone = present.Undone || present.Health.Failed() || followsUp(status.History, f) || !d.leavesAlone(f)
+		present.Undone = present.Undone || present.Health.Failed() || followUp || !d.leavesAlone(f)
 	}
-}
-
-// followsUp reports whether f is not the site's first publication in its rollout. An edit
-// may then undo an earlier one, of which the lock says nothing.
-func followsUp(history []v1alpha1.Publication, f *ledger.Folder) bool {
-	return f.Record.Rollout != nil && len(history) > 1 && !history[1].Time.Time.Before(f.Record.Rollout.Since)
 }
 
 // leavesAlone reports whether f's edits are known to touch nothing that its

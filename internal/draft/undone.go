@@ -12,6 +12,9 @@ import (
 // maxUndone is the bound of status.draft.undone.
 const maxUndone = 32
 
+// unknownCommit stands for a deletion that may lie in history which was not searched.
+const unknownCommit = "0000000000000000000000000000000000000000"
+
 // undoneIn returns the commits of people that d would go against. A write goes
 // against taking a publication away, and a removal against any change of the lock.
 func (d *Draft) undoneIn(l *ledger.Ledger) []string {
@@ -41,6 +44,10 @@ func (d *decider) heedUndone(p *proposal) {
 	for _, path := range p.Paths() {
 		status.Sequence = max(status.Sequence, l.Undone[path].Sequence)
 	}
+	// Only a Hydration that has no past needs the history to know of a deletion.
+	if l.Unsearched && p.Verb() == "add" && len(p.Undone) == 0 && status.Draft == nil && status.Published == nil {
+		p.Undone = []string{unknownCommit}
+	}
 	// A ledger that was rebuilt can know less than the waiting draft does.
 	if Unpublished(status) && status.Draft.Repo == p.Repo && len(p.Paths()) > 0 && knows(status.Draft.Undone, p.Undone) {
 		p.Undone = slices.Clone(status.Draft.Undone)
@@ -54,6 +61,9 @@ func (d *decider) heedUndone(p *proposal) {
 		commits = append(commits, blob.Short(commit, 12))
 	}
 	because := "someone undid an earlier change there in Git (see commit " + text.Names(commits, len(commits)) + ")"
+	if p.Undone[0] == unknownCommit {
+		because = "the branch has too many commits of others to tell whether someone deleted that folder"
+	}
 	if p.Needs == "" {
 		p.need(v1alpha1.NeedsPerson, because)
 	} else {

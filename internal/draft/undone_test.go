@@ -26,11 +26,13 @@ type branch struct {
 	*site
 	history []git.Revision
 	known   *ledger.Ledger
+	// unread counts the oldest commits, which lie beyond the bounds of a search.
+	unread int
 }
 
 func (b *branch) poll() {
 	l := b.ledger()
-	l.Follow(b.known, b.history)
+	l.Follow(b.known, b.history[b.unread:])
 	b.known = l
 }
 
@@ -116,6 +118,11 @@ func TestUndoneDraftIsNotPublishedAgain(t *testing.T) {
 		"revert, and more": func(b *branch, before git.Snapshot) { b.commit(b.commit(before)) },
 		"merged revert":    func(b *branch, before git.Snapshot) { pushed := b.tip; b.commit(before, pushed, b.commit(before)) },
 		"pulled revert":    func(b *branch, before git.Snapshot) { revert := b.commit(before); b.commit(before, before, revert) },
+		"revert with Sluice's message": func(b *branch, before git.Snapshot) {
+			message := b.tip.Message
+			b.commit(before)
+			b.tip.Message, b.history[len(b.history)-1].Message = message, message
+		},
 		"merge that drops it": func(b *branch, before git.Snapshot) {
 			pushed := b.tip
 			b.commit(before, b.commit(before, before), pushed)
@@ -185,6 +192,50 @@ func TestRewindToARevertIsAnotherUndo(t *testing.T) {
 	b.known = nil
 	if kept, _ := b.answer(); !cmp.Equal(third, kept) || !b.send(kept) {
 		t.Errorf("the waiting draft did not survive: %s", cmp.Diff(third, kept))
+	}
+}
+
+// publishAt has another Hydration publish a folder, and returns what its draft needed.
+func (b *branch) publishAt(path string) v1alpha1.Need {
+	b.recreate()
+	b.h.Name, b.h.Spec.Downstream.Package = path, path
+	d, _ := b.answer()
+	b.send(d)
+	return d.Needs
+}
+
+func TestCommitsCarryADeletionPastTheBoundsOfASearch(t *testing.T) {
+	b := newBranch(t, "a")
+	deleted := b.h.Spec.Downstream.Package
+	b.commit(b.history[0].Snapshot)
+	for _, path := range []string{"second", "third", "fourth", deleted} {
+		if needs := b.publishAt(path); (needs != "") != (path == deleted) {
+			t.Errorf("%s needs %q", path, needs)
+		}
+		b.known, b.unread = nil, len(b.history)-1
+	}
+	if b.poll(); len(b.known.Undone) > 0 {
+		t.Errorf("%+v is left", b.known.Undone)
+	}
+}
+
+func TestNewFolderTakesAPersonWhereTheHistoryIsTooLongToSearch(t *testing.T) {
+	b := newBranch(t, "a")
+	b.commit(b.history[0].Snapshot)
+	b.commit(b.commit(b.tip))
+	b.known, b.unread = nil, len(b.history)-2
+	b.recreate()
+	for range 2 {
+		if d, summary := b.answer(); d.Needs != v1alpha1.NeedsPerson || !strings.Contains(summary, "too many commits") {
+			t.Fatalf("it can go by itself: %s", summary)
+		}
+		b.commit(b.tip)
+	}
+	if d, _ := b.answer(); !b.send(d) {
+		t.Fatal("the draft does not fit")
+	}
+	if needs := b.publishAt("second"); needs != "" {
+		t.Errorf("the next folder needs %q", needs)
 	}
 }
 

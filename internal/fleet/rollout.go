@@ -24,7 +24,7 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		return s
 	}
 	s.Name, s.Suspended, s.Pin = h.Name, h.Spec.Suspend, pinOf(h)
-	s.Keeps, s.Drifted = keeps(h), h.Status.Drift != nil
+	s.Keeps = keeps(h)
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
 	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
 		s.Draft, s.Blueprint, s.Brings = d.Digest, d.Blueprint, d.Brings
@@ -37,7 +37,7 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		s.Present, s.Suspect, s.History = versionOf(history[0]), suspect(h), history
 		s.Restorable = len(history) > 1 && !history[0].Rollback
 	}
-	if f := folderOf(h, site.Ledger); f != nil {
+	if f := site.Ledger.PublishedBy(h); f != nil {
 		s.Present.Rollout, s.Present.Parts = f.Record.Rollout, f.Record.Parts
 		s.Present.Blueprint = cmp.Or(s.Present.Blueprint, f.Record.Blueprint)
 	} else if !site.pending && reverted(h, site.Ledger) {
@@ -53,20 +53,6 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		s.Health, s.Deadline = v1alpha1.HealthPending, time.Time{}
 	}
 	return s
-}
-
-// folderOf returns the folder that h's history begins with, or any of h's if it has no
-// history. l may be nil.
-func folderOf(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
-	if l == nil {
-		return nil
-	}
-	for _, f := range l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}) {
-		if h.Status.Published == nil || h.Status.Published.Digest == f.Lock.Draft {
-			return f
-		}
-	}
-	return nil
 }
 
 // reverted reports whether what h published last is gone from l, which may be nil, and not

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/publish"
 )
 
@@ -31,7 +33,7 @@ func Confirm(changes map[string]publish.Change, sites map[string]Site, votes []*
 }
 
 func (t *Tally) sign(change publish.Change, votes []*Vote, l *ledger.Ledger) publish.Change {
-	change.Rollout = t.Site.place()
+	change.Rollout = t.Site.place(change.Draft, l)
 	change.Restorable, change.RevertsEdits = true, t.Site.Spec.DriftPolicy == v1alpha1.DriftRevert
 	for _, v := range votes {
 		change.Approvals = append(change.Approvals, v.Approval)
@@ -51,4 +53,29 @@ func (t *Tally) allowsReverts(v *Vote, l *ledger.Ledger) bool {
 	required, _ := strictest(t.Site.quorums())
 	f := l.Folder(t.Site.Spec.Downstream.Package)
 	return required == 0 && t.Site.policy().Automatic == nil || f != nil && f.Lock != nil && f.Lock.RevertsEdits
+}
+
+// place returns the place of d, the site's draft, in its set's rollout, or nil if there is none.
+func (s Site) place(d *draft.Draft, l *ledger.Ledger) *lock.Rollout {
+	if s.rollout() == nil || s.Set.Status.Rollout == nil || s.Status.Draft.Time == nil {
+		return nil
+	}
+	drafted := s.Status.Draft.Time.UTC()
+	place := &lock.Rollout{
+		Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted,
+		Checked: s.Spec.Health != nil, Brings: s.Status.Draft.Brings,
+	}
+	if s.InTurn {
+		place.Planned = s.Planned
+	}
+	f := l.PublishedBy(s.Hydration)
+	if f == nil || f.Record.Rollout == nil || f.Record.Rollout.Since.Before(place.Since) {
+		return place
+	}
+	// Without a history, nobody can say that an edit was harmless.
+	harmless := !f.Edited() || len(s.Status.History) > 0 && !s.Status.History[0].Undone
+	keepsEdits := d.Write != nil && d.Write.Render != ""
+	place.FollowUp = true
+	place.Undone = keepsEdits && (f.Record.Rollout.Undone || !harmless)
+	return place
 }

@@ -3,7 +3,9 @@ package gate
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fanout"
@@ -52,10 +54,13 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Site) {
 			continue
 		}
 		terms.AddRepository(site.Repo)
-		terms.Unknown = terms.Unknown || changedSince(a, site.Generation, &site.Status.Summary)
+		terms.Unknown = terms.Unknown || changedSince(a, site.Hydration, &site.Status.Summary)
+		if repo := site.Repo; repo != nil {
+			terms.Unknown = terms.Unknown || changedSince(a, repo, &repo.Status.Summary)
+		}
 		if set := site.Set; set != nil {
 			terms.Quorum, terms.Rollout = set.Spec.Approval, set.Spec.Rollout
-			terms.Unknown = terms.Unknown || changedSince(a, set.Generation, &set.Status.Summary)
+			terms.Unknown = terms.Unknown || changedSince(a, set, &set.Status.Summary)
 		}
 		if site.Plan != nil && site.Plan.Terms != nil {
 			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
@@ -68,9 +73,21 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Site) {
 	}
 }
 
-// changedSince reports whether the manager had not seen a spec when an Approval was made.
-func changedSince(a *v1alpha1.Approval, generation int64, status *v1alpha1.Summary) bool {
-	return status.ObservedGeneration != generation || a.CreationTimestamp.Before(status.ObservedAt)
+// changedSince reports whether o's spec may have changed after an Approval was made.
+//
+// Times are kept only to the second, and say when the manager saw a spec. Resource versions
+// give the order of the writes, since an API server keeps all custom resources in one etcd.
+func changedSince(a *v1alpha1.Approval, o metav1.Object, status *v1alpha1.Summary) bool {
+	version := o.GetResourceVersion()
+	if status.ObservedGeneration == o.GetGeneration() {
+		if status.ObservedAt == nil || status.ObservedAt.Before(&a.CreationTimestamp) {
+			return false
+		}
+		version = status.ObservedVersion
+	}
+	// An Approval that has a status no longer has the version that it was created with.
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, version)
+	return a.Status.ObservedGeneration > 0 || err != nil || order < 0
 }
 
 // labels returns those that the site's set last gave it.

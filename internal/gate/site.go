@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/window"
 )
 
@@ -140,17 +139,4 @@ func (s Site) lacks(a *v1alpha1.Approval) []string {
 
 func (s Site) admits(a *v1alpha1.Approval) bool {
 	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
-}
-
-// place returns the draft's place in its set's rollout, or nil if there is none.
-func (s Site) place() *lock.Rollout {
-	if s.rollout() == nil || s.Set.Status.Rollout == nil || s.Status.Draft.Time == nil {
-		return nil
-	}
-	drafted := s.Status.Draft.Time.UTC()
-	place := &lock.Rollout{Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted, Checked: s.Spec.Health != nil, Brings: s.Status.Draft.Brings}
-	if s.InTurn {
-		place.Planned = s.Planned
-	}
-	return place
 }

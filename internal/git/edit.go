@@ -20,6 +20,9 @@ import (
 // Edit collects changes to a snapshot. It costs only the folders that it
 // touches. Callers check paths with tree.CheckPath.
 type Edit struct {
+	// Header becomes the commit's. It is one line, or "".
+	Header string
+
 	base Snapshot
 	root *openDir
 }
@@ -130,6 +133,9 @@ func (e *Edit) Commit(message string, author Author) (*Commit, error) {
 		return nil, err
 	}
 	commit := object.Commit{Message: message, TreeHash: root.hash}
+	if e.Header != "" {
+		commit.ExtraHeaders = []object.ExtraHeader{{Key: headerKey, Value: e.Header}}
+	}
 	parent := plumbing.NewHash(e.base.Commit)
 	if !parent.IsZero() {
 		commit.ParentHashes = []plumbing.Hash{parent}
@@ -143,7 +149,7 @@ func (e *Edit) Commit(message string, author Author) (*Commit, error) {
 		return nil, err
 	}
 	hash, err := w.added.SetEncodedObject(encoded)
-	snapshot := Snapshot{Commit: hash.String(), Root: root, Message: message, Parents: parentsOf(&commit), Seal: seal}
+	snapshot := Snapshot{Commit: hash.String(), Root: root, Message: message, Parents: parentsOf(&commit), Header: e.Header, Seal: seal}
 	return &Commit{Snapshot: snapshot, parent: parent, added: w.added}, err
 }
 

@@ -88,7 +88,7 @@ func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes 
 
 func (l *loader) revision(c *object.Commit) (Revision, error) {
 	root, err := l.node(c.TreeHash, filemode.Dir, 0)
-	snapshot := Snapshot{Commit: c.Hash.String(), Root: root, Message: c.Message, Parents: parentsOf(c)}
+	snapshot := Snapshot{Commit: c.Hash.String(), Root: root, Message: c.Message, Parents: parentsOf(c), Header: headerOf(c)}
 	return Revision{snapshot, c.Author.String(), c.Author.When}, err
 }
 

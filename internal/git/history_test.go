@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 )
 
 func TestAncestryHasEveryParent(t *testing.T) {
@@ -16,6 +17,19 @@ func TestAncestryHasEveryParent(t *testing.T) {
 	history := must(remote.Ancestry(t.Context(), merge, 2, 1<<20))
 	if len(history) != 3 || len(history[0].Parents) != 2 || history[2].Commit != side || history[2].Message != "Side\n" {
 		t.Errorf("got %+v", history)
+	}
+}
+
+func TestHeaderSurvivesAPush(t *testing.T) {
+	repo, remote := serve(t)
+	edit := Snapshot{}.Edit()
+	edit.Header = `{"a":"b c"}`
+	must(0, edit.Write("a", nil))
+	commit := must(edit.Commit("Test\n", Author{When: time.Unix(0, 0)}))
+	must(0, remote.Push(t.Context(), "main", commit))
+	must(repo.Git("fsck", "--strict"))
+	if got := must(remote.Ancestry(t.Context(), commit.Commit, 1, 1<<20))[0]; got.Header != edit.Header || got.Message != "Test\n" {
+		t.Errorf("got %+v", got)
 	}
 }
 

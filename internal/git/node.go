@@ -32,6 +32,8 @@ type Snapshot struct {
 	// Message and Parents are the commit's.
 	Message string
 	Parents []string
+	// Header is the value of the commit's header "sluice", or "".
+	Header string
 	// Seal is the commit's signature.
 	Seal Seal
 	// Tag is the name inside the annotated tag that led here, and TagSeal is its signature.
@@ -129,7 +131,7 @@ func load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 			}
 		case *object.Commit:
 			l := loader{objects, map[plumbing.Hash]*Node{}}
-			s.Commit, s.Message, s.Parents = hash.String(), o.Message, parentsOf(o)
+			s.Commit, s.Message, s.Parents, s.Header = hash.String(), o.Message, parentsOf(o), headerOf(o)
 			if s.Root, err = l.node(o.TreeHash, filemode.Dir, 0); err == nil {
 				s.Seal, err = sealOf(o, o.PGPSignature)
 			}
@@ -138,6 +140,19 @@ func load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 			return Snapshot{}, ErrNoCommit
 		}
 	}
+}
+
+// headerKey names Sluice's header in a commit. Unlike a message, no log shows a header,
+// and neither a revert nor a cherry-pick copies it.
+const headerKey = "sluice"
+
+func headerOf(c *object.Commit) string {
+	for _, header := range c.ExtraHeaders {
+		if header.Key == headerKey {
+			return header.Value
+		}
+	}
+	return ""
 }
 
 func parentsOf(c *object.Commit) []string {

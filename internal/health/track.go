@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/lock"
 )
 
 const defaultTimeout = 15 * time.Minute
@@ -38,7 +37,7 @@ func Identity(check *v1alpha1.HealthCheck) string {
 // stands. It returns a message, which is "" if the last one stands too, and the time
 // left until the site times out.
 func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time) (message string, left time.Duration) {
-	folder := publishedFolder(h, l)
+	folder := l.PublishedBy(h)
 	holds := folder != nil && l.Holds(report.Commit, folder)
 	status := standing(h, folder, report.Gone, now)
 	h.Status.Health = status
@@ -74,20 +73,8 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 
 // Doubts reports whether a report would end the good health in h's status. l may be nil.
 func Doubts(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
-	folder := publishedFolder(h, l)
+	folder := l.PublishedBy(h)
 	return report.Gone || report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
-}
-
-func publishedFolder(h *v1alpha1.Hydration, l *ledger.Ledger) *ledger.Folder {
-	if l == nil {
-		return nil
-	}
-	for _, f := range l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}) {
-		if f.Lock.Draft == h.Status.Published.Digest {
-			return f
-		}
-	}
-	return nil
 }
 
 // standing returns what is left of the last verdict. Good health is about one content

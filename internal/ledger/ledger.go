@@ -29,6 +29,11 @@ type Ledger struct {
 	// Undone holds the paths whose lock a person has changed since Sluice last
 	// wrote there. It is nil until Follow has read the history.
 	Undone map[string]Undo `json:"undone,omitzero"`
+	// Unsearched is set if the history since Sluice's last commit was too long to read,
+	// so that any missing folder may be one that a person deleted.
+	Unsearched bool `json:"unsearched,omitempty"`
+	// Marked is set once a commit of the branch has Sluice's header.
+	Marked bool `json:"marked,omitempty"`
 	// Tips are the last ones that were seen, the newest first.
 	Tips []string `json:"tips,omitempty"`
 	// Tags holds the hashes of the tags that a Hydration would delete.
@@ -131,6 +136,20 @@ func (l *Ledger) OwnedBy(owner lock.Owner) []*Folder {
 		}
 	})
 	return l.byOwner[owner]
+}
+
+// PublishedBy returns the folder that h's status calls published, or any of h's if the
+// status names none. It returns nil if there is no such folder, or no ledger.
+func (l *Ledger) PublishedBy(h *v1alpha1.Hydration) *Folder {
+	if l == nil {
+		return nil
+	}
+	for _, f := range l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name}) {
+		if h.Status.Published == nil || h.Status.Published.Digest == f.Lock.Draft {
+			return f
+		}
+	}
+	return nil
 }
 
 // Obstacle says why no folder can be published at path, whatever the path

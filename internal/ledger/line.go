@@ -7,13 +7,14 @@ import (
 	"github.com/sluice-gitops/sluice/internal/git"
 )
 
-// ownMessage is how the commits of every release of Sluice begin. The author
-// proves nothing, since a Repository can choose any.
-var ownMessage = regexp.MustCompile(`^(Publish|Remove|Orphan|Delete) .*\n\n(Hydration|PackageVariantSet) \S*/\S*\n  `)
+// releasedMessage is how the commits of the first release begin, which have no header.
+// The author proves nothing, since a Repository can choose any.
+var releasedMessage = regexp.MustCompile(`^(Publish|Remove|Orphan|Delete) .*\n\n(Hydration|PackageVariantSet) \S*/\S*\n  `)
 
-// BySluice reports whether Sluice made a commit.
-func BySluice(commit git.Snapshot) bool {
-	return len(commit.Parents) <= 1 && ownMessage.MatchString(commit.Message)
+// bySluice reports whether Sluice made a commit. marked says that an earlier commit has
+// Sluice's header: a later one with only the message has copied that.
+func bySluice(commit git.Snapshot, marked bool) bool {
+	return commit.Header != "" || !marked && len(commit.Parents) <= 1 && releasedMessage.MatchString(commit.Message)
 }
 
 // graph holds the commits at hand by their hash.
@@ -42,11 +43,11 @@ func (l branchLine) has(commit string) bool {
 	return l.base.Commit == commit || slices.ContainsFunc(l.steps, func(s git.Snapshot) bool { return s.Commit == commit })
 }
 
-// line goes back from tip to the commit until, or else as far as it can.
-func (g graph) line(tip, until string) branchLine {
+// line goes back from tip to the first commit that ends accepts, or else as far as it can.
+func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 	line := branchLine{sure: true}
 	at := tip
-	for at != until && at != "" {
+	for at != "" && !ends(at) {
 		commit, found := g[at]
 		if !found {
 			break
@@ -58,10 +59,10 @@ func (g graph) line(tip, until string) branchLine {
 	slices.Reverse(line.steps)
 	base, found := g[at]
 	switch {
-	case at == tip:
-		line.base, line.reached = git.Snapshot{Commit: at}, at == until || at == ""
 	case found || at == "":
 		line.base, line.reached = base, true
+	case at == tip:
+		line.base, line.reached = git.Snapshot{Commit: at}, ends(at)
 	default:
 		// What the oldest commit changed cannot be seen without its parent.
 		line.base, line.steps = line.steps[0], line.steps[1:]
@@ -110,16 +111,16 @@ func (g graph) ancestors(commit string) map[string]bool {
 
 // onlyIn looks at the commits that a has and b lacks. It reports whether Sluice
 // made one of them, and whether all are at hand.
-func (g graph) onlyIn(a, b map[string]bool) (bySluice, whole bool) {
+func (g graph) onlyIn(a, b map[string]bool) (own, whole bool) {
 	whole = true
 	for hash := range a {
 		if !b[hash] {
 			commit, found := g[hash]
-			bySluice = bySluice || BySluice(commit)
+			own = own || bySluice(commit, false)
 			whole = whole && found
 		}
 	}
-	return bySluice, whole
+	return own, whole
 }
 
 func overlap(a, b map[string]bool) bool {

@@ -39,7 +39,7 @@ func (u Undo) join(other Undo) Undo {
 	return Undo{Commits: commits[max(0, len(commits)-maxUndoCommits):], Sequence: max(u.Sequence, other.Sequence)}
 }
 
-// Follow sets l.Undone, and changes nothing else. l has just been scanned, and
+// Follow reads from the history what people have undone. l has just been scanned, and
 // previous is the ledger of the last commit that the branch is known to have had,
 // or nil. history holds l's tip and any of its ancestors, in any order.
 //
@@ -51,22 +51,29 @@ func (l *Ledger) Follow(previous *Ledger, history []git.Revision) (complete bool
 	}
 	// A ledger of an earlier release was never followed, so all is still to be read.
 	resumes := previous != nil && previous.Undone != nil
-	undone := undoneMap{}
-	commits := graphOf(history)
-
-	var line branchLine
-	if resumes {
-		line = commits.line(l.tip(), previous.tip())
-	} else {
-		line = commits.line(l.tip(), "")
-	}
+	commits, dir := graphOf(history), Directory(l.Remote)
+	line := commits.line(l.tip(), func(commit string) bool {
+		if resumes {
+			return commit == previous.tip()
+		}
+		return readCheckpoint(commits[commit], dir) != nil
+	})
 	continues := resumes && line.reached && line.base.Commit == previous.tip()
+
+	undone := undoneMap{}
 	if continues {
 		maps.Copy(undone, previous.Undone)
+		l.Marked = previous.Marked
+	} else {
+		maps.Copy(undone, readCheckpoint(line.base, dir))
+		l.Marked = line.base.Header != ""
 	}
+	l.Unsearched = previous == nil && !line.reached || previous != nil && previous.Unsearched
 	before := line.base
 	for _, after := range line.steps {
-		undone.step(Directory(l.Remote), before, after)
+		undone.step(dir, before, after, bySluice(after, l.Marked))
+		l.Marked = l.Marked || after.Header != ""
+		l.Unsearched = l.Unsearched && readCheckpoint(after, dir) == nil
 		before = after
 	}
 	if previous != nil && !continues {
@@ -100,11 +107,11 @@ func (f *Folder) stamp() *lock.Stamp {
 
 type undoneMap map[string]Undo
 
-// step takes in one commit. dir is the Repository's directory.
-func (u undoneMap) step(dir string, before, after git.Snapshot) {
+// step takes in one commit, which is Sluice's if own is set. dir is the Repository's directory.
+func (u undoneMap) step(dir string, before, after git.Snapshot, own bool) {
 	was, is := before.Root.Dir(dir), after.Root.Dir(dir)
 	switch {
-	case BySluice(after):
+	case own:
 		maps.DeleteFunc(u, func(name string, _ Undo) bool { return !sameNode(lockIn(was.Dir(name)), lockIn(is.Dir(name))) })
 	case before.Commit != "": // A branch's first commit undoes nothing.
 		u.compare("", was, is, after.Commit)

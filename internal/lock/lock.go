@@ -69,6 +69,11 @@ type Rollout struct {
 	Checked bool `json:"checked,omitempty"`
 	// Brings are the Parts of the inputs that the draft changed.
 	Brings []string `json:"brings,omitempty"`
+	// FollowUp is set if the rollout had published the folder before.
+	FollowUp bool `json:"followUp,omitempty"`
+	// Undone is set if the folder keeps an edit that may have undone such an earlier
+	// publication. The site's health then proves nothing.
+	Undone bool `json:"undone,omitempty"`
 }
 
 // Pure returns the digest of the files without people's edits.

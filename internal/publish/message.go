@@ -20,7 +20,6 @@ const (
 )
 
 // message says what a commit changes, from which blueprints, and on whose word.
-// ledger.BySluice tells Sluice's commits by its first lines.
 func message(changes []Change) string {
 	subjects := map[string][]Change{}
 	approvers := map[string]bool{}

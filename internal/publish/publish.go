@@ -70,10 +70,12 @@ func Build(tip git.Snapshot, tags map[string]string, l *ledger.Ledger, changes [
 	if err != nil {
 		return Batch{}, err
 	}
+	var changed []string
 	for _, c := range batch.Changes {
 		if err := b.apply(c); err != nil {
 			return Batch{}, fmt.Errorf("apply the draft of %s: %w", c.Owner, err)
 		}
+		changed = append(changed, c.Paths()...)
 	}
 	if len(batch.Changes) == 0 {
 		return batch, nil
@@ -81,6 +83,7 @@ func Build(tip git.Snapshot, tags map[string]string, l *ledger.Ledger, changes [
 	if err := b.keepSites(); err != nil {
 		return Batch{}, err
 	}
+	b.edit.Header = l.Checkpoint(changed)
 	commit, err := b.edit.Commit(message(batch.Changes), author)
 	if err != nil {
 		return Batch{}, err

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -208,12 +207,7 @@ type proof struct {
 
 // proofOf takes a site of a wave that is done.
 func (r *pass) proofOf(s Site) (proof, bool) {
-	if s.Pin != NoPin || s.Unknown || s.Present.Rollout == nil || s.broken() && !r.Status.Overruled {
-		return proof{}, false
-	}
-	// A later draft keeps the edit that undid a change, and the site still does not run that.
-	undone := func(p v1alpha1.Publication) bool { return p.Undone && !p.Time.Before(&r.last.Since) }
-	if s.Drifted && slices.ContainsFunc(s.History[min(1, len(s.History)):], undone) {
+	if s.Pin != NoPin || s.Unknown || s.Present.Rollout == nil || s.Present.Rollout.Undone || s.broken() && !r.Status.Overruled {
 		return proof{}, false
 	}
 	// A site that was mended by itself speaks only for the drafts that got the fix too.

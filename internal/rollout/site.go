@@ -41,8 +41,6 @@ type Site struct {
 	Restorable bool
 	// History is the Hydration's.
 	History []v1alpha1.Publication
-	// Drifted is set if the folder holds edits of people's.
-	Drifted bool
 	// Suspect is the version that a pin undoes, or else the failed one that Present
 	// is to mend, if any.
 	Suspect Version

@@ -127,7 +127,7 @@ func newWorld(seed uint64) *world {
 	w.commits = w.commits[1:]
 
 	w.repo = &repository{Repository: &v1alpha1.Repository{ObjectMeta: w.meta("fleet")}}
-	w.repo.Spec.Approval.Required = new(int32(0))
+	w.repo.Spec.Approval.Required, w.repo.Status.ObservedGeneration = new(int32(0)), w.repo.Generation
 	w.set = &v1alpha1.PackageVariantSet{ObjectMeta: w.meta(setName)}
 	w.set.Spec.Upstream.Revision, w.set.Spec.Targets = "v0", []v1alpha1.Target{{}}
 	w.hydrations = &hydrations{map[string]*v1alpha1.Hydration{lab: {ObjectMeta: w.meta(lab), Spec: w.specOf(lab, "v0", v1alpha1.Template{})}}}

@@ -160,6 +160,7 @@ func (w *world) editRepository(edit func(*v1alpha1.RepositorySpec)) {
 	repo := w.repo.DeepCopy()
 	edit(&repo.Spec)
 	repo.Generation++
+	repo.Status.ObservedGeneration = repo.Generation
 	w.repo = &repository{repo, w.repo.ledger}
 }
 

@@ -62,7 +62,8 @@ func MarkHealth(o Object, state v1alpha1.HealthState, message string) {
 func Summarize(o Object, err error) {
 	summary := o.Summary()
 	if summary.ObservedGeneration != o.GetGeneration() {
-		summary.ObservedGeneration, summary.ObservedAt = o.GetGeneration(), new(metav1.Now().Rfc3339Copy())
+		summary.ObservedGeneration = o.GetGeneration()
+		summary.ObservedAt, summary.ObservedVersion = new(metav1.Now().Rfc3339Copy()), o.GetResourceVersion()
 	}
 	if request, ok := o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation]; ok {
 		summary.LastHandledReconcileAt = text.Line(request, 256)

@@ -1114,7 +1114,8 @@ spec:
                     description: |-
                       undone names the commits by which people have reverted or deleted what
                       Sluice had published in the draft's folders. For a rewound branch it names
-                      the tip that was dropped. Such a draft is never approved automatically.
+                      the tip that was dropped, and it is all zeros if the history was too long to
+                      search. Such a draft is never approved automatically.
                     items:
                       maxLength: 64
                       type: string
@@ -1365,6 +1366,11 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
+              observedVersion:
+                description: observedVersion is the object's resourceVersion at that
+                  time.
+                maxLength: 64
+                type: string
               phase:
                 description: phase is the Hydration's answer to its inputs.
                 enum:

@@ -1725,6 +1725,11 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
+              observedVersion:
+                description: observedVersion is the object's resourceVersion at that
+                  time.
+                maxLength: 64
+                type: string
               plan:
                 description: |-
                   plan names the drafts of all targets, and the terms on which they go. It is

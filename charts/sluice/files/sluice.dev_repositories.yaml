@@ -646,6 +646,11 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
+              observedVersion:
+                description: observedVersion is the object's resourceVersion at that
+                  time.
+                maxLength: 64
+                type: string
               tags:
                 description: tags are the first 1,024 that blueprints are read from.
                 items:

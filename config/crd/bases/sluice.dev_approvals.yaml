@@ -360,6 +360,11 @@ spec:
                   the status describes.
                 format: int64
                 type: integer
+              observedVersion:
+                description: observedVersion is the object's resourceVersion at that
+                  time.
+                maxLength: 64
+                type: string
               release:
                 description: release names the drafts that may go to Git now.
                 properties:
