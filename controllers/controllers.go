@@ -30,11 +30,9 @@ import (
 	"github.com/sluice-gitops/sluice/controllers/hydration"
 	"github.com/sluice-gitops/sluice/controllers/packagevariantset"
 	"github.com/sluice-gitops/sluice/controllers/repository"
-	"github.com/sluice-gitops/sluice/internal/collect"
 	"github.com/sluice-gitops/sluice/internal/function/custom"
 	"github.com/sluice-gitops/sluice/internal/index"
 	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/leader"
 	"github.com/sluice-gitops/sluice/internal/metrics"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/serve"
@@ -83,7 +81,7 @@ func runOnStore(ctx context.Context, cfg *rest.Config, options Options) (err err
 	if err != nil {
 		return err
 	}
-	collector := collect.Collector{Live: mgr.GetAPIReader(), Store: s, Namespaces: options.Namespaces, Retention: cmp.Or(options.Retention, DefaultRetention)}
+	collector := Collector{Live: mgr.GetAPIReader(), Store: s, Namespaces: options.Namespaces, Retention: cmp.Or(options.Retention, DefaultRetention)}
 	engine := render.NewEngine(functions)
 	options.Files.Tracing = serve.Tracing{Engine: engine, Inputs: watcher}
 	gauges := &metrics.State{Cache: mgr.GetClient(), Store: s}
@@ -147,7 +145,7 @@ func newManager(ctx context.Context, cfg *rest.Config, options Options) (manager
 		return nil, err
 	}
 	if options.LeaderPod != "" {
-		if err := leader.Mark(ctx, mgr, client.ObjectKey{Namespace: options.LeaseNamespace, Name: options.LeaderPod}); err != nil {
+		if err := labelLeader(ctx, mgr, client.ObjectKey{Namespace: options.LeaseNamespace, Name: options.LeaderPod}); err != nil {
 			return nil, err
 		}
 	}

@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/sluice-gitops/sluice/internal/leader"
+	"github.com/sluice-gitops/sluice/controllers"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/pgserver"
 )
@@ -229,7 +229,7 @@ func TestServiceFollowsTheLeaderOfReplicasInOneNamespace(t *testing.T) {
 				var pods corev1.PodList
 				err := w.Client.List(w.ctx, &pods, client.MatchingLabels(service.Spec.Selector))
 				if err == nil && !slices.EqualFunc(pods.Items, []string{name}, func(p corev1.Pod, name string) bool { return p.Name == name }) {
-					err = fmt.Errorf("%d pods have %s", len(pods.Items), leader.Label)
+					err = fmt.Errorf("%d pods have %s", len(pods.Items), controllers.LeaderLabel)
 				}
 				return err
 			}))

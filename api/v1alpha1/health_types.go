@@ -1,6 +1,13 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // HealthSource says what reports on a site.
 // +kubebuilder:validation:Enum=Flux;ArgoCD;Object;Webhook
@@ -126,3 +133,24 @@ type HealthStatus struct {
 
 // Failed reports whether the state counts against a failure budget.
 func (s HealthState) Failed() bool { return s == HealthUnhealthy || s == HealthTimedOut }
+
+// TimeoutOrDefault returns how long a site may stay Pending.
+func (c *HealthCheck) TimeoutOrDefault() time.Duration {
+	if c.Timeout == nil {
+		return 15 * time.Minute
+	}
+	return c.Timeout.Duration
+}
+
+// Identity is a short digest of what a check reads, and how. It is "" for no check.
+func (c *HealthCheck) Identity() string {
+	if c == nil {
+		return ""
+	}
+	parts := []string{string(c.Source), c.Name}
+	if r := c.Rule; r != nil {
+		parts = append(parts, r.APIVersion, r.Kind, string(r.Revision), string(r.Healthy), string(r.Failed))
+	}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:8])
+}

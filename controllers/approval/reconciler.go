@@ -45,10 +45,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 	}
 	e, err := r.gather(ctx, req)
 	if err != nil {
-		return status.Result(err, 0)
+		return pace.Result(err, 0)
 	}
 	backlog = e.backlog()
-	return status.Result(errors.Join(r.updateAll(ctx, e), r.automate(ctx, e), r.prune(ctx, e)), e.interval())
+	return pace.Result(errors.Join(r.updateAll(ctx, e), r.automate(ctx, e), r.prune(ctx, e)), e.interval())
 }
 
 // updateAll lets the status of an Approval stand while the set rebuilds its plan.
@@ -71,7 +71,7 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *e
 	before := a.DeepCopy()
 	err := r.sync(ctx, a, e.votes[cached], e)
 	status.Summarize(a, err)
-	_, retry := status.Result(err, 0)
+	_, retry := pace.Result(err, 0)
 	// Without its copies an Approval still works, for as long as the store lasts.
 	errCopy := r.keepCopies(ctx, a)
 	return errors.Join(r.status.Write(ctx, before, a), retry, errCopy)

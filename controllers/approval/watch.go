@@ -46,7 +46,7 @@ func Setup(mgr manager.Manager, s *store.Store) error {
 			}
 			return logger
 		}).
-		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: workers, RateLimiter: status.Backoff[request]()}).
+		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[request]()}).
 		Complete(r)
 }
 

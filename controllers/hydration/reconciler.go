@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/hydrate"
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
+	"github.com/sluice-gitops/sluice/internal/pace"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/receiver"
 	"github.com/sluice-gitops/sluice/internal/status"
@@ -37,7 +38,7 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	h := &v1alpha1.Hydration{}
 	if err := r.status.Get(ctx, req.NamespacedName, h); err != nil {
-		return status.Result(client.IgnoreNotFound(err), 0)
+		return pace.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := h.DeepCopy()
 	err := r.drafter.Sync(ctx, h)
@@ -45,7 +46,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		reflect.DeepEqual(before.Status.Rollback, h.Status.Rollback) && reflect.DeepEqual(before.Status.Images, h.Status.Images) {
 		// What the status says still stands, and a moment's wait is not worth
 		// a write for every site.
-		return status.Result(err, 0)
+		return pace.Result(err, 0)
 	}
 	status.Summarize(h, err)
 	interval, recheck := r.syncHealth(ctx, h), problem.RecheckAfter(err)
@@ -55,5 +56,5 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if recheck > 0 {
 		interval = min(cmp.Or(interval, recheck), recheck)
 	}
-	return status.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
+	return pace.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
 }

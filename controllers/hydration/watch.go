@@ -48,7 +48,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine 
 		inputs: watcher, drafter: drafter,
 	}
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.Hydration{}, builder.WithPredicates(status.Asked)).
+		For(&v1alpha1.Hydration{}, builder.WithPredicates(pace.Asked)).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.rivalEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.neighbourEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Repository{}, r.repositoryEvents())).
@@ -57,7 +57,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine 
 			return nil
 		})).
 		WatchesRawSource(r.listen(mgr, healthAddress)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: status.Backoff[reconcile.Request](), NewQueue: pace.FairQueue(r.setOf)}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request](), NewQueue: pace.FairQueue(r.setOf)}).
 		Complete(r)
 }
 

@@ -54,7 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 			r.memos.Delete(req.NamespacedName)
 			r.notifier.forget(req.NamespacedName)
 		}
-		return status.Result(client.IgnoreNotFound(err), 0)
+		return pace.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := set.DeepCopy()
 	set.Status.Plan, set.Status.Counts = nil, cmp.Or(set.Status.Counts, &v1alpha1.SetCounts{})
@@ -63,7 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	err := r.sync(ctx, req, set)
 	if errors.Is(err, blob.ErrMissing) && before.Status.ObservedGeneration == set.Generation {
-		return status.Result(err, 0) // The status stands while the store is rebuilt.
+		return pace.Result(err, 0) // The status stands while the store is rebuilt.
 	}
 	set.Status.Drafting = problem.IsPending(err)
 	status.Summarize(set, err)
@@ -74,7 +74,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
 		interval = min(interval, max(time.Until(m.next), time.Millisecond))
 	}
-	return status.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
+	return pace.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
 }
 
 func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alpha1.PackageVariantSet) error {

@@ -37,7 +37,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
 		return err
 	}
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(status.Asked)).
+		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(pace.Asked)).
 		Watches(&v1alpha1.Hydration{}, pace.Handler(&r.pacer, forHydration)).
 		Watches(&v1alpha1.Approval{}, pace.Handler(&r.pacer, r.forApproval)).
 		Watches(&v1alpha1.Repository{}, pace.Handler(&r.pacer, r.forRepository)).
@@ -49,7 +49,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
 			})
 			return nil
 		})).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: status.Backoff[reconcile.Request]()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request]()}).
 		Complete(r)
 }
 

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/publish"
@@ -94,9 +95,9 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 }
 
 // author returns who makes repo's next commit.
-func (r *reconciler) author(ctx context.Context, repo *v1alpha1.Repository) (git.Author, error) {
+func (r *reconciler) author(ctx context.Context, repo *v1alpha1.Repository) (gittree.Author, error) {
 	policy := repo.Spec.Commit
-	author := git.Author{Name: policy.AuthorName, Email: policy.AuthorEmail, When: time.Now()}
+	author := gittree.Author{Name: policy.AuthorName, Email: policy.AuthorEmail, When: time.Now()}
 	if policy.SigningSecretRef == nil {
 		return author, nil
 	}

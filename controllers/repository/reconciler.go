@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/mirror"
+	"github.com/sluice-gitops/sluice/internal/pace"
 	"github.com/sluice-gitops/sluice/internal/serve"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -51,7 +52,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 			r.pushes.Delete(req.NamespacedName)
 			r.remotes.Forget(req.NamespacedName)
 		}
-		return status.Result(client.IgnoreNotFound(err), 0)
+		return pace.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := repo.DeepCopy()
 	repo.Status.Endpoint = r.port.Endpoint(repo.Namespace)
@@ -61,7 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	err = cmp.Or(err, r.syncPins(ctx, repo))
 	status.Summarize(repo, err)
 	interval := repo.Spec.Interval.Duration
-	result, err := status.Result(cmp.Or(r.status.Write(ctx, before, repo), err), min(interval, cmp.Or(soon, interval)))
+	result, err := pace.Result(cmp.Or(r.status.Write(ctx, before, repo), err), min(interval, cmp.Or(soon, interval)))
 	if repo.Spec.Verify != nil {
 		// The keys are read in a server's pause too.
 		result.RequeueAfter = min(result.RequeueAfter, interval)

@@ -23,6 +23,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/lookup"
 	"github.com/sluice-gitops/sluice/internal/mirror"
+	"github.com/sluice-gitops/sluice/internal/pace"
 	"github.com/sluice-gitops/sluice/internal/serve"
 	"github.com/sluice-gitops/sluice/internal/status"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -49,17 +50,17 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files s
 	if err := r.serve(mgr, files); err != nil {
 		return err
 	}
-	asked := builder.WithPredicates(status.Asked)
+	asked := builder.WithPredicates(pace.Asked)
 	return r.watchImages(builder.ControllerManagedBy(mgr)).
 		For(&v1alpha1.Repository{}, asked).
 		Watches(&v1alpha1.Repository{}, handler.EnqueueRequestsFromMapFunc(r.neighbours), asked).
-		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(status.Asked, upstreamsChanged))).
-		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(status.Asked, rollbackChanged))).
+		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(pace.Asked, upstreamsChanged))).
+		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(pace.Asked, rollbackChanged))).
 		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
 		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
 		WatchesRawSource(r.listen(mgr, webhookAddress)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: status.Backoff[reconcile.Request]()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request]()}).
 		Complete(r)
 }
 

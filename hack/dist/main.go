@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-const stamp = "github.com/sluice-gitops/sluice/internal/buildinfo.stamp"
+const stamp = "github.com/sluice-gitops/sluice/internal/cli.stamp"
 
 type release struct {
 	version, dir string

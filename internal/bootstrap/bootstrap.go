@@ -9,10 +9,11 @@ import (
 	"path"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/text"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -36,7 +37,7 @@ func Folder(directory, typed string) (string, error) {
 }
 
 func (s Sync) check() error {
-	if err := git.CheckBranch(s.Branch); err != nil {
+	if err := gittree.CheckBranch(s.Branch); err != nil {
 		return fmt.Errorf("the branch: %w", err)
 	}
 	if _, err := Folder("", s.Path); err != nil {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
@@ -23,7 +24,7 @@ type Stamp struct {
 // Artifact is the one revision that a Flux source offers. It is immutable.
 type Artifact struct {
 	Stamp
-	root    *git.Node
+	root    *gittree.Node
 	catalog Catalog
 }
 

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/tree"
@@ -36,7 +37,7 @@ func ReadBlueprint(get blob.Getter, digest string) (render.Source, error) {
 }
 
 // extract answers want with the folder dir of a revision's files.
-func extract(want Want, revision string, root *git.Node, dir string, blobs blob.Set) Source {
+func extract(want Want, revision string, root *gittree.Node, dir string, blobs blob.Set) Source {
 	if root.Dir(dir) == nil {
 		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package)
 	}
@@ -49,14 +50,14 @@ func extract(want Want, revision string, root *git.Node, dir string, blobs blob.
 }
 
 // treeOf gives files the form that a commit has, so that both are read alike.
-func treeOf(files tree.Files) (*git.Node, error) {
-	edit := git.Snapshot{}.Edit()
+func treeOf(files tree.Files) (*gittree.Node, error) {
+	edit := gittree.Snapshot{}.Edit()
 	for name, data := range files {
 		if err := edit.Write(name, data); err != nil {
 			return nil, err
 		}
 	}
-	commit, err := edit.Commit("", git.Author{})
+	commit, err := edit.Commit("", gittree.Author{})
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func treeOf(files tree.Files) (*git.Node, error) {
 }
 
 // siteAmong returns a site's folder that has files of the package at dir, or "".
-func siteAmong(source render.Source, dir string, root *git.Node) string {
+func siteAmong(source render.Source, dir string, root *gittree.Node) string {
 	seen := map[string]bool{}
 	for _, name := range source.Files.Paths() {
 		if source.Dir == "." {

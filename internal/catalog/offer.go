@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
@@ -20,14 +21,14 @@ var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 // Offer is what a remote showed in one poll. It holds until a ref moves.
 type Offer struct {
 	remote v1alpha1.GitRemote
-	refs   git.Refs
+	refs   gittree.Refs
 	trust  Trust
 	// tags holds the last element of each tag by what precedes it.
 	tags map[string][]string
 }
 
 // NewOffer indexes a remote's tags, so that no Want costs a look at them all.
-func NewOffer(remote v1alpha1.GitRemote, refs git.Refs, trust Trust) *Offer {
+func NewOffer(remote v1alpha1.GitRemote, refs gittree.Refs, trust Trust) *Offer {
 	o := &Offer{remote: remote, refs: refs, trust: trust, tags: map[string][]string{}}
 	for tag := range refs.Tags {
 		dir := path.Dir(tag)
@@ -37,7 +38,7 @@ func NewOffer(remote v1alpha1.GitRemote, refs git.Refs, trust Trust) *Offer {
 }
 
 // Shows reports whether the offer was made of these refs.
-func (o *Offer) Shows(refs git.Refs) bool {
+func (o *Offer) Shows(refs gittree.Refs) bool {
 	return maps.Equal(o.refs.Branches, refs.Branches) && maps.Equal(o.refs.Tags, refs.Tags)
 }
 
@@ -120,7 +121,7 @@ func (o *Offer) NotFound(want Want) Source {
 
 // Extract answers want from the commit that Resolve named, and adds the
 // blueprint to blobs. A refusal names the tag too, so that its move is reported.
-func (o *Offer) Extract(want Want, ref Ref, commit git.Snapshot, blobs blob.Set) (answer Source) {
+func (o *Offer) Extract(want Want, ref Ref, commit gittree.Snapshot, blobs blob.Set) (answer Source) {
 	if by, err := o.trust.check(ref, commit); err != nil {
 		answer = failed(want, v1alpha1.VerificationFailedReason, "%v", err)
 	} else {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/helm"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
@@ -25,7 +26,7 @@ const (
 )
 
 // Catalog lists the packages that have a tag, or that the tip shows. It has no Sources.
-func (o *Offer) Catalog(tip git.Snapshot) Catalog {
+func (o *Offer) Catalog(tip gittree.Snapshot) Catalog {
 	versions := map[string][]string{}
 	directory := ledger.Directory(o.remote)
 	root := tip.Root.Dir(directory)
@@ -47,7 +48,7 @@ func (o *Offer) Catalog(tip git.Snapshot) Catalog {
 	return listPackages(Origin{Remote: o.remote, Verified: o.trust.Mode}, root, versions)
 }
 
-func listPackages(origin Origin, root *git.Node, versions map[string][]string) Catalog {
+func listPackages(origin Origin, root *gittree.Node, versions map[string][]string) Catalog {
 	c := Catalog{Origin: origin, Packages: make([]v1alpha1.Package, 0, len(versions)), Descriptions: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		slices.SortFunc(versions[name], highestFirst)
@@ -59,7 +60,7 @@ func listPackages(origin Origin, root *git.Node, versions map[string][]string) C
 	return c
 }
 
-func findPackages(dir string, node *git.Node, found map[string][]string) {
+func findPackages(dir string, node *gittree.Node, found map[string][]string) {
 	if checkPackage(dir) != nil {
 		return
 	}
@@ -100,7 +101,7 @@ func locksBlueprint(data []byte) bool {
 
 // describe returns what a package, which may be nil, says of itself. A file that
 // does not parse says nothing: rendering it gives the error.
-func describe(dir *git.Node) string {
+func describe(dir *gittree.Node) string {
 	for _, place := range [][]string{{"Kptfile", "info", "description"}, {helm.ChartFile, "description"}} {
 		e, ok := dir.Find(place[0])
 		if !ok || !e.IsFile() || len(e.Node.Data()) > maxDescribed {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/signature"
 )
 
@@ -25,7 +26,7 @@ type Signers struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-func (t Trust) check(ref Ref, s git.Snapshot) (by Signers, err error) {
+func (t Trust) check(ref Ref, s gittree.Snapshot) (by Signers, err error) {
 	if t.Mode == v1alpha1.VerifyTag || t.Mode == v1alpha1.VerifyTagAndCommit {
 		if ref.Tag == "" {
 			return by, fmt.Errorf("%q is no tag, and only signed tags are trusted", cmp.Or(ref.Name, ref.Hash))

@@ -4,8 +4,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/sluice-gitops/sluice/internal/buildinfo"
 )
 
 // NewCommand returns the root command.
@@ -20,7 +18,7 @@ func NewCommand() *cobra.Command {
   # Approve a set's plan in the namespace core, and follow it to Git.
   sluice approve set/upf -n core
   sluice status set/upf -n core --watch`,
-		Version: buildinfo.Get().Version,
+		Version: thisBuild().Version,
 		// main prints the error, and the usage would bury it.
 		SilenceErrors: true,
 		SilenceUsage:  true,

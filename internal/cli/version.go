@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"github.com/sluice-gitops/sluice/internal/buildinfo"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -20,9 +18,9 @@ func newVersionCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output.structured() {
-				return output.encode(cmd.OutOrStdout(), buildinfo.Get())
+				return output.encode(cmd.OutOrStdout(), thisBuild())
 			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "sluice", buildinfo.Get())
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "sluice", thisBuild())
 			return err
 		},
 	}

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/publish"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
@@ -22,7 +23,7 @@ import (
 type site struct {
 	h     *v1alpha1.Hydration
 	blobs blob.Set
-	tip   git.Snapshot
+	tip   gittree.Snapshot
 	// input is what the Hydration renders from, and renderer is added to its output.
 	input, renderer string
 	draft           *draft.Draft
@@ -73,7 +74,7 @@ func (s *site) decide() error {
 
 // push reports whether d still fitted.
 func (s *site) push(d *draft.Draft) bool {
-	batch := must(publish.Build(s.tip, nil, s.ledger(), []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}, s.get(), git.Author{}))
+	batch := must(publish.Build(s.tip, nil, s.ledger(), []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}, s.get(), gittree.Author{}))
 	if batch.Commit != nil {
 		s.tip = batch.Commit.Snapshot
 	}
@@ -90,7 +91,7 @@ func (s *site) publish(t *testing.T) {
 func (s *site) edit(name, content string) {
 	edit := s.tip.Edit()
 	must(0, edit.Write(name, []byte(content)))
-	s.tip = must(edit.Commit("", git.Author{})).Snapshot
+	s.tip = must(edit.Commit("", gittree.Author{})).Snapshot
 }
 
 func TestNewRendererChangesNothing(t *testing.T) {

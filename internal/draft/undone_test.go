@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,7 +16,6 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/publish"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
@@ -24,7 +25,7 @@ import (
 // branch is a site whose ledger follows the history, and only when it is polled.
 type branch struct {
 	*site
-	history []git.Revision
+	history []gittree.Revision
 	known   *ledger.Ledger
 	// unread counts the oldest commits, which lie beyond the bounds of a search.
 	unread int
@@ -36,16 +37,16 @@ func (b *branch) poll() {
 	b.known = l
 }
 
-func (b *branch) moveTo(tip git.Snapshot) git.Snapshot {
-	b.tip, b.history = tip, append(b.history, git.Revision{Snapshot: tip})
+func (b *branch) moveTo(tip gittree.Snapshot) gittree.Snapshot {
+	b.tip, b.history = tip, append(b.history, gittree.Revision{Snapshot: tip})
 	return tip
 }
 
 // commit is a person's commit of the files of another, on the tip or on parents.
-func (b *branch) commit(files git.Snapshot, parents ...git.Snapshot) git.Snapshot {
-	c := git.Snapshot{Commit: fmt.Sprintf("%040d", len(b.history)), Root: files.Root, Message: "Revert\n"}
+func (b *branch) commit(files gittree.Snapshot, parents ...gittree.Snapshot) gittree.Snapshot {
+	c := gittree.Snapshot{Commit: fmt.Sprintf("%040d", len(b.history)), Root: files.Root, Message: "Revert\n"}
 	if len(parents) == 0 {
-		parents = []git.Snapshot{b.tip}
+		parents = []gittree.Snapshot{b.tip}
 	}
 	for _, parent := range parents {
 		c.Parents = append(c.Parents, parent.Commit)
@@ -76,7 +77,7 @@ func (b *branch) answer() (*draft.Draft, string) {
 // send polls, and pushes d if it fits. Nobody reads the push back.
 func (b *branch) send(d *draft.Draft) bool {
 	b.poll()
-	batch := must(publish.Build(b.tip, nil, b.known, []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}, b.get(), git.Author{}))
+	batch := must(publish.Build(b.tip, nil, b.known, []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}, b.get(), gittree.Author{}))
 	if batch.Commit != nil {
 		b.moveTo(batch.Commit.Snapshot)
 	}
@@ -113,23 +114,23 @@ func TestUndoneDraftIsNotPublishedAgain(t *testing.T) {
 			return b
 		},
 	}
-	undos := map[string]func(b *branch, before git.Snapshot){
-		"revert":           func(b *branch, before git.Snapshot) { b.commit(before) },
-		"revert, and more": func(b *branch, before git.Snapshot) { b.commit(b.commit(before)) },
-		"merged revert":    func(b *branch, before git.Snapshot) { pushed := b.tip; b.commit(before, pushed, b.commit(before)) },
-		"pulled revert":    func(b *branch, before git.Snapshot) { revert := b.commit(before); b.commit(before, before, revert) },
-		"revert with Sluice's message": func(b *branch, before git.Snapshot) {
+	undos := map[string]func(b *branch, before gittree.Snapshot){
+		"revert":           func(b *branch, before gittree.Snapshot) { b.commit(before) },
+		"revert, and more": func(b *branch, before gittree.Snapshot) { b.commit(b.commit(before)) },
+		"merged revert":    func(b *branch, before gittree.Snapshot) { pushed := b.tip; b.commit(before, pushed, b.commit(before)) },
+		"pulled revert":    func(b *branch, before gittree.Snapshot) { revert := b.commit(before); b.commit(before, before, revert) },
+		"revert with Sluice's message": func(b *branch, before gittree.Snapshot) {
 			message := b.tip.Message
 			b.commit(before)
 			b.tip.Message, b.history[len(b.history)-1].Message = message, message
 		},
-		"merge that drops it": func(b *branch, before git.Snapshot) {
+		"merge that drops it": func(b *branch, before gittree.Snapshot) {
 			pushed := b.tip
 			b.commit(before, b.commit(before, before), pushed)
 		},
-		"revert, then delete and restore": func(b *branch, before git.Snapshot) {
+		"revert, then delete and restore": func(b *branch, before gittree.Snapshot) {
 			b.commit(before)
-			b.commit(git.Snapshot{})
+			b.commit(gittree.Snapshot{})
 			b.commit(before)
 		},
 	}

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/recipe"
@@ -124,7 +125,7 @@ func (w *world) forget() {
 func (w *world) remove(name string) {
 	edit := w.tip.Edit()
 	must(0, edit.Remove(name))
-	w.tip = must(edit.Commit("", git.Author{})).Snapshot
+	w.tip = must(edit.Commit("", gittree.Author{})).Snapshot
 }
 
 // inGit joins all files of the site's folder, its lock too.

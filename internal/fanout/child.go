@@ -6,15 +6,14 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/gate"
 )
 
 // AppliedAnnotation on a Hydration is a digest of the fields that its set applied
@@ -25,26 +24,11 @@ const AppliedAnnotation = "sluice.dev/applied"
 // The choice then outlasts a lost target, and a set that is created again.
 const rangeAnnotation = "sluice.dev/range"
 
-// siteAnnotation holds a site as JSON, for when its target is lost.
-const siteAnnotation = "sluice.dev/site"
-
-// siteNote is what a rollout needs to know of a target.
-type siteNote struct {
-	Labels labels.Set `json:"labels,omitempty"`
-	// Zone is absent for UTC.
-	Zone string `json:"zone,omitempty"`
-}
-
-func noteOf(m Member) string {
+func placementOf(m Member) string {
 	if m.Variant == nil {
-		return m.Child.Annotations[siteAnnotation]
+		return m.Child.Annotations[gate.PlacementAnnotation]
 	}
-	note := siteNote{Labels: m.Variant.SiteLabels}
-	if zone := m.Variant.Zone; zone != nil && zone != time.UTC {
-		note.Zone = zone.String()
-	}
-	data, _ := json.Marshal(note) // Strings cannot fail.
-	return string(data)
+	return gate.EncodePlacement(m.Variant.SiteLabels, m.Variant.Zone)
 }
 
 // Desired returns the fields of a member's Hydration that the set owns. A lost
@@ -69,7 +53,7 @@ func Desired(set *v1alpha1.PackageVariantSet, m Member, pin *v1alpha1.FleetRollb
 		Spec: v.Spec,
 	}
 	h.Spec.FleetRollback = pin
-	h.Annotations[siteAnnotation] = noteOf(m)
+	h.Annotations[gate.PlacementAnnotation] = placementOf(m)
 	delete(h.Annotations, AppliedAnnotation)
 	if delete(h.Annotations, rangeAnnotation); v.Range != "" {
 		h.Annotations[rangeAnnotation] = v.Range

@@ -1,7 +1,6 @@
 package fanout
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/gate"
 	"github.com/sluice-gitops/sluice/internal/text"
-	"github.com/sluice-gitops/sluice/internal/window"
 )
 
 // Member is one Hydration of a set, as it is wanted and as it is.
@@ -39,15 +38,7 @@ func (m Member) Site(rollout *v1alpha1.Rollout) (labels.Set, *time.Location) {
 	if m.Variant != nil {
 		return m.Variant.SiteLabels, m.Variant.Zone
 	}
-	var note siteNote
-	if json.Unmarshal([]byte(noteOf(m)), &note) != nil {
-		note = siteNote{Labels: m.Child.Labels}
-	}
-	if rollout != nil && rollout.TimeZoneExpr == "" {
-		note.Zone = rollout.TimeZone
-	}
-	zone, _ := window.Zone(note.Zone) // A failed target has none either.
-	return note.Labels, zone
+	return gate.PlacementOf(m.Child, rollout)
 }
 
 // Pair finds each variant's Hydration among children, so that no edit of a set

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/rollout"
@@ -47,7 +46,7 @@ func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
 		s.Health = v1alpha1.HealthPending
 	}
 	if status := h.Status.Health; status != nil && h.Spec.Health != nil {
-		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(health.Timeout(h.Spec.Health))
+		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(h.Spec.Health.TimeoutOrDefault())
 	}
 	if site.Doubted {
 		s.Health, s.Deadline = v1alpha1.HealthPending, time.Time{}

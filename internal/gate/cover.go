@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
 )
 
 // Cover returns what a person's decision is about, given the plan that it quotes and the
@@ -65,7 +64,7 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Site) {
 		if site.Plan != nil && site.Plan.Terms != nil {
 			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
 		}
-		found, zone := fanout.Member{Child: site.Hydration}.Site(site.rollout())
+		found, zone := PlacementOf(site.Hydration, site.rollout())
 		p.Entries[i].Terms = NewSiteTerms(site.Hydration, site.rollout(), zone)
 		if entry.Labels == nil {
 			p.Entries[i].Labels = found
@@ -92,6 +91,6 @@ func changedSince(a *v1alpha1.Approval, o metav1.Object, status *v1alpha1.Summar
 
 // labels returns those that the site's set last gave it.
 func (s Site) labels() labels.Set {
-	found, _ := fanout.Member{Child: s.Hydration}.Site(nil)
+	found, _ := PlacementOf(s.Hydration, nil)
 	return found
 }

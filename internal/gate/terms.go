@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -67,7 +66,7 @@ func (t *Terms) AddRepository(repo *v1alpha1.Repository) {
 func NewSiteTerms(h *v1alpha1.Hydration, rollout *v1alpha1.Rollout, zone *time.Location) SiteTerms {
 	t := SiteTerms{Quorum: h.Spec.Approval, RevertsEdits: h.Spec.DriftPolicy == v1alpha1.DriftRevert}
 	if rollout != nil && h.Spec.Health != nil {
-		t.Health, t.Timeout = health.Identity(h.Spec.Health), health.Timeout(h.Spec.Health)
+		t.Health, t.Timeout = h.Spec.Health.Identity(), h.Spec.Health.TimeoutOrDefault()
 	}
 	if rollout != nil && len(rollout.Windows) > 0 {
 		t.Zone = zone.String()

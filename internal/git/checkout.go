@@ -3,31 +3,33 @@ package git
 import (
 	"os"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // Checkout writes a folder into an empty one on disk, and nowhere else.
-func (n *Node) Checkout(into *os.Root) error {
+func Checkout(n *gittree.Node, into *os.Root) error {
 	for _, e := range n.Entries() {
 		if err := tree.CheckPath(e.Name); err != nil {
 			return err
-		} else if err := e.checkout(into); err != nil {
+		} else if err := checkout(e, into); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e Entry) checkout(into *os.Root) error {
+func checkout(e gittree.Entry, into *os.Root) error {
 	switch {
-	case e.mode == filemode.Symlink:
-		return into.Symlink(string(e.Node.data), e.Name)
-	case e.mode == filemode.Executable:
-		return into.WriteFile(e.Name, e.Node.data, 0o777)
+	case e.Mode() == filemode.Symlink:
+		return into.Symlink(string(e.Node.Data()), e.Name)
+	case e.Mode() == filemode.Executable:
+		return into.WriteFile(e.Name, e.Node.Data(), 0o777)
 	case e.IsFile():
-		return into.WriteFile(e.Name, e.Node.data, 0o666)
+		return into.WriteFile(e.Name, e.Node.Data(), 0o666)
 	}
 	// A submodule is an empty folder, as in a fresh clone.
 	if err := into.Mkdir(e.Name, 0o777); err != nil {
@@ -38,5 +40,5 @@ func (e Entry) checkout(into *os.Root) error {
 		return err
 	}
 	defer dir.Close()
-	return e.Node.Checkout(dir)
+	return Checkout(e.Node, dir)
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -43,19 +44,19 @@ func (l *Local) readWorktree(ctx context.Context, dir string) error {
 		}
 	}
 	slices.Sort(names)
-	l.files, err = l.files.with(dir, names)
+	l.files, err = overlay(l.files, dir, names)
 	return err
 }
 
 // readFolder gives a plain folder the form of a commit.
-func readFolder(dir string) (Snapshot, error) {
+func readFolder(dir string) (gittree.Snapshot, error) {
 	var names []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case len(names) == maxFiles:
-			return fmt.Errorf("the folder has more than %d files", maxFiles)
+		case len(names) == gittree.MaxFiles:
+			return fmt.Errorf("the folder has more than %d files", gittree.MaxFiles)
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case entry.Name() != ".git" && !entry.IsDir():
@@ -64,17 +65,17 @@ func readFolder(dir string) (Snapshot, error) {
 		return nil
 	})
 	if err != nil {
-		return Snapshot{}, err
+		return gittree.Snapshot{}, err
 	}
-	return Snapshot{}.with(dir, names)
+	return overlay(gittree.Snapshot{}, dir, names)
 }
 
-// with returns s with some paths as dir has them. A path comes before those below it.
-func (s Snapshot) with(dir string, names []string) (Snapshot, error) {
+// overlay returns s with some paths as dir has them. A path comes before those below it.
+func overlay(s gittree.Snapshot, dir string, names []string) (gittree.Snapshot, error) {
 	edit := s.Edit()
 	for _, name := range names {
 		if err := edit.Remove(name); err != nil {
-			return Snapshot{}, err
+			return gittree.Snapshot{}, err
 		}
 	}
 	var size int64
@@ -84,33 +85,39 @@ func (s Snapshot) with(dir string, names []string) (Snapshot, error) {
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		} else if err != nil {
-			return Snapshot{}, err
+			return gittree.Snapshot{}, err
 		} else if size += info.Size(); size > maxPackBytes {
-			return Snapshot{}, fmt.Errorf("the files are larger than %d MiB", maxPackBytes>>20)
+			return gittree.Snapshot{}, fmt.Errorf("the files are larger than %d MiB", maxPackBytes>>20)
 		}
-		if err := edit.copyFrom(file, name, info.Mode()); err != nil {
-			return Snapshot{}, err
+		if err := copyFrom(edit, file, name, info.Mode()); err != nil {
+			return gittree.Snapshot{}, err
 		}
 	}
-	commit, err := edit.Commit("", Author{})
+	commit, err := edit.Commit("", gittree.Author{})
 	if err != nil {
-		return Snapshot{}, err
+		return gittree.Snapshot{}, err
 	}
 	return commit.Snapshot, nil
 }
 
 // copyFrom leaves out what Git cannot hold.
-func (e *Edit) copyFrom(file, name string, mode fs.FileMode) error {
-	switch {
-	case mode&fs.ModeSymlink != 0:
+func copyFrom(e *gittree.Edit, file, name string, mode fs.FileMode) error {
+	if mode&fs.ModeSymlink != 0 {
 		target, err := os.Readlink(file)
-		return cmp.Or(err, e.put(name, []byte(target), filemode.Symlink))
-	case !mode.IsRegular():
+		if err != nil {
+			return err
+		}
+		return e.WriteMode(name, []byte(target), filemode.Symlink)
+	}
+	if !mode.IsRegular() {
 		return nil
 	}
 	data, err := os.ReadFile(file)
-	if mode&0o100 != 0 {
-		return cmp.Or(err, e.put(name, data, filemode.Executable))
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, e.put(name, data, filemode.Regular))
+	if mode&0o100 != 0 {
+		return e.WriteMode(name, data, filemode.Executable)
+	}
+	return e.WriteMode(name, data, filemode.Regular)
 }

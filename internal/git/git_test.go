@@ -1,6 +1,8 @@
 package git
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,6 +10,8 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -29,7 +33,7 @@ func serve(t *testing.T) (*gitserver.Repo, *Remote) {
 	return repo, must(NewRemote(repo.URL, Options{}))
 }
 
-func write(t *testing.T, base Snapshot, names ...string) *Commit {
+func write(t *testing.T, base gittree.Snapshot, names ...string) *gittree.Commit {
 	t.Helper()
 	edit := base.Edit()
 	for _, name := range names {
@@ -37,13 +41,13 @@ func write(t *testing.T, base Snapshot, names ...string) *Commit {
 			t.Fatal(err)
 		}
 	}
-	return must(edit.Commit("Test\n", Author{When: time.Unix(0, 0)}))
+	return must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)}))
 }
 
 func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	repo, remote := serve(t)
 	// Git sorts the folder "a" between "a.b" and "a0".
-	first := write(t, Snapshot{}, "a/x", "a.b", "a-b", "a0", "gone/deep/x", "ü/x")
+	first := write(t, gittree.Snapshot{}, "a/x", "a.b", "a-b", "a0", "gone/deep/x", "ü/x")
 	if err := remote.Push(t.Context(), "main", first); err != nil {
 		t.Fatal(err)
 	}
@@ -54,8 +58,11 @@ func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	if edit.Write("a0/below", nil) == nil {
 		t.Error("a file was taken for a folder")
 	}
-	second := must(edit.Commit("Test\n", Author{When: time.Unix(0, 0)}))
-	if got := len(second.added.Objects); got != 2 {
+	second := must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)}))
+	var pack bytes.Buffer
+	must(0, second.Pack(&pack))
+	// A pack's header ends with its number of objects.
+	if got := binary.BigEndian.Uint32(pack.Bytes()[8:]); got != 2 {
 		t.Errorf("%d objects are sent, want the commit and the root", got)
 	}
 	if err := remote.Push(t.Context(), "main", second); err != nil {
@@ -95,7 +102,7 @@ func TestHookIsHeardInItsOwnWords(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(repo.Git("config", "core.hooksPath", hooks))
-	if err := remote.Push(t.Context(), "main", write(t, Snapshot{}, "a")); err == nil || !strings.Contains(err.Error(), "main is frozen") {
+	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a")); err == nil || !strings.Contains(err.Error(), "main is frozen") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,30 +4,23 @@ import (
 	"context"
 	"errors"
 	"math"
-	"time"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/memory"
 )
 
-// Revision is a commit of a branch's history.
-type Revision struct {
-	Snapshot
-	Author string
-	Time   time.Time
-}
-
 // History returns up to depth commits from hash back along first parents, and
 // whether the last of them has no parent.
-func (r *Remote) History(ctx context.Context, hash string, depth int) (history []Revision, whole bool, err error) {
+func (r *Remote) History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error) {
 	at := plumbing.NewHash(hash)
 	objects, err := r.shallow(ctx, at, depth, unbounded)
 	if err != nil {
 		return nil, false, err
 	}
-	l := loader{objects, map[plumbing.Hash]*Node{}}
+	l := gittree.NewLoader(objects)
 	for len(history) < depth {
 		commit, err := object.GetCommit(objects, at)
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
@@ -35,7 +28,7 @@ func (r *Remote) History(ctx context.Context, hash string, depth int) (history [
 		} else if err != nil {
 			return nil, false, err
 		}
-		revision, err := l.revision(commit)
+		revision, err := l.Revision(commit)
 		if err != nil {
 			return nil, false, err
 		}
@@ -55,14 +48,14 @@ var ErrTooLarge = errors.New("the history is too large")
 // parent, depth commits deep. It stops with ErrTooLarge once their objects come to
 // more than maxBytes. It counts them unpacked, since the commits of a fleet are
 // so alike that a small pack can fill the memory.
-func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes int64) ([]Revision, error) {
+func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes int64) ([]gittree.Revision, error) {
 	tip := plumbing.NewHash(hash)
 	objects, err := r.shallow(ctx, tip, depth, maxBytes)
 	if err != nil {
 		return nil, err
 	}
-	l := loader{objects, map[plumbing.Hash]*Node{}}
-	var history []Revision
+	l := gittree.NewLoader(objects)
+	var history []gittree.Revision
 	queued := map[plumbing.Hash]bool{tip: true}
 	for queue := []plumbing.Hash{tip}; len(queue) > 0; queue = queue[1:] {
 		commit, err := object.GetCommit(objects, queue[0])
@@ -71,7 +64,7 @@ func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes 
 		} else if err != nil {
 			return nil, err
 		}
-		revision, err := l.revision(commit)
+		revision, err := l.Revision(commit)
 		if err != nil {
 			return nil, err
 		}
@@ -84,12 +77,6 @@ func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, maxBytes 
 		}
 	}
 	return history, nil
-}
-
-func (l *loader) revision(c *object.Commit) (Revision, error) {
-	root, err := l.node(c.TreeHash, filemode.Dir, 0)
-	snapshot := Snapshot{Commit: c.Hash.String(), Root: root, Message: c.Message, Parents: parentsOf(c), Header: headerOf(c)}
-	return Revision{snapshot, c.Author.String(), c.Author.When}, err
 }
 
 // unbounded leaves a download only the limit on the size of its pack.

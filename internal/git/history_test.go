@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 )
 
 func TestAncestryHasEveryParent(t *testing.T) {
@@ -22,10 +24,10 @@ func TestAncestryHasEveryParent(t *testing.T) {
 
 func TestHeaderSurvivesAPush(t *testing.T) {
 	repo, remote := serve(t)
-	edit := Snapshot{}.Edit()
+	edit := gittree.Snapshot{}.Edit()
 	edit.Header = `{"a":"b c"}`
 	must(0, edit.Write("a", nil))
-	commit := must(edit.Commit("Test\n", Author{When: time.Unix(0, 0)}))
+	commit := must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)}))
 	must(0, remote.Push(t.Context(), "main", commit))
 	must(repo.Git("fsck", "--strict"))
 	if got := must(remote.Ancestry(t.Context(), commit.Commit, 1, 1<<20))[0]; got.Header != edit.Header || got.Message != "Test\n" {

@@ -23,6 +23,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/internal/access"
 	"github.com/sluice-gitops/sluice/internal/testbed/keys"
 	"github.com/sluice-gitops/sluice/internal/testbed/proxy"
@@ -48,7 +50,7 @@ func use(t *testing.T, address string, o Options) error {
 	if err != nil {
 		return err
 	}
-	var tip Snapshot
+	var tip gittree.Snapshot
 	if hash := refs.Branches["main"]; hash != "" {
 		if tip, err = remote.Fetch(t.Context(), hash); err != nil {
 			return err

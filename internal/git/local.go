@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 )
@@ -18,7 +19,7 @@ type Local struct {
 	// committed is nil for a plain folder.
 	committed *Remote
 	// files are those on disk, if any, and head is the commit that they were checked out from.
-	files Snapshot
+	files gittree.Snapshot
 	head  string
 
 	branches   []string
@@ -68,8 +69,8 @@ func (l *Local) ShowAs(branches []string, everywhere bool) {
 }
 
 // List also takes the branches of origin for a checkout's own, as a CI job has no others.
-func (l *Local) List(ctx context.Context) (Refs, error) {
-	refs := Refs{Branches: map[string]string{}, Tags: map[string]string{}}
+func (l *Local) List(ctx context.Context) (gittree.Refs, error) {
+	refs := gittree.Refs{Branches: map[string]string{}, Tags: map[string]string{}}
 	if l.committed != nil {
 		if err := l.committed.call(ctx, listTimeout, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
 			collectRefs(advertised, "refs/remotes/origin/", refs.Branches)
@@ -77,7 +78,7 @@ func (l *Local) List(ctx context.Context) (Refs, error) {
 			collectRefs(advertised, "refs/tags/", refs.Tags)
 			return nil
 		}); err != nil {
-			return Refs{}, err
+			return gittree.Refs{}, err
 		}
 	}
 	if l.files.Commit == "" {
@@ -97,47 +98,33 @@ func (l *Local) List(ctx context.Context) (Refs, error) {
 }
 
 // Fetch is Find.
-func (l *Local) Fetch(ctx context.Context, hash string) (Snapshot, error) { return l.Find(ctx, hash) }
+func (l *Local) Fetch(ctx context.Context, hash string) (gittree.Snapshot, error) {
+	return l.Find(ctx, hash)
+}
 
 // Find is Remote's.
-func (l *Local) Find(ctx context.Context, hash string) (Snapshot, error) {
+func (l *Local) Find(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	switch {
 	case hash == l.files.Commit:
 		return l.files, nil
 	case l.committed == nil:
-		return Snapshot{}, ErrNoCommit
+		return gittree.Snapshot{}, gittree.ErrNoCommit
 	}
 	return l.committed.Find(ctx, hash)
 }
 
 // History is Remote's. Edits on disk count as one more commit.
-func (l *Local) History(ctx context.Context, hash string, depth int) (history []Revision, whole bool, err error) {
+func (l *Local) History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error) {
 	if hash == l.files.Commit && l.Edited() {
 		if l.head == "" {
-			return []Revision{{Snapshot: l.files}}, true, nil
+			return []gittree.Revision{{Snapshot: l.files}}, true, nil
 		}
-		history, hash = []Revision{{Snapshot: l.files}}, l.head
+		history, hash = []gittree.Revision{{Snapshot: l.files}}, l.head
 	}
 	older, whole, err := l.committed.History(ctx, hash, depth)
 	if len(history) > 0 && len(older) > 0 {
 		// A history's folders are equal only if they are one Node.
-		history[0].Root = history[0].Root.sharedWith(older[0].Root)
+		history[0].Root = history[0].Root.SharedWith(older[0].Root)
 	}
 	return append(history, older...), whole, err
-}
-
-// sharedWith returns n, made of other's Nodes wherever the content is the same.
-func (n *Node) sharedWith(other *Node) *Node {
-	if other == nil {
-		return n
-	} else if n.hash == other.hash {
-		return other
-	}
-	shared := *n
-	shared.entries = slices.Clone(n.entries)
-	for i, e := range shared.entries {
-		theirs, _ := other.Find(e.Name)
-		shared.entries[i].Node = e.Node.sharedWith(theirs.Node)
-	}
-	return &shared
 }

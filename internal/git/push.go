@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
@@ -24,20 +26,20 @@ var ErrRefused = errors.New("the server refuses the commit")
 //
 // Neither result is proof: a reply can be lost, and a proxy can answer for a
 // push that it dropped. Callers read the tip back.
-func (r *Remote) Push(ctx context.Context, branch string, c *Commit) error {
+func (r *Remote) Push(ctx context.Context, branch string, c *gittree.Commit) error {
 	var pack bytes.Buffer
-	if err := c.pack(&pack); err != nil {
+	if err := c.Pack(&pack); err != nil {
 		return err
 	}
 	return r.call(ctx, transferTimeout, "git-receive-pack", func(advertised *packp.AdvRefs, send sender) error {
 		ref := plumbing.NewBranchReferenceName(branch)
-		if advertised.References[ref.String()] != c.parent {
+		if advertised.References[ref.String()] != c.Parent {
 			return errors.New("the branch has moved")
 		}
 		req := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
-		req.Commands = []*packp.Command{{Name: ref, Old: c.parent, New: plumbing.NewHash(c.Commit)}}
+		req.Commands = []*packp.Command{{Name: ref, Old: c.Parent, New: plumbing.NewHash(c.Commit)}}
 		req.Packfile = io.NopCloser(&pack)
-		if err := c.addTags(req, advertised); err != nil {
+		if err := addTags(c, req, advertised); err != nil {
 			return err
 		}
 		if advertised.Capabilities.Supports(capability.Sideband64k) {
@@ -78,7 +80,7 @@ func readReport(req *packp.ReferenceUpdateRequest, answer io.Reader) error {
 
 // addTags makes the tags change together with the branch, or not at all. A new
 // tag's old value is none, so no tag ever moves.
-func (c *Commit) addTags(req *packp.ReferenceUpdateRequest, server *packp.AdvRefs) error {
+func addTags(c *gittree.Commit, req *packp.ReferenceUpdateRequest, server *packp.AdvRefs) error {
 	for _, tag := range c.NewTags {
 		req.Commands = append(req.Commands, &packp.Command{Name: plumbing.NewTagReferenceName(tag), New: plumbing.NewHash(c.Commit)})
 	}

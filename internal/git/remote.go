@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
+
+	"github.com/sluice-gitops/sluice/internal/gittree"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
@@ -19,34 +20,17 @@ import (
 
 const uploadPack = "git-upload-pack"
 
-// ErrNoCommit says that a remote has no commit with the hash asked for.
-var ErrNoCommit = errors.New("no such commit")
-
-// CheckBranch reports why Git would refuse a name for a branch or tag.
-func CheckBranch(name string) error {
-	if plumbing.NewBranchReferenceName(name).Validate() != nil {
-		return fmt.Errorf("%q is not a valid name for a branch or tag", name)
-	}
-	return nil
-}
-
-// Refs are a remote's branches and tags, each with the hash to fetch.
-type Refs struct {
-	Branches map[string]string
-	Tags     map[string]string
-}
-
 // Reader is a repository to read from: a Remote, or a Local.
 type Reader interface {
-	List(ctx context.Context) (Refs, error)
-	Fetch(ctx context.Context, hash string) (Snapshot, error)
-	Find(ctx context.Context, hash string) (Snapshot, error)
-	History(ctx context.Context, hash string, depth int) (history []Revision, whole bool, err error)
+	List(ctx context.Context) (gittree.Refs, error)
+	Fetch(ctx context.Context, hash string) (gittree.Snapshot, error)
+	Find(ctx context.Context, hash string) (gittree.Snapshot, error)
+	History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error)
 }
 
 // List returns the remote's refs. An empty repository has none.
-func (r *Remote) List(ctx context.Context) (Refs, error) {
-	refs := Refs{Branches: map[string]string{}, Tags: map[string]string{}}
+func (r *Remote) List(ctx context.Context) (gittree.Refs, error) {
+	refs := gittree.Refs{Branches: map[string]string{}, Tags: map[string]string{}}
 	err := r.call(ctx, listTimeout, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
 		collectRefs(advertised, "refs/heads/", refs.Branches)
 		collectRefs(advertised, "refs/tags/", refs.Tags)
@@ -64,13 +48,13 @@ func collectRefs(advertised *packp.AdvRefs, prefix string, into map[string]strin
 }
 
 // Fetch returns the files of a commit or tag that List gave.
-func (r *Remote) Fetch(ctx context.Context, hash string) (Snapshot, error) {
+func (r *Remote) Fetch(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	want := plumbing.NewHash(hash)
 	objects, err := r.shallow(ctx, want, 1, unbounded)
 	if err != nil {
-		return Snapshot{}, err
+		return gittree.Snapshot{}, err
 	}
-	return load(objects, want)
+	return gittree.Load(objects, want)
 }
 
 func (r *Remote) shallow(ctx context.Context, want plumbing.Hash, depth int, maxBytes int64) (*memory.Storage, error) {
@@ -87,7 +71,7 @@ func (r *Remote) shallow(ctx context.Context, want plumbing.Hash, depth int, max
 // Find returns the files of any commit that a branch or tag reaches. Servers
 // need not hand out a commit by its hash, and their refusals all differ, so
 // after any failure it searches the whole history.
-func (r *Remote) Find(ctx context.Context, hash string) (Snapshot, error) {
+func (r *Remote) Find(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	if snapshot, err := r.Fetch(ctx, hash); err == nil {
 		return snapshot, nil
 	}
@@ -101,11 +85,11 @@ func (r *Remote) Find(ctx context.Context, hash string) (Snapshot, error) {
 	})
 	want := plumbing.NewHash(hash)
 	if err == nil && objects.HasEncodedObject(want) != nil {
-		return Snapshot{}, ErrNoCommit
+		return gittree.Snapshot{}, gittree.ErrNoCommit
 	} else if err != nil {
-		return Snapshot{}, err
+		return gittree.Snapshot{}, err
 	}
-	return load(objects, want)
+	return gittree.Load(objects, want)
 }
 
 func (r *Remote) download(ctx context.Context, maxBytes int64, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error) (*memory.Storage, error) {

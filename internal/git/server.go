@@ -1,3 +1,6 @@
+// Package git fetches from and pushes to Git repositories without a checkout. It
+// keeps one commit's files in memory and no history, so neither memory nor the
+// cost of a push grows with a repository's age.
 package git
 
 import (

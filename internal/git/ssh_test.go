@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
@@ -103,9 +105,9 @@ func TestRefusalOverSSHIsHeard(t *testing.T) {
 	// The server stops reading long before the end of this.
 	noise := make([]byte, 8<<20)
 	must(rand.Read(noise))
-	edit := Snapshot{}.Edit()
+	edit := gittree.Snapshot{}.Edit()
 	expect(t, "write", edit.Write("large", noise), "")
-	err := must(NewRemote("ssh://git@"+host+"/repo.git", Options{Secret: login})).Push(t.Context(), "main", must(edit.Commit("Large\n", Author{})))
+	err := must(NewRemote("ssh://git@"+host+"/repo.git", Options{Secret: login})).Push(t.Context(), "main", must(edit.Commit("Large\n", gittree.Author{})))
 	if expect(t, "push", err, "exceeds maximum allowed size"); !errors.Is(err, ErrRefused) {
 		t.Errorf("%v is no refusal", err)
 	}

@@ -3,7 +3,6 @@ package health
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,25 +11,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 )
-
-const defaultTimeout = 15 * time.Minute
-
-// Timeout returns how long a site may stay Pending.
-func Timeout(check *v1alpha1.HealthCheck) time.Duration {
-	return cmp.Or(check.Timeout, &metav1.Duration{Duration: defaultTimeout}).Duration
-}
-
-// Identity is a short digest of what a check reads, and how. It is "" for no check.
-func Identity(check *v1alpha1.HealthCheck) string {
-	if check == nil {
-		return ""
-	}
-	parts := []string{string(check.Source), check.Name}
-	if r := check.Rule; r != nil {
-		parts = append(parts, r.APIVersion, r.Kind, string(r.Revision), string(r.Healthy), string(r.Failed))
-	}
-	return blob.Short(blob.Sum([]byte(strings.Join(parts, "\x00"))), 16)
-}
 
 // Track brings the health of h's published folder up to date. Unless the ledger,
 // which may be nil, shows that the report's commit has that folder, the last verdict
@@ -41,7 +21,7 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	holds := folder != nil && l.Holds(report.Commit, folder)
 	status := standing(h, folder, report.Gone, now)
 	h.Status.Health = status
-	timeout := Timeout(h.Spec.Health)
+	timeout := h.Spec.Health.TimeoutOrDefault()
 	state, left := status.State, status.Since.Add(timeout).Sub(now)
 	status.Applied = status.Applied || holds
 	switch {
@@ -87,7 +67,7 @@ func standing(h *v1alpha1.Hydration, folder *ledger.Folder, gone bool, now time.
 	}
 	subject := status.Subject
 	if folder != nil {
-		subject = blob.Short(blob.Sum([]byte(folder.Files+Identity(h.Spec.Health))), 16)
+		subject = blob.Short(blob.Sum([]byte(folder.Files+h.Spec.Health.Identity())), 16)
 	}
 	if changed := status.Subject != "" && status.Subject != subject; status.State == v1alpha1.HealthHealthy && (changed || gone) {
 		status = fresh

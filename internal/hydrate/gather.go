@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/inputs"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
@@ -40,7 +41,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 		return nil, err
 	}
 	if h.Spec.AsBlueprint != nil {
-		if err := git.CheckBranch(h.Spec.Downstream.Package + "/v1"); err != nil {
+		if err := gittree.CheckBranch(h.Spec.Downstream.Package + "/v1"); err != nil {
 			return nil, problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
 		}
 	}

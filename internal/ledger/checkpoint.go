@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/gittree"
 )
 
 // maxHashLength is that of a SHA-256 commit.
@@ -46,7 +46,7 @@ func (l *Ledger) Checkpoint(changed []string) string {
 }
 
 // readCheckpoint returns what a commit says is undone below dir, or nil if it does not say.
-func readCheckpoint(commit git.Snapshot, dir string) undoneMap {
+func readCheckpoint(commit gittree.Snapshot, dir string) undoneMap {
 	var c checkpoint
 	if json.Unmarshal([]byte(commit.Header), &c) != nil || c.Directory != dir {
 		return nil

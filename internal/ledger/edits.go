@@ -4,8 +4,9 @@ import (
 	"path"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -33,7 +34,7 @@ func (l *Ledger) Untraced() []*Folder {
 // Trace looks in history, which starts at the tip, for who edited f, and for the
 // files that were published there, which it adds to blobs unless they are
 // stored. whole says that there is no older commit: only then does it give up.
-func (l *Ledger) Trace(f *Folder, history []git.Revision, whole, stored bool, blobs blob.Set) {
+func (l *Ledger) Trace(f *Folder, history []gittree.Revision, whole, stored bool, blobs blob.Set) {
 	dir := path.Join(Directory(l.Remote), f.Path)
 	now := history[0].Root.Dir(dir)
 	last, begun := history[0], whole
@@ -51,8 +52,8 @@ func (l *Ledger) Trace(f *Folder, history []git.Revision, whole, stored bool, bl
 }
 
 // findPublished also looks where the lock says that the folder once was.
-func (l *Ledger) findPublished(f *Folder, history []git.Revision, blobs blob.Set) bool {
-	seen := map[*git.Node]bool{nil: true}
+func (l *Ledger) findPublished(f *Folder, history []gittree.Revision, blobs blob.Set) bool {
+	seen := map[*gittree.Node]bool{nil: true}
 	for _, revision := range history {
 		for _, name := range []string{f.Path, f.Lock.Package} {
 			dir := revision.Root.Dir(path.Join(Directory(l.Remote), name))
@@ -60,7 +61,7 @@ func (l *Ledger) findPublished(f *Folder, history []git.Revision, blobs blob.Set
 				continue
 			}
 			seen[dir] = true
-			candidate := scan{digests: map[*git.Node]string{}, blobs: blob.Set{}}
+			candidate := scan{digests: map[*gittree.Node]string{}, blobs: blob.Set{}}
 			if candidate.read(dir).Files == f.Lock.Output {
 				for _, data := range candidate.blobs {
 					blobs.Add(data)

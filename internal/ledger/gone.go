@@ -4,15 +4,16 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // NoteGone finds the sites that have vanished from tip with what the Hydrations
 // had published there. Their clusters prune nothing until the folder is back.
-func (l *Ledger) NoteGone(tip git.Snapshot, hydrations []*v1alpha1.Hydration) {
+func (l *Ledger) NoteGone(tip gittree.Snapshot, hydrations []*v1alpha1.Hydration) {
 	root := tip.Root.Dir(Directory(l.Remote))
 	for _, h := range hydrations {
 		to, was := h.Spec.Downstream, h.Status.Published

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/gittree"
 )
 
 // releasedMessage is how the commits of the first release begin, which have no header.
@@ -13,14 +13,14 @@ var releasedMessage = regexp.MustCompile(`^(Publish|Remove|Orphan|Delete) .*\n\n
 
 // bySluice reports whether Sluice made a commit. marked says that an earlier commit has
 // Sluice's header: a later one with only the message has copied that.
-func bySluice(commit git.Snapshot, marked bool) bool {
+func bySluice(commit gittree.Snapshot, marked bool) bool {
 	return commit.Header != "" || !marked && len(commit.Parents) <= 1 && releasedMessage.MatchString(commit.Message)
 }
 
 // graph holds the commits at hand by their hash.
-type graph map[string]git.Snapshot
+type graph map[string]gittree.Snapshot
 
-func graphOf(history []git.Revision) graph {
+func graphOf(history []gittree.Revision) graph {
 	g := make(graph, len(history))
 	for _, revision := range history {
 		g[revision.Commit] = revision.Snapshot
@@ -31,8 +31,8 @@ func graphOf(history []git.Revision) graph {
 // branchLine is the commits that a branch has had for its tip, one after another.
 type branchLine struct {
 	// steps follow base, the oldest first. base is empty before a branch's first commit.
-	base  git.Snapshot
-	steps []git.Snapshot
+	base  gittree.Snapshot
+	steps []gittree.Snapshot
 	// reached is false if the line ends only because the commits at hand do.
 	reached bool
 	// sure is false if more commits could lead it through another parent of a merge.
@@ -40,7 +40,7 @@ type branchLine struct {
 }
 
 func (l branchLine) has(commit string) bool {
-	return l.base.Commit == commit || slices.ContainsFunc(l.steps, func(s git.Snapshot) bool { return s.Commit == commit })
+	return l.base.Commit == commit || slices.ContainsFunc(l.steps, func(s gittree.Snapshot) bool { return s.Commit == commit })
 }
 
 // line goes back from tip to the first commit that ends accepts, or else as far as it can.
@@ -62,7 +62,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 	case found || at == "":
 		line.base, line.reached = base, true
 	case at == tip:
-		line.base, line.reached = git.Snapshot{Commit: at}, ends(at)
+		line.base, line.reached = gittree.Snapshot{Commit: at}, ends(at)
 	default:
 		// What the oldest commit changed cannot be seen without its parent.
 		line.base, line.steps = line.steps[0], line.steps[1:]
@@ -73,7 +73,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 // parent returns the commit that the branch had before this one, or "". That is
 // the first parent, unless Sluice's commits are only behind another: `git pull`
 // puts the branch second, and such a merge can hide a push together with its revert.
-func (g graph) parent(commit git.Snapshot) (parent string, sure bool) {
+func (g graph) parent(commit gittree.Snapshot) (parent string, sure bool) {
 	switch len(commit.Parents) {
 	case 0:
 		return "", true

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/lock"
 )
 
@@ -22,11 +23,11 @@ type Scanner struct {
 // Scan describes a tip, and also the folders in adopt that have no lock. It
 // adds the files of every folder that it had to read to blobs. A folder that
 // previous, which may be nil, already describes keeps its commit and edit.
-func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip git.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
+func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
 	scan := scan{
 		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
 		known:  s.folders, seen: map[string]Folder{},
-		digests: map[*git.Node]string{}, blobs: blobs,
+		digests: map[*gittree.Node]string{}, blobs: blobs,
 	}
 	root := tip.Root.Dir(Directory(remote))
 	scan.walk("", root)
@@ -54,16 +55,16 @@ type scan struct {
 	ledger      *Ledger
 	known, seen map[string]Folder
 	// digests spares hashing a file that many sites share.
-	digests map[*git.Node]string
+	digests map[*gittree.Node]string
 	blobs   blob.Set
 }
 
-func hasLock(dir *git.Node) bool {
+func hasLock(dir *gittree.Node) bool {
 	e, ok := dir.Find(lock.FileName)
 	return ok && !e.IsDir()
 }
 
-func (s *scan) walk(dir string, node *git.Node) {
+func (s *scan) walk(dir string, node *gittree.Node) {
 	for _, e := range node.Entries() {
 		name := path.Join(dir, e.Name)
 		switch {
@@ -77,7 +78,7 @@ func (s *scan) walk(dir string, node *git.Node) {
 	}
 }
 
-func (s *scan) add(name string, dir *git.Node) {
+func (s *scan) add(name string, dir *gittree.Node) {
 	f, ok := s.known[dir.Hash()]
 	if !ok {
 		f = s.read(dir)
@@ -90,7 +91,7 @@ func (s *scan) add(name string, dir *git.Node) {
 	s.ledger.Folders = append(s.ledger.Folders, f)
 }
 
-func (s *scan) read(dir *git.Node) Folder {
+func (s *scan) read(dir *gittree.Node) Folder {
 	var f Folder
 	listing := blob.Listing{}
 	s.list("", dir, listing, &f)
@@ -115,7 +116,7 @@ func (s *scan) read(dir *git.Node) Folder {
 	return f
 }
 
-func (s *scan) list(dir string, node *git.Node, listing blob.Listing, f *Folder) {
+func (s *scan) list(dir string, node *gittree.Node, listing blob.Listing, f *Folder) {
 	for _, e := range node.Entries() {
 		switch name := path.Join(dir, e.Name); {
 		case name == lock.FileName && !e.IsDir():

@@ -5,7 +5,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/git"
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/internal/lock"
 )
 
@@ -45,7 +46,7 @@ func (u Undo) join(other Undo) Undo {
 //
 // It reports whether that was all the history that matters. If not, the answer
 // stands as far as it goes, and a call with more history replaces it.
-func (l *Ledger) Follow(previous *Ledger, history []git.Revision) (complete bool) {
+func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision) (complete bool) {
 	if previous != nil && previous.Remote != l.Remote {
 		previous = nil
 	}
@@ -108,7 +109,7 @@ func (f *Folder) stamp() *lock.Stamp {
 type undoneMap map[string]Undo
 
 // step takes in one commit, which is Sluice's if own is set. dir is the Repository's directory.
-func (u undoneMap) step(dir string, before, after git.Snapshot, own bool) {
+func (u undoneMap) step(dir string, before, after gittree.Snapshot, own bool) {
 	was, is := before.Root.Dir(dir), after.Root.Dir(dir)
 	switch {
 	case own:
@@ -119,7 +120,7 @@ func (u undoneMap) step(dir string, before, after git.Snapshot, own bool) {
 }
 
 // compare notes the locks at and below name that a person's commit has changed.
-func (u undoneMap) compare(name string, was, is *git.Node, commit string) {
+func (u undoneMap) compare(name string, was, is *gittree.Node, commit string) {
 	if sameNode(was, is) {
 		return
 	}
@@ -158,12 +159,12 @@ func (u undoneMap) bridge(previous, l *Ledger, inHistory bool) {
 	}
 }
 
-func sameNode(a, b *git.Node) bool {
+func sameNode(a, b *gittree.Node) bool {
 	return a == b || a != nil && b != nil && a.Hash() == b.Hash()
 }
 
 // lockIn returns a folder's lock file, or nil.
-func lockIn(dir *git.Node) *git.Node {
+func lockIn(dir *gittree.Node) *gittree.Node {
 	if e, ok := dir.Find(lock.FileName); ok && !e.IsDir() {
 		return e.Node
 	}
@@ -171,7 +172,7 @@ func lockIn(dir *git.Node) *git.Node {
 }
 
 // stampIn returns nil for a lock file that is missing or cannot be read.
-func stampIn(file *git.Node) *lock.Stamp {
+func stampIn(file *gittree.Node) *lock.Stamp {
 	if file == nil {
 		return nil
 	}

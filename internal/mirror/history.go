@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
 )
 
 // History returns up to depth commits from the one in repo's status back, and
 // whether there is no older one. It holds up no pass.
-func (r *Remotes) History(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]git.Revision, bool, error) {
+func (r *Remotes) History(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]gittree.Revision, bool, error) {
 	if repo.Spec.Suspend {
 		return nil, false, fmt.Errorf("the Repository %q is suspended", repo.Name)
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -22,8 +24,8 @@ import (
 type Mirror struct {
 	Spec v1alpha1.GitRemote
 	// Refs and Tip are those of the last poll.
-	Refs git.Refs
-	Tip  git.Snapshot
+	Refs gittree.Refs
+	Tip  gittree.Snapshot
 	// Server is nil if a local repository stands in for it.
 	Server *git.Remote
 
@@ -79,7 +81,7 @@ func checkRemote(remote v1alpha1.GitRemote) error {
 			return fmt.Errorf("spec.git.directory: %w", err)
 		}
 	}
-	if err := git.CheckBranch(remote.Branch); err != nil {
+	if err := gittree.CheckBranch(remote.Branch); err != nil {
 		return fmt.Errorf("spec.git.branch: %w", err)
 	}
 	return nil
@@ -87,13 +89,13 @@ func checkRemote(remote v1alpha1.GitRemote) error {
 
 // Poll reads the remote's refs, and its tip if that has moved. A commit that was
 // just pushed need not be fetched back.
-func (m *Mirror) Poll(ctx context.Context, pushed ...git.Snapshot) error {
+func (m *Mirror) Poll(ctx context.Context, pushed ...gittree.Snapshot) error {
 	refs, err := m.reader.List(ctx)
 	if err != nil {
 		return m.Failed(v1alpha1.FetchFailedReason, "read", err)
 	}
 	hash := refs.Branches[m.Spec.Branch]
-	for _, known := range append(pushed, m.Tip, git.Snapshot{}) {
+	for _, known := range append(pushed, m.Tip, gittree.Snapshot{}) {
 		if known.Commit == hash {
 			m.Refs, m.Tip = refs, known
 			return nil

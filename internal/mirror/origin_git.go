@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/catalog"
-	"github.com/sluice-gitops/sluice/internal/git"
 )
 
 // connector returns a mirror that has read its remote's refs.
@@ -68,7 +69,7 @@ func (g *gitOrigin) resolve(_ context.Context, want catalog.Want) (catalog.Ref, 
 func (g *gitOrigin) open(ctx context.Context, ref catalog.Ref) (extractor, error) {
 	listing := g.memory.refs
 	commit, err := g.mirror.fetch(ctx, ref)
-	if errors.Is(err, git.ErrNoCommit) {
+	if errors.Is(err, gittree.ErrNoCommit) {
 		listing.absent[ref.Hash] = true
 		return func(want catalog.Want, _ blob.Set) catalog.Source { return listing.offer.NotFound(want) }, nil
 	} else if err != nil {
@@ -86,7 +87,7 @@ func (g *gitOrigin) outcome() (string, error) {
 	return fmt.Sprintf("branch %s is at %s", g.mirror.Spec.Branch, blob.Short(g.mirror.Tip.Commit, 12)), nil
 }
 
-func (m *Mirror) fetch(ctx context.Context, ref catalog.Ref) (git.Snapshot, error) {
+func (m *Mirror) fetch(ctx context.Context, ref catalog.Ref) (gittree.Snapshot, error) {
 	switch {
 	case ref.Hash == m.Tip.Commit:
 		return m.Tip, nil

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 )
 
@@ -29,7 +30,7 @@ func (r *Remotes) past(ctx context.Context, m *Mirror, hydrations []*v1alpha1.Hy
 			continue
 		}
 		commit, err := m.reader.Find(ctx, hash)
-		if errors.Is(err, git.ErrNoCommit) {
+		if errors.Is(err, gittree.ErrNoCommit) {
 			continue
 		} else if err != nil {
 			return nil, m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)

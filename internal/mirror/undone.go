@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/git"
@@ -21,7 +23,7 @@ const (
 
 // followed is a commit, and a ledger of it that knows what is undone.
 type followed struct {
-	commit git.Snapshot
+	commit gittree.Snapshot
 	ledger *ledger.Ledger
 }
 
@@ -35,7 +37,7 @@ func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirr
 	if err != nil {
 		return err
 	}
-	complete := l.Follow(previous, []git.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}})
+	complete := l.Follow(previous, []gittree.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}})
 	// The tip's parent is read whatever its size, so that a revert at the tip is never missed.
 	maxBytes := int64(math.MaxInt64)
 	for depth := 2; !complete && depth <= maxHistoryDepth; depth *= 4 {
@@ -67,10 +69,10 @@ func (r *Remotes) lastLedger(ctx context.Context, repo *v1alpha1.Repository, m *
 // Acknowledge remembers a commit that the server has accepted, but that was not
 // read back as the tip. A rewind would leave no trace of it in Git. It must be
 // built on the tip of the last Scan.
-func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed git.Snapshot) error {
+func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed gittree.Snapshot) error {
 	scanner := m.scanner
 	l := scanner.Scan(m.Spec, pushed, nil, nil, blob.Set{})
-	l.Follow(m.last.ledger, []git.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}})
+	l.Follow(m.last.ledger, []gittree.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}})
 	m.last = followed{pushed, l}
 	m.scanned = scanKey{} // Even the same tip now means something else.
 

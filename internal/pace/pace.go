@@ -1,4 +1,5 @@
-// Package pace spaces out the passes of a reconciler that sums up many objects.
+// Package pace decides when a reconciler runs again: after an error, after a burst of
+// events, and in turn with other sets.
 package pace
 
 import (

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -130,12 +132,12 @@ func (p *planner) changes(ctx context.Context) (map[client.ObjectKey][]publish.C
 }
 
 // commit needs no neighbours: the drafts were compared with each other, and all go together.
-func (p *planner) commit(ctx context.Context, s *source, changes []publish.Change) (*git.Node, error) {
+func (p *planner) commit(ctx context.Context, s *source, changes []publish.Change) (*gittree.Node, error) {
 	l, err := p.LedgerOf(ctx, s.key.Namespace, s.key.Name)
 	if err != nil || len(changes) == 0 {
 		return s.mirror.Tip.Root, err
 	}
-	batch, err := publish.Build(s.mirror.Tip, s.mirror.Refs.Tags, l, changes, p.Store.Getter(ctx), git.Author{})
+	batch, err := publish.Build(s.mirror.Tip, s.mirror.Refs.Tags, l, changes, p.Store.Getter(ctx), gittree.Author{})
 	if err != nil {
 		return nil, err
 	} else if left := len(changes) - len(batch.Changes); left > 0 {
@@ -144,7 +146,7 @@ func (p *planner) commit(ctx context.Context, s *source, changes []publish.Chang
 	return batch.Commit.Root, nil
 }
 
-func checkout(files *git.Node, dir string) error {
+func checkout(files *gittree.Node, dir string) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
@@ -153,5 +155,5 @@ func checkout(files *git.Node, dir string) error {
 		return err
 	}
 	defer root.Close()
-	return files.Checkout(root)
+	return git.Checkout(files, root)
 }

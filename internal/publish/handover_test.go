@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"pgregory.net/rapid"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/site"
@@ -86,7 +87,7 @@ func newHanding(before, wishes []string) (*handing, error) {
 
 // build returns the site's packages after a commit of changes.
 func (h *handing) build(changes []Change) ([]string, Batch, error) {
-	batch, err := Build(git.Snapshot{}, nil, h.ledger, changes, h.blobs.Over(nil), git.Author{})
+	batch, err := Build(gittree.Snapshot{}, nil, h.ledger, changes, h.blobs.Over(nil), gittree.Author{})
 	after := slices.Clone(h.before)
 	for i := range after {
 		for _, c := range batch.Changes {

@@ -8,10 +8,11 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/manifest"
@@ -47,7 +48,7 @@ type Change struct {
 // Batch is the commit that holds some changes.
 type Batch struct {
 	// Commit is nil if no change fits.
-	Commit *git.Commit
+	Commit *gittree.Commit
 	// Changes are those that the commit holds.
 	Changes []Change
 	// Incomplete is set if a change was left out because the store lacks a blob.
@@ -61,7 +62,7 @@ type Batch struct {
 // with overlapping paths it takes the first, and none that would give a site an
 // object twice, or give one up without the change that takes it. tags are all
 // that the remote has.
-func Build(tip git.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author git.Author) (Batch, error) {
+func Build(tip gittree.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
 	b := builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
 		get: remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
@@ -163,7 +164,7 @@ func (c claims) add(paths []string) {
 }
 
 type builder struct {
-	edit   *git.Edit
+	edit   *gittree.Edit
 	parent string
 	root   string
 	get    blob.Getter

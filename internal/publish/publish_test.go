@@ -4,10 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/tree"
@@ -21,7 +22,7 @@ func TestBatchSkipsOverlapsAndMissingBlobs(t *testing.T) {
 	blobs := blob.Set{}
 	output := blobs.AddFiles(tree.Files{"a.yaml": []byte("a")})
 	changes := []Change{add("a/b", output), add("a/b", output), add("a", output), add("a/b/c", output), add("lost", blob.Sum(nil)), add("a/bc", output)}
-	batch, err := Build(git.Snapshot{}, nil, &ledger.Ledger{}, changes, blobs.Over(func(string) ([]byte, error) { return nil, blob.ErrMissing }), git.Author{})
+	batch, err := Build(gittree.Snapshot{}, nil, &ledger.Ledger{}, changes, blobs.Over(func(string) ([]byte, error) { return nil, blob.ErrMissing }), gittree.Author{})
 	if err != nil || len(batch.Changes) != 2 || !batch.Incomplete {
 		t.Fatalf("got %+v, %v", batch, err)
 	}

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"pgregory.net/rapid"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
@@ -48,7 +49,7 @@ func oneSite(before, after []string) (published []string, err error) {
 		}
 		changes = append(changes, Change{Draft: d, Neighbours: paths})
 	}
-	batch, err := Build(git.Snapshot{}, nil, l, changes, blobs.Over(nil), git.Author{})
+	batch, err := Build(gittree.Snapshot{}, nil, l, changes, blobs.Over(nil), gittree.Author{})
 	published = slices.Clone(before)
 	for _, c := range batch.Changes {
 		i := slices.Index(paths, c.Paths()[0])
@@ -116,7 +117,7 @@ func TestKeepFileFollowsTheSite(t *testing.T) {
 		if c.left != c.to.Package {
 			change.Write = &draft.Write{Path: c.to.Package, Output: blobs.AddFiles(tree.Files{"a.yaml": nil})}
 		}
-		batch, err := Build(git.Snapshot{}, nil, l, []Change{change}, blobs.Over(nil), git.Author{})
+		batch, err := Build(gittree.Snapshot{}, nil, l, []Change{change}, blobs.Over(nil), gittree.Author{})
 		if err != nil || batch.Commit == nil {
 			t.Fatal(c, err)
 		}

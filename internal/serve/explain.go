@@ -11,12 +11,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
 	"github.com/sluice-gitops/sluice/internal/catalog"
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/explain"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/hydrate"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
@@ -32,7 +33,7 @@ type Tracing struct {
 	Inputs hydrate.Inputs
 	// History returns up to depth commits of a Repository's branch, and whether
 	// there is no older one.
-	History func(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]git.Revision, bool, error)
+	History func(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]gittree.Revision, bool, error)
 }
 
 // Question asks where a field of an object came from.
@@ -220,7 +221,7 @@ func (q *inquiry) versions(ctx context.Context, depth int) ([]explain.Version, b
 	return versions, whole, nil
 }
 
-func addFiles(files tree.Files, dir string, node *git.Node) {
+func addFiles(files tree.Files, dir string, node *gittree.Node) {
 	for _, e := range node.Entries() {
 		if name := path.Join(dir, e.Name); e.IsDir() {
 			addFiles(files, name, e.Node)

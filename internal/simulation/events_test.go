@@ -5,13 +5,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/draft"
 	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
@@ -345,7 +346,9 @@ func (w *world) editByHand() {
 		}
 	}
 	w.say("someone sets %s to %s for %s in Git", key, to, site)
-	w.commit("Hotfix", func(e *git.Edit) error { return e.Write(folderOf(site)+"/app.yaml", []byte(withValue(text, key, to))) })
+	w.commit("Hotfix", func(e *gittree.Edit) error {
+		return e.Write(folderOf(site)+"/app.yaml", []byte(withValue(text, key, to)))
+	})
 }
 
 // hotfix is an edit by hand that the clusters then run for a while.
@@ -363,7 +366,7 @@ func (w *world) revert() {
 	}
 	w.say("someone reverts the last commit")
 	parent := w.commits[len(w.commits)-2]
-	w.commit("Revert", func(e *git.Edit) error {
+	w.commit("Revert", func(e *gittree.Edit) error {
 		must(0, e.Remove("clusters"))
 		for _, site := range allSites {
 			for _, name := range []string{"app.yaml", "sluice.lock"} {
@@ -379,7 +382,7 @@ func (w *world) revert() {
 func (w *world) deleteFolder() {
 	site := pick(w, allSites...)
 	w.say("someone deletes the folder of %s", site)
-	w.commit("Delete", func(e *git.Edit) error { return e.Remove(folderOf(site)) })
+	w.commit("Delete", func(e *gittree.Edit) error { return e.Remove(folderOf(site)) })
 }
 
 func (w *world) toggleFault() {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,7 +21,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lock"
@@ -209,7 +210,7 @@ func (m *manager) want(c api, h *v1alpha1.Hydration) *draft.Want {
 
 func (m *manager) ledgerAt(hash string) *ledger.Ledger {
 	if m.past[hash] == nil {
-		commit := m.commits[slices.IndexFunc(m.commits, func(c git.Snapshot) bool { return c.Commit == hash })]
+		commit := m.commits[slices.IndexFunc(m.commits, func(c gittree.Snapshot) bool { return c.Commit == hash })]
 		scanner, blobs := ledger.Scanner{}, blob.Set{}
 		m.past[hash] = scanner.Scan(m.repo.Spec.Git, commit, nil, nil, blobs)
 		must(0, m.Store.Put(m.ctx, blobs))
@@ -423,7 +424,7 @@ func (m *manager) syncRepository(c api) {
 	sites := m.sites(released, m.set, m.repo)
 	votes := must(m.Votes(m.ctx, m.approvals.all, map[string]*v1alpha1.PackageVariantSet{setName: m.set}, sites))
 	confirmed, _ := gate.Confirm(changes, sites, votes, l, m.now)
-	batch := must(publish.Build(m.tip(), nil, l, confirmed, m.Store.Getter(m.ctx), git.Author{When: m.now}))
+	batch := must(publish.Build(m.tip(), nil, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
 	if batch.Commit == nil {
 		return
 	}
@@ -440,9 +441,9 @@ func (m *manager) scan() *ledger.Ledger {
 		return m.scanned
 	}
 	blobs := blob.Set{}
-	history := make([]git.Revision, len(m.commits))
+	history := make([]gittree.Revision, len(m.commits))
 	for i, commit := range m.commits {
-		history[len(history)-1-i] = git.Revision{Snapshot: commit}
+		history[len(history)-1-i] = gittree.Revision{Snapshot: commit}
 	}
 	l := m.scanner.Scan(m.repo.Spec.Git, m.tip(), nil, m.scanned, blobs)
 	l.Follow(m.scanned, history)

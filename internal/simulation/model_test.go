@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/health"
 )
 
@@ -137,7 +138,7 @@ func (m *model) planned(c api, digest, message string) {
 }
 
 // pushed judges a commit of Sluice's. seen are the Hydrations as its Repository had them.
-func (m *model) pushed(before, after git.Snapshot, seen map[string]*v1alpha1.Hydration) {
+func (m *model) pushed(before, after gittree.Snapshot, seen map[string]*v1alpha1.Hydration) {
 	m.weigh()
 	for _, site := range allSites {
 		stamp := file(after, site, "sluice.lock")
@@ -321,7 +322,7 @@ func (m *model) settled() {
 }
 
 // edited notes a person's commit.
-func (m *model) edited(before, after git.Snapshot) {
+func (m *model) edited(before, after gittree.Snapshot) {
 	for _, site := range allSites {
 		if file(before, site, "sluice.lock") != file(after, site, "sluice.lock") {
 			*m.sites[site] = record{published: file(after, site, "app.yaml"), undone: true, down: m.sites[site].down}

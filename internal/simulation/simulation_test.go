@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/health"
 )
 
@@ -122,8 +123,8 @@ func play(seed uint64) (w *world, broken violation) {
 func newWorld(seed uint64) *world {
 	w := &world{rand: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), faults: map[string]error{}, copies: blob.Set{}}
 	w.model, w.readers = newModel(w), pick(w, allSites, allSites[2:])
-	w.commits = []git.Snapshot{{}}
-	w.commit("Begin", func(e *git.Edit) error { return e.Write("README.md", []byte("Sites.\n")) })
+	w.commits = []gittree.Snapshot{{}}
+	w.commit("Begin", func(e *gittree.Edit) error { return e.Write("README.md", []byte("Sites.\n")) })
 	w.commits = w.commits[1:]
 
 	w.repo = &repository{Repository: &v1alpha1.Repository{ObjectMeta: w.meta("fleet")}}

@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-gitops/sluice/internal/gittree"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/git"
 	"github.com/sluice-gitops/sluice/internal/health"
 	"github.com/sluice-gitops/sluice/internal/ledger"
 	"github.com/sluice-gitops/sluice/internal/lookup"
@@ -84,7 +85,7 @@ type world struct {
 	faults map[string]error
 
 	// commits is the branch, the oldest first.
-	commits []git.Snapshot
+	commits []gittree.Snapshot
 	// outage lets one more push through, and then nothing is read until it ends.
 	outage, unreachable bool
 
@@ -186,10 +187,10 @@ func (w *world) putApproval(was, next *v1alpha1.Approval) {
 
 func folderOf(site string) string { return "clusters/" + site + "/app" }
 
-func (w *world) tip() git.Snapshot { return w.commits[len(w.commits)-1] }
+func (w *world) tip() gittree.Snapshot { return w.commits[len(w.commits)-1] }
 
 // file returns "" if a commit has no such file in a site's folder.
-func file(commit git.Snapshot, site, name string) string {
+func file(commit gittree.Snapshot, site, name string) string {
 	if e, ok := commit.Root.Find(folderOf(site) + "/" + name); ok {
 		return string(e.Node.Data())
 	}
@@ -219,9 +220,9 @@ func withValue(manifest, key, to string) string {
 }
 
 // commit is a person's.
-func (w *world) commit(message string, change func(*git.Edit) error) {
+func (w *world) commit(message string, change func(*gittree.Edit) error) {
 	before, edit := w.tip(), w.tip().Edit()
 	must(0, change(edit))
-	w.commits = append(w.commits, must(edit.Commit(message+"\n", git.Author{Name: "Someone", When: w.now})).Snapshot)
+	w.commits = append(w.commits, must(edit.Commit(message+"\n", gittree.Author{Name: "Someone", When: w.now})).Snapshot)
 	w.model.edited(before, w.tip())
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/gate"
 )
 
 // Model holds the sets, Hydrations and Approvals of one namespace.
@@ -33,7 +33,7 @@ type member struct {
 
 func memberOf(h *v1alpha1.Hydration) *member {
 	m := &member{Hydration: h, set: h.OwningSet(), target: h.Annotations[v1alpha1.TargetAnnotation]}
-	m.labels, _ = fanout.Member{Child: h}.Site(nil)
+	m.labels, _ = gate.PlacementOf(h, nil)
 	return m
 }
 

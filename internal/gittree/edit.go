@@ -1,4 +1,4 @@
-package git
+package gittree
 
 import (
 	"errors"
@@ -90,10 +90,11 @@ func (e *Edit) Write(name string, data []byte) error {
 	if was, _ := e.base.Root.Find(name); was.mode == filemode.Executable {
 		mode = was.mode
 	}
-	return e.put(name, data, mode)
+	return e.WriteMode(name, data, mode)
 }
 
-func (e *Edit) put(name string, data []byte, mode filemode.FileMode) error {
+// WriteMode is Write for a file or a link with a given mode.
+func (e *Edit) WriteMode(name string, data []byte, mode filemode.FileMode) error {
 	d, err := e.dir(path.Dir(name))
 	if err != nil {
 		return err
@@ -119,7 +120,8 @@ type Commit struct {
 	NewTags    []string
 	DeleteTags map[string]string
 
-	parent plumbing.Hash
+	// Parent is zero for a branch's first commit.
+	Parent plumbing.Hash
 	// added holds the objects that the parent lacks.
 	added *memory.Storage
 }
@@ -150,12 +152,12 @@ func (e *Edit) Commit(message string, author Author) (*Commit, error) {
 	}
 	hash, err := w.added.SetEncodedObject(encoded)
 	snapshot := Snapshot{Commit: hash.String(), Root: root, Message: message, Parents: parentsOf(&commit), Header: e.Header, Seal: seal}
-	return &Commit{Snapshot: snapshot, parent: parent, added: w.added}, err
+	return &Commit{Snapshot: snapshot, Parent: parent, added: w.added}, err
 }
 
-// pack writes the commit's new objects. Searching for deltas would cost more
+// Pack writes the commit's new objects. Searching for deltas would cost more
 // time than sending small, compressed files does.
-func (c *Commit) pack(w io.Writer) error {
+func (c *Commit) Pack(w io.Writer) error {
 	_, err := packfile.NewEncoder(w, c.added, false).Encode(slices.Collect(maps.Keys(c.added.Objects)), 0)
 	return err
 }

@@ -1,7 +1,4 @@
-// Package leader labels the pod that leads, so that a Service reaches it alone.
-// Readiness cannot say that: a Deployment with a replica that is never ready never
-// finishes an upgrade.
-package leader
+package controllers
 
 import (
 	"context"
@@ -13,16 +10,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// Label is "true" on the leader's pod, and "false" on the others.
-const Label = "sluice.dev/leader"
+// LeaderLabel is "true" on the leader's pod, and "false" on the others.
+const LeaderLabel = "sluice.dev/leader"
 
-// Mark has pod labelled once mgr leads. A leader that loses its lease exits, and
+// labelLeader labels pod once mgr leads, so that a Service reaches it alone. Readiness cannot
+// say that: a Deployment with a replica that is never ready never finishes an upgrade.
+//
+// A leader that loses its lease exits, and
 // is not ready again until this call has taken the label back.
-func Mark(ctx context.Context, mgr manager.Manager, pod client.ObjectKey) error {
+func labelLeader(ctx context.Context, mgr manager.Manager, pod client.ObjectKey) error {
 	label := func(ctx context.Context, leads bool) error {
 		p := &corev1.Pod{}
 		p.Namespace, p.Name = pod.Namespace, pod.Name
-		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%t"}}}`, Label, leads)
+		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%t"}}}`, LeaderLabel, leads)
 		if err := mgr.GetClient().Patch(ctx, p, client.RawPatch(types.MergePatchType, patch)); err != nil {
 			return fmt.Errorf("label the pod %s: %w", pod, err)
 		}

@@ -1,4 +1,4 @@
-package buildinfo
+package cli
 
 import (
 	"runtime/debug"
@@ -18,7 +18,7 @@ func TestStampComesBeforeBuildInfo(t *testing.T) {
 		{module: "v0.3.0", settings: checkout[:1], want: "v0.3.0 (commit 0123456789ab, go"},
 		{stamp: "v1.0.0", module: "v0.3.0", settings: checkout, want: "v1.0.0 (commit 0123456789ab with changes, go"},
 	} {
-		got := describe(c.stamp, &debug.BuildInfo{Main: debug.Module{Version: c.module}, Settings: c.settings}).String()
+		got := describeBuild(c.stamp, &debug.BuildInfo{Main: debug.Module{Version: c.module}, Settings: c.settings}).String()
 		if !strings.HasPrefix(got, c.want) {
 			t.Errorf("got %q, want it to start with %q", got, c.want)
 		}

@@ -1,5 +1,4 @@
-// Package buildinfo says which build of Sluice this is.
-package buildinfo
+package cli
 
 import (
 	"cmp"
@@ -11,11 +10,11 @@ import (
 
 // stamp overrides the module's version:
 //
-//	go build -ldflags "-X github.com/sluice-gitops/sluice/internal/buildinfo.stamp=v1.2.3"
+//	go build -ldflags "-X github.com/sluice-gitops/sluice/internal/cli.stamp=v1.2.3"
 var stamp string
 
-// Info describes a build.
-type Info struct {
+// buildInfo describes a build.
+type buildInfo struct {
 	// Version is "devel" if neither the linker nor the go command gave one.
 	Version string `json:"version"`
 	Commit  string `json:"commit,omitempty"`
@@ -25,14 +24,14 @@ type Info struct {
 	Platform string `json:"platform"`
 }
 
-// Get describes the running program.
-func Get() Info {
+// thisBuild describes the running program.
+func thisBuild() buildInfo {
 	build, _ := debug.ReadBuildInfo()
-	return describe(stamp, cmp.Or(build, &debug.BuildInfo{}))
+	return describeBuild(stamp, cmp.Or(build, &debug.BuildInfo{}))
 }
 
-func describe(stamp string, build *debug.BuildInfo) Info {
-	info := Info{
+func describeBuild(stamp string, build *debug.BuildInfo) buildInfo {
+	info := buildInfo{
 		Version: cmp.Or(stamp, strings.Trim(build.Main.Version, "()"), "devel"),
 		Go:      runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 	}
@@ -47,7 +46,7 @@ func describe(stamp string, build *debug.BuildInfo) Info {
 	return info
 }
 
-func (i Info) String() string {
+func (i buildInfo) String() string {
 	source := ""
 	if i.Modified {
 		source = fmt.Sprintf("commit %.12s with changes, ", i.Commit)

@@ -1,5 +1,4 @@
-// Package collect keeps the store from growing for ever.
-package collect
+package controllers
 
 import (
 	"context"
