@@ -64,56 +64,125 @@ linters:
           list-mode: strict
           files: ["**/api/v1alpha1/**", "!$test"]
           allow: [$gostd, k8s.io/apimachinery]
+        # A package imports only its own group and the groups before it. Each rule lists
+        # what its group may import, so a new package is guarded by where it lies.
+        shared:
+          list-mode: lax
+          files: ["**/internal/{text,problem,expr,lru}/**", "!$test"]
+          deny: &later
+            - {pkg: github.com/sluice-gitops/sluice/internal, desc: it lies in a later group (see docs/develop/code.md)}
+            - {pkg: github.com/sluice-gitops/sluice/controllers, desc: nothing in internal imports a reconciler}
+          allow:
+            - &text github.com/sluice-gitops/sluice/internal/text
+            - &problem github.com/sluice-gitops/sluice/internal/problem
+            - &expr github.com/sluice-gitops/sluice/internal/expr
+            - &lru github.com/sluice-gitops/sluice/internal/lru
+        content:
+          list-mode: lax
+          files: ["**/internal/content/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru,
+            &content github.com/sluice-gitops/sluice/internal/content]
+        render:
+          list-mode: lax
+          files: ["**/internal/{render,porch}/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content,
+            &render github.com/sluice-gitops/sluice/internal/render, &porch github.com/sluice-gitops/sluice/internal/porch]
+        repo:
+          list-mode: lax
+          files: ["**/internal/repo/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch,
+            &repo github.com/sluice-gitops/sluice/internal/repo]
+        change:
+          list-mode: lax
+          files: ["**/internal/change/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo,
+            &change github.com/sluice-gitops/sluice/internal/change]
+        approval:
+          list-mode: lax
+          files: ["**/internal/approval/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change,
+            &approval github.com/sluice-gitops/sluice/internal/approval]
+        fleet:
+          list-mode: lax
+          files: ["**/internal/fleet/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval,
+            &fleet github.com/sluice-gitops/sluice/internal/fleet]
+        report:
+          list-mode: lax
+          files: ["**/internal/report/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet,
+            &report github.com/sluice-gitops/sluice/internal/report]
+        remote:
+          list-mode: lax
+          files: ["**/internal/{remote,store}/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet, *report,
+            &remote github.com/sluice-gitops/sluice/internal/remote, &store github.com/sluice-gitops/sluice/internal/store]
+        kube:
+          list-mode: lax
+          files: ["**/internal/kube/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet, *report, *remote, *store,
+            &kube github.com/sluice-gitops/sluice/internal/kube]
+        sync:
+          list-mode: lax
+          files: ["**/internal/sync/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet, *report, *remote, *store, *kube,
+            &sync github.com/sluice-gitops/sluice/internal/sync]
+        endpoint:
+          list-mode: lax
+          files: ["**/internal/endpoint/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet, *report, *remote, *store, *kube, *sync,
+            &endpoint github.com/sluice-gitops/sluice/internal/endpoint]
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          deny: *later
+          allow: [*text, *problem, *expr, *lru, *content, *render, *porch, *repo, *change, *approval, *fleet, *report, *remote, *store, *kube, *sync, *endpoint,
+            &cli github.com/sluice-gitops/sluice/internal/cli]
         reconcilers:
-          files: ["**/controllers/*/**", "**/internal/**", "!$test"]
+          files: ["**/controllers/*/**", "!$test"]
           deny:
-            - pkg: github.com/sluice-gitops/sluice/controllers
-              desc: reconcilers meet only in status and the store, so that each can run alone
+            - {pkg: github.com/sluice-gitops/sluice/controllers, desc: reconcilers meet only in status and the store}
+            - {pkg: *cli, desc: the manager runs no command}
+
+        # These borders cross the groups.
         pure:
-          files:
-            - &pure "**/internal/{blob,recent,text,problem,tree,manifest,usable,render,function,helm,kustomize,recipe,fanout,fleet,merge,archive,signature,pins,site,bootstrap,sitepatch,rollout,window,health,diff,rule,expr,gate,draft,publish,lock,ledger,catalog,review,explain,overview,checkup,porch}/**"
-            - "!$test"
+          files: [&pure "**/internal/{text,problem,expr,lru,content,render,porch,repo,change,approval,fleet,report}/**", "!$test"]
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
             - {pkg: k8s.io/client-go, desc: a pure package has no client}
             - {pkg: net/http, desc: a pure package has no network}
             - {pkg: net$, desc: a pure package has no network}
+            - {pkg: github.com/go-git/go-git/v5/plumbing/transport, desc: a pure package has no network}
+            - {pkg: github.com/go-git/go-git/v5$, desc: a pure package has no network}
             - {pkg: database/sql, desc: a pure package has no store}
-            - {pkg: github.com/sluice-gitops/sluice/internal/store, desc: a pure package has no store}
-            - {pkg: github.com/sluice-gitops/sluice/internal/hydrate, desc: a pure package has no client}
-            - {pkg: github.com/sluice-gitops/sluice/internal/index, desc: a pure package has no client}
-            - {pkg: github.com/sluice-gitops/sluice/internal/inputs, desc: a pure package has no client}
-            - {pkg: github.com/sluice-gitops/sluice/internal/lookup, desc: a pure package has no client}
-            - {pkg: github.com/sluice-gitops/sluice/internal/metrics, desc: a pure package has no clock}
-            - {pkg: github.com/sluice-gitops/sluice/internal/status, desc: a pure package has no client}
-            - {pkg: github.com/sluice-gitops/sluice/internal/notify, desc: a pure package has no network}
-            - {pkg: github.com/sluice-gitops/sluice/internal/serve, desc: a pure package has no network}
         machine:
-          files: [*pure, "!**/internal/function/custom/**", "!$test"]
+          files: [*pure, "!**/internal/render/function/custom/**", "!$test"]
           deny:
             - {pkg: os$, desc: a pure package reads no file and no environment}
             - {pkg: os/exec, desc: only a custom function runs a program}
-        remotes:
+        credentials:
           files:
             - "**/controllers/**"
-            - "**/internal/**"
+            - "**/internal/{kube,sync,endpoint,cli}/**"
             - "!**/controllers/repository/**"
-            - "!**/internal/{mirror,preview,git,chartrepo,registry,fluxsource,download,testbed}/**"
+            - "!**/internal/{sync/mirror,cli/plan}/**"
             - "!$test"
           deny:
-            - {pkg: github.com/sluice-gitops/sluice/internal/access, desc: &remote only the Repository reconciler and `sluice plan` reach a remote}
-            - {pkg: github.com/sluice-gitops/sluice/internal/chartrepo, desc: *remote}
-            - {pkg: github.com/sluice-gitops/sluice/internal/download, desc: *remote}
-            - {pkg: github.com/sluice-gitops/sluice/internal/fluxsource, desc: *remote}
-            - {pkg: github.com/sluice-gitops/sluice/internal/mirror, desc: *remote}
-            - {pkg: github.com/sluice-gitops/sluice/internal/registry, desc: *remote}
-        transports:
-          files: ["!**/internal/git/**"]
-          deny:
-            - {pkg: github.com/go-git/go-git/v5/plumbing/transport, desc: only internal/git talks to a remote}
-            - {pkg: github.com/go-git/go-git/v5$, desc: only internal/git talks to a remote}
+            - {pkg: *remote, desc: &credentials only the Repository reconciler and `sluice plan` reach a remote}
+            - {pkg: github.com/sluice-gitops/sluice/internal/sync/mirror, desc: *credentials}
         testbed:
-          files: ["**/cmd/**", "**/controllers/**", "**/internal/**", "!**/internal/testbed/**", "!$test"]
+          files: ["**/cmd/**", "**/controllers/**", "!$test"]
           deny:
             - {pkg: github.com/sluice-gitops/sluice/internal/testbed, desc: the test bed is no part of the product}
 

@@ -31,7 +31,8 @@ endif
 
 # What `make race` runs: these packages, and tests that between them start every
 # worker, cache and server of the manager.
-CONCURRENT := access diff git notify pace receiver recent registry review serve status store ui
+CONCURRENT := lru change/compare report/diff remote/access remote/git remote/registry store kube/conditions kube/requeue \
+	endpoint/notify endpoint/receiver endpoint/serve cli/ui
 RACING := RolloutTakesOnePush|EachWaveIsOnePush|ChartValuesAreLayered|OverlayFollowsItsBase|SetResolvesAnImageOnce|$\
 	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas
 
@@ -64,7 +65,7 @@ dev: $(CLUSTER) $(KUBECTL) build bin/demo ## Keep the demo's stack running, to e
 
 test: $(CLUSTER) $(KUBECTL) bin/helm build ## Run the unit and envtest suites
 	@# The simulator gets all cores to itself, and is then cached.
-	go test -timeout 20m -parallel 8 ./internal/simulation
+	go test -timeout 20m -parallel 8 ./simulation
 	go test -timeout 20m -parallel 8 ./...
 
 # The detector needs cgo, and so a second build of all dependencies.
@@ -107,7 +108,7 @@ lint: bin/golangci-lint ## Run golangci-lint, on tests too
 WEB := hack/tools/web
 
 web: $(WEB)/node_modules/.package-lock.json ## Lint and type-check the web view (needs Node.js)
-	$(WEB)/node_modules/.bin/eslint --max-warnings 0 --config $(WEB)/eslint.config.js internal/ui/page
+	$(WEB)/node_modules/.bin/eslint --max-warnings 0 --config $(WEB)/eslint.config.js internal/cli/ui/page
 	$(WEB)/node_modules/.bin/tsc --checkJs --strict --project $(WEB)
 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package.json $(WEB)/package-lock.json

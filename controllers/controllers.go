@@ -30,12 +30,12 @@ import (
 	"github.com/sluice-gitops/sluice/controllers/hydration"
 	"github.com/sluice-gitops/sluice/controllers/packagevariantset"
 	"github.com/sluice-gitops/sluice/controllers/repository"
-	"github.com/sluice-gitops/sluice/internal/function/custom"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/metrics"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/metrics"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/render/function/custom"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 

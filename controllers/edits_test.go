@@ -26,7 +26,7 @@ func TestMergeCasesThroughGitWithTheStoreLost(t *testing.T) {
 		Name, Want            string
 		Base, Local, Upstream *string
 	}
-	data, err := os.ReadFile("../internal/merge/testdata/cases.yaml")
+	data, err := os.ReadFile("../internal/change/merge/testdata/cases.yaml")
 	w := newWorld(t, 0)
 	w.must(err)
 	w.must(yaml.Unmarshal(data, &cases))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/cli"
-	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 

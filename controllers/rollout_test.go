@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/lock"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 
 func TestRolloutTakesOnePushAndThreeWritesASite(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/controllers"
-	"github.com/sluice-gitops/sluice/internal/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 )

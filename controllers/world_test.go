@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 )
@@ -242,7 +242,7 @@ func (w *world) eventually(what string, check func() error) {
 
 // await reads o until its Ready condition answers its spec with that reason, a
 // message that has all the words, and whatever else ok asks.
-func await[T status.Object](w *world, o T, reason string, ok func(T) bool, words ...string) T {
+func await[T conditions.Object](w *world, o T, reason string, ok func(T) bool, words ...string) T {
 	w.t.Helper()
 	var got T
 	w.eventually(fmt.Sprintf("%T %s to be %s %q", o, o.GetName(), reason, words), func() error {

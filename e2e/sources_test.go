@@ -17,13 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/archive"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/content/archive"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/chartserver"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // bucket is as much of S3 as Flux needs to read the bucket "packages".
@@ -47,7 +47,7 @@ func (b *bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (w *world) awaitSourceReason(o status.Object, name, reason, words string) {
+func (w *world) awaitSourceReason(o conditions.Object, name, reason, words string) {
 	w.t.Helper()
 	w.must(testbed.Poll(w.ctx, fmt.Sprintf("%T %s to be %s", o, name, reason), func() error {
 		if err := w.Client.Get(w.ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: name}, o); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/controllers"
 	"github.com/sluice-gitops/sluice/internal/cli"
-	"github.com/sluice-gitops/sluice/internal/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 )
 
 func newManagerCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 )
 
 const (
@@ -24,7 +24,7 @@ type election struct {
 	now time.Time
 	// subject is nil if it does not exist or is being deleted.
 	subject client.Object
-	sites   map[string]gate.Site
+	sites   map[string]gate.Candidate
 	// approvals are sorted from the oldest on.
 	approvals []*v1alpha1.Approval
 	// votes has one for each open Approval, unless there is no subject.

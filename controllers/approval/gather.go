@@ -11,14 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/lookup"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*election, error) {
-	e := &election{req: req, now: time.Now(), sites: map[string]gate.Site{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
+	e := &election{req: req, now: time.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
 	set, hydrations, err := r.members(ctx, e)
 	if err != nil {
 		return nil, err

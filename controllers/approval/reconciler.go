@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/status"
 )
 
 // +kubebuilder:rbac:groups=sluice.dev,resources=repositories;packagevariantsets;hydrations,verbs=get;list;watch
@@ -33,8 +33,8 @@ type reconciler struct {
 	client client.Client
 	// live reads past the cache.
 	live   client.Reader
-	status *status.Writer
-	pacer  pace.Pacer[request]
+	status *conditions.Writer
+	pacer  requeue.Pacer[request]
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Result, error) {
@@ -45,10 +45,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 	}
 	e, err := r.gather(ctx, req)
 	if err != nil {
-		return pace.Result(err, 0)
+		return requeue.Result(err, 0)
 	}
 	backlog = e.backlog()
-	return pace.Result(errors.Join(r.updateAll(ctx, e), r.automate(ctx, e), r.prune(ctx, e)), e.interval())
+	return requeue.Result(errors.Join(r.updateAll(ctx, e), r.automate(ctx, e), r.prune(ctx, e)), e.interval())
 }
 
 // updateAll lets the status of an Approval stand while the set rebuilds its plan.
@@ -70,8 +70,8 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *e
 	}
 	before := a.DeepCopy()
 	err := r.sync(ctx, a, e.votes[cached], e)
-	status.Summarize(a, err)
-	_, retry := pace.Result(err, 0)
+	conditions.Summarize(a, err)
+	_, retry := requeue.Result(err, 0)
 	// Without its copies an Approval still works, for as long as the store lasts.
 	errCopy := r.keepCopies(ctx, a)
 	return errors.Join(r.status.Write(ctx, before, a), retry, errCopy)
@@ -94,7 +94,7 @@ func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.
 	a.Status = next
 	reason, message, err := verdict.Ready()
 	if err == nil {
-		status.MarkReady(a, reason, message)
+		conditions.MarkReady(a, reason, message)
 	}
 	return err
 }

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
@@ -30,15 +30,15 @@ func Setup(mgr manager.Manager, s *store.Store) error {
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		client: mgr.GetClient(),
 		live:   mgr.GetAPIReader(),
-		status: &status.Writer{Client: mgr.GetClient()},
+		status: &conditions.Writer{Client: mgr.GetClient()},
 	}
 	return builder.TypedControllerManagedBy[request](mgr).
 		Named("approval").
-		Watches(&v1alpha1.Approval{}, pace.Handler(&r.pacer, r.forApproval)).
+		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
 		Watches(&v1alpha1.Approval{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.created}).
-		Watches(&v1alpha1.PackageVariantSet{}, pace.Handler(&r.pacer, forSet)).
-		Watches(&v1alpha1.Hydration{}, pace.Handler(&r.pacer, forHydration)).
-		Watches(&v1alpha1.Repository{}, pace.Handler(&r.pacer, r.forRepository), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, forSet)).
+		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
+		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WithLogConstructor(func(req *request) logr.Logger {
 			logger := mgr.GetLogger().WithValues("controller", "approval")
 			if req != nil {
@@ -46,7 +46,7 @@ func Setup(mgr manager.Manager, s *store.Store) error {
 			}
 			return logger
 		}).
-		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[request]()}).
+		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[request]()}).
 		Complete(r)
 }
 

@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/health"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/fleet/health"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
 
 // +kubebuilder:rbac:groups=kustomize.toolkit.fluxcd.io,resources=kustomizations,verbs=get;list;watch
@@ -20,7 +20,7 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 	published := h.Status.Published
 	if h.Spec.Health == nil || published == nil || published.Output == "" {
 		h.Status.Health = nil
-		status.MarkHealth(h, "", "")
+		conditions.MarkHealth(h, "", "")
 		return 0
 	}
 	report, err := r.report(ctx, h)
@@ -29,7 +29,7 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 	}
 	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
 	message, left := health.Track(h, report, l, time.Now())
-	status.MarkHealth(h, h.Status.Health.State, message)
+	conditions.MarkHealth(h, h.Status.Health.State, message)
 	return left
 }
 

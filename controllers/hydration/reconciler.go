@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/hydrate"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
+	"github.com/sluice-gitops/sluice/internal/endpoint/receiver"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/receiver"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/sync/hydrate"
 )
 
 // +kubebuilder:rbac:groups=sluice.dev,resources=hydrations;repositories,verbs=get;list;watch
@@ -29,7 +29,7 @@ const recheckInterval = 5 * time.Minute
 
 type reconciler struct {
 	lookup.Reader
-	status   *status.Writer
+	status   *conditions.Writer
 	inputs   *inputs.Watcher
 	drafter  *hydrate.Drafter
 	receiver *receiver.Receiver
@@ -38,7 +38,7 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	h := &v1alpha1.Hydration{}
 	if err := r.status.Get(ctx, req.NamespacedName, h); err != nil {
-		return pace.Result(client.IgnoreNotFound(err), 0)
+		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := h.DeepCopy()
 	err := r.drafter.Sync(ctx, h)
@@ -46,9 +46,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		reflect.DeepEqual(before.Status.Rollback, h.Status.Rollback) && reflect.DeepEqual(before.Status.Images, h.Status.Images) {
 		// What the status says still stands, and a moment's wait is not worth
 		// a write for every site.
-		return pace.Result(err, 0)
+		return requeue.Result(err, 0)
 	}
-	status.Summarize(h, err)
+	conditions.Summarize(h, err)
 	interval, recheck := r.syncHealth(ctx, h), problem.RecheckAfter(err)
 	if h.Waiting() || held(h) {
 		recheck = recheckInterval
@@ -56,5 +56,5 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if recheck > 0 {
 		interval = min(cmp.Or(interval, recheck), recheck)
 	}
-	return pace.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
+	return requeue.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
 }

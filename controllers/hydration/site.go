@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/site"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
 // concerned reports whether another package's change can change h's status.

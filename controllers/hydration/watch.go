@@ -16,17 +16,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/catalog"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/hydrate"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
+	"github.com/sluice-gitops/sluice/internal/sync/hydrate"
 )
 
 // workers mostly wait for the API server.
@@ -44,11 +44,11 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine 
 	}
 	r := &reconciler{
 		Reader: reader,
-		status: &status.Writer{Client: mgr.GetClient(), Stored: status.RecordChanges(mgr.GetEventRecorder(status.Reporter))},
+		status: &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
 		inputs: watcher, drafter: drafter,
 	}
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.Hydration{}, builder.WithPredicates(pace.Asked)).
+		For(&v1alpha1.Hydration{}, builder.WithPredicates(requeue.Asked)).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.rivalEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.neighbourEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Repository{}, r.repositoryEvents())).
@@ -57,7 +57,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine 
 			return nil
 		})).
 		WatchesRawSource(r.listen(mgr, healthAddress)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request](), NewQueue: pace.FairQueue(r.setOf)}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request](), NewQueue: requeue.FairQueue(r.setOf)}).
 		Complete(r)
 }
 

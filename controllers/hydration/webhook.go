@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/receiver"
+	"github.com/sluice-gitops/sluice/internal/endpoint/receiver"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/recipe"
+	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // answers reads each input of a set's sites once in a pass, so that all are held to the

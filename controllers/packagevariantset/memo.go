@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/catalog"
-	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/index"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/rollout"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 )
 
 // memo keeps the fan-out of one generation of a set between passes, so that a

@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/endpoint/notify"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/notify"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
@@ -35,8 +35,8 @@ type audience struct {
 }
 
 // setUp has n listen to the statuses that w stores.
-func (n *notifier) setUp(mgr manager.Manager, w *status.Writer) error {
-	n.recorder = mgr.GetEventRecorder(status.Reporter)
+func (n *notifier) setUp(mgr manager.Manager, w *conditions.Writer) error {
+	n.recorder = mgr.GetEventRecorder(conditions.Reporter)
 	n.sender = notify.NewSender(mgr.GetAPIReader(), n.recorder)
 	w.Stored = n.stored
 	return mgr.Add(n.sender)
@@ -63,7 +63,7 @@ func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summa
 	}
 }
 
-func (n *notifier) stored(before, after status.Object) {
+func (n *notifier) stored(before, after conditions.Object) {
 	was, _ := before.(*v1alpha1.PackageVariantSet)
 	set, _ := after.(*v1alpha1.PackageVariantSet)
 	a := n.audienceOf(set)

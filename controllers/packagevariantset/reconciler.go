@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/status"
 )
 
 // +kubebuilder:rbac:groups=sluice.dev,resources=packagevariantsets;repositories;approvals,verbs=get;list;watch
@@ -38,9 +38,9 @@ const (
 type reconciler struct {
 	lookup.Reader
 	client client.Client
-	status *status.Writer
+	status *conditions.Writer
 	inputs *inputs.Watcher
-	pacer  pace.Pacer[reconcile.Request]
+	pacer  requeue.Pacer[reconcile.Request]
 	// memos holds each set's *memo by its key.
 	memos sync.Map
 
@@ -54,7 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 			r.memos.Delete(req.NamespacedName)
 			r.notifier.forget(req.NamespacedName)
 		}
-		return pace.Result(client.IgnoreNotFound(err), 0)
+		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := set.DeepCopy()
 	set.Status.Plan, set.Status.Counts = nil, cmp.Or(set.Status.Counts, &v1alpha1.SetCounts{})
@@ -63,10 +63,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	err := r.sync(ctx, req, set)
 	if errors.Is(err, blob.ErrMissing) && before.Status.ObservedGeneration == set.Generation {
-		return pace.Result(err, 0) // The status stands while the store is rebuilt.
+		return requeue.Result(err, 0) // The status stands while the store is rebuilt.
 	}
 	set.Status.Drafting = problem.IsPending(err)
-	status.Summarize(set, err)
+	conditions.Summarize(set, err)
 	interval := recheckInterval
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
@@ -74,12 +74,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
 		interval = min(interval, max(time.Until(m.next), time.Millisecond))
 	}
-	return pace.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
+	return requeue.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
 }
 
 func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alpha1.PackageVariantSet) error {
 	if set.Spec.Suspend {
-		return status.ErrSuspended
+		return conditions.ErrSuspended
 	}
 	start := time.Now()
 	m, err := r.memo(set)
@@ -94,7 +94,7 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	state, health := summary.Health()
-	status.MarkHealth(set, state, health)
+	conditions.MarkHealth(set, state, health)
 	if m.barrier.Passes(survey.sites, survey.shared, start) {
 		if err := r.plan(ctx, set, m, survey, &summary); err != nil {
 			return err
@@ -108,7 +108,7 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	}
 	reason, message, err := summary.Ready(survey.notes)
 	if err == nil {
-		status.MarkReady(set, reason, message)
+		conditions.MarkReady(set, reason, message)
 	}
 	return err
 }

@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/health"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet/health"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // patience is how long a write may take to show in the cache, and how long a
@@ -116,7 +116,7 @@ func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantS
 	if err != nil && !errors.Is(err, blob.ErrMissing) {
 		return err
 	}
-	needs := gate.NewSite(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: m.schedule.Calls(h)}, s.now)
+	needs := gate.NewCandidate(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: m.schedule.Calls(h)}, s.now)
 	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
 	if needs.Freeze.Reason != "" && s.notes.Freeze == "" {
 		s.notes.Freeze = "waiting for " + needs.Freeze.Reason

@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/pace"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
@@ -30,17 +30,17 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
 	r := &reconciler{
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		client: mgr.GetClient(),
-		status: &status.Writer{Client: mgr.GetClient()},
+		status: &conditions.Writer{Client: mgr.GetClient()},
 		inputs: watcher,
 	}
 	if err := r.notifier.setUp(mgr, r.status); err != nil {
 		return err
 	}
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(pace.Asked)).
-		Watches(&v1alpha1.Hydration{}, pace.Handler(&r.pacer, forHydration)).
-		Watches(&v1alpha1.Approval{}, pace.Handler(&r.pacer, r.forApproval)).
-		Watches(&v1alpha1.Repository{}, pace.Handler(&r.pacer, r.forRepository)).
+		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(requeue.Asked)).
+		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
+		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
+		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository)).
 		WatchesRawSource(source.Func(func(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			watcher.Subscribe(func(change inputs.Change) {
 				for _, req := range append(r.forInput(change), r.forReaders(ctx, change)...) {
@@ -49,7 +49,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
 			})
 			return nil
 		})).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request]()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 		Complete(r)
 }
 

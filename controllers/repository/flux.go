@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fluxsource"
-	"github.com/sluice-gitops/sluice/internal/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/remote/fluxsource"
 )
 
 // fluxChanges wakes a Repository when its source changes, or that kind comes or goes.

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice-gitops/sluice/internal/gittree"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/publish"
-	"github.com/sluice-gitops/sluice/internal/signature"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/repo/signature"
 )
 
 // maxPushes bounds the races that one pass runs against other writers.

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/pins"
+	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
 // leisure is how long a change that no site waits for may go unseen.
@@ -27,7 +27,7 @@ const leisure = 2 * time.Second
 // scope is a set, or a lone Hydration.
 type scope struct {
 	namespace string
-	pins.Scope
+	images.Scope
 }
 
 // pinboard is where the passes meet the resolver. Pins are decided by scope and
@@ -46,10 +46,10 @@ func (r *reconciler) syncPins(ctx context.Context, repo *v1alpha1.Repository) er
 	if err != nil {
 		return err
 	}
-	pages := map[pins.Scope]pins.Page{}
+	pages := map[images.Scope]images.Page{}
 	for _, h := range hydrations {
 		if h.Spec.Images != nil && h.Spec.Downstream.Repo == repo.Name && repo.Spec.Deployment {
-			pages[pins.ScopeOf(h)] = nil
+			pages[images.ScopeOf(h)] = nil
 		}
 	}
 	if len(pages) == 0 {
@@ -59,11 +59,11 @@ func (r *reconciler) syncPins(ctx context.Context, repo *v1alpha1.Repository) er
 	for s := range pages {
 		r.pinboard.due.AddAfter(scope{repo.Namespace, s}, leisure)
 		if page, decided := r.pinboard.pages.Load(scope{repo.Namespace, s}); decided {
-			pages[s], _ = page.(pins.Page)
+			pages[s], _ = page.(images.Page)
 			continue
 		}
 		// What was said before stands, until the resolver brings another pass.
-		previous, err := r.Pins(ctx, repo)
+		previous, err := r.Images(ctx, repo)
 		if errors.Is(err, blob.ErrMissing) {
 			return nil
 		} else if err != nil {
@@ -72,7 +72,7 @@ func (r *reconciler) syncPins(ctx context.Context, repo *v1alpha1.Repository) er
 		pages[s] = previous.Page(s)
 	}
 	blobs := blob.Set{}
-	book, status := pins.NewBook(pages)
+	book, status := images.NewResolved(pages)
 	status.Digest = blobs.AddJSON(book)
 	if stored, _ := r.Store.Has(ctx, status.Digest); !stored {
 		if err := r.Store.Put(ctx, blobs); err != nil {
@@ -91,10 +91,10 @@ func (r *reconciler) watchImages(b *builder.Builder) *builder.Builder {
 		if h.Spec.Images == nil {
 			return
 		}
-		if images := h.Status.Images; images != nil && slices.ContainsFunc(images.Pins, func(p pins.Pin) bool { return p.Digest == "" }) {
+		if summary := h.Status.Images; summary != nil && slices.ContainsFunc(summary.Pins, func(p images.Ref) bool { return p.Digest == "" }) {
 			delay = 0
 		}
-		r.pinboard.due.AddAfter(scope{h.Namespace, pins.ScopeOf(h)}, max(delay, settle))
+		r.pinboard.due.AddAfter(scope{h.Namespace, images.ScopeOf(h)}, max(delay, settle))
 	}
 	return b.Watches(&v1alpha1.Hydration{}, handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { note(e.Object, settle) },
@@ -102,7 +102,7 @@ func (r *reconciler) watchImages(b *builder.Builder) *builder.Builder {
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 			was, _ := e.ObjectOld.(*v1alpha1.Hydration)
 			is, _ := e.ObjectNew.(*v1alpha1.Hydration)
-			if was.Generation != is.Generation || pins.ScopeOf(was) != pins.ScopeOf(is) || !reflect.DeepEqual(was.Status.Images, is.Status.Images) {
+			if was.Generation != is.Generation || images.ScopeOf(was) != images.ScopeOf(is) || !reflect.DeepEqual(was.Status.Images, is.Status.Images) {
 				note(was, leisure)
 				note(is, leisure)
 			}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/pins"
+	"github.com/sluice-gitops/sluice/internal/change/images"
 )
 
 const (
@@ -30,13 +30,13 @@ type imageLookup struct {
 }
 
 type outcome struct {
-	answer pins.Answer
+	answer images.Answer
 	// interval is the time between two polls of a range. retryAfter is the registry's wish.
 	interval, retryAfter time.Duration
 }
 
 // finished collects the answers that have come, and plans each next lookup.
-func (s *scopeState) finished() (answers []pins.Answer) {
+func (s *scopeState) finished() (answers []images.Answer) {
 	for _, l := range s.lookups {
 		select {
 		case o := <-l.done:
@@ -54,8 +54,8 @@ func (s *scopeState) finished() (answers []pins.Answer) {
 }
 
 // keep leaves one lookup for each open key. now ends their waits.
-func (s *scopeState) keep(open []pins.Key, now bool) {
-	lookups := make(map[pins.Key]*imageLookup, len(open))
+func (s *scopeState) keep(open []images.Key, now bool) {
+	lookups := make(map[images.Key]*imageLookup, len(open))
 	for _, key := range open {
 		if lookups[key] = cmp.Or(s.lookups[key], &imageLookup{}); now {
 			lookups[key].next = time.Time{}
@@ -77,7 +77,7 @@ func (s *scopeState) slot(image string) chan struct{} {
 	return s.slots[host]
 }
 
-func (v *resolver) start(ctx context.Context, s scope, l *imageLookup, kept pins.Answer, slot chan struct{}, repos []*v1alpha1.Repository) {
+func (v *resolver) start(ctx context.Context, s scope, l *imageLookup, kept images.Answer, slot chan struct{}, repos []*v1alpha1.Repository) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan outcome, 1)
 	l.done, l.cancel = done, cancel
@@ -93,7 +93,7 @@ func (v *resolver) start(ctx context.Context, s scope, l *imageLookup, kept pins
 	}()
 }
 
-func (r *reconciler) resolve(ctx context.Context, kept pins.Answer, repos []*v1alpha1.Repository) outcome {
+func (r *reconciler) resolve(ctx context.Context, kept images.Answer, repos []*v1alpha1.Repository) outcome {
 	first := slices.MinFunc(repos, func(a, b *v1alpha1.Repository) int {
 		return cmp.Compare(a.Spec.Interval.Duration, b.Spec.Interval.Duration)
 	})

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/fanout"
-	"github.com/sluice-gitops/sluice/internal/index"
-	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/pins"
+	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // resolver decides the pins of one scope after another. It never waits for a
@@ -32,13 +32,13 @@ type resolver struct {
 
 // scopeState can be dropped at any time: statuses and locks hold every pin.
 type scopeState struct {
-	page pins.Page
+	page images.Page
 	// repos names the Repositories that the scope publishes to, and asked is a
 	// digest of their generations and requests.
 	repos []string
 	asked string
 
-	lookups map[pins.Key]*imageLookup
+	lookups map[images.Key]*imageLookup
 	// slots bounds the lookups at each registry.
 	slots map[string]chan struct{}
 }
@@ -65,15 +65,15 @@ func (v *resolver) decide(ctx context.Context, s scope) error {
 	}
 	state, known := v.states[s]
 	if !known {
-		state = &scopeState{lookups: map[pins.Key]*imageLookup{}, slots: map[string]chan struct{}{}}
+		state = &scopeState{lookups: map[images.Key]*imageLookup{}, slots: map[string]chan struct{}{}}
 		for _, repo := range repos {
-			if book, err := v.r.Pins(ctx, repo); err == nil {
+			if book, err := v.r.Images(ctx, repo); err == nil {
 				state.page = append(state.page, book.Page(s.Scope)...)
 			}
 		}
 	}
 	ledgers, complete := v.ledgers(ctx, repos)
-	page, open := pins.Decide(s.Scope, slices.Concat(state.page, state.finished()), hydrations, ledgers)
+	page, open := images.Decide(s.Scope, slices.Concat(state.page, state.finished()), hydrations, ledgers)
 
 	var names []string
 	var requests []any
@@ -119,7 +119,7 @@ func (v *resolver) members(ctx context.Context, s scope) (hydrations []*v1alpha1
 	if err != nil {
 		return nil, nil, err
 	}
-	hydrations = slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Images == nil || pins.ScopeOf(h) != s.Scope })
+	hydrations = slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Images == nil || images.ScopeOf(h) != s.Scope })
 	slices.SortFunc(hydrations, func(a, b *v1alpha1.Hydration) int { return strings.Compare(a.Name, b.Name) })
 	names := map[string]bool{}
 	for _, h := range hydrations {
@@ -151,7 +151,7 @@ func (v *resolver) ledgers(ctx context.Context, repos []*v1alpha1.Repository) (l
 }
 
 // lookUp starts the lookups whose time has come.
-func (v *resolver) lookUp(ctx context.Context, s scope, state *scopeState, page pins.Page, open []pins.Key, repos []*v1alpha1.Repository) {
+func (v *resolver) lookUp(ctx context.Context, s scope, state *scopeState, page images.Page, open []images.Key, repos []*v1alpha1.Repository) {
 	for _, key := range open {
 		l := state.lookups[key]
 		switch wait := time.Until(l.next); {
@@ -159,7 +159,7 @@ func (v *resolver) lookUp(ctx context.Context, s scope, state *scopeState, page 
 		case wait > 0:
 			v.r.pinboard.due.AddAfter(s, wait)
 		default:
-			kept := pins.Answer{Refresh: key.Refresh, Pin: pins.Prefer(key.Question, page.Find(key).Pin)}
+			kept := images.Answer{Refresh: key.Refresh, Ref: images.Prefer(key.Question, page.Find(key).Ref)}
 			v.start(ctx, s, l, kept, state.slot(kept.Name), repos)
 		}
 	}

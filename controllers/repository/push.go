@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/git"
-	"github.com/sluice-gitops/sluice/internal/metrics"
-	"github.com/sluice-gitops/sluice/internal/mirror"
-	"github.com/sluice-gitops/sluice/internal/publish"
+	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/kube/metrics"
+	"github.com/sluice-gitops/sluice/internal/remote/git"
+	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 

@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/mirror"
-	"github.com/sluice-gitops/sluice/internal/pace"
-	"github.com/sluice-gitops/sluice/internal/serve"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
+	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -32,7 +32,7 @@ type reconciler struct {
 	lookup.Reader
 	// live reads past the cache.
 	live   client.Reader
-	status *status.Writer
+	status *conditions.Writer
 	// port is where this process serves files.
 	port *serve.Port
 	// pinboard has the pins of images, which are resolved outside the passes.
@@ -52,7 +52,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 			r.pushes.Delete(req.NamespacedName)
 			r.remotes.Forget(req.NamespacedName)
 		}
-		return pace.Result(client.IgnoreNotFound(err), 0)
+		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := repo.DeepCopy()
 	repo.Status.Endpoint = r.port.Endpoint(repo.Namespace)
@@ -60,9 +60,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	// finds the drafts on the branch.
 	soon, err := r.sync(ctx, repo)
 	err = cmp.Or(err, r.syncPins(ctx, repo))
-	status.Summarize(repo, err)
+	conditions.Summarize(repo, err)
 	interval := repo.Spec.Interval.Duration
-	result, err := pace.Result(cmp.Or(r.status.Write(ctx, before, repo), err), min(interval, cmp.Or(soon, interval)))
+	result, err := requeue.Result(cmp.Or(r.status.Write(ctx, before, repo), err), min(interval, cmp.Or(soon, interval)))
 	if repo.Spec.Verify != nil {
 		// The keys are read in a server's pause too.
 		result.RequeueAfter = min(result.RequeueAfter, interval)
@@ -82,7 +82,7 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon 
 		return err
 	})
 	if err == nil {
-		status.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
+		conditions.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
 	}
 	return soon, err
 }

@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/lookup"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/publish"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
@@ -126,7 +126,7 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 			active[set.Name] = set
 		}
 	}
-	sites, repos := map[string]gate.Site{}, map[string]*v1alpha1.Repository{current.Name: &current}
+	sites, repos := map[string]gate.Candidate{}, map[string]*v1alpha1.Repository{current.Name: &current}
 	for name, h := range released.hydrations {
 		if set := active[h.OwningSet()]; set != nil || h.OwningSet() == "" {
 			if sites[name], err = r.Site(ctx, h, set, repos, time.Now()); err != nil {

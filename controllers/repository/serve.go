@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 )
 
 // serve adds the endpoint for files. It is here since it may have to ask a remote.

@@ -19,14 +19,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/catalog"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/lookup"
-	"github.com/sluice-gitops/sluice/internal/mirror"
-	"github.com/sluice-gitops/sluice/internal/pace"
-	"github.com/sluice-gitops/sluice/internal/serve"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/store"
+	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 )
 
 const (
@@ -44,23 +44,23 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files s
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		live:   mgr.GetAPIReader(),
 		inputs: watcher,
-		status: &status.Writer{Client: mgr.GetClient(), Stored: status.RecordChanges(mgr.GetEventRecorder(status.Reporter))},
+		status: &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
 	}
 	r.remotes = &mirror.Remotes{Reader: r.Reader, Live: r.live, Flux: watcher.GetTrusted}
 	if err := r.serve(mgr, files); err != nil {
 		return err
 	}
-	asked := builder.WithPredicates(pace.Asked)
+	asked := builder.WithPredicates(requeue.Asked)
 	return r.watchImages(builder.ControllerManagedBy(mgr)).
 		For(&v1alpha1.Repository{}, asked).
 		Watches(&v1alpha1.Repository{}, handler.EnqueueRequestsFromMapFunc(r.neighbours), asked).
-		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(pace.Asked, upstreamsChanged))).
-		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(pace.Asked, rollbackChanged))).
+		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(requeue.Asked, upstreamsChanged))).
+		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(requeue.Asked, rollbackChanged))).
 		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
 		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
 		WatchesRawSource(r.listen(mgr, webhookAddress)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: pace.Backoff[reconcile.Request]()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 		Complete(r)
 }
 

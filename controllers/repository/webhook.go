@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/pushhook"
+	"github.com/sluice-gitops/sluice/internal/endpoint/pushhook"
 )
 
 // listen serves the webhook for pushes at address, unless that is "". It returns

@@ -17,8 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/review"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -44,7 +44,7 @@ type decideOptions struct {
 	output         outputFlag
 
 	// shown is the summary that was printed, and made the Approval that stands. Either may be nil.
-	shown *review.Review
+	shown *diff.Review
 	made  *v1alpha1.Approval
 }
 
@@ -208,7 +208,7 @@ func (o *decideOptions) show(ctx context.Context, s *subject, now standing, out,
 	if err != nil {
 		return now, err
 	}
-	shown := now.object.DeepCopyObject().(status.Object)
+	shown := now.object.DeepCopyObject().(conditions.Object)
 	r, err := s.review(ctx, files, shown, o.selector.selector)
 	if err == nil && o.digest == now.digest && r.Digest != o.digest {
 		err = errors.New("they have just been replaced")
@@ -261,7 +261,7 @@ func (o *decideOptions) showTerms(ctx context.Context, s *subject, now standing,
 	if o.emergency {
 		fmt.Fprintln(out, "This is an emergency: it skips waves, windows and freezes.")
 	}
-	unselected := o.shown != nil && !slices.ContainsFunc(o.shown.Groups, func(g review.Group) bool { return g.Deletions })
+	unselected := o.shown != nil && !slices.ContainsFunc(o.shown.Groups, func(g diff.Group) bool { return g.Deletions })
 	if now.deletions == 0 || unselected || !s.isSet() || o.decision == v1alpha1.Reject {
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/bootstrap"
-	"github.com/sluice-gitops/sluice/internal/ledger"
+	"github.com/sluice-gitops/sluice/internal/cli/bootstrap"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 const bootstrapSources = `

@@ -20,8 +20,8 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/config"
-	"github.com/sluice-gitops/sluice/internal/checkup"
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/report/check"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -73,7 +73,7 @@ allowed to look at is "unknown", and does not fail it.`,
 	return cmd
 }
 
-func (c *checker) run(ctx context.Context) (results []checkup.Result, err error) {
+func (c *checker) run(ctx context.Context) (results []check.Result, err error) {
 	c.cluster.requestTimeout = cmp.Or(c.cluster.requestTimeout, checkRequestTimeout)
 	if c.api, c.namespace, err = c.cluster.connect(); err != nil {
 		return nil, err
@@ -84,9 +84,9 @@ func (c *checker) run(ctx context.Context) (results []checkup.Result, err error)
 			return results, nil
 		}
 	} else {
-		results = append(results, checkup.Server(server))
+		results = append(results, check.Server(server))
 	}
-	parts, err := checkup.Parts(config.Manifests)
+	parts, err := check.Parts(config.Manifests)
 	if err != nil {
 		return nil, err
 	}
@@ -113,15 +113,15 @@ func (c *checker) serverVersion() (string, error) {
 }
 
 // failure is the result of a check that could not read what it needs.
-func (c *checker) failure(name string, err error) checkup.Result {
-	r := checkup.Result{Name: name, Verdict: checkup.Broken, Message: err.Error(), Advice: c.cluster.advice(err)}
+func (c *checker) failure(name string, err error) check.Result {
+	r := check.Result{Name: name, Verdict: check.Broken, Message: err.Error(), Advice: c.cluster.advice(err)}
 	if apierrors.IsForbidden(err) {
-		r.Verdict, r.Message = checkup.Unknown, "you are not allowed to look: "+r.Message
+		r.Verdict, r.Message = check.Unknown, "you are not allowed to look: "+r.Message
 	}
 	return r
 }
 
-func (c *checker) checkPart(ctx context.Context, part checkup.Part) []checkup.Result {
+func (c *checker) checkPart(ctx context.Context, part check.Part) []check.Result {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(part.GroupVersionKind())
 	err := c.api.Get(ctx, client.ObjectKey{Name: part.GetName()}, live)
@@ -133,25 +133,25 @@ func (c *checker) checkPart(ctx context.Context, part checkup.Part) []checkup.Re
 		}
 		denied = "it is installed, but " + denied + " at its version"
 	}
-	var r checkup.Result
+	var r check.Result
 	switch missing := apierrors.IsNotFound(err) || meta.IsNoMatchError(err); {
 	case err == nil:
 		r = part.Compare(live)
 	case part.Optional && (missing || apierrors.IsForbidden(err)):
 		return nil
 	case missing:
-		r = part.Result(checkup.Broken, "it is not installed")
+		r = part.Result(check.Broken, "it is not installed")
 	case apierrors.IsForbidden(err):
-		r = part.Result(checkup.Unknown, denied)
+		r = part.Result(check.Unknown, denied)
 		r.Advice = askAdministrator
 	default:
-		r = c.failure(part.Result(checkup.Broken, "").Name, err)
+		r = c.failure(part.Result(check.Broken, "").Name, err)
 	}
-	return []checkup.Result{r}
+	return []check.Result{r}
 }
 
 // checkManager returns a result for the manager, and one for each Repository.
-func (c *checker) checkManager(ctx context.Context) (results []checkup.Result) {
+func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
 	files, err := c.cluster.files(c.api, 0)
 	if err == nil {
 		// One that has just started needs a moment to name its address.
@@ -163,30 +163,30 @@ func (c *checker) checkManager(ctx context.Context) (results []checkup.Result) {
 					return false, err
 				}
 			}
-			results = []checkup.Result{c.findManager(ctx, files, sets.Items, repos.Items)}
+			results = []check.Result{c.findManager(ctx, files, sets.Items, repos.Items)}
 			for i := range repos.Items {
-				results = append(results, checkup.Repository(&repos.Items[i]))
+				results = append(results, check.Repository(&repos.Items[i]))
 			}
-			return results[0].Verdict != checkup.Broken, nil
+			return results[0].Verdict != check.Broken, nil
 		})
 	}
 	if meta.IsNoMatchError(err) {
-		return []checkup.Result{{Name: managerCheck, Verdict: checkup.Unknown, Message: "none can run without the CRDs"}}
+		return []check.Result{{Name: managerCheck, Verdict: check.Unknown, Message: "none can run without the CRDs"}}
 	} else if err != nil {
-		return []checkup.Result{c.failure(managerCheck, err)}
+		return []check.Result{c.failure(managerCheck, err)}
 	}
 	return results
 }
 
-func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v1alpha1.PackageVariantSet, repos []v1alpha1.Repository) checkup.Result {
+func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v1alpha1.PackageVariantSet, repos []v1alpha1.Repository) check.Result {
 	const start = "Start `sluice manager` or read its log, and see that its --namespaces and --controllers leave nothing out."
-	result := func(verdict checkup.Verdict, advice, message string) checkup.Result {
-		return checkup.Result{Name: managerCheck, Verdict: verdict, Message: message, Advice: advice}
+	result := func(verdict check.Verdict, advice, message string) check.Result {
+		return check.Result{Name: managerCheck, Verdict: verdict, Message: message, Advice: advice}
 	}
-	if names := checkup.Unanswered(sets, repos); len(names) > 0 {
-		return result(checkup.Broken, start, "none has answered the spec of "+text.Names(names, len(names)))
+	if names := check.Unanswered(sets, repos); len(names) > 0 {
+		return result(check.Broken, start, "none has answered the spec of "+text.Names(names, len(names)))
 	} else if len(repos) == 0 {
-		return result(checkup.Unknown, "Create a Repository, or choose another namespace with -n or -A.",
+		return result(check.Unknown, "Create a Repository, or choose another namespace with -n or -A.",
 			"it names its address on Repositories, and there is no Repository in "+describeNamespace(c.namespace))
 	}
 	var places []string
@@ -196,16 +196,16 @@ func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v
 		if slices.Contains(places, place) {
 			continue
 		} else if place == "" {
-			return result(checkup.Broken, start, fmt.Sprintf("none has named its address on Repository %s/%s", repos[i].Namespace, repos[i].Name))
+			return result(check.Broken, start, fmt.Sprintf("none has named its address on Repository %s/%s", repos[i].Namespace, repos[i].Name))
 		}
 		if err := files.Ping(ctx, &repos[i]); err != nil && c.mayNotProxy(ctx, endpoint.Service) {
-			return result(checkup.Unknown, "Ask for the role sluice-viewer in that Service's namespace.", "you are not allowed to look through the Service "+place)
+			return result(check.Unknown, "Ask for the role sluice-viewer in that Service's namespace.", "you are not allowed to look through the Service "+place)
 		} else if err != nil {
-			return result(checkup.Broken, start, err.Error())
+			return result(check.Broken, start, err.Error())
 		}
 		places = append(places, place)
 	}
-	return result(checkup.OK, "", "it answers at "+text.Names(places, len(places)))
+	return result(check.OK, "", "it answers at "+text.Names(places, len(places)))
 }
 
 // mayNotProxy reports whether RBAC closes the way through a NAMESPACE/NAME:PORT.
@@ -218,8 +218,8 @@ func (c *checker) mayNotProxy(ctx context.Context, service string) bool {
 	return err == nil && !allowed
 }
 
-func reportChecks(out io.Writer, output *outputFlag, results []checkup.Result) error {
-	sentence, sound := checkup.Sum(results)
+func reportChecks(out io.Writer, output *outputFlag, results []check.Result) error {
+	sentence, sound := check.Sum(results)
 	if output.structured() {
 		if err := output.encode(out, map[string]any{"sound": sound, "checks": results}); err != nil {
 			return err
@@ -236,8 +236,8 @@ func reportChecks(out io.Writer, output *outputFlag, results []checkup.Result) e
 }
 
 // printChecks gives an advice once, after the last of the checks in a row that share it.
-func printChecks(out io.Writer, results []checkup.Result) {
-	colours := map[checkup.Verdict]text.Colour{checkup.OK: text.Green, checkup.Warning: text.Yellow, checkup.Unknown: text.Faint, checkup.Broken: text.Red}
+func printChecks(out io.Writer, results []check.Result) {
+	colours := map[check.Verdict]text.Colour{check.OK: text.Green, check.Warning: text.Yellow, check.Unknown: text.Faint, check.Broken: text.Red}
 	painter := text.Painter(coloured(out))
 	for i, r := range results {
 		fmt.Fprintf(out, "%s %s\n", painter.Paint(colours[r.Verdict], fmt.Sprintf("%-8s", r.Verdict)), text.Line(r.Name+": "+r.Message, maxMessage))

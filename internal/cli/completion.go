@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 )
 
 // completionTimeout bounds each request, since the user's shell waits for it.

@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/review"
-	"github.com/sluice-gitops/sluice/internal/serve"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -105,7 +105,7 @@ func (s *subject) printDraft(ctx context.Context, files *serve.Client, h *v1alph
 	if err != nil {
 		return err
 	}
-	lines, err := review.Unified(d, get)
+	lines, err := diff.Unified(d, get)
 	if err != nil {
 		return err
 	}
@@ -151,8 +151,8 @@ func (s *subject) child(ctx context.Context, name string) (*subject, error) {
 
 // review sums up what waits in o, which get has returned. only may be nil. If o has
 // moved on, it is replaced with the version that the review describes.
-func (s *subject) review(ctx context.Context, files *serve.Client, o status.Object, only *v1alpha1.LabelSelector) (*review.Review, error) {
-	r := &review.Review{Subject: s.String()}
+func (s *subject) review(ctx context.Context, files *serve.Client, o conditions.Object, only *v1alpha1.LabelSelector) (*diff.Review, error) {
+	r := &diff.Review{Subject: s.String()}
 	if h, ok := o.(*v1alpha1.Hydration); ok {
 		r.Notes = s.siteNotes(ctx, h)
 		return r, reviewSite(ctx, files, h, r)
@@ -180,7 +180,7 @@ func (s *subject) review(ctx context.Context, files *serve.Client, o status.Obje
 		}
 	}
 	r.Notes = slices.Concat(r.Notes, changes.Plan.Describe(), s.objections(ctx))
-	r.Groups, err = review.Groups(drafts, changes.Get)
+	r.Groups, err = diff.Groups(drafts, changes.Get)
 	return r, err
 }
 
@@ -214,13 +214,13 @@ func (s *subject) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []string
 	return notes
 }
 
-func reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, r *review.Review) error {
+func reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, r *diff.Review) error {
 	switch ready := h.Status.Ready(); {
 	case draft.Unpublished(&h.Status):
 		d, get, err := files.Draft(ctx, h)
 		if err == nil {
 			r.Digest, r.Changed = h.Status.Draft.Digest, 1
-			r.Groups, err = review.Groups([]*draft.Draft{d}, get)
+			r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
 		}
 		return err
 	case ready.Status == metav1.ConditionTrue, h.Spec.Suspend:

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/serve"
-	"github.com/sluice-gitops/sluice/internal/sitepatch"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/sitepatch"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -62,7 +62,7 @@ If anything fails, the spec stays as it was and your text is kept in a file.`,
 
 // editedSite is a Hydration with the output of its spec.
 type editedSite struct {
-	sitepatch.Site
+	sitepatch.Published
 	h *v1alpha1.Hydration
 }
 
@@ -175,7 +175,7 @@ func (e *siteEditor) save(cmd *cobra.Command, site editedSite, file string, type
 	// An input or Git can change the output while the spec stays.
 	if now, err := e.site(ctx); err != nil {
 		return err
-	} else if !reflect.DeepEqual(now.Site, site.Site) {
+	} else if !reflect.DeepEqual(now.Published, site.Published) {
 		return e.changed()
 	}
 	written, err := e.write(ctx, site.h, edit.Patches)

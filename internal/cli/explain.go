@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/draft"
-	"github.com/sluice-gitops/sluice/internal/explain"
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/report/explain"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/catalog"
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/admit"
-	"github.com/sluice-gitops/sluice/internal/fanout"
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
-	"github.com/sluice-gitops/sluice/internal/inputs"
+	"github.com/sluice-gitops/sluice/internal/cli/crd"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/porch"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -96,7 +96,7 @@ var porchOptions = porch.Options{
 }
 
 func (in *porchInput) convert(ctx context.Context, output *outputFlag, out, errOut io.Writer) error {
-	schemas, err := admit.New()
+	schemas, err := crd.New()
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (in *porchInput) convert(ctx context.Context, output *outputFlag, out, errO
 }
 
 // checkImported fails for an object that the API server would refuse.
-func checkImported(ctx context.Context, schemas admit.Schemas, object map[string]any) error {
+func checkImported(ctx context.Context, schemas crd.Schemas, object map[string]any) error {
 	o := (&unstructured.Unstructured{Object: object}).DeepCopy() // Defaults are not to be printed.
 	o.SetNamespace(cmp.Or(o.GetNamespace(), "default"))
 	if err := schemas.Admit(ctx, o); err != nil {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-gitops/sluice/internal/function/custom"
-	"github.com/sluice-gitops/sluice/internal/inputs"
-	"github.com/sluice-gitops/sluice/internal/preview"
+	"github.com/sluice-gitops/sluice/internal/cli/plan"
+	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/function/custom"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -31,7 +31,7 @@ type ExitCode int //nolint:errname // It need not be a failure.
 func (c ExitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 type planFlags struct {
-	files                   preview.Files
+	files                   plan.Files
 	repos, worktrees, empty []string
 	inputKinds              []string
 	functions, write, site  string
@@ -101,7 +101,7 @@ func (f *planFlags) completeSite(cmd *cobra.Command, _ []string, typed string) (
 	if err != nil || slices.Contains(f.files.Paths, "-") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return startingWith(typed, preview.SiteNames(cmd.Context(), f.files, allowed)), cobra.ShellCompDirectiveNoFileComp
+	return startingWith(typed, plan.SiteNames(cmd.Context(), f.files, allowed)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (f *planFlags) run(cmd *cobra.Command) error {
@@ -115,7 +115,7 @@ func (f *planFlags) run(cmd *cobra.Command) error {
 	if err := cmp.Or(errStandIns, errKinds, err); err != nil {
 		return err
 	}
-	plan, err := preview.Run(cmd.Context(), preview.Options{Files: f.files, StandIns: standIns, Allowed: allowed, Engine: render.NewEngine(functions)})
+	plan, err := plan.Run(cmd.Context(), plan.Options{Files: f.files, StandIns: standIns, Allowed: allowed, Engine: render.NewEngine(functions)})
 	if err != nil {
 		return err
 	}
@@ -148,11 +148,11 @@ func (f *planFlags) run(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *planFlags) standIns() ([]preview.StandIn, error) {
-	var all []preview.StandIn
+func (f *planFlags) standIns() ([]plan.StandIn, error) {
+	var all []plan.StandIn
 	for i, setting := range slices.Concat(f.repos, f.worktrees) {
 		name, where, _ := strings.Cut(setting, "=")
-		s := preview.StandIn{Name: name, Dir: where, Everywhere: i >= len(f.repos)}
+		s := plan.StandIn{Name: name, Dir: where, Everywhere: i >= len(f.repos)}
 		if strings.Contains(where, "://") {
 			s.Dir, s.URL = "", where
 		}
@@ -163,12 +163,12 @@ func (f *planFlags) standIns() ([]preview.StandIn, error) {
 		all = append(all, s)
 	}
 	for _, name := range f.empty {
-		all = append(all, preview.StandIn{Name: name})
+		all = append(all, plan.StandIn{Name: name})
 	}
 	return all, nil
 }
 
-func (f *planFlags) print(out io.Writer, plan *preview.Plan) error {
+func (f *planFlags) print(out io.Writer, plan *plan.Plan) error {
 	if f.output.structured() {
 		return f.output.encode(out, plan)
 	}
@@ -189,7 +189,7 @@ func (f *planFlags) print(out io.Writer, plan *preview.Plan) error {
 	return nil
 }
 
-func (f *planFlags) printSite(cmd *cobra.Command, plan *preview.Plan) (changed, failed bool, err error) {
+func (f *planFlags) printSite(cmd *cobra.Command, plan *plan.Plan) (changed, failed bool, err error) {
 	sites, err := plan.Sites(cmd.Context(), f.site)
 	for _, site := range sites {
 		switch name := text.Line(site.Name, 512); {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-gitops/sluice/internal/preview"
+	"github.com/sluice-gitops/sluice/internal/cli/plan"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 )
 
@@ -55,7 +55,7 @@ func (p planned) is(code int, words ...string) planned {
 }
 
 // counts checks JSON output.
-func (p planned) counts(changed, failed, unchanged int) (plan preview.Plan) {
+func (p planned) counts(changed, failed, unchanged int) (plan plan.Plan) {
 	p.t.Helper()
 	if err := json.Unmarshal([]byte(p.out), &plan); err != nil || plan.Changed != changed || plan.Failed != failed || plan.Unchanged != unchanged {
 		p.t.Fatalf("want %d changed, %d failed and %d unchanged (%v):\n%s%s", changed, failed, unchanged, err, p.out, p.stderr)

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/overview"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -74,7 +74,7 @@ func (s *subject) reconcile(ctx context.Context, withSource bool, timeout time.D
 	return s.reportAnswer(ctx, timeout, out)
 }
 
-func upstreamOf(o status.Object) v1alpha1.Upstream {
+func upstreamOf(o conditions.Object) v1alpha1.Upstream {
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
 		return o.Spec.Upstream
@@ -86,7 +86,7 @@ func upstreamOf(o status.Object) v1alpha1.Upstream {
 
 // keepsRollback refuses a request that would lift a set's automatic pins, which
 // nobody expects of a command that only asks for a pass.
-func (s *subject) keepsRollback(ctx context.Context, o status.Object) error {
+func (s *subject) keepsRollback(ctx context.Context, o conditions.Object) error {
 	if set, ok := o.(*v1alpha1.PackageVariantSet); !ok || set.Status.Counts == nil || set.Status.Counts.Pinned == 0 {
 		return nil
 	}
@@ -108,9 +108,9 @@ func (s *subject) reportAnswer(ctx context.Context, timeout time.Duration, out i
 		return fmt.Errorf("%s has no answer after %s (%s): the request stands, so wait with %s, or look for the manager with `sluice check%s`",
 			s, timeout, now.message, s.command("status", "--watch"), s.scope)
 	}
-	state := overview.StateOf(now.object)
+	state := status.StateOf(now.object)
 	answer := fmt.Sprintf("%s: %s: %s", s, text.Line(state.Reason, maxMessage), now.message)
-	if state.Phase == overview.Failing {
+	if state.Phase == status.Failing {
 		return fmt.Errorf("%s\n%s has the details", answer, s.command("status"))
 	}
 	fmt.Fprintln(out, answer)

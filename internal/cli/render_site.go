@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/yaml"
 
-	"github.com/sluice-gitops/sluice/internal/helm"
 	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
 // siteFlags stand for a Hydration's spec.helm and spec.patches.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -75,7 +75,7 @@ func (o *rollbackOptions) run(ctx context.Context, arg string, out io.Writer) er
 		return err
 	}
 	var before []v1alpha1.Hydration
-	err = s.edit(ctx, func(object status.Object, sites []v1alpha1.Hydration) (err error) {
+	err = s.edit(ctx, func(object conditions.Object, sites []v1alpha1.Hydration) (err error) {
 		before = sites
 		if to, err = s.complete(to, sites); err != nil {
 			return err
@@ -158,7 +158,7 @@ func (s *subject) complete(to string, sites []v1alpha1.Hydration) (string, error
 // pin sets o's spec.rollback. Under a pin, the previous version may be the very
 // one that was rolled back, so that cannot replace one. Nor can the same name,
 // which is resolved only once.
-func (s *subject) pin(o status.Object, sites []v1alpha1.Hydration, pin v1alpha1.SetRollback) error {
+func (s *subject) pin(o conditions.Object, sites []v1alpha1.Hydration, pin v1alpha1.SetRollback) error {
 	var held string
 	again := false
 	switch o := o.(type) {

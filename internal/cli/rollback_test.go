@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -51,12 +51,12 @@ func TestAutomaticRollbackIsTheSets(t *testing.T) {
 	site.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}, Rollout: "1"}
 	set := &v1alpha1.PackageVariantSet{Status: v1alpha1.PackageVariantSetStatus{Counts: &v1alpha1.SetCounts{Pinned: 1}}}
 	s, sites := new(subject), []v1alpha1.Hydration{site}
-	for _, o := range []status.Object{site.DeepCopy(), set.DeepCopy()} {
+	for _, o := range []conditions.Object{site.DeepCopy(), set.DeepCopy()} {
 		if err := s.pin(o, sites, v1alpha1.SetRollback{Rollback: site.Spec.FleetRollback.Rollback}); !strings.Contains(fmt.Sprint(err), "automatic rollback") {
 			t.Errorf("%T: got %v", o, err)
 		}
 	}
-	for _, o := range []status.Object{site.DeepCopy(), set.DeepCopy()} {
+	for _, o := range []conditions.Object{site.DeepCopy(), set.DeepCopy()} {
 		healthy := v1alpha1.SetRollback{Rollback: v1alpha1.Rollback{To: v1alpha1.RollbackLastHealthy}}
 		if first, second := s.pin(o, sites, healthy), s.pin(o, sites, healthy); first != nil || !strings.Contains(fmt.Sprint(second), "already pinned") {
 			t.Errorf("%T: last-healthy gives %v, and then %v", o, first, second)

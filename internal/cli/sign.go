@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -22,7 +22,7 @@ const maxGroups = 32
 
 // sign creates an Approval of o as the caller. Its name comes from its spec, so
 // approving twice does no harm.
-func (s *subject) sign(ctx context.Context, o status.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
+func (s *subject) sign(ctx context.Context, o conditions.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
 	self, err := whoAmI(ctx, s.api)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (s *subject) sign(ctx context.Context, o status.Object, spec v1alpha1.Appro
 }
 
 // namedGroups returns the groups that a quorum of o's drafts may ask for.
-func (s *subject) namedGroups(ctx context.Context, o status.Object) (sets.Set[string], error) {
+func (s *subject) namedGroups(ctx context.Context, o conditions.Object) (sets.Set[string], error) {
 	named := sets.New[string]()
 	var repos v1alpha1.RepositoryList
 	if err := s.api.List(ctx, &repos, client.InNamespace(s.namespace)); err != nil {

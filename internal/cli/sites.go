@@ -8,13 +8,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // sites returns the Hydrations of o, which get has returned: a set's, or o itself.
-func (s *subject) sites(ctx context.Context, o status.Object) ([]v1alpha1.Hydration, error) {
+func (s *subject) sites(ctx context.Context, o conditions.Object) ([]v1alpha1.Hydration, error) {
 	if h, ok := o.(*v1alpha1.Hydration); ok {
 		return []v1alpha1.Hydration{*h}, nil
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -19,7 +19,7 @@ const pollInterval = 200 * time.Millisecond
 
 // standing is what a subject offers for approval now.
 type standing struct {
-	object status.Object
+	object conditions.Object
 	// digest is empty while the subject has no plan or draft for its spec.
 	digest string
 	// waiting drafts lack approval. Of all that are unpublished, deletions take
@@ -30,7 +30,7 @@ type standing struct {
 	message  string
 }
 
-func standingOf(o status.Object) standing {
+func standingOf(o conditions.Object) standing {
 	summary := o.Summary()
 	request, asked := o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation]
 	if summary.ObservedGeneration != o.GetGeneration() || asked && summary.LastHandledReconcileAt != text.Line(request, 256) {

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fanout"
-	"github.com/sluice-gitops/sluice/internal/overview"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -73,8 +73,8 @@ error once it is stalled.`,
 	return cmd
 }
 
-func (o *statusOptions) style(out io.Writer) overview.Style {
-	return overview.Style{Painter: text.Painter(coloured(out)), Namespaces: o.cluster.allNamespaces}
+func (o *statusOptions) style(out io.Writer) status.Style {
+	return status.Style{Painter: text.Painter(coloured(out)), Namespaces: o.cluster.allNamespaces}
 }
 
 func (o *statusOptions) showAll(cmd *cobra.Command) error {
@@ -99,7 +99,7 @@ func (o *statusOptions) showAll(cmd *cobra.Command) error {
 }
 
 // survey lists no Hydration of a set that is at rest, which spares a large fleet nearly all the cost.
-func survey(ctx context.Context, api client.Reader, namespace string) (overview.Overview, error) {
+func survey(ctx context.Context, api client.Reader, namespace string) (status.Overview, error) {
 	var (
 		all        v1alpha1.PackageVariantSetList
 		hydrations v1alpha1.HydrationList
@@ -107,11 +107,11 @@ func survey(ctx context.Context, api client.Reader, namespace string) (overview.
 		in         = client.InNamespace(namespace)
 	)
 	if err := api.List(ctx, &all, in); err != nil {
-		return overview.Overview{}, fmt.Errorf("list the sets: %w", err)
+		return status.Overview{}, fmt.Errorf("list the sets: %w", err)
 	}
 	uniform, mixed := sets.New[string](), sets.New[string]()
 	for i := range all.Items {
-		if set := &all.Items[i]; overview.Uniform(set) {
+		if set := &all.Items[i]; status.Uniform(set) {
 			uniform.Insert(fanout.SetLabel(set.Name))
 		} else {
 			mixed.Insert(fanout.SetLabel(set.Name))
@@ -127,12 +127,12 @@ func survey(ctx context.Context, api client.Reader, namespace string) (overview.
 		err = api.List(ctx, &hydrations, in, client.MatchingLabelsSelector{Selector: others})
 	}
 	if err != nil {
-		return overview.Overview{}, fmt.Errorf("list the Hydrations: %w", err)
+		return status.Overview{}, fmt.Errorf("list the Hydrations: %w", err)
 	}
 	if err := api.List(ctx, &repos, in); err != nil {
-		return overview.Overview{}, fmt.Errorf("list the Repositories: %w", err)
+		return status.Overview{}, fmt.Errorf("list the Repositories: %w", err)
 	}
-	return overview.New(all.Items, hydrations.Items, repos.Items), nil
+	return status.New(all.Items, hydrations.Items, repos.Items), nil
 }
 
 func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) error {
@@ -145,12 +145,12 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 		return err
 	}
 	one := overviewOf(object)
-	if set, ok := object.(*v1alpha1.PackageVariantSet); ok && !overview.Uniform(set) {
+	if set, ok := object.(*v1alpha1.PackageVariantSet); ok && !status.Uniform(set) {
 		sites, err := s.sites(ctx, set)
 		if err != nil {
 			return err
 		}
-		one = overview.New([]v1alpha1.PackageVariantSet{*set}, sites, nil)
+		one = status.New([]v1alpha1.PackageVariantSet{*set}, sites, nil)
 	}
 	if o.output.structured() {
 		return o.output.encode(out, one)
@@ -165,7 +165,7 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 }
 
 // overviewOf sums up objects by their own status alone.
-func overviewOf(objects ...status.Object) overview.Overview {
+func overviewOf(objects ...conditions.Object) status.Overview {
 	var (
 		all        []v1alpha1.PackageVariantSet
 		hydrations []v1alpha1.Hydration
@@ -181,11 +181,11 @@ func overviewOf(objects ...status.Object) overview.Overview {
 			repos = append(repos, *o)
 		}
 	}
-	return overview.New(all, hydrations, repos)
+	return status.New(all, hydrations, repos)
 }
 
 // nextStep returns "" unless o waits for a person.
-func (s *subject) nextStep(o status.Object) string {
+func (s *subject) nextStep(o conditions.Object) string {
 	site, _ := o.(*v1alpha1.Hydration)
 	switch {
 	case o.Summary().ObservedGeneration != o.GetGeneration():
@@ -203,7 +203,7 @@ func (s *subject) nextStep(o status.Object) string {
 	return ""
 }
 
-func hasConflicts(o status.Object) bool {
+func hasConflicts(o conditions.Object) bool {
 	switch o := o.(type) {
 	case *v1alpha1.Hydration:
 		return len(o.Status.Conflicts) > 0

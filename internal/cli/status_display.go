@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/sluice-gitops/sluice/internal/overview"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/status"
 )
 
 const noSets = "There is no set yet."
@@ -21,7 +21,7 @@ const noSets = "There is no set yet."
 type display struct {
 	out, errOut io.Writer
 	output      *outputFlag
-	style       overview.Style
+	style       status.Style
 	// terminal is nil unless frames can be redrawn.
 	terminal *os.File
 	// frame is the last one without a note, and drawn the number of lines on the screen.
@@ -32,7 +32,7 @@ type display struct {
 	noted bool
 }
 
-func newDisplay(cmd *cobra.Command, output *outputFlag, style overview.Style) *display {
+func newDisplay(cmd *cobra.Command, output *outputFlag, style status.Style) *display {
 	d := &display{out: cmd.OutOrStdout(), errOut: cmd.ErrOrStderr(), output: output, style: style}
 	if isTerminal(d.out) && os.Getenv("TERM") != "dumb" && !output.structured() {
 		d.terminal, _ = d.out.(*os.File)
@@ -40,7 +40,7 @@ func newDisplay(cmd *cobra.Command, output *outputFlag, style overview.Style) *d
 	return d
 }
 
-func (d *display) show(objects []status.Object) error {
+func (d *display) show(objects []conditions.Object) error {
 	d.noted = false
 	if d.terminal != nil {
 		if d.frame = d.style.Frame(overviewOf(objects...)); len(objects) == 0 {

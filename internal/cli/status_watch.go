@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/overview"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -35,7 +35,7 @@ type watcher struct {
 	filter  []client.ListOption
 	display *display
 	// objects is nil until the first list.
-	objects map[client.ObjectKey]status.Object
+	objects map[client.ObjectKey]conditions.Object
 }
 
 // endError carries the outcome of a watch past the retries. It may be a success.
@@ -111,7 +111,7 @@ func (w *watcher) stream(ctx context.Context) error {
 	if err := w.api.List(ctx, list, w.filter...); err != nil {
 		return err
 	}
-	w.objects = map[client.ObjectKey]status.Object{}
+	w.objects = map[client.ObjectKey]conditions.Object{}
 	if err := meta.EachListItem(list, func(o runtime.Object) error { w.apply(watch.Added, o); return nil }); err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (w *watcher) stream(ctx context.Context) error {
 }
 
 func (w *watcher) apply(change watch.EventType, object runtime.Object) {
-	if o, ok := object.(status.Object); ok && change == watch.Deleted {
+	if o, ok := object.(conditions.Object); ok && change == watch.Deleted {
 		delete(w.objects, client.ObjectKeyFromObject(o))
 	} else if ok {
 		w.objects[client.ObjectKeyFromObject(o)] = o
@@ -146,7 +146,7 @@ func (w *watcher) apply(change watch.EventType, object runtime.Object) {
 
 // show returns an endError once there is nothing more to wait for.
 func (w *watcher) show() error {
-	objects := slices.SortedFunc(maps.Values(w.objects), func(a, b status.Object) int {
+	objects := slices.SortedFunc(maps.Values(w.objects), func(a, b conditions.Object) int {
 		return cmp.Or(strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
 	})
 	if w.subject != nil && len(objects) == 0 {
@@ -157,10 +157,10 @@ func (w *watcher) show() error {
 	} else if w.subject == nil {
 		return nil
 	}
-	switch state := overview.StateOf(objects[0]); {
+	switch state := status.StateOf(objects[0]); {
 	case state.Stalled:
 		return endError{fmt.Errorf("%s is stalled with %s: see %s", w.subject, text.Line(state.Reason, maxMessage), w.subject.command("status"))}
-	case state.Phase == overview.Ready && (!w.subject.isSet() || overviewOf(objects...).Sets[0].Done()):
+	case state.Phase == status.Ready && (!w.subject.isSet() || overviewOf(objects...).Sets[0].Done()):
 		return endError{}
 	}
 	return nil

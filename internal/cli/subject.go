@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -110,8 +110,8 @@ func (s *subject) command(verb string, flags ...string) string {
 }
 
 // get returns a *PackageVariantSet, a *Hydration or a *Repository.
-func (s *subject) get(ctx context.Context) (status.Object, error) {
-	var o status.Object = &v1alpha1.Hydration{}
+func (s *subject) get(ctx context.Context) (conditions.Object, error) {
+	var o conditions.Object = &v1alpha1.Hydration{}
 	if s.isSet() {
 		o = &v1alpha1.PackageVariantSet{}
 	} else if s.Kind == v1alpha1.RepositoryKind {
@@ -158,7 +158,7 @@ func (s *subject) patch(ctx context.Context, o client.Object, patch client.Patch
 
 // edit sends what change does to the subject as a merge patch. It starts over if
 // the subject changes meanwhile, so that nobody's pin is replaced unseen.
-func (s *subject) edit(ctx context.Context, change func(status.Object, []v1alpha1.Hydration) error) error {
+func (s *subject) edit(ctx context.Context, change func(conditions.Object, []v1alpha1.Hydration) error) error {
 	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}, func() error {
 		o, err := s.get(ctx)
 		if err != nil {
@@ -184,7 +184,7 @@ func (s *subject) edit(ctx context.Context, change func(status.Object, []v1alpha
 
 // editSpec is edit for a subject that is a Hydration.
 func (s *subject) editSpec(ctx context.Context, change func(*v1alpha1.Hydration) error) error {
-	return s.edit(ctx, func(o status.Object, _ []v1alpha1.Hydration) error {
+	return s.edit(ctx, func(o conditions.Object, _ []v1alpha1.Hydration) error {
 		h, _ := o.(*v1alpha1.Hydration)
 		return change(h)
 	})

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
 
 func newSuspendCommand() *cobra.Command {
@@ -68,7 +68,7 @@ fails if the answer is a failure. A wait for approval or for a wave is none.`,
 	return cmd
 }
 
-func suspendField(o status.Object) *bool {
+func suspendField(o conditions.Object) *bool {
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
 		return &o.Spec.Suspend

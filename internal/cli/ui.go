@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/review"
-	"github.com/sluice-gitops/sluice/internal/serve"
+	"github.com/sluice-gitops/sluice/internal/cli/ui"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
-	"github.com/sluice-gitops/sluice/internal/ui"
 )
 
 type uiOptions struct {
@@ -120,7 +120,7 @@ func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
 	return ui.Session{User: self.Username, Namespace: b.home.namespace, MayDecide: allowed}, err
 }
 
-func (b *uiBackend) Review(ctx context.Context, set string) (*review.Review, error) {
+func (b *uiBackend) Review(ctx context.Context, set string) (*diff.Review, error) {
 	s := b.home.other(v1alpha1.PackageVariantSetKind, set)
 	o, err := s.get(ctx)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/status"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
 
 var errNotPinned = errors.New("not pinned")
@@ -47,7 +47,7 @@ Fix what made you roll back first.`,
 
 func (s *subject) unpin(ctx context.Context, timeout time.Duration, out io.Writer) error {
 	var sites []v1alpha1.Hydration
-	err := s.edit(ctx, func(o status.Object, found []v1alpha1.Hydration) error {
+	err := s.edit(ctx, func(o conditions.Object, found []v1alpha1.Hydration) error {
 		sites = found
 		return s.removePin(o)
 	})
@@ -70,7 +70,7 @@ func (s *subject) unpin(ctx context.Context, timeout time.Duration, out io.Write
 	return err
 }
 
-func (s *subject) removePin(o status.Object) error {
+func (s *subject) removePin(o conditions.Object) error {
 	switch o := o.(type) {
 	case *v1alpha1.Hydration:
 		if o.Pin() == nil {

@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/pins"
+	"github.com/sluice-gitops/sluice/internal/change/images"
 )
 
 // behind names the children in the plan that have yet to take an image's new
@@ -14,5 +14,5 @@ func behind(sites []Site) map[string]bool {
 			planned = append(planned, h)
 		}
 	}
-	return pins.Behind(planned)
+	return images.Behind(planned)
 }

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
-	"github.com/sluice-gitops/sluice/internal/gate"
-	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/rollout"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // Input is a fleet that has passed its Barrier.
@@ -64,9 +64,9 @@ func Plan(in Input) Outcome {
 }
 
 func (out *Outcome) decide(in Input) {
-	sites := make([]rollout.Site, len(in.Sites))
+	sites := make([]rollout.Participant, len(in.Sites))
 	for i, site := range in.Sites {
-		sites[i] = rolloutSite(site, in.Progress)
+		sites[i] = participantOf(site, in.Progress)
 	}
 	var folders []*ledger.Folder
 	digests := map[string]string{}
@@ -107,14 +107,14 @@ func resume(status *v1alpha1.PackageVariantSetStatus, folders []*ledger.Folder) 
 
 // abandoned returns a site for each folder that a rollout has published and that has no
 // Hydration any more. Nobody watches it, so it must not pass for one that is well.
-func abandoned(sites []rollout.Site, folders []*ledger.Folder) (found []rollout.Site) {
+func abandoned(sites []rollout.Participant, folders []*ledger.Folder) (found []rollout.Participant) {
 	exists := make(map[string]bool, len(sites))
 	for _, s := range sites {
 		exists[s.Name] = true
 	}
 	for _, f := range folders {
 		if name := f.Lock.Owner.Name; !exists[name] && f.Record.Rollout != nil {
-			found = append(found, rollout.Site{
+			found = append(found, rollout.Participant{
 				Name: name, Zone: time.UTC, Lost: true, Abandoned: true,
 				Present: rollout.Version{Blueprint: f.Record.Blueprint, Rollout: f.Record.Rollout, Undone: true},
 			})

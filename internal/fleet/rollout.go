@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/ledger"
-	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/rollout"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// rolloutSite returns a site as a rollout sees it. One that has failed, or has yet to
+// participantOf returns a site as a rollout sees it. One that has failed, or has yet to
 // answer, keeps its place and its health, and has no draft.
-func rolloutSite(site Site, progress map[string]Progress) rollout.Site {
-	s := rollout.Site{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
+func participantOf(site Site, progress map[string]Progress) rollout.Participant {
+	s := rollout.Participant{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
 	h := site.Last
 	if h == nil {
 		return s

@@ -17,7 +17,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 const group = "config.porch.kpt.dev"

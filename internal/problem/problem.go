@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/blob"
 )
 
 // Class says what can end a problem.
@@ -95,14 +94,10 @@ func RecheckAfter(err error) time.Duration {
 	return 0
 }
 
-// Of returns the class and reason of err, which must not be nil. A missing
-// blob is worth a wait: its producer rebuilds it.
+// Of returns the class and reason of err, which must not be nil.
 func Of(err error) (Class, string) {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Class, e.Reason
-	}
-	if errors.Is(err, blob.ErrMissing) {
-		return Pending, v1alpha1.ProgressingReason
 	}
 	return Transient, v1alpha1.RetryingReason
 }

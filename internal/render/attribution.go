@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 const blueprintAnnotation = "cnrm.cloud.google.com/blueprint"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
 // withCRDs adds a file of at least size bytes.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 func link(target string) *fstest.MapFile {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/helm"
-	"github.com/sluice-gitops/sluice/internal/kustomize"
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 )
 
 // ErrOutside is the error for a base or dependency above the repository's root.

@@ -3,8 +3,8 @@ package render
 import (
 	"fmt"
 
-	"github.com/sluice-gitops/sluice/internal/function"
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
 // Functions finds the functions that an administrator supplies.

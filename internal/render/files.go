@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/usable"
+	"github.com/sluice-gitops/sluice/internal/content/usable"
 )
 
 // Files returns the files that a render reads, and what each holds.

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 // buildAsFlux does with a folder what kustomize-controller does before it

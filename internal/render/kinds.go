@@ -8,10 +8,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/helm"
-	"github.com/sluice-gitops/sluice/internal/kustomize"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 )
 
 type kind int

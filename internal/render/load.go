@@ -9,10 +9,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
-	"github.com/sluice-gitops/sluice/internal/helm"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
-	"github.com/sluice-gitops/sluice/internal/usable"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/content/usable"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/lock"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
 // reservedNames are those that Flux drops, that make Flux or Argo CD take the

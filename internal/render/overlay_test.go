@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/testbed"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 const overlayHead = "-- p/a.yaml --\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n-- p/kustomization.yaml --\n"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/function"
-	"github.com/sluice-gitops/sluice/internal/kustomize"
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 )
 
 // patch applies a variant's patches to the objects that will be published. In

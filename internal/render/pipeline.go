@@ -6,9 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
 func (r *run) pipelines(ctx context.Context, v Variant) error {

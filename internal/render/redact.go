@@ -1,6 +1,6 @@
 package render
 
-import "github.com/sluice-gitops/sluice/internal/manifest"
+import "github.com/sluice-gitops/sluice/internal/content/manifest"
 
 // sanitize makes a function's words fit for a condition or a terminal: one
 // bounded line that holds no value of a Secret that the render has seen.

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/function"
-	"github.com/sluice-gitops/sluice/internal/helm"
-	"github.com/sluice-gitops/sluice/internal/kustomize"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
-	"github.com/sluice-gitops/sluice/internal/usable"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/content/usable"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 )
 
 // Variant is what sets one site's package apart from its blueprint. Its JSON is

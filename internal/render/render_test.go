@@ -21,8 +21,8 @@ import (
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/tree"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden folders")

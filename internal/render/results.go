@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/sluice-gitops/sluice/internal/function"
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
 // maxFindings of each severity are kept from one function.

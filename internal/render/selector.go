@@ -3,7 +3,7 @@ package render
 import (
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 func (s *step) selects(o *manifest.Object) bool {

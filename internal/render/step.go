@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/function"
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
-	"github.com/sluice-gitops/sluice/internal/manifest"
-	"github.com/sluice-gitops/sluice/internal/tree"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
 // step is a function of a pipeline, compiled for its config as the blueprint

@@ -6,10 +6,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/function/builtin"
-	"github.com/sluice-gitops/sluice/internal/helm"
-	"github.com/sluice-gitops/sluice/internal/kustomize"
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 )
 
 // StageKind says what a stage of a render does.

@@ -10,7 +10,7 @@ import (
 	"github.com/google/cel-go/ext"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/sluice-gitops/sluice/internal/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 const conditionCostLimit = 1_000_000

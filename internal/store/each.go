@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/sluice-gitops/sluice/internal/blob"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 )
 
 // One query of Each ends at either bound.

@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/window"
+)
+
+// Setting is all that bears on a draft, besides its Hydration and the votes.
+type Setting struct {
+	// Set is nil for a Hydration that has none. Repo is the draft's, or nil.
+	Set  *v1alpha1.PackageVariantSet
+	Repo *v1alpha1.Repository
+	// Matches is set if the draft matches Repo's rule for automatic approval.
+	Matches bool
+
+	// The rest is what a set with a rollout has said. It is zero while the set has no plan.
+	Plan *Plan
+	// InTurn is set if the draft's wave and window are open.
+	InTurn bool
+	// Restores is set if the draft is the rollback that a failed rollout calls for.
+	Restores bool
+	// Planned is when the plan's newest draft was made.
+	Planned time.Time
+	// Folders is the digest of the set's folders in Repo that the turn rests on.
+	Folders string
+}
+
+// Candidate is a Hydration with what its waiting draft takes.
+type Candidate struct {
+	*v1alpha1.Hydration
+	Setting
+	// Required is the number of approvers. Each must be in a group of every
+	// list in Groups.
+	Required int32
+	Groups   [][]string
+	// NeedsPerson is set if the draft takes a person at any quorum.
+	NeedsPerson bool
+	// Held is set while only an emergency lets the draft go.
+	Held bool
+	// Freeze is the Repository's, while one is in force.
+	Freeze window.State
+
+	now time.Time
+}
+
+// NewCandidate applies the rule that a set or Hydration can only add to what its
+// Repository asks.
+func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
+	site := Candidate{Hydration: h, Setting: in, now: now}
+	if !h.Waiting() {
+		return site
+	}
+	draft, policy, quorums := h.Status.Draft, site.policy(), site.quorums()
+	// Any editor can write a pin, so only the set's word makes a rollback a covered one.
+	restores := draft.Covered && in.Restores
+	matchesWhen := in.Matches && policy.Automatic != nil && policy.Automatic.When != ""
+	site.NeedsPerson = draft.Needs != "" || draft.Prunes && !matchesWhen && !restores
+	if in.Matches && !site.NeedsPerson {
+		quorums[0].Required = 0
+	} else if policy.Automatic != nil || site.NeedsPerson {
+		site.Required = 1
+	}
+	required, groups := strictest(quorums)
+	site.Required, site.Groups = max(site.Required, required), groups
+	if !site.NeedsPerson && (restores || draft.Covered && h.Pin() == nil) {
+		site.Required = 0
+	}
+	site.Freeze = Freeze(in.Repo, now)
+	site.Held = site.rollout() != nil && !in.InTurn || site.Freeze.Reason != ""
+	return site
+}
+
+// Freeze returns the freeze that binds a Repository, which may be nil. Its Reason is
+// empty if there is none.
+func Freeze(repo *v1alpha1.Repository, now time.Time) window.State {
+	if repo == nil || len(repo.Spec.Freezes) == 0 {
+		return window.State{}
+	}
+	state := window.Freezes(repo.Spec.Freezes).At(now, time.UTC)
+	if state.Open {
+		return window.State{}
+	}
+	state.Reason += fmt.Sprintf(" of Repository %q until %s", repo.Name, state.Until.Format(time.RFC3339))
+	return state
+}
+
+func (s Candidate) policy() v1alpha1.ApprovalPolicy {
+	if s.Repo == nil {
+		return v1alpha1.ApprovalPolicy{}
+	}
+	return s.Repo.Spec.Approval
+}
+
+func (s Candidate) rollout() *v1alpha1.Rollout {
+	if s.Set == nil {
+		return nil
+	}
+	return s.Set.Spec.Rollout
+}
+
+func (s Candidate) suspended() bool { return s.Set != nil && s.Set.Spec.Suspend }
+
+// quorums returns the Repository's, the Hydration's and the set's.
+func (s Candidate) quorums() [3]v1alpha1.Quorum {
+	quorums := [3]v1alpha1.Quorum{quorumOf(s.policy()), s.Spec.Approval}
+	if s.Set != nil {
+		quorums[2] = s.Set.Spec.Approval
+	}
+	return quorums
+}
+
+func quorumOf(policy v1alpha1.ApprovalPolicy) v1alpha1.Quorum {
+	return v1alpha1.Quorum{Required: policy.Approvers(), Groups: policy.Groups}
+}
+
+func strictest(quorums [3]v1alpha1.Quorum) (required int32, groups [][]string) {
+	for _, q := range quorums {
+		required = max(required, q.Required)
+		if len(q.Groups) > 0 {
+			groups = append(groups, q.Groups)
+		}
+	}
+	return required, groups
+}
+
+// lacks returns a list of groups of which a names none, or nil.
+func (s Candidate) lacks(a *v1alpha1.Approval) []string {
+	for _, groups := range s.Groups {
+		if !slices.ContainsFunc(groups, func(g string) bool { return slices.Contains(a.Spec.Groups, g) }) {
+			return groups
+		}
+	}
+	return nil
+}
+
+func (s Candidate) admits(a *v1alpha1.Approval) bool {
+	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
+}

@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+// Cover returns what a person's decision is about, given the plan that it quotes and the
+// sites as they are when it is first seen. The Approval's status keeps that from then on.
+//
+// A draft's digest says nothing of terms, so its Approval is bound to those in force now.
+func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate) *Plan {
+	rejects := a.Spec.Decision == v1alpha1.Reject
+	if quoted.Terms != nil && !rejects {
+		return quoted
+	}
+	plan := *quoted
+	plan.Entries = slices.Clone(quoted.Entries)
+	if rejects {
+		plan.spare(sites)
+	} else {
+		plan.bind(a, sites)
+	}
+	return &plan
+}
+
+// spare marks the drafts that it is too late to reject.
+func (p *Plan) spare(sites map[string]Candidate) {
+	for i, entry := range p.Entries {
+		site, exists := sites[entry.Hydration]
+		if !exists {
+			continue
+		}
+		p.Entries[i].Spared = published(entry, site) || overtakes(site, entry)
+		if blueprint := upgrade(site.Hydration); blueprint != "" && entry.is(site.Status.Draft) && !slices.Contains(p.Refused, blueprint) {
+			p.Refused = append(p.Refused, blueprint)
+		}
+	}
+}
+
+// bind gives p the present terms of its sites, unless those may have changed since a was made.
+func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Candidate) {
+	terms := NewTerms(nil)
+	p.Terms = terms
+	for i, entry := range p.Entries {
+		site, exists := sites[entry.Hydration]
+		if !exists {
+			continue
+		}
+		terms.AddRepository(site.Repo)
+		terms.Unknown = terms.Unknown || changedSince(a, site.Hydration, &site.Status.Summary)
+		if repo := site.Repo; repo != nil {
+			terms.Unknown = terms.Unknown || changedSince(a, repo, &repo.Status.Summary)
+		}
+		if set := site.Set; set != nil {
+			terms.Quorum, terms.Rollout = set.Spec.Approval, set.Spec.Rollout
+			terms.Unknown = terms.Unknown || changedSince(a, set, &set.Status.Summary)
+		}
+		if site.Plan != nil && site.Plan.Terms != nil {
+			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
+		}
+		found, zone := PlacementOf(site.Hydration, site.rollout())
+		p.Entries[i].Terms = NewSiteTerms(site.Hydration, site.rollout(), zone)
+		if entry.Labels == nil {
+			p.Entries[i].Labels = found
+		}
+	}
+}
+
+// changedSince reports whether o's spec may have changed after an Approval was made.
+//
+// Times are kept only to the second, and say when the manager saw a spec. Resource versions
+// give the order of the writes, since an API server keeps all custom resources in one etcd.
+func changedSince(a *v1alpha1.Approval, o metav1.Object, status *v1alpha1.Summary) bool {
+	version := o.GetResourceVersion()
+	if status.ObservedGeneration == o.GetGeneration() {
+		if status.ObservedAt == nil || status.ObservedAt.Before(&a.CreationTimestamp) {
+			return false
+		}
+		version = status.ObservedVersion
+	}
+	// An Approval that has a status no longer has the version that it was created with.
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, version)
+	return a.Status.ObservedGeneration > 0 || err != nil || order < 0
+}
+
+// labels returns those that the site's set last gave it.
+func (s Candidate) labels() labels.Set {
+	found, _ := PlacementOf(s.Hydration, nil)
+	return found
+}

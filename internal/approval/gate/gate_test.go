@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+func waiting(needs v1alpha1.Need) *v1alpha1.Hydration {
+	h := &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{Name: "a", OwnerReferences: []metav1.OwnerReference{{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.PackageVariantSetKind, Name: "set", Controller: new(true),
+	}}}}
+	h.Status.Sequence, h.Status.Draft = 2, &v1alpha1.DraftStatus{Digest: "d2", Sequence: 2, Repo: "fleet", Needs: needs}
+	h.Status.Phase = v1alpha1.PhaseDrafted
+	return h
+}
+
+func vote(spec v1alpha1.ApprovalSpec) *Vote {
+	spec.Subject.Name = "set"
+	return NewVote(&v1alpha1.Approval{Spec: spec}, &Plan{Terms: &Terms{}, Entries: []Entry{{Hydration: "a", Draft: "d2", Sequence: 2}}})
+}
+
+func requiring(approvers int32) *v1alpha1.Repository {
+	return &v1alpha1.Repository{ObjectMeta: metav1.ObjectMeta{Name: "fleet"}, Spec: v1alpha1.RepositorySpec{Approval: v1alpha1.ApprovalPolicy{Required: &approvers}}}
+}
+
+func TestWhatReleasesADraft(t *testing.T) {
+	var (
+		alice     = vote(v1alpha1.ApprovalSpec{Approver: "alice"})
+		aliceAll  = vote(v1alpha1.ApprovalSpec{Approver: "alice", AllowDeletions: true})
+		bob       = vote(v1alpha1.ApprovalSpec{Approver: "bob"})
+		automatic = vote(v1alpha1.ApprovalSpec{Automatic: true, Approver: "carol", AllowDeletions: true})
+		reject    = vote(v1alpha1.ApprovalSpec{Approver: "bob", Decision: v1alpha1.Reject})
+		lostVeto  = &Vote{Approval: reject.Approval, Lost: true}
+		leaving   = vote(bob.Spec)
+	)
+	leaving.DeletionTimestamp = &metav1.Time{}
+	for name, c := range map[string]struct {
+		required int32
+		needs    v1alpha1.Need
+		votes    []*Vote
+		want     bool
+	}{
+		"no vote, even where none is required": {0, "", nil, false},
+		"automatic":                            {0, "", []*Vote{automatic}, true},
+		"automatic is no person":               {2, "", []*Vote{alice, automatic}, false},
+		"automatic where a person is needed":   {0, v1alpha1.NeedsPerson, []*Vote{automatic}, false},
+		"automatic never deletes":              {0, v1alpha1.NeedsAllowDeletions, []*Vote{automatic}, false},
+		"two people":                           {2, "", []*Vote{alice, bob}, true},
+		"one person twice":                     {2, "", []*Vote{alice, aliceAll}, false},
+		"an Approval that is being deleted":    {2, "", []*Vote{alice, leaving}, false},
+		"deletion allowed":                     {0, v1alpha1.NeedsAllowDeletions, []*Vote{alice, aliceAll}, true},
+		"deletion allowed by half the quorum":  {2, v1alpha1.NeedsAllowDeletions, []*Vote{aliceAll, bob}, false},
+		"veto":                                 {0, "", []*Vote{reject, alice, automatic}, false},
+		"veto of a lost plan":                  {1, "", []*Vote{alice, lostVeto}, false},
+	} {
+		sites := map[string]Candidate{"a": NewCandidate(waiting(c.needs), Setting{Repo: requiring(c.required)}, time.Time{})}
+		if got := Count(sites, c.votes, time.Time{})["a"].Releasing() != nil; got != c.want {
+			t.Errorf("%s: released is %v", name, got)
+		}
+	}
+}
+
+func TestStaleCacheNeverSpendsAnApproval(t *testing.T) {
+	sites := map[string]Candidate{"a": {Hydration: waiting(""), Required: 1}}
+	for name, c := range map[string]struct {
+		entry Entry
+		age   time.Duration
+		spent bool
+	}{
+		"a later draft than the cache has": {Entry{Hydration: "a", Draft: "d3", Sequence: 3}, time.Hour, false},
+		"an earlier draft":                 {Entry{Hydration: "a", Draft: "d1", Sequence: 1}, 0, true},
+		"a Hydration not yet cached":       {Entry{Hydration: "b"}, 0, false},
+		"a Hydration long gone":            {Entry{Hydration: "b"}, time.Hour, true},
+	} {
+		v := vote(v1alpha1.ApprovalSpec{Approver: "alice"})
+		v.Entries = []Entry{c.entry}
+		if got := Judge(v, sites, Count(sites, []*Vote{v}, time.Time{}), v.CreationTimestamp.Add(c.age)); got.Spent != c.spent || got.Release != nil {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

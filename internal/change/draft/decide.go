@@ -1,0 +1,308 @@
+package draft
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/content/usable"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Input is all that a decision depends on.
+type Input struct {
+	// Ledgers holds, by Repository name, the downstream's ledger and those of
+	// EarlierRepos.
+	Ledgers map[string]*ledger.Ledger
+	// Want is the folder's wanted content, or nil if the Hydration is Absent.
+	Want *Want
+	// Previous is the unpublished draft that the status names, if it is stored.
+	Previous *Draft
+	// Active reports whether another Hydration exists and is not Absent.
+	Active func(lock.Owner) bool
+	// Get reads the store.
+	Get blob.Getter
+	// Now dates a new publication.
+	Now time.Time
+}
+
+// Want describes a render without running it.
+type Want struct {
+	Fingerprint string
+	Inputs      lock.Inputs
+	// Missing are the objects that the spec names and that do not exist.
+	Missing []lock.Object
+	// Files and Judged say what the blueprint's files and the other inputs hold.
+	Files  []usable.File
+	Judged []recipe.Input
+	// Render is called only if the fingerprint is a new one.
+	Render func() (tree.Files, error)
+	// Exact names the files that a rollback restores, with the edits that they had.
+	Exact string
+}
+
+// Decision is the change that a Hydration asks for.
+type Decision struct {
+	// Draft is nil if Git needs no change.
+	Draft *Draft
+	// Summary says what the draft does, and why it takes more than the quorum.
+	Summary string
+	// Blobs must be stored before the status is written.
+	Blobs blob.Set
+}
+
+// Decide compares what h wants with what Git holds, and brings the draft and
+// published fields of h's status up to date. It fails where a change would
+// overwrite something that is not h's.
+func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
+	d := decider{Input: in, h: h, owner: OwnerOf(h), blobs: blob.Set{}}
+	d.get = d.blobs.Over(in.Get)
+	d.observe()
+
+	p, err := d.publish()
+	if p == nil && err == nil {
+		p, err = d.deleteVersions()
+	}
+	if p == nil && err == nil {
+		p, err = d.leave()
+	}
+	if err != nil {
+		return Decision{}, err
+	} else if p == nil {
+		d.settle()
+		if h.Status.Draft != nil {
+			h.Status.Draft.Prunes = false
+		}
+		return Decision{Blobs: d.blobs}, nil
+	}
+	d.heedUndone(p)
+	d.keepDigest(&p.Draft)
+	d.number(&p.Draft)
+	h.Status.Phase = v1alpha1.PhaseDrafted
+	h.Status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
+	h.Status.Draft.Prunes = len(p.prunes) > 0
+	return Decision{Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
+}
+
+type decider struct {
+	Input
+	h     *v1alpha1.Hydration
+	owner lock.Owner
+	// blobs are new, and get reads them as well as the store.
+	blobs blob.Set
+	get   blob.Getter
+}
+
+// proposal is a draft that has no number yet.
+type proposal struct {
+	Draft
+	// because explains Needs.
+	because string
+	// prunes names the workloads, volumes and custom resources that it removes.
+	// They follow from the draft's files, so its digest need not cover them.
+	prunes []string
+	// undoesRollout is set for an automatic rollback that the Approvals cover.
+	undoesRollout bool
+}
+
+func (d *decider) propose(repo string) *proposal {
+	p := &proposal{Draft: Draft{Owner: d.owner, UID: d.h.UID, Repo: repo, Remote: d.Ledgers[repo].Remote}}
+	for _, f := range d.unwanted(repo) {
+		p.Leave = append(p.Leave, Leave{f.Path, f.Version()})
+		// A move within a repository leaves no copy, which its site might read too.
+		moves := d.Want != nil && repo == d.h.Spec.Downstream.Repo
+		if p.Orphan = d.h.Spec.DeletionPolicy == v1alpha1.DeletionOrphan && !moves; p.Orphan {
+			p.need(v1alpha1.NeedsPerson, "it gives up a folder")
+		} else {
+			p.need(v1alpha1.NeedsAllowDeletions, "it removes a folder")
+		}
+	}
+	return p
+}
+
+// need keeps the strictest need, and the first reason for it.
+func (p *proposal) need(need v1alpha1.Need, because string) {
+	if p.Needs != need && p.Needs != v1alpha1.NeedsAllowDeletions {
+		p.Needs, p.because = need, because
+	}
+}
+
+func (p *proposal) summary() string {
+	s := p.Action() + " awaits approval"
+	switch p.Needs {
+	case v1alpha1.NeedsPerson:
+		s += " by a person, because " + p.because
+	case v1alpha1.NeedsAllowDeletions:
+		s += " with allowDeletions, because " + p.because
+	default:
+		if len(p.prunes) > 0 && !p.undoesRollout {
+			s += " by a person, because it removes " + text.Names(p.prunes, len(p.prunes)) +
+				", unless the Repository's approval.automatic.when matches it"
+		}
+	}
+	return "the draft to " + s
+}
+
+// unwanted returns the Hydration's folders in repo, but for its destination.
+func (d *decider) unwanted(repo string) []*ledger.Folder {
+	l, to := d.Ledgers[repo], d.h.Spec.Downstream
+	var folders []*ledger.Folder
+	for _, f := range l.OwnedBy(d.owner) {
+		// Two Repositories can lead to one folder.
+		if d.Want == nil || !ledger.SameFolder(l.Remote, f.Path, d.Ledgers[to.Repo].Remote, to.Package) {
+			folders = append(folders, f)
+		}
+	}
+	// A folder that a person moved here by hand still has its old path in the lock.
+	if f := l.Folder(to.Package); d.Want == nil && repo == to.Repo && f.OwnedBy(d.owner) && !slices.Contains(folders, f) {
+		folders = append(folders, f)
+	}
+	return folders
+}
+
+// leave proposes to give up the unwanted folders of one repository. It comes
+// after publish, so a folder that moves is never missing from both.
+func (d *decider) leave() (*proposal, error) {
+	for _, repo := range slices.Sorted(maps.Keys(d.Ledgers)) {
+		if p := d.propose(repo); len(p.Leave) > 0 {
+			return p, d.checkLeave(p, nil)
+		}
+	}
+	return nil, nil
+}
+
+// checkLeave keeps a removal from taking a person's edits with it. Those of
+// carried, which may be nil, move with the folder.
+func (d *decider) checkLeave(p *proposal, carried *ledger.Folder) error {
+	for _, path := range p.freed() {
+		if f := d.Ledgers[p.Repo].Folder(path); f != carried && d.drifted(f) && d.h.Spec.DriftPolicy != v1alpha1.DriftRevert || f.Problem != "" {
+			return problem.Stall(v1alpha1.FolderEditedReason,
+				"%q was edited in Git and is not removed: delete the folder yourself, or set deletionPolicy to orphan", path)
+		}
+	}
+	return nil
+}
+
+// publish proposes the destination's content, unless Git holds it already.
+func (d *decider) publish() (*proposal, error) {
+	to := d.h.Spec.Downstream
+	if d.Want == nil {
+		d.noteDrift(d.local(nil))
+		return nil, nil
+	}
+	p := d.propose(to.Repo)
+	here := d.Ledgers[to.Repo].Folder(to.Package)
+	if err := d.checkOwnership(here, p.freed()); err != nil {
+		return nil, err
+	}
+	local := d.local(here)
+	defer d.noteDrift(local)
+	c, err := d.content(p, local)
+	if err != nil {
+		return nil, err
+	}
+	if here != nil && local == nil {
+		if c, err = d.adopt(p, here, c); err != nil {
+			return nil, err
+		}
+	}
+	if here.OwnedBy(d.owner) && here.Files == c.output {
+		d.record(to.Repo, here, c, d.Want.Fingerprint)
+		return nil, nil
+	}
+	if err := d.checkLeave(p, local); err != nil {
+		return nil, err
+	}
+	p.Write = &Write{
+		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
+		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
+	}
+	p.Covered = d.covered(here, c.output)
+	switch {
+	case d.Want.Exact == "" || !d.drifted(local) || c.output == local.Files:
+	case local.Edited():
+		p.need(v1alpha1.NeedsPerson, "it discards the edits that people have made since")
+	case c.output != local.Lock.Previous.Files:
+		p.need(v1alpha1.NeedsPerson, "it discards any edits that were merged after that version")
+	}
+	return p, d.weigh(p, here)
+}
+
+func (d *decider) checkOwnership(here *ledger.Folder, freed []string) error {
+	to := d.h.Spec.Downstream
+	l := d.Ledgers[to.Repo]
+	if err := l.Obstacle(to.Package, freed); err != nil {
+		return problem.Stall(v1alpha1.NotOwnedReason, "%w: mend that in Git, or choose another path", err)
+	}
+	foreign := l.ForeignFile(to.Package)
+	const advice = "choose another path, or set adoptionPolicy to adoptExisting"
+	switch {
+	case here.OwnedBy(d.owner), here == nil && foreign == "":
+		return nil
+	case here != nil && here.Lock != nil && d.Active(here.Lock.Owner):
+		return problem.Stall(v1alpha1.NotOwnedReason, "%q belongs to Hydration %s, which has to move away first", to.Package, here.Lock.Owner)
+	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting && here == nil:
+		return problem.Pend("waiting for Repository %q to read %q", to.Repo, to.Package)
+	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting:
+		return nil
+	case here != nil && here.Lock != nil:
+		return problem.Stall(v1alpha1.NotOwnedReason, "%q belongs to Hydration %s: %s", to.Package, here.Lock.Owner, advice)
+	}
+	return problem.Stall(v1alpha1.NotOwnedReason, "%q holds files that Sluice did not write, such as %q: %s", to.Package, foreign, advice)
+}
+
+// weigh finds what the write needs beyond the quorum.
+func (d *decider) weigh(p *proposal, here *ledger.Folder) error {
+	published := d.h.Status.Published
+	if here == nil {
+		if others := d.Ledgers[p.Repo].Pruned(p.Write.Path); len(others) > 0 {
+			p.need(v1alpha1.NeedsAllowDeletions, "its site's folder is gone, and the cluster will prune what does not come back with it: "+text.Names(others, len(others)))
+		}
+		if published != nil && published.Output != "" && published.Repo == p.Repo {
+			p.need(v1alpha1.NeedsPerson, "the folder that it published is gone from the Repository's branch and directory")
+		}
+		return nil
+	}
+	switch {
+	case here.Lock == nil && here.Files == p.Write.Output: // Only the lock is added.
+	case here.Lock == nil:
+		p.need(v1alpha1.NeedsPerson, "it replaces all files of a folder that Sluice did not write")
+	case !here.OwnedBy(d.owner):
+		p.need(v1alpha1.NeedsPerson, "it takes the folder from Hydration "+here.Lock.Owner.String())
+	case published == nil || published.Digest != here.Lock.Draft:
+		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
+	}
+	// Without its object, an optional injection point falls back to the
+	// blueprint's example values.
+	for _, was := range here.Injected {
+		kept := slices.ContainsFunc(d.Want.Inputs.Injected, func(is lock.Injected) bool { return is.Object == was })
+		if i := slices.IndexFunc(d.Want.Missing, func(m lock.Object) bool { return m.Kind == was.Kind }); i >= 0 && !kept {
+			p.need(v1alpha1.NeedsPerson, fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
+		}
+	}
+	if p.Write.Tagged {
+		return nil // Each site weighs what a blueprint's change means to it.
+	}
+	gone, err := removed(d.get, here.Files, p.Write.Output)
+	if err != nil {
+		return err
+	}
+	guarded := gone.guarded
+	if !here.OwnedBy(d.owner) {
+		guarded = gone.all
+	}
+	if len(guarded) > 0 {
+		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(guarded, len(guarded)))
+	}
+	p.prunes = gone.prunes
+	p.undoesRollout = p.Covered && d.h.Pin() != nil
+	return nil
+}

@@ -1,0 +1,147 @@
+package draft
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/lru"
+)
+
+// guardedKinds take other objects or data with them when they are pruned.
+var guardedKinds = []manifest.ID{
+	{Kind: "Namespace"},
+	{Kind: "PersistentVolume"},
+	{Kind: "PersistentVolumeClaim"},
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
+}
+
+// workloadKinds are those of Kubernetes' own kinds that run containers.
+var workloadKinds = []string{"CronJob", "DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"}
+
+// resourcePolicy is the annotation by which a chart asks that an object is never deleted.
+const resourcePolicy = "helm.sh/resource-policy"
+
+// removals names the objects that a write takes out of a folder. Each list is sorted.
+type removals struct {
+	all []string
+	// guarded are those that take allowDeletions.
+	guarded []string
+	// prunes are the workloads, volumes and custom resources.
+	prunes []string
+}
+
+// removed finds the objects that the listing base has and the listing output
+// lacks. It reads only the files that differ.
+func removed(get blob.Getter, base, output string) (removals, error) {
+	before, err := get.Listing(base)
+	if err != nil {
+		return removals{}, err
+	}
+	after, err := get.Listing(output)
+	if err != nil {
+		return removals{}, err
+	}
+	had, unreadable, err := changedObjects(get, before, after)
+	if err != nil {
+		return removals{}, err
+	}
+	has, stillUnreadable, err := changedObjects(get, after, before)
+	if err != nil {
+		return removals{}, err
+	}
+	var r removals
+	for id, o := range had {
+		if _, kept := has[id]; !kept {
+			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(id))
+		}
+	}
+	for name, data := range unreadable {
+		if stillUnreadable[name] == nil {
+			_, replaced := after[name]
+			r.add("whatever the unreadable "+name+" holds", mayBeGuarded(data), !replaced)
+		}
+	}
+	slices.Sort(r.all)
+	slices.Sort(r.guarded)
+	slices.Sort(r.prunes)
+	return r, nil
+}
+
+func (r *removals) add(name string, guarded, prunes bool) {
+	r.all = append(r.all, name)
+	if guarded {
+		r.guarded = append(r.guarded, name)
+	}
+	if guarded || prunes {
+		r.prunes = append(r.prunes, name)
+	}
+}
+
+// object is what a removal depends on of one deployed object.
+type object struct {
+	id      manifest.ID
+	guarded bool
+}
+
+// parsed holds the objects of files by their digest. Sites share many files, and a
+// waiting draft is weighed again in every pass. Its budget comes to about 10 MiB.
+var parsed = lru.New[[]object](50_000, 0)
+
+// changedObjects reads the files that other does not have in the same form. It
+// returns their deployed objects, and the files that do not parse.
+func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID]object, map[string][]byte, error) {
+	objects := map[manifest.ID]object{}
+	unreadable := map[string][]byte{}
+	for name, digest := range files {
+		if other[name] == digest || !manifest.HasExtension(name) {
+			continue
+		}
+		found, ok := parsed.Get(digest)
+		if !ok {
+			data, err := get(digest)
+			if err != nil {
+				return nil, nil, err
+			}
+			if found, err = objectsIn(name, data); err != nil {
+				unreadable[name] = data
+			} else {
+				parsed.Add(digest, found, 1+len(found))
+			}
+		}
+		for _, o := range found {
+			objects[o.id.Key()] = o
+		}
+	}
+	return objects, unreadable, nil
+}
+
+// objectsIn returns what it could read, even with an error.
+func objectsIn(name string, data []byte) (objects []object, _ error) {
+	file, err := manifest.Read(name, data)
+	for _, o := range file.Objects {
+		if isDeployed(o) {
+			objects = append(objects, object{o.ID(), isGuarded(o)})
+		}
+	}
+	return objects, err
+}
+
+func isGuarded(o *manifest.Object) bool {
+	// Helm ignores the case of the value, and spaces around it.
+	keep := strings.EqualFold(strings.TrimSpace(o.Annotation(resourcePolicy)), "keep")
+	return keep || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
+}
+
+// mayBeGuarded is isGuarded for a file that does not parse.
+func mayBeGuarded(data []byte) bool {
+	mentions := func(id manifest.ID) bool { return bytes.Contains(data, []byte(id.Kind)) }
+	return slices.ContainsFunc(guardedKinds, mentions) || bytes.Contains(data, []byte(resourcePolicy))
+}
+
+func isWorkloadOrCustom(id manifest.ID) bool {
+	_, builtIn := manifest.Scope(id.Group, id.Kind)
+	return !builtIn || slices.Contains(workloadKinds, id.Kind)
+}

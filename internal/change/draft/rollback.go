@@ -1,0 +1,121 @@
+package draft
+
+import (
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// ResolvePin names the commit that h's pin stands for in its status, once: after
+// a rollback, "previous" would mean the version that it undid.
+func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
+	to := h.Pin().To
+	if h.Status.Rollback != nil && h.Status.Rollback.To == to {
+		return nil
+	}
+	h.Status.Rollback = nil
+	commit, history := to, h.Status.History
+	switch owned := l.OwnedBy(OwnerOf(h)); {
+	case to != v1alpha1.RollbackLastHealthy && to != v1alpha1.RollbackPrevious:
+	case h.Status.Published == nil && len(owned) > 0 && owned[0].Record.Rollback:
+		// The cluster was rebuilt, and Git shows that the pin has done its work.
+		commit = owned[0].Commit
+	case to == v1alpha1.RollbackLastHealthy:
+		i := slices.IndexFunc(history, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy })
+		if i < 0 {
+			return problem.Stall(v1alpha1.NothingToRestoreReason, "no version in its history was healthy")
+		}
+		commit = lastHolding(h, l, i)
+	default:
+		if commit = previous(h, l); commit == "" {
+			return problem.Stall(v1alpha1.NothingToRestoreReason, "it has no previous version")
+		}
+	}
+	h.Status.Rollback = &v1alpha1.RollbackStatus{To: to, Commit: commit}
+	return nil
+}
+
+// previous is the version that h's set has chosen, or else the one that the lock names.
+func previous(h *v1alpha1.Hydration, l *ledger.Ledger) string {
+	if h.Spec.Rollback == nil {
+		chosen := h.Spec.FleetRollback.Publication
+		if i := slices.IndexFunc(h.Status.History, func(p v1alpha1.Publication) bool { return p.Commit == chosen }); i >= 0 {
+			return lastHolding(h, l, i)
+		}
+	}
+	if owned := l.OwnedBy(OwnerOf(h)); len(owned) > 0 {
+		return owned[0].Lock.Previous.Commit
+	}
+	return ""
+}
+
+// lastHolding returns the latest commit known to hold the i-th version of h's
+// history. That one has the edits that people made to it.
+func lastHolding(h *v1alpha1.Hydration, l *ledger.Ledger, i int) string {
+	if owned := l.OwnedBy(OwnerOf(h)); len(owned) > 0 && h.Status.Published != nil {
+		f, age := owned[0], i
+		if f.Lock.Draft != h.Status.Published.Digest {
+			age++ // The history has yet to show the last push.
+		}
+		if age == 0 {
+			return f.Commit
+		} else if age == 1 && f.Lock.Previous.Commit != "" {
+			return f.Lock.Previous.Commit
+		}
+	}
+	return h.Status.History[i].Commit
+}
+
+// Restore wants what h's folder held in past, the ledger of its pin's commit,
+// and names its revision in the status.
+func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want, error) {
+	commit := h.Status.Rollback.Commit
+	f := past.Folder(h.Spec.Downstream.Package)
+	if owned := past.OwnedBy(OwnerOf(h)); f == nil && len(owned) > 0 {
+		f = owned[0]
+	}
+	if f == nil || f.Lock == nil || f.Problem != "" {
+		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
+	}
+	l, err := readLock(f, get)
+	if err != nil {
+		return nil, err
+	}
+	l.Inputs.RestoredFrom, h.Status.Rollback.Revision = commit, f.Record.Revision
+	return &Want{
+		Fingerprint: blob.SumJSON([]string{"restore", f.Files}),
+		Inputs:      l.Inputs,
+		Exact:       f.Files,
+		Render: func() (tree.Files, error) {
+			if files, err := pureRender(f, get); err == nil {
+				return files, nil
+			}
+			return get.Files(f.Files)
+		},
+	}, nil
+}
+
+// covered reports whether writing output undoes just what Approvals have allowed to
+// be undone: people's edits, or the change of a failed rollout. Whether that rollout
+// has failed is for the set to say, since an editor can write the pin.
+func (d *decider) covered(here *ledger.Folder, output string) bool {
+	if here.OwnedBy(d.owner) && d.reverts(here) && here.Lock.Output == output {
+		return here.Lock.RevertsEdits && d.h.Spec.DriftPolicy == v1alpha1.DriftRevert
+	}
+	automatic := d.h.Spec.Rollback == nil && d.h.Spec.FleetRollback != nil && d.h.Spec.FleetRollback.Rollout != ""
+	if !automatic || !here.OwnedBy(d.owner) || !here.Lock.Previous.Restorable {
+		return false
+	}
+	if here.Lock.Previous.Files == output {
+		return true
+	}
+	// Further back, each step must have been allowed, and must lose no one's edits.
+	status := &d.h.Status
+	i := slices.IndexFunc(status.History, func(p v1alpha1.Publication) bool { return p.Commit == status.Rollback.Commit })
+	return i > 0 && output == d.Want.Exact && here.Lock.Render == "" && status.Published != nil && status.Published.Digest == here.Lock.Draft &&
+		!slices.ContainsFunc(status.History[:i], func(p v1alpha1.Publication) bool { return !p.Restorable })
+}

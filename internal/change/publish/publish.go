@@ -1,0 +1,267 @@
+// Package publish turns released drafts into one commit.
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Change is a draft with the Approvals that release it.
+type Change struct {
+	*draft.Draft
+	Digest string
+	// Set is the name of the Hydration's set, or "".
+	Set       string
+	Approvals []*v1alpha1.Approval
+	// Restorable is set if they also allow a failed rollout to undo it.
+	Restorable bool
+	// RevertsEdits is set if they allow putting these bytes back over people's edits.
+	RevertsEdits bool
+	// Rollout is nil outside of one.
+	Rollout *lock.Rollout
+
+	// To is the Hydration's downstream, and Neighbours are the paths of the other
+	// packages that are synced with it.
+	To         v1alpha1.Downstream
+	Neighbours []string
+	// Handovers are what those packages want of the objects that it gives up.
+	// Unchecked is set if the store lacks a blob that it takes to know them.
+	Handovers []site.Handover
+	Unchecked bool
+}
+
+// Batch is the commit that holds some changes.
+type Batch struct {
+	// Commit is nil if no change fits.
+	Commit *gittree.Commit
+	// Changes are those that the commit holds.
+	Changes []Change
+	// Incomplete is set if a change was left out because the store lacks a blob.
+	Incomplete bool
+	// Held says, for each change that waits for another package to take its objects,
+	// what it waits for.
+	Held []string
+}
+
+// Build commits, on top of tip, each change that fits tip's ledger. Of changes
+// with overlapping paths it takes the first, and none that would give a site an
+// object twice, or give one up without the change that takes it. tags are all
+// that the remote has.
+func Build(tip gittree.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
+	b := builder{
+		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
+		get: remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
+	}
+	batch, err := b.choose(changes)
+	if err != nil {
+		return Batch{}, err
+	}
+	var changed []string
+	for _, c := range batch.Changes {
+		if err := b.apply(c); err != nil {
+			return Batch{}, fmt.Errorf("apply the draft of %s: %w", c.Owner, err)
+		}
+		changed = append(changed, c.Paths()...)
+	}
+	if len(batch.Changes) == 0 {
+		return batch, nil
+	}
+	if err := b.keepSites(); err != nil {
+		return Batch{}, err
+	}
+	b.edit.Header = l.Checkpoint(changed)
+	commit, err := b.edit.Commit(message(batch.Changes), author)
+	if err != nil {
+		return Batch{}, err
+	}
+	commit.NewTags, commit.DeleteTags = b.newTags, b.deleteTags
+	batch.Commit = commit
+	return batch, nil
+}
+
+// choose finds the changes that the commit can hold. It reads all that they need,
+// so that none drops out after the others were checked against it.
+func (b *builder) choose(changes []Change) (Batch, error) {
+	incomplete := false
+	var fitting []Change
+	taken := claims{}
+	for _, c := range changes {
+		if !c.Fits(b.ledger) || taken.overlap(c.Paths()) {
+			continue
+		}
+		if err := b.load(c); c.Unchecked || errors.Is(err, blob.ErrMissing) {
+			incomplete = true
+			continue
+		} else if err != nil {
+			return Batch{}, fmt.Errorf("read the draft of %s: %w", c.Owner, err)
+		}
+		taken.add(c.Paths())
+		fitting = append(fitting, c)
+	}
+	batch, err := keepSitesWhole(fitting, b.ledger, b.get)
+	batch.Incomplete = batch.Incomplete || incomplete
+	return batch, err
+}
+
+// load has get remember the files of c.
+func (b *builder) load(c Change) error {
+	if c.Write == nil {
+		return nil
+	}
+	_, err := b.get.Files(c.Write.Output)
+	if err == nil && c.Write.Render != "" {
+		_, err = b.get.Files(c.Write.Render)
+	}
+	return err
+}
+
+// remember keeps one copy of a file that many sites share.
+func remember(get blob.Getter) blob.Getter {
+	seen := blob.Set{}
+	return seen.Over(func(digest string) ([]byte, error) {
+		data, err := get(digest)
+		if err == nil {
+			seen[digest] = data
+		}
+		return data, err
+	})
+}
+
+// claims maps a path to true if it is taken, and to false if one below it is.
+type claims map[string]bool
+
+func (c claims) overlap(paths []string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool {
+		_, found := c[p]
+		return found || slices.ContainsFunc(tree.Parents(p), func(parent string) bool { return c[parent] })
+	})
+}
+
+func (c claims) add(paths []string) {
+	for _, p := range paths {
+		c[p] = true
+		for _, parent := range tree.Parents(p) {
+			if _, found := c[parent]; !found {
+				c[parent] = false
+			}
+		}
+	}
+}
+
+type builder struct {
+	edit   *gittree.Edit
+	parent string
+	root   string
+	get    blob.Getter
+	// sites are those of the removed folders.
+	sites   map[string]bool
+	written claims
+
+	ledger           *ledger.Ledger
+	tags, deleteTags map[string]string
+	newTags          []string
+}
+
+func (b *builder) apply(c Change) error {
+	files, err := b.files(c)
+	if err != nil {
+		return err
+	}
+	maps.Copy(b.deleteTags, c.DeleteTags)
+	for _, leave := range c.Leave {
+		name := path.Join(b.root, leave.Path)
+		if c.Orphan {
+			name = path.Join(name, lock.FileName)
+		} else {
+			b.sites[site.Of(c.To, leave.Path)] = true
+		}
+		if err := b.edit.Remove(name); err != nil {
+			return err
+		}
+	}
+	if c.Write == nil {
+		return nil
+	}
+	b.written.add([]string{c.Write.Path})
+	dir := path.Join(b.root, c.Write.Path)
+	if err := b.edit.Remove(dir); err != nil {
+		return err
+	}
+	for name, data := range files {
+		if err := b.edit.Write(dir+"/"+name, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// files returns the folder that c writes, with its lock.
+func (b *builder) files(c Change) (tree.Files, error) {
+	w := c.Write
+	if w == nil {
+		return nil, nil
+	}
+	files, err := b.get.Files(w.Output)
+	if err != nil {
+		return nil, err
+	}
+	for name := range files {
+		if err := errors.Join(tree.CheckPath(w.Path), tree.CheckPath(name)); err != nil {
+			return nil, err
+		}
+	}
+	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Rollout: c.Rollout, Stamp: lock.Stamp{
+		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence, RevertsEdits: c.RevertsEdits,
+		Draft: c.Digest, Output: w.Output, Render: w.Render, Fingerprint: w.Fingerprint, Previous: b.previous(c),
+	}}
+	// A rollback has its inputs from an old lock.
+	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)
+	for _, a := range c.Approvals {
+		l.Approvals = append(l.Approvals, lock.Approval{
+			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver, Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
+		})
+	}
+	if w.Render != "" {
+		rendered, err := b.get.Files(w.Render)
+		if err != nil {
+			return nil, err
+		}
+		// No approver sees the lock, so it shows no Secret that the files do not.
+		base, secrets := manifest.Withhold(rendered, files)
+		l.Unedit = lock.Diff(files, base)
+		l.Inputs.Context = withoutSecrets(l.Inputs.Context, secrets)
+	}
+	if w.Tagged {
+		l.PublishedAs = b.nextVersion(w.Path)
+		b.newTags = append(b.newTags, ledger.Tag(b.ledger.Remote, w.Path, l.PublishedAs))
+	}
+	files[lock.FileName], err = lock.Encode(l)
+	return files, err
+}
+
+func (b *builder) previous(c Change) lock.Previous {
+	replaced := c.Write.Base.Files
+	if replaced == "" && len(c.Leave) > 0 {
+		replaced = c.Leave[0].Base.Files
+	}
+	if replaced == "" {
+		return lock.Previous{}
+	}
+	// Undoing a rollback is never automatic.
+	return lock.Previous{Commit: b.parent, Files: replaced, Restorable: c.Restorable && c.Write.Inputs.RestoredFrom == ""}
+}

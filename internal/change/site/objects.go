@@ -1,0 +1,109 @@
+package site
+
+import (
+	"slices"
+
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/lru"
+)
+
+// objects holds identities by their Key. A version is no part of one: kustomize
+// builds an object in two versions, but in the cluster they overwrite each other.
+type objects map[manifest.ID]manifest.ID
+
+// only returns the objects that the listing a has and b lacks, from the files
+// that differ. "" is no folder.
+func only(get blob.Getter, a, b string) (objects, error) {
+	if a == "" || a == b {
+		return nil, nil
+	}
+	here, err := get.Listing(a)
+	if err != nil {
+		return nil, err
+	}
+	var there blob.Listing
+	if b != "" {
+		if there, err = get.Listing(b); err != nil {
+			return nil, err
+		}
+	}
+	found := objects{}
+	if err := each(get, here, there, func(id manifest.ID) { found[id.Key()] = id }); err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found, each(get, there, here, func(id manifest.ID) { delete(found, id.Key()) })
+}
+
+// in returns those of o that a listing has.
+func (o objects) in(get blob.Getter, listing string) (objects, error) {
+	if len(o) == 0 || listing == "" {
+		return nil, nil
+	}
+	files, err := get.Listing(listing)
+	if err != nil {
+		return nil, err
+	}
+	found := objects{}
+	return found, each(get, files, nil, func(id manifest.ID) {
+		if own, ok := o[id.Key()]; ok {
+			found[id.Key()] = own
+		}
+	})
+}
+
+// names returns the sorted names of those of o that keep lets through.
+func (o objects) names(keep func(key manifest.ID) bool) []string {
+	var names []string
+	for key, id := range o {
+		if keep(key) {
+			names = append(names, id.String())
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (o objects) has(key manifest.ID) bool {
+	_, ok := o[key]
+	return ok
+}
+
+func (o objects) lacks(key manifest.ID) bool { return !o.has(key) }
+
+// parsed holds the objects of files by their digest, so that a release parses
+// nothing that its drafts already have. Its budget comes to about 30 MiB.
+var parsed = lru.New[[]manifest.ID](150_000, 0)
+
+// each visits the objects in those files that except does not have in the same form.
+func each(get blob.Getter, files, except blob.Listing, visit func(manifest.ID)) error {
+	for name, digest := range files {
+		if except[name] == digest || !manifest.HasExtension(name) {
+			continue
+		}
+		ids, ok := parsed.Get(digest)
+		if !ok {
+			data, err := get(digest)
+			if err != nil {
+				return err
+			}
+			ids = deployed(name, data)
+			parsed.Add(digest, ids, 1+len(ids))
+		}
+		for _, id := range ids {
+			visit(id)
+		}
+	}
+	return nil
+}
+
+func deployed(name string, data []byte) []manifest.ID {
+	file, _ := manifest.Read(name, data) // The folder's own Hydration reports a broken edit.
+	var ids []manifest.ID
+	for _, o := range file.Objects {
+		if !o.IsLocalConfig() && o.Name() != "" {
+			ids = append(ids, o.ID())
+		}
+	}
+	return ids
+}

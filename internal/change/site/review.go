@@ -1,0 +1,152 @@
+package site
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Other is a Neighbour with what it means to change.
+type Other struct {
+	Path string
+	// Hydration is the name of the one that can bring objects there, if any.
+	Hydration string
+	// Draft is nil unless one waits.
+	Draft *draft.Draft
+	// Refused is the listing that it would draft, but for a duplicate object.
+	Refused string
+	// Had is the listing that it had in the commit which a rollback goes back to, if any.
+	Had string
+	// Unanswered is set while it is not known what it wants.
+	Unanswered bool
+	// Yields is set if Draft gives way where both drafts bring an object.
+	Yields bool
+}
+
+// Review holds a draft that brings an object which another package keeps, or
+// brings too. Otherwise it returns what approvers should know of objects that
+// change packages. An object that the draft's folder already has is never held
+// against it.
+func Review(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (notes []string, err error) {
+	if len(others) == 0 {
+		return nil, nil
+	}
+	added, dropped, err := delta(d, get)
+	if err != nil {
+		return nil, err
+	}
+	taken := objects{}
+	for _, other := range others {
+		if _, touched := d.Result(other.Path); touched {
+			continue
+		}
+		takes, err := other.compare(added, l, get)
+		if err != nil {
+			return nil, err
+		}
+		gives, err := other.compare(dropped, l, get)
+		if err != nil {
+			return nil, err
+		}
+		if names := takes.kept(); len(names) > 0 {
+			return nil, duplicate(names, fmt.Sprintf("%q already has", other.Path))
+		} else if names = takes.coming(); len(names) > 0 && !other.Yields {
+			return nil, duplicate(names, fmt.Sprintf("the draft for %q also has", other.Path))
+		}
+		if names := takes.going(); len(names) > 0 {
+			notes = append(notes, fmt.Sprintf("it takes %s from %q, and is not published before the draft that gives that up", list(names), other.Path))
+		}
+		if names := gives.coming(); len(names) > 0 {
+			notes = append(notes, "it "+other.awaited(names))
+		}
+		maps.Copy(taken, gives.later)
+	}
+	return append(slices.Compact(notes), refusals(dropped, taken, others, get)...), nil
+}
+
+// refusals words the waits for held packages that want an object which no other takes.
+func refusals(dropped, taken objects, others []Other, get blob.Getter) (notes []string) {
+	for _, other := range others {
+		wanted, _ := dropped.in(get, other.Refused) // A note is no reason to fail: the Repository holds the draft.
+		if names := wanted.names(taken.lacks); len(names) > 0 {
+			notes = append(notes, "it "+other.awaited(names))
+		}
+	}
+	return notes
+}
+
+func list(names []string) string { return text.Names(names, len(names)) }
+
+func duplicate(names []string, holder string) error {
+	return problem.Stall(v1alpha1.DuplicateObjectReason, "%s %s, and a site can have an object only once: take it out of one package; "+
+		"or, if different clusters sync the two, set downstream.site to the folder that this one's cluster syncs", holder, list(names))
+}
+
+// Clashes reports whether d brings an object that one of the listings has.
+func Clashes(d *draft.Draft, listings []string, get blob.Getter) (bool, error) {
+	if d.Write == nil || len(listings) == 0 {
+		return false, nil
+	}
+	added, err := only(get, d.Write.Output, d.Write.Base.Files)
+	if err != nil {
+		return false, err
+	}
+	for _, listing := range listings {
+		if found, err := added.in(get, listing); err != nil || len(found) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// delta returns the objects that d brings to its folder, and those that it gives up.
+func delta(d *draft.Draft, get blob.Getter) (added, dropped objects, err error) {
+	var before, after string
+	if d.Write != nil {
+		before, after = d.Write.Base.Files, d.Write.Output
+	}
+	if added, err = only(get, after, before); err != nil {
+		return nil, nil, err
+	}
+	if before == "" && len(d.Leave) > 0 && !d.Orphan {
+		before = d.Leave[0].Base.Files
+	}
+	dropped, err = only(get, before, after)
+	return added, dropped, err
+}
+
+// comparison holds those of some objects that another package has in Git, and
+// those that it will have once its draft is published.
+type comparison struct{ now, later objects }
+
+func (o Other) compare(some objects, l *ledger.Ledger, get blob.Getter) (c comparison, err error) {
+	if c.now, err = some.in(get, Files(l, o.Path)); err != nil {
+		return c, err
+	}
+	c.later = c.now
+	if o.Draft != nil {
+		if listing, touched := o.Draft.Result(o.Path); touched {
+			c.later, err = some.in(get, listing)
+		}
+	}
+	return c, err
+}
+
+func (c comparison) kept() []string   { return c.now.names(c.later.has) }
+func (c comparison) going() []string  { return c.now.names(c.later.lacks) }
+func (c comparison) coming() []string { return c.later.names(c.now.lacks) }
+
+// Files returns the listing that a cluster reads at a path, or "".
+func Files(l *ledger.Ledger, path string) string {
+	if f := l.Folder(path); f != nil && (f.Lock == nil || f.Lock.PublishedAs == "") {
+		return f.Files
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/problem"
+)
+
+// maxPinRounds bounds how often a chart that renders by chance can ask for new images.
+const maxPinRounds = 3
+
+// draft makes passes of the Hydration reconciler, until another would change nothing.
+func (p *planner) draft(ctx context.Context) error {
+	if err := p.pass(ctx, p.sitesWhere(func(*v1alpha1.Hydration) bool { return true })); err != nil {
+		return err
+	}
+	pinning := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil })
+	pages := map[scope]images.Page{}
+	for round := 0; round < maxPinRounds && len(pinning) > 0; round++ {
+		if err := cmp.Or(p.pin(ctx, pages), p.pass(ctx, pinning)); err != nil {
+			return err
+		}
+		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
+	}
+	// A package that takes an object from another is held until that one has its draft.
+	for before := -1; ; {
+		held := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" })
+		if len(held) == before {
+			break
+		} else if err := p.pass(ctx, held); err != nil {
+			return err
+		}
+		before = len(held)
+	}
+	for _, site := range p.sitesWhere(p.unfinished) {
+		site.Err = errors.New(site.Child.Status.Ready().Message)
+	}
+	return nil
+}
+
+// unfinished reports whether a manager would have tried h again.
+func (p *planner) unfinished(h *v1alpha1.Hydration) bool {
+	err := p.outcome(h)
+	class, _ := problem.Of(err)
+	return err != nil && (class == problem.Pending || class == problem.Transient)
+}
+
+// outcome returns the error of h's last pass.
+func (p *planner) outcome(h *v1alpha1.Hydration) error {
+	stored, _ := p.outcomes.Load(draft.OwnerOf(h))
+	err, _ := stored.(error)
+	return err
+}
+
+func (p *planner) sitesWhere(keep func(*v1alpha1.Hydration) bool) []*fleet.Site {
+	var sites []*fleet.Site
+	for _, s := range p.subjects {
+		for i := range s.sites {
+			if site := &s.sites[i]; site.Err == nil && keep(site.Child) {
+				sites = append(sites, site)
+			}
+		}
+	}
+	return sites
+}
+
+// pass drafts the packages of one cluster in their order, so that it is always the
+// same one that yields to another.
+func (p *planner) pass(ctx context.Context, sites []*fleet.Site) error {
+	var clusters [][]*fleet.Site
+	at := map[[3]string]int{}
+	for _, site := range sites {
+		to := site.Child.Spec.Downstream
+		key := [3]string{site.Child.Namespace, to.Repo, to.SiteFolder()}
+		if _, ok := at[key]; !ok {
+			at[key], clusters = len(clusters), append(clusters, nil)
+		}
+		clusters[at[key]] = append(clusters[at[key]], site)
+	}
+	return each(ctx, clusters, runtime.GOMAXPROCS(0), func(packages []*fleet.Site) error {
+		for _, site := range packages {
+			h := site.Child.DeepCopy()
+			err := p.drafter.Sync(ctx, h)
+			p.outcomes.Store(draft.OwnerOf(h), err)
+			conditions.Summarize(h, err)
+			p.cache.put(h)
+			site.Child, site.Blueprint, site.Objects = h, h.Status.Blueprint, h.Status.Inputs.Objects
+		}
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// publication is a folder in Git, with what its lock says of its Hydration.
+type publication struct {
+	*ledger.Folder
+	repo, set, site string
+}
+
+// published holds the folders of each Hydration. It takes the place of their statuses.
+type published map[lock.Owner][]publication
+
+func (p *planner) recall(ctx context.Context) (published, error) {
+	all := published{}
+	for _, s := range p.sources {
+		if s.mirror == nil {
+			continue
+		}
+		l, err := p.LedgerOf(ctx, s.key.Namespace, s.key.Name)
+		if err != nil {
+			return nil, err
+		}
+		for i := range l.Folders {
+			// A copy of a folder has another path in its lock.
+			f := &l.Folders[i]
+			if f.Lock == nil || f.Lock.Package != f.Path || f.Lock.Owner.Namespace != s.key.Namespace {
+				continue
+			}
+			file, _ := s.mirror.Tip.Root.Find(path.Join(ledger.Directory(l.Remote), f.Path, lock.FileName))
+			whole, err := lock.Decode(file.Node.Data())
+			if err != nil {
+				return nil, err
+			}
+			all[f.Lock.Owner] = append(all[f.Lock.Owner], publication{f, s.key.Name, whole.Set, whole.Site})
+		}
+	}
+	return all, nil
+}
+
+// seed gives h the status that it would have had since its last publication. Of the
+// status in the files, only a rollback's commit stays: Git does not have that.
+func (all published) seed(h *v1alpha1.Hydration) {
+	h.Generation, h.Status = 1, v1alpha1.HydrationStatus{Rollback: h.Status.Rollback}
+	for _, f := range all[draft.OwnerOf(h)] {
+		if h.Status.Published == nil || f.repo == h.Spec.Downstream.Repo {
+			h.Status.Published = &v1alpha1.PublishedStatus{
+				Digest: f.Lock.Draft, Sequence: f.Lock.Sequence, Commit: f.Commit, Repo: f.repo,
+				Output: f.Lock.Output, Render: f.Lock.Render, Fingerprint: f.Lock.Fingerprint,
+			}
+		}
+		h.Status.Sequence, h.Status.FormerRepos = max(h.Status.Sequence, f.Lock.Sequence), append(h.Status.FormerRepos, f.repo)
+	}
+}
+
+// children returns the Hydrations that Git knows set to have, but for those in given,
+// by name. targets holds the target that each name would be chosen for.
+func (all published) children(set *v1alpha1.PackageVariantSet, targets map[string]string, given map[lock.Owner]*v1alpha1.Hydration) []*v1alpha1.Hydration {
+	var children []*v1alpha1.Hydration
+	for owner, folders := range all {
+		f := folders[0]
+		if owner.Namespace != set.Namespace || given[owner] != nil || fanout.SetLabel(f.set) != fanout.SetLabel(set.Name) {
+			continue
+		}
+		children = append(children, &v1alpha1.Hydration{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: owner.Namespace, Name: owner.Name,
+				Labels:      map[string]string{v1alpha1.SetLabel: fanout.SetLabel(set.Name)},
+				Annotations: map[string]string{v1alpha1.TargetAnnotation: cmp.Or(targets[owner.Name], strings.TrimPrefix(owner.Name, set.Name+"-"))},
+			},
+			Spec: v1alpha1.HydrationSpec{Downstream: v1alpha1.Downstream{Repo: f.repo, Package: f.Path, Site: f.site}, Policies: sharedPolicies(set)},
+		})
+	}
+	return children
+}
+
+// sharedPolicies are what a lost target had, as far as the set still tells.
+func sharedPolicies(set *v1alpha1.PackageVariantSet) v1alpha1.Policies {
+	var shared v1alpha1.Policies
+	for i, t := range set.Spec.Targets {
+		if i > 0 && t.Template.Policies != shared {
+			return v1alpha1.Policies{}
+		}
+		shared = t.Template.Policies
+	}
+	return shared
+}

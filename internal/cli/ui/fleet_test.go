@@ -1,0 +1,143 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/compare"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
+)
+
+var (
+	plan     = blob.Sum([]byte("plan"))
+	versions atomic.Int64
+)
+
+func siteName(i int) string { return fmt.Sprintf("upf-site-%05d", i) }
+
+// site returns a Hydration of the set upf, whose Ready condition has that reason.
+func site(i int, reason string, health v1alpha1.HealthState) *v1alpha1.Hydration {
+	h := &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{
+		Name: siteName(i), ResourceVersion: strconv.FormatInt(versions.Add(1), 10),
+		Labels: map[string]string{v1alpha1.SetLabel: "upf"},
+		Annotations: map[string]string{
+			v1alpha1.TargetAnnotation: fmt.Sprintf("site-%05d", i),
+			"sluice.dev/site":         fmt.Sprintf(`{"labels":{"region":"region-%02d","id":"%d"}}`, i%20, i),
+		},
+	}}
+	ready := metav1.Condition{Type: v1alpha1.ReadyCondition, Status: metav1.ConditionFalse, Reason: reason}
+	switch reason {
+	case v1alpha1.PublishedReason:
+		ready.Status, h.Status.Phase = metav1.ConditionTrue, v1alpha1.PhasePublished
+	case v1alpha1.AwaitingApprovalReason:
+		h.Status.Phase = v1alpha1.PhaseDrafted
+	default:
+		h.Status.Phase = v1alpha1.PhaseFailed
+	}
+	h.Status.Conditions, h.Status.Draft = []metav1.Condition{ready}, &v1alpha1.DraftStatus{Digest: blob.SumJSON(i)}
+	if health != "" {
+		h.Status.Health = &v1alpha1.HealthStatus{State: health}
+	}
+	return h
+}
+
+func waiting(i int) *v1alpha1.Hydration { return site(i, v1alpha1.AwaitingApprovalReason, "") }
+
+func newSet(counts v1alpha1.SetCounts, waves ...v1alpha1.Wave) *v1alpha1.PackageVariantSet {
+	set := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Name: "upf"}}
+	set.Spec.Upstream = v1alpha1.Upstream{Repo: "blueprints", Package: "upf", Revision: "v2"}
+	set.Status.Counts, set.Status.Plan = &counts, &v1alpha1.PlanStatus{Digest: plan}
+	set.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason, Message: "approval is awaited"}}
+	if len(waves) > 0 {
+		set.Spec.Rollout = &v1alpha1.Rollout{Waves: waves}
+	}
+	return set
+}
+
+// synthetic stands in for a cluster of any size, in which every site has one change.
+type synthetic struct {
+	sites int
+	after string
+
+	mu        sync.Mutex
+	decisions []Decision
+}
+
+func (*synthetic) Session(context.Context) (Session, error) {
+	return Session{User: "alice", Namespace: "edge", MayDecide: true}, nil
+}
+
+func (s *synthetic) Review(context.Context, string) (*diff.Review, error) {
+	one := func(text string) *diff.Value {
+		return &diff.Value{Distinct: 1, Samples: []diff.Sample{{Text: text, Sites: s.sites, Site: siteName(0)}}}
+	}
+	group := diff.Group{Action: "update", Changes: []diff.Change{
+		{Op: compare.Modify, Kind: "Deployment", Name: *one("upf"), Field: "image", Before: one("upf:1.0.0"), After: one(s.after)},
+	}}
+	for i := range s.sites {
+		group.Sites = append(group.Sites, siteName(i))
+	}
+	return &diff.Review{Digest: plan, Changed: s.sites, Groups: []diff.Group{group}}, nil
+}
+
+func (*synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {
+	h := waiting(0)
+	h.Name = name
+	return h, nil
+}
+
+var errNoManager = errors.New("cannot reach the manager")
+
+func (*synthetic) Draft(context.Context, *v1alpha1.Hydration) (*draft.Draft, blob.Getter, error) {
+	return nil, nil, errNoManager
+}
+
+func (*synthetic) Published(context.Context, *v1alpha1.Hydration) (blob.Getter, error) {
+	return nil, errNoManager
+}
+
+func (s *synthetic) Decide(_ context.Context, d Decision) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.decisions = append(s.decisions, d)
+	return "Noted", nil
+}
+
+func (s *synthetic) decided() []Decision {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.decisions
+}
+
+// serve shows a set whose sites all await approval. stop ends it early.
+func serve(t *testing.T, cluster *synthetic, waves ...v1alpha1.Wave) (_ *Server, _ *Model, stop func()) {
+	t.Helper()
+	model := NewModel()
+	model.Put(newSet(v1alpha1.SetCounts{AwaitingApproval: int32(cluster.sites)}, waves...))
+	for i := range cluster.sites {
+		model.Put(waiting(i))
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	server, err := Listen(ctx, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := server.Serve(ctx, model, cluster); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(running.Wait)
+	return server, model, stop
+}

@@ -1,0 +1,105 @@
+package ui
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
+)
+
+// maxFile bounds the text of one file on the page.
+const maxFile = 256 << 10
+
+// Files reads a site's folders, as serve.Client does. It may replace h with a
+// newer version.
+type Files interface {
+	Draft(ctx context.Context, h *v1alpha1.Hydration) (*draft.Draft, blob.Getter, error)
+	Published(ctx context.Context, h *v1alpha1.Hydration) (blob.Getter, error)
+}
+
+// siteView is all that the page shows of one site. It holds no value of a Secret.
+type siteView struct {
+	Name       string                 `json:"name"`
+	Labels     labels.Set             `json:"labels,omitempty"`
+	Upstream   v1alpha1.Upstream      `json:"upstream"`
+	Downstream v1alpha1.Downstream    `json:"downstream"`
+	Message    string                 `json:"message"`
+	Health     string                 `json:"health,omitempty"`
+	Drift      *v1alpha1.DriftStatus  `json:"drift,omitempty"`
+	Warnings   []string               `json:"warnings,omitempty"`
+	History    []v1alpha1.Publication `json:"history,omitempty"`
+	folder
+	// Unread says why the folder is missing.
+	Unread string `json:"unread,omitempty"`
+}
+
+// folder is a site's draft if one waits, and else what Git holds.
+type folder struct {
+	// Digest is the draft's.
+	Digest    string `json:"digest,omitempty"`
+	Deletions bool   `json:"deletions,omitempty"`
+	Action    string `json:"action,omitempty"`
+	Diff      string `json:"diff,omitempty"`
+	Files     []file `json:"files,omitempty"`
+}
+
+type file struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+	Cut  bool   `json:"cut,omitempty"`
+}
+
+func readSite(ctx context.Context, files Files, h *v1alpha1.Hydration) siteView {
+	f, err := readFolder(ctx, files, h)
+	v := siteView{
+		Name: h.Name, Labels: memberOf(h).labels, Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
+		Message: h.Status.Ready().Message, Drift: h.Status.Drift, Warnings: h.Status.Warnings, History: h.Status.History,
+	}
+	if c := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition); c != nil {
+		v.Health = c.Reason + ": " + c.Message
+	}
+	if err != nil {
+		v.Unread = err.Error()
+	} else {
+		v.folder = f
+	}
+	return v
+}
+
+func readFolder(ctx context.Context, files Files, h *v1alpha1.Hydration) (f folder, _ error) {
+	if draft.Unpublished(&h.Status) {
+		d, get, err := files.Draft(ctx, h)
+		if err != nil {
+			return f, err
+		}
+		f = folder{Digest: h.Status.Draft.Digest, Deletions: d.Needs == v1alpha1.NeedsAllowDeletions, Action: d.Action()}
+		if f.Diff, err = diff.Unified(d, get); err == nil && d.Write != nil {
+			f.Files, err = masked(get, d.Write.Output)
+		}
+		return f, err
+	}
+	if p := h.Status.Published; p == nil || p.Output == "" {
+		return f, nil
+	}
+	get, err := files.Published(ctx, h)
+	if err == nil {
+		f.Files, err = masked(get, h.Status.Published.Output)
+	}
+	return f, err
+}
+
+func masked(get blob.Getter, listing string) ([]file, error) {
+	all, err := get.Files(listing)
+	var files []file
+	for _, path := range all.Paths() {
+		text := diff.Masked(path, all[path])
+		files = append(files, file{path, strings.ToValidUTF8(text[:min(maxFile, len(text))], ""), len(text) > maxFile})
+	}
+	return files, err
+}

@@ -1,0 +1,145 @@
+package manifest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+)
+
+// withheldMark starts the stand-in for a document. The document's digest follows.
+const withheldMark = "# withheld by Sluice: "
+
+// Withhold returns rendered with a stand-in for each document that has a plain
+// Secret whose values published does not show. A stand-in has the Secret's name
+// and keys, so that a merge which starts from it finds the same conflicts.
+// It also returns the values that it has taken out.
+func Withhold(rendered, published tree.Files) (_ tree.Files, values []string) {
+	shown := map[ID]any{}
+	for name, data := range published {
+		for _, o := range plainSecretsIn(name, data) {
+			shown[o.ID()] = contentOf(o)
+		}
+	}
+	files := mapDocuments(rendered, func(name string, document []byte) []byte {
+		secrets := plainSecretsIn(name, document)
+		hidden := func(o *Object) bool { return !reflect.DeepEqual(shown[o.ID()], contentOf(o)) }
+		if IsWithheld(document) || !slices.ContainsFunc(secrets, hidden) {
+			return document
+		}
+		for _, o := range secrets {
+			values = append(values, o.SecretValues()...)
+		}
+		return standIn(document, secrets)
+	})
+	return files, values
+}
+
+// Unwithhold is the inverse of Withhold, for the documents that render still has.
+func Unwithhold(files, render tree.Files) tree.Files {
+	if !HasWithheld(files) {
+		return files
+	}
+	byMark := map[string][]byte{}
+	for _, data := range render {
+		for _, document := range Documents(data) {
+			byMark[markOf(document)] = document
+		}
+	}
+	return mapDocuments(files, func(_ string, document []byte) []byte {
+		mark, _, _ := bytes.Cut(document, lf)
+		if original, ok := byMark[string(mark)]; ok {
+			return original
+		}
+		return document
+	})
+}
+
+// HasWithheld reports whether any file has a stand-in.
+func HasWithheld(files tree.Files) bool {
+	for _, data := range files {
+		if bytes.Contains(data, []byte(withheldMark)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsWithheld reports whether a document is a stand-in.
+func IsWithheld(document []byte) bool { return bytes.HasPrefix(document, []byte(withheldMark)) }
+
+// Documents cuts a file into its documents and the lines between them.
+func Documents(data []byte) (parts [][]byte) {
+	start, end := 0, 0
+	for line := range bytes.Lines(data) {
+		switch kind, _ := classify(line); kind {
+		case noOpener:
+		case inlineMarker:
+			parts, start = append(parts, data[start:end]), end
+		default:
+			parts, start = append(parts, data[start:end], line), end+len(line)
+		}
+		end += len(line)
+	}
+	return append(parts, data[start:])
+}
+
+func mapDocuments(files tree.Files, change func(name string, document []byte) []byte) tree.Files {
+	out := maps.Clone(files)
+	for name, data := range files {
+		if !mayHoldSecret(data) {
+			continue
+		}
+		documents := Documents(data)
+		for i, document := range documents {
+			documents[i] = change(name, document)
+		}
+		out[name] = bytes.Join(documents, nil)
+	}
+	return out
+}
+
+func markOf(document []byte) string {
+	return fmt.Sprintf("%s%x", withheldMark, sha256.Sum256(document))
+}
+
+func standIn(document []byte, secrets []*Object) []byte {
+	text := []byte(markOf(document) + "\napiVersion: v1\nkind: List\nitems:\n")
+	for _, o := range secrets {
+		text = fmt.Appendf(text, "- apiVersion: v1\n  kind: Secret\n  metadata:\n    name: %q\n", o.Name())
+		if namespace := o.ID().Namespace; namespace != "" {
+			text = fmt.Appendf(text, "    namespace: %q\n", namespace)
+		}
+		for _, field := range []string{"data", "stringData"} {
+			keys := slices.Sorted(maps.Keys(TextMap(o.Node, field)))
+			if len(keys) > 0 {
+				text = fmt.Appendf(text, "  %s:\n", field)
+			}
+			for _, key := range keys {
+				text = fmt.Appendf(text, "    %q: withheld\n", key)
+			}
+		}
+	}
+	return text
+}
+
+func contentOf(o *Object) any {
+	return []any{Value(Get(o.Node, "data")), Value(Get(o.Node, "stringData")), o.Annotation(lastApplied)}
+}
+
+// plainSecretsIn returns nothing for a file that does not parse.
+func plainSecretsIn(name string, data []byte) []*Object {
+	if !mayHoldSecret(data) {
+		return nil
+	}
+	file, _ := Read(name, data)
+	return slices.DeleteFunc(file.Objects, func(o *Object) bool { return !o.IsPlainSecret() })
+}
+
+func mayHoldSecret(data []byte) bool {
+	return bytes.Contains(data, []byte("Secret")) || wideEncoding(data) != nil
+}

@@ -1,0 +1,89 @@
+package serve
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Limits on requests.
+const (
+	answerTimeout = 5 * time.Minute
+	maxHeader     = 16 << 10
+	// Further requests wait. Those that can take Git's time have places of their own.
+	maxReads, maxFetches = 8, 2
+)
+
+// Fetch reads from Git a package that no spec wants, and adds it to blobs.
+type Fetch func(ctx context.Context, repo *v1alpha1.Repository, want catalog.Want, blobs blob.Set) (catalog.Source, error)
+
+type handler struct {
+	lookup.Reader
+	port           *Port
+	fetch          Fetch
+	reads, fetches *semaphore.Weighted
+}
+
+// NewServer returns the endpoint. It writes to neither the cluster nor the store.
+func NewServer(port *Port, reader lookup.Reader, fetch Fetch) *http.Server {
+	mux := http.NewServeMux()
+	mux.Handle("GET /v1/{view}/{namespace}/{name}", &handler{reader, port, fetch, semaphore.NewWeighted(maxReads), semaphore.NewWeighted(maxFetches)})
+	return &http.Server{
+		Handler: mux, MaxHeaderBytes: maxHeader, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		ReadTimeout: answerTimeout, WriteTimeout: answerTimeout,
+	}
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+	defer cancel()
+	w.Header().Set(markHeader, "1")
+	w.Header().Set("Cache-Control", "no-store")
+	v := view(r.PathValue("view"))
+	o := h.admit(ctx, v, r)
+	if o == nil {
+		// One answer for every cause, so that a stranger learns no names.
+		http.Error(w, "the key does not match such an object", http.StatusForbidden)
+		return
+	}
+	places := h.reads
+	if v == packageView || v == originView {
+		places = h.fetches
+	}
+	if places.Acquire(ctx, 1) != nil {
+		http.Error(w, "too many requests are being served", http.StatusServiceUnavailable)
+		return
+	}
+	defer places.Release(1)
+
+	w.Header().Set("Content-Type", "application/gzip")
+	walk := walk{handler: h, out: newWriter(w), sent: map[string]bool{}}
+	if err := walk.view(ctx, v, o, r.URL.Query()); err != nil {
+		walk.ending = ending{Error: text.Line(err.Error(), maxMessage), Retry: errors.Is(err, blob.ErrMissing)}
+	}
+	_ = walk.out.end(walk.ending) // The client notices a missing end.
+}
+
+// admit returns the object that r names, if r has its key.
+func (h *handler) admit(ctx context.Context, v view, r *http.Request) client.Object {
+	o := v.object()
+	if o == nil || h.Cache.Get(ctx, client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}, o, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	root, token := v.root(o), h.port.Endpoint(o.GetNamespace()).Token
+	if root == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get(keyHeader)), []byte(key(token, o.GetUID(), root))) != 1 {
+		return nil
+	}
+	return o
+}

@@ -1,0 +1,92 @@
+package serve
+
+import (
+	"context"
+	"net/url"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+)
+
+// Catalog returns the catalog that repo's status names.
+func (c *Client) Catalog(ctx context.Context, repo *v1alpha1.Repository) (*catalog.Catalog, error) {
+	a, err := c.read(ctx, catalogView, repo, nil)
+	if err != nil {
+		return nil, err
+	}
+	return decode[catalog.Catalog](a.get, repo.Status.Catalog.Digest)
+}
+
+// Package returns any revision of a package that repo lists, and where it is from.
+func (c *Client) Package(ctx context.Context, repo *v1alpha1.Repository, want catalog.Want) (render.Source, catalog.Source, error) {
+	a, err := c.read(ctx, packageView, repo, url.Values{"package": {want.Package}, "revision": {want.Revision}})
+	if err != nil {
+		return render.Source{}, catalog.Source{}, err
+	}
+	source, err := catalog.ReadBlueprint(a.get, a.Source.Digest)
+	return source, a.Source, err
+}
+
+// Draft returns h's unpublished draft, and all files of the folders that it names.
+func (c *Client) Draft(ctx context.Context, h *v1alpha1.Hydration) (*draft.Draft, blob.Getter, error) {
+	a, err := c.read(ctx, draftView, h, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := decode[draft.Draft](a.get, h.Status.Draft.Digest)
+	return d, a.get, err
+}
+
+// Published returns the files of the output and render in h's status.published.
+func (c *Client) Published(ctx context.Context, h *v1alpha1.Hydration) (blob.Getter, error) {
+	a, err := c.read(ctx, publishedView, h, nil)
+	if err != nil {
+		return nil, err
+	}
+	return a.get, nil
+}
+
+// Changes is what a set's plan has yet to change.
+type Changes struct {
+	Plan *gate.Plan
+	// Drafts are those that are not in Git, in the plan's order.
+	Drafts []*draft.Draft
+	// Get has the listings that they name, and the files that differ between them.
+	Get blob.Getter
+}
+
+// Changes returns the plan that set's status names.
+func (c *Client) Changes(ctx context.Context, set *v1alpha1.PackageVariantSet) (*Changes, error) {
+	a, err := c.read(ctx, planView, set, nil)
+	if err != nil {
+		return nil, err
+	}
+	changes := &Changes{Get: a.get}
+	if changes.Plan, err = decode[gate.Plan](a.get, set.Status.Plan.Digest); err != nil {
+		return nil, err
+	}
+	published := sets.New(a.Published...)
+	waiting := slices.DeleteFunc(slices.Clone(changes.Plan.Entries), func(e gate.Entry) bool { return published.Has(e.Hydration) })
+	changes.Drafts = make([]*draft.Draft, len(waiting))
+	var group errgroup.Group
+	for first := 0; first < len(waiting); first += draftsAtOnce {
+		group.Go(func() (err error) {
+			for i := first; i < min(len(waiting), first+draftsAtOnce) && err == nil; i++ {
+				changes.Drafts[i], err = decode[draft.Draft](a.get, waiting[i].Draft)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return changes, nil
+}

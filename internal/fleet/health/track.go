@@ -1,0 +1,84 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// Track brings the health of h's published folder up to date. Unless the ledger,
+// which may be nil, shows that the report's commit has that folder, the last verdict
+// stands. It returns a message, which is "" if the last one stands too, and the time
+// left until the site times out.
+func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time) (message string, left time.Duration) {
+	folder := l.PublishedBy(h)
+	holds := folder != nil && l.Holds(report.Commit, folder)
+	status := standing(h, folder, report.Gone, now)
+	h.Status.Health = status
+	timeout := h.Spec.Health.TimeoutOrDefault()
+	state, left := status.State, status.Since.Add(timeout).Sub(now)
+	status.Applied = status.Applied || holds
+	switch {
+	case holds && report.Verdict == Healthy:
+		state, message = v1alpha1.HealthHealthy, "the site has applied the folder, and is healthy"
+	case holds && report.Verdict == Failed:
+		state, message = v1alpha1.HealthUnhealthy, cmp.Or(report.Message, "the site reports a failure")
+	case state != v1alpha1.HealthPending:
+	case left <= 0:
+		state, message = v1alpha1.HealthTimedOut, fmt.Sprintf("not healthy within %s: %s", timeout, silence(report, holds))
+	case report.Commit == "" && report.Message != "":
+		message = report.Message
+	default:
+		// One message for the whole wait, since each would cost a write.
+		message = "waiting for the site to apply the folder and become healthy"
+	}
+	if state != status.State {
+		status.State, status.Since = state, metav1.NewTime(now)
+	}
+	if len(h.Status.History) > 0 {
+		present := &h.Status.History[0]
+		present.Health, present.Failed = state, present.Failed || state.Failed()
+	}
+	if state != v1alpha1.HealthPending {
+		left = 0
+	}
+	return message, left
+}
+
+// Doubts reports whether a report would end the good health in h's status. l may be nil.
+func Doubts(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
+	folder := l.PublishedBy(h)
+	return report.Gone || report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
+}
+
+// standing returns what is left of the last verdict. Good health is about one content
+// and one check, and ends with either. A failure stands until the site reports again.
+func standing(h *v1alpha1.Hydration, folder *ledger.Folder, gone bool, now time.Time) *v1alpha1.HealthStatus {
+	status := h.Status.Health
+	fresh := &v1alpha1.HealthStatus{Digest: h.Status.Published.Digest, State: v1alpha1.HealthPending, Since: metav1.NewTime(now)}
+	if status == nil || status.Digest != fresh.Digest {
+		status = fresh
+	}
+	subject := status.Subject
+	if folder != nil {
+		subject = blob.Short(blob.Sum([]byte(folder.Files+h.Spec.Health.Identity())), 16)
+	}
+	if changed := status.Subject != "" && status.Subject != subject; status.State == v1alpha1.HealthHealthy && (changed || gone) {
+		status = fresh
+	}
+	status.Subject = subject
+	return status
+}
+
+func silence(report Report, holds bool) string {
+	if !holds && report.Commit != "" {
+		return "the site is at commit " + blob.Short(report.Commit, 12) + ", which is not known to hold the folder"
+	}
+	return cmp.Or(report.Message, "the site has given no verdict")
+}

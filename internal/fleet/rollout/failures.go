@@ -1,0 +1,203 @@
+package rollout
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// fails reports whether s counts against the budget. No draft by itself ends a
+// failure: while drafts of the same blueprint wait, only a proven fix does.
+func (r *pass) fails(s Participant) bool {
+	switch {
+	case s.Suspended:
+		return false
+	case s.Pin != NoPin && s.Suspect.Time.IsZero():
+		// The history is lost, and only the lock says that the site has changed.
+		return r.member(s) && (s.Pin == AutomaticPin || len(r.waiting) > 0)
+	case s.Pin != NoPin:
+		// A person's rollback counts only while something is left to stop.
+		return r.within(s.Suspect) && (s.Pin == AutomaticPin || r.waiting[s.Suspect.Blueprint])
+	case s.Health.Failed(), s.Present.Undone && len(r.waiting) > 0:
+		return r.member(s) && (!s.Approved || !r.superseded(s))
+	}
+	// Going back to another blueprint mends the site, and says nothing for this one.
+	settling, _ := r.settling(s)
+	return r.within(s.Suspect) && r.waiting[s.Suspect.Blueprint] && (settling || s.Present.Blueprint != s.Suspect.Blueprint)
+}
+
+// superseded reports whether a new blueprint has replaced the one that s has
+// failed with, in every draft. That one starts again from the first wave.
+func (r *pass) superseded(s Participant) bool {
+	return s.advances() && s.broken() && !r.waiting[s.Present.Blueprint]
+}
+
+func (r *pass) countFailures() {
+	for _, s := range r.sites {
+		if !r.fails(s) {
+			continue
+		}
+		if r.Status.Failures++; s.Pin == AutomaticPin {
+			r.Status.RolledBack++
+		}
+	}
+	failures := r.Status.Failures
+	r.Status.Stopped = int(failures) > r.budget()
+	raised := r.last.Stopped && failures >= r.last.Failures
+	r.Status.Overruled = !r.Status.Stopped && failures > 0 && (raised || r.last.Overruled)
+}
+
+func (r *pass) budget() int {
+	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, min(r.total, known(r.sites, r.changing)), false) // Nil gives 0.
+	return n
+}
+
+// excused names the suspended sites that would hold or stop the rollout otherwise.
+func (r *pass) excused() (names []string) {
+	for _, s := range r.sites {
+		if !s.Suspended {
+			continue
+		}
+		s.Suspended = false
+		if settling, _ := r.settling(s); settling || r.fails(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// unchecked names the sites that went with a health check, and have none now.
+func (r *pass) unchecked() (names []string) {
+	for _, s := range r.sites {
+		if place := s.Present.Rollout; place != nil && place.Checked && s.Health == "" && !s.Abandoned && r.member(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// stop lets only the failed sites' own drafts go, and rolls their waves back.
+func (r *pass) stop() {
+	var failed, undone, abandoned []string
+	var fixes wait
+	var turn, running []int
+	rollsBack := r.spec.AutoRollback && r.genuineFailures() > r.budget()
+	for n, wave := range r.waves {
+		if rollsBack && slices.ContainsFunc(wave, func(i int) bool { return r.callsForRollback(r.sites[i]) }) {
+			r.rollBack(wave)
+		}
+		for _, i := range wave {
+			s := r.sites[i]
+			if !r.fails(s) {
+				continue
+			}
+			// A lost site has moved to the last wave, which the rollout may not have reached.
+			failed, r.Status.Wave = append(failed, s.Name), count(r.waves[:n+1])
+			if s.Lost && r.last.Wave > 0 {
+				r.Status.Wave = min(r.Status.Wave, r.last.Wave)
+			}
+			if s.Abandoned {
+				abandoned = append(abandoned, s.Name)
+			} else if s.Present.Undone {
+				undone = append(undone, s.Name)
+			}
+			switch {
+			case s.restores(), r.superseded(s), slices.Contains(r.RollBack, s.Name):
+			case s.Draft != "" && (s.Health.Failed() || len(r.spec.Waves) == 0):
+				turn = append(turn, i)
+			case s.Draft != "":
+				running = append(running, i)
+			default:
+				r.prove(s, &fixes)
+			}
+		}
+	}
+	r.scheduleAll(append(turn, r.mayTry(running, len(running) == len(failed), &fixes)...), &fixes)
+	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
+		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.wayOn(undone, abandoned, &fixes)
+}
+
+// mayTry returns those of some failed sites whose draft may go, though they are not down.
+// A revert leaves a whole wave so, and all of it has something to lose. They follow a
+// site that has proven their change, or send one ahead if all others are known to be well.
+func (r *pass) mayTry(running []int, alone bool, w *wait) (turn []int) {
+	if len(running) == 0 {
+		return nil
+	}
+	proofs := map[proof]bool{}
+	for _, s := range r.sites {
+		if r.fails(s) {
+			continue
+		}
+		if r.prove(s, w) {
+			alone = false
+		} else if p, ok := r.proofOf(s); ok && r.member(s) {
+			proofs[p] = true
+		}
+	}
+	distinct := slices.Collect(maps.Keys(proofs))
+	for _, i := range running {
+		if c, ok := r.changeOf(r.sites[i]); !ok || slices.ContainsFunc(distinct, c.provenBy) {
+			turn = append(turn, i)
+		}
+	}
+	if len(turn) > 0 || !alone {
+		return turn
+	}
+	first := max(0, slices.IndexFunc(running, func(i int) bool { return r.sites[i].Approved }))
+	return running[first : first+1]
+}
+
+// wayOn says how to end a stop.
+func (r *pass) wayOn(undone, abandoned []string, fixes *wait) string {
+	var message string
+	if len(undone) > 0 {
+		message += fmt.Sprintf("health proves nothing for %s, whose folder was edited or reverted in Git since; ", text.Names(undone, len(undone)))
+	}
+	if len(abandoned) > 0 {
+		message += fmt.Sprintf("%s has no Hydration, so select its target again, or delete its lock in Git; ", text.Names(abandoned, len(abandoned)))
+	}
+	if fixing := r.describe(fixes); fixing != "" {
+		return message + "it goes on once a fix is approved and proven: " + fixing
+	}
+	return message + "to go on, approve a fix, unpin or suspend those sites, or raise maxFailures"
+}
+
+// genuine reports whether s fails by more than an automatic pin, which any editor can write.
+func (r *pass) genuine(s Participant) bool {
+	return r.fails(s) && (s.Pin != AutomaticPin || s.Suspect.Failed)
+}
+
+func (r *pass) genuineFailures() (n int) {
+	for _, s := range r.sites {
+		if r.genuine(s) {
+			n++
+		}
+	}
+	return n
+}
+
+// callsForRollback is false for a site with a draft that is approved, or was made
+// after the stop: a pin would take that fix away again.
+func (r *pass) callsForRollback(s Participant) bool {
+	if s.Lost || !r.genuine(s) {
+		return false
+	}
+	return s.Pin == AutomaticPin || s.Pin == NoPin && s.Health.Failed() && (s.Draft == "" || !s.Approved && !r.last.Stopped)
+}
+
+func (r *pass) rollBack(wave []int) {
+	for _, i := range wave {
+		switch s := r.sites[i]; {
+		case !r.member(s), !s.Restorable, s.Lost:
+		case s.Pin == NoPin:
+			r.RollBack = append(r.RollBack, s.Name)
+		case s.Pin == AutomaticPin:
+			r.Restoring = append(r.Restoring, s.Name)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package rollout
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// wait is what some sites are waiting for.
+type wait struct {
+	open, closed, paired, unproven, soaking int
+	closedFor                               window.State
+	deadline, soakEnd                       time.Time
+	// held counts the drafts that wait for a site of any wave which went before them.
+	held int
+	// shielded names the sites that wait for a partner to recover, and unknown those
+	// that may have a change to try.
+	shielded, unknown []string
+}
+
+func (w *wait) size() int {
+	return w.open + w.closed + w.paired + w.unproven + w.soaking + w.held + len(w.shielded) + len(w.unknown)
+}
+
+// settling reports whether a member has yet to prove itself, and until when it
+// soaks if it is healthy.
+func (r *pass) settling(s Participant) (bool, time.Time) {
+	switch {
+	case !r.member(s), s.Health.Failed():
+		return false, time.Time{}
+	case s.Health == v1alpha1.HealthPending:
+		return true, time.Time{}
+	case r.spec.Soak.Duration == 0:
+		return false, time.Time{}
+	}
+	// A time of health is cut to the second, which must not shorten a soak.
+	end := latest(s.Present.Time, s.HealthSince).Add(r.spec.Soak.Duration + time.Second)
+	return end.After(r.now), end
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// prove has w wait for s if that is settling, and reports whether it is.
+func (r *pass) prove(s Participant, w *wait) bool {
+	settling, end := r.settling(s)
+	if settling && end.IsZero() {
+		w.unproven++
+		w.deadline = latest(w.deadline, s.Deadline)
+	} else if settling {
+		w.soaking++
+		w.soakEnd = latest(w.soakEnd, end)
+		r.wake(end)
+	}
+	return settling
+}
+
+// schedule gives a draft its turn, if its pair and its window allow.
+func (r *pass) schedule(i int, w *wait) {
+	s := r.sites[i]
+	if _, done := r.Schedule.Slots[s.Name]; done || !r.pairAllows(i, w) {
+		return
+	}
+	state, ok := r.states[s.Zone]
+	if !ok {
+		state = r.calendar.At(r.now, s.Zone)
+		r.states[s.Zone] = state
+		r.wake(state.Until)
+	}
+	if state.Open {
+		w.open++
+		// Until a draft's Approval is counted here, it may have a turn that it will lose.
+		if s.Approved || !r.usesPercent() {
+			r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
+		}
+	} else if w.closed++; w.closed == 1 || state.Until.Before(w.closedFor.Until) {
+		w.closedFor = state
+	}
+}
+
+// scheduleAll is for drafts of any wave, so two may be of one pair. One that awaits
+// approval must not take the turn from one that has it.
+func (r *pass) scheduleAll(sites []int, w *wait) {
+	for _, approved := range []bool{true, false} {
+		for _, i := range sites {
+			if r.sites[i].Approved == approved {
+				r.schedule(i, w)
+			}
+		}
+	}
+}
+
+func (r *pass) pairAllows(i int, w *wait) bool {
+	s := r.sites[i]
+	for _, j := range r.pairs[r.pair(s)] {
+		partner := r.sites[j]
+		if j == i {
+			continue
+		}
+		// Changing the one that works would take both down. It keeps its wave
+		// waiting, and lends its turn to the partner, whose draft may be the fix.
+		if partner.Health.Failed() && !s.Health.Failed() {
+			w.shielded = append(w.shielded, s.Name)
+			if partner.Draft != "" && !partner.Suspended && !partner.restores() && !s.restores() && !r.Status.Stopped {
+				r.schedule(j, w)
+			}
+			return false
+		}
+		_, scheduled := r.Schedule.Slots[partner.Name]
+		if settling, end := r.settling(partner); settling || scheduled || partner.Released {
+			w.paired++
+			r.wake(end)
+			return false
+		}
+	}
+	return true
+}
+
+func (r *pass) wake(at time.Time) {
+	if at.After(r.now) && (r.Next.IsZero() || at.Before(r.Next)) {
+		r.Next = at
+	}
+}
+
+// describe returns "" if w waits for nothing.
+func (r *pass) describe(w *wait) string {
+	if len(w.unknown) == 0 {
+		return r.describeKnown(w)
+	}
+	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) + " to be drafted: mend what fails, or suspend the Hydration to go on without it"
+	return strings.TrimPrefix(r.describeKnown(w)+"; "+unknown, "; ")
+}
+
+func (r *pass) describeKnown(w *wait) string {
+	switch {
+	case w.open > 0:
+		return "open for " + text.Count(w.open, "site")
+	case w.closed > 0:
+		return text.Count(w.closed, "site") + " waiting for " + w.closedFor.Reason + r.until(w.closedFor.Until)
+	case w.unproven > 0:
+		return "waiting for " + text.Count(w.unproven, "site") + " to become healthy" + r.until(w.deadline)
+	case !w.soakEnd.IsZero():
+		return "soaking" + r.until(w.soakEnd)
+	case len(w.shielded) > 0:
+		return text.Names(w.shielded, len(w.shielded)) + " waiting for the other of a pair to recover; suspend a site to go on without it"
+	case w.paired > 0:
+		return text.Count(w.paired, "site") + " waiting for the other of a pair"
+	}
+	return ""
+}
+
+// until spells the end of a wait, and gives the status the first such end.
+func (r *pass) until(end time.Time) string {
+	if end.IsZero() {
+		return ""
+	}
+	if r.Status.Until == nil || end.Before(r.Status.Until.Time) {
+		r.Status.Until = new(metav1.NewTime(end.Truncate(time.Second)))
+	}
+	return " until " + end.UTC().Format(time.RFC3339)
+}

@@ -1,0 +1,193 @@
+package rollout
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/problem"
+)
+
+// Policy is a compiled v1alpha1.Rollout.
+type Policy struct {
+	spec      v1alpha1.Rollout
+	selectors []labels.Selector
+	calendar  *window.Calendar
+}
+
+// Compile checks a rollout's selectors and windows.
+func Compile(spec v1alpha1.Rollout) (*Policy, error) {
+	p := &Policy{spec: spec}
+	var err error
+	if p.calendar, err = window.Compile(spec.Windows, spec.Freezes); err != nil {
+		return nil, problem.Stall(v1alpha1.InvalidTemplateReason, "rollout.%w", err)
+	}
+	for i, wave := range spec.Waves {
+		selector, err := wave.Selector.AsSelector()
+		if err != nil {
+			return nil, problem.Stall(v1alpha1.InvalidTemplateReason, "rollout.waves[%d].selector: %w", i, err)
+		}
+		p.selectors = append(p.selectors, selector)
+	}
+	return p, nil
+}
+
+// WaveOf returns the wave of each site, counted from 1, and the number of waves. A
+// site that does not change is in none. It takes the sites in their stable order, and
+// the rollout's status. Between rollouts it supposes that every site changes.
+func (p *Policy) WaveOf(sites []Participant, status *v1alpha1.RolloutStatus) (of []int, waves int) {
+	changing := indexes(sites, func(Participant) bool { return true })
+	total := len(sites)
+	if status != nil {
+		changing = indexes(sites, func(s Participant) bool { return changes(s, status.Since.Time) })
+		keepPlaces(sites, changing, status.Since.Time)
+		total = cmp.Or(int(status.Sites), total)
+	}
+	all := p.waves(sites, changing, total)
+	of = make([]int, len(sites))
+	for n, wave := range all {
+		for _, i := range wave {
+			of[i] = n + 1
+		}
+	}
+	return of, len(all)
+}
+
+func indexes(sites []Participant, keep func(Participant) bool) (kept []int) {
+	for i, s := range sites {
+		if keep(s) {
+			kept = append(kept, i)
+		}
+	}
+	return kept
+}
+
+// keepPlaces puts the sites that have gone first, in the order in which they did. A site
+// that joins later can then not take a canary's place, and go while that is unproven.
+func keepPlaces(sites []Participant, changing []int, since time.Time) {
+	entered := make([]int64, len(sites))
+	for _, i := range changing {
+		s := sites[i]
+		if entered[i] = math.MaxInt64; !s.Present.within(since) {
+			continue
+		}
+		entered[i] = s.Present.Time.UnixMicro()
+		for _, p := range s.History {
+			if !p.Time.Time.Before(since) {
+				entered[i] = p.Time.UnixMicro()
+			}
+		}
+	}
+	slices.SortStableFunc(changing, func(a, b int) int { return cmp.Compare(entered[a], entered[b]) })
+}
+
+// changes reports whether s has changed in the rollout that began at since, or may
+// yet. Publishing does not change the answer, and so moves no site to another wave.
+func changes(s Participant, since time.Time) bool {
+	return !s.Suspended && (s.Draft != "" || s.Unknown || s.Present.within(since))
+}
+
+// within reports whether v was published in the rollout that began at since. A lock
+// knows better than a time, which a new Hydration takes from when it first looked.
+func (v Version) within(since time.Time) bool {
+	if v.Rollout != nil {
+		return !v.Rollout.Since.Before(since)
+	}
+	return !v.Time.Before(since)
+}
+
+// waves sorts some indexes of sites into waves. One whose selector matches no site at
+// all stays, empty. A percentage is of total sites at most.
+func (p *Policy) waves(sites []Participant, changing []int, total int) [][]int {
+	var rest, lost []int
+	for _, i := range changing {
+		if sites[i].Lost {
+			lost = append(lost, i)
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	total = min(total, known(sites, rest))
+	var waves [][]int
+	for w, spec := range p.spec.Waves {
+		size := len(rest)
+		if spec.Count > 0 {
+			size = int(spec.Count)
+		} else if spec.Percent > 0 {
+			size = (total*int(spec.Percent) + 99) / 100
+		}
+		var wave, left []int
+		for _, i := range rest {
+			if len(wave) < size && p.selectors[w].Matches(sites[i].Labels) {
+				wave = append(wave, i)
+			} else {
+				left = append(left, i)
+			}
+		}
+		if len(wave) == 0 && p.matchesNone(w, sites) {
+			waves = append(waves, nil)
+		}
+		waves, rest = append(waves, p.split(sites, wave)...), left
+	}
+	return append(waves, p.split(sites, append(rest, lost...))...)
+}
+
+// known counts the sites that are known to change. An error must not make a
+// percentage larger.
+func known(sites []Participant, changing []int) (n int) {
+	for _, i := range changing {
+		if !sites[i].Unknown {
+			n++
+		}
+	}
+	return n
+}
+
+// usesPercent reports whether the size of the rollout bears on what goes.
+func (p *Policy) usesPercent() bool {
+	budget := p.spec.MaxFailures
+	return budget != nil && budget.Type == intstr.String || slices.ContainsFunc(p.spec.Waves, func(w v1alpha1.Wave) bool { return w.Percent > 0 })
+}
+
+// idle returns the selectors that match sites of the set, but none that changes.
+func (p *Policy) idle(sites []Participant, changing []int) (selectors []string) {
+	for w, selector := range p.selectors {
+		matches := func(i int) bool { return !sites[i].Lost && selector.Matches(sites[i].Labels) }
+		if !selector.Empty() && !slices.ContainsFunc(changing, matches) && !p.matchesNone(w, sites) {
+			selectors = append(selectors, selector.String())
+		}
+	}
+	return selectors
+}
+
+func (p *Policy) matchesNone(wave int, sites []Participant) bool {
+	selector := p.selectors[wave]
+	return !selector.Empty() && !slices.ContainsFunc(sites, func(s Participant) bool { return !s.Lost && selector.Matches(s.Labels) })
+}
+
+// split makes as many waves of one as its largest pair has members in it.
+func (p *Policy) split(sites []Participant, wave []int) [][]int {
+	parts, seen := map[int][]int{}, map[string]int{}
+	for _, i := range wave {
+		part := 0
+		if pair := p.pair(sites[i]); pair != "" {
+			part = seen[pair]
+			seen[pair]++
+		}
+		parts[part] = append(parts[part], i)
+	}
+	var waves [][]int
+	for _, part := range slices.Sorted(maps.Keys(parts)) {
+		waves = append(waves, parts[part])
+	}
+	return waves
+}
+
+func (p *Policy) pair(s Participant) string { return s.Labels[p.spec.PairLabel] }

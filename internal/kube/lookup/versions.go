@@ -1,0 +1,54 @@
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// inUseInterval is how often a version to delete is checked for users.
+const inUseInterval = 5 * time.Second
+
+// Admits fails if repo must not take d, whoever approves it.
+func (r Reader) Admits(ctx context.Context, repo *v1alpha1.Repository, d *draft.Draft, get blob.Getter) error {
+	if len(d.DeleteTags) > 0 {
+		return r.checkUnused(ctx, d)
+	}
+	return d.CheckSecrets(repo, get)
+}
+
+// checkUnused asks the catalog of every Repository of d's remote: it holds the
+// versions that sets and Hydrations want.
+func (r Reader) checkUnused(ctx context.Context, d *draft.Draft) error {
+	var repos v1alpha1.RepositoryList
+	if err := r.Cache.List(ctx, &repos, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for i := range repos.Items {
+		repo := &repos.Items[i]
+		if !ledger.SameRepository(repo.Spec.Git, d.Remote) || repo.Status.Catalog == nil {
+			continue
+		}
+		c, err := r.Catalog(ctx, repo)
+		if err != nil {
+			return err
+		}
+		for _, source := range c.Sources {
+			for _, tag := range []string{ledger.Tag(c.Remote, source.Package, cmp.Or(source.Version, source.Revision)), source.Revision} {
+				if d.DeleteTags[tag] != "" {
+					return problem.Recheck(inUseInterval,
+						problem.Stall(v1alpha1.VersionInUseReason, "%s is not deleted: it is in use through Repository %s", tag, client.ObjectKeyFromObject(repo)))
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+// Package chartrepo reads Helm repositories: those with an index.yaml, and OCI
+// registries.
+package chartrepo
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-gitops/sluice/internal/content/archive"
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+	"github.com/sluice-gitops/sluice/internal/remote/registry"
+)
+
+const (
+	// maxChartSize bounds a chart's archive.
+	maxChartSize = archive.MaxSize
+	// maxVersions bounds what an index, or one chart of a registry, lists.
+	maxVersions = 500_000
+)
+
+// Repository is what the two kinds have in common.
+type Repository interface {
+	// Versions returns a chart's versions, highest first, or none if there is no
+	// such chart.
+	Versions(ctx context.Context, chart string) ([]string, error)
+	// Locate returns a text that changes with a version's bytes, as far as the
+	// repository tells.
+	Locate(ctx context.Context, chart, version string) (string, error)
+	// Download returns the archive that Locate named, with its digest checked.
+	Download(ctx context.Context, chart, version, located string) ([]byte, error)
+}
+
+// Access says how to reach a repository.
+type Access struct {
+	// Auth and Proxy are the data of two Secrets. Either can be nil.
+	Auth, Proxy map[string][]byte
+	// Pause remembers the repository's wish to be left alone.
+	Pause *access.Pause
+}
+
+func (a Access) check() error {
+	if a.Auth == nil {
+		return nil
+	}
+	for _, key := range []string{"username", "password", "bearerToken", "ca.crt", "tls.crt", "tls.key", registry.DockerConfigKey} {
+		if len(a.Auth[key]) > 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s", registry.DockerConfigKey)
+}

@@ -1,0 +1,198 @@
+package chartrepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+	"github.com/sluice-gitops/sluice/internal/remote/download"
+	"github.com/sluice-gitops/sluice/internal/remote/registry"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+)
+
+// The media types that `helm push` gives. Before 3.7 it gave the last.
+const (
+	chartConfig = "application/vnd.cncf.helm.config.v1+json"
+	chartLayer  = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	oldLayer    = "application/tar+gzip"
+)
+
+// maxTagPages ends a list of tags whose pages never do.
+const maxTagPages = 1000
+
+// Registry is a path of an OCI registry. It keeps its tokens, so make one for each poll.
+type Registry struct {
+	host      name.Registry
+	dir       string
+	transport http.RoundTripper
+	puller    *remote.Puller
+	// hidden holds all that an error must not show.
+	hidden []map[string][]byte
+}
+
+// NewRegistry fails if the address or the Secrets are unusable.
+func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) {
+	host, dir, _ := strings.Cut(strings.TrimPrefix(spec.URL, "oci://"), "/")
+	r := &Registry{dir: strings.Trim(dir, "/")}
+	scheme, options := "https", []name.Option(nil)
+	if spec.PlainHTTP {
+		scheme, options = "http", []name.Option{name.Insecure}
+	}
+	if r.host, err = name.NewRegistry(host, options...); err != nil {
+		return nil, err
+	}
+	next, err := newTransport(r.host.RegistryStr(), spec.PlainHTTP, via)
+	if err != nil {
+		return nil, err
+	}
+	r.transport = oneScheme{next, r.host.RegistryStr(), scheme}
+	login, err := loginFor(via.Auth, r.host.Repo(r.dir))
+	if err != nil {
+		return nil, err
+	}
+	r.hidden = append(registry.Secrets(login), via.Auth, via.Proxy)
+	// The reconciler is the one that retries.
+	r.puller, err = remote.NewPuller(remote.WithTransport(r.transport), remote.WithAuth(registry.Authenticator(login)),
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithRetryStatusCodes(), remote.WithRetryPredicate(func(error) bool { return false }))
+	return r, err
+}
+
+// Ping fails if no registry answers.
+func (r *Registry) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
+	defer cancel()
+	_, err := transport.Ping(ctx, r.host, r.transport)
+	return r.redact(err)
+}
+
+func (r *Registry) repository(chart string) (name.Repository, error) {
+	if err := tree.CheckPath(chart); err != nil {
+		return name.Repository{}, err
+	}
+	// A host with no dot would be taken for a path on Docker Hub, so it is put in afterwards.
+	repo, err := name.NewRepository(path.Join(name.DefaultRegistry, r.dir, chart))
+	repo.Registry = r.host
+	return repo, err
+}
+
+// Versions is Repository's.
+func (r *Registry) Versions(ctx context.Context, chart string) ([]string, error) {
+	repo, invalid := r.repository(chart)
+	if invalid != nil {
+		return nil, nil //nolint:nilerr // No registry has a chart of that name.
+	}
+	tags, err := r.tags(ctx, repo)
+	if err = r.redact(err); access.StatusCode(err) == http.StatusNotFound {
+		return nil, nil
+	}
+	for i, tag := range tags {
+		tags[i] = strings.ReplaceAll(tag, "_", "+")
+	}
+	return catalog.ChartVersions(tags), err
+}
+
+func (r *Registry) tags(ctx context.Context, repo name.Repository) (tags []string, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
+	defer cancel()
+	lister, err := r.puller.Lister(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for pages := 0; lister.HasNext(); pages++ {
+		page, err := lister.Next(ctx)
+		if err != nil {
+			return nil, err
+		} else if tags = append(tags, page.Tags...); len(tags) > maxVersions || pages == maxTagPages {
+			return nil, fmt.Errorf("it has more than %d tags, or %d pages of them", maxVersions, maxTagPages)
+		}
+	}
+	return tags, nil
+}
+
+// Locate is Repository's. It returns the manifest's digest, which it asks for with
+// HEAD: registries do not count that as a pull.
+func (r *Registry) Locate(ctx context.Context, chart, version string) (string, error) {
+	repo, err := r.repository(chart)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
+	defer cancel()
+	// A tag cannot hold a plus.
+	tag := repo.Tag(strings.ReplaceAll(version, "+", "_"))
+	head, err := r.puller.Head(ctx, tag)
+	if err == nil {
+		return head.Digest.String(), nil
+	} else if err = r.redact(err); access.StatusCode(err) != 0 && access.StatusCode(err) != http.StatusMethodNotAllowed {
+		return "", err
+	}
+	// Not every registry answers HEAD in full.
+	found, err := r.puller.Get(ctx, tag)
+	if err != nil {
+		return "", r.redact(err)
+	}
+	return found.Digest.String(), nil
+}
+
+// Download is Repository's.
+func (r *Registry) Download(ctx context.Context, chart, _, located string) ([]byte, error) {
+	repo, err := r.repository(chart)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.pull(ctx, repo.Digest(located))
+	return data, r.redact(err)
+}
+
+// pull leaves it to the library to check the manifest's digest and the layer's.
+func (r *Registry) pull(ctx context.Context, ref name.Digest) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
+	defer cancel()
+	found, err := r.puller.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := v1.ParseManifest(bytes.NewReader(found.Manifest))
+	if err != nil {
+		return nil, fmt.Errorf("read its manifest: %w", err)
+	}
+	i := slices.IndexFunc(manifest.Layers, func(l v1.Descriptor) bool {
+		return l.MediaType == chartLayer || l.MediaType == oldLayer && manifest.Config.MediaType == chartConfig
+	})
+	if i < 0 {
+		return nil, errors.New("it is no Helm chart: it has no layer of the type " + chartLayer)
+	}
+	layer, err := r.puller.Layer(ctx, ref.Context().Digest(manifest.Layers[i].Digest.String()))
+	if err != nil {
+		return nil, err
+	}
+	body, err := layer.Compressed()
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return download.Read(body, manifest.Layers[i].Size, maxChartSize)
+}
+
+// redact leaves out a reply's body, which can echo a token.
+func (r *Registry) redact(err error) error {
+	if refusal, ok := errors.AsType[*transport.Error](err); ok {
+		return &access.StatusError{Code: refusal.StatusCode}
+	} else if errors.Is(err, http.ErrSchemeMismatch) {
+		return errors.New("the registry speaks plain HTTP, which takes helm.plainHTTP")
+	}
+	return access.Redact(download.Cause(err), r.hidden...)
+}

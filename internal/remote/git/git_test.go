@@ -1,0 +1,108 @@
+package git
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func serve(t *testing.T) (*gitserver.Repo, *Remote) {
+	t.Helper()
+	server := must(gitserver.Start(t.TempDir()))
+	t.Cleanup(server.Close)
+	repo := must(server.Create("repo"))
+	return repo, must(NewRemote(repo.URL, Options{}))
+}
+
+func write(t *testing.T, base gittree.Snapshot, names ...string) *gittree.Commit {
+	t.Helper()
+	edit := base.Edit()
+	for _, name := range names {
+		if err := edit.Write(name, []byte("text")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)}))
+}
+
+func TestPushedTreesAreWhatGitExpects(t *testing.T) {
+	repo, remote := serve(t)
+	// Git sorts the folder "a" between "a.b" and "a0".
+	first := write(t, gittree.Snapshot{}, "a/x", "a.b", "a-b", "a0", "gone/deep/x", "ü/x")
+	if err := remote.Push(t.Context(), "main", first); err != nil {
+		t.Fatal(err)
+	}
+	edit := first.Edit()
+	if err := errors.Join(edit.Remove("gone/deep"), edit.Remove("never/there"), edit.Write("copy/x", []byte("text"))); err != nil {
+		t.Fatal(err)
+	}
+	if edit.Write("a0/below", nil) == nil {
+		t.Error("a file was taken for a folder")
+	}
+	second := must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)}))
+	var pack bytes.Buffer
+	must(0, second.Pack(&pack))
+	// A pack's header ends with its number of objects.
+	if got := binary.BigEndian.Uint32(pack.Bytes()[8:]); got != 2 {
+		t.Errorf("%d objects are sent, want the commit and the root", got)
+	}
+	if err := remote.Push(t.Context(), "main", second); err != nil {
+		t.Fatal(err)
+	}
+	must(repo.Git("fsck", "--strict"))
+	got := must(repo.Git("-c", "core.quotePath=off", "ls-tree", "--name-only", "main"))
+	if diff := cmp.Diff([]string{"a-b", "a.b", "a", "a0", "copy", "ü"}, strings.Fields(got)); diff != "" {
+		t.Error(diff)
+	}
+	fetched := must(remote.Fetch(t.Context(), must(remote.List(t.Context())).Branches["main"]))
+	if err := fstest.TestFS(fetched.Root.FS(), "a/x", "a.b", "copy/x"); err != nil || fetched.Commit != second.Commit {
+		t.Error(fetched.Commit, err)
+	}
+}
+
+func TestPushNeverUndoesAnother(t *testing.T) {
+	for name, move := range map[string][]string{
+		"rewound": {"update-ref", "refs/heads/main", "main~"},
+		"deleted": {"update-ref", "-d", "refs/heads/main"},
+	} {
+		repo, remote := serve(t)
+		must(repo.Commit("main", "One", map[string][]byte{"a": {1}}))
+		tip := must(remote.Fetch(t.Context(), must(repo.Commit("main", "Two", map[string][]byte{"a": {2}}))))
+		must(repo.Git(move...))
+		before := must(remote.List(t.Context()))
+		if err := remote.Push(t.Context(), "main", write(t, tip, "b")); err == nil || !cmp.Equal(before, must(remote.List(t.Context()))) {
+			t.Errorf("%s: the push moved the branch: %v", name, err)
+		}
+	}
+}
+
+func TestHookIsHeardInItsOwnWords(t *testing.T) {
+	repo, remote := serve(t)
+	hooks := t.TempDir()
+	if err := os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte("#!/bin/sh\necho main is frozen\nexit 1\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	must(repo.Git("config", "core.hooksPath", hooks))
+	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a")); err == nil || !strings.Contains(err.Error(), "main is frozen") {
+		t.Errorf("got %v", err)
+	}
+}

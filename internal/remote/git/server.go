@@ -1,0 +1,117 @@
+// Package git fetches from and pushes to Git repositories without a checkout. It
+// keeps one commit's files in memory and no history, so neither memory nor the
+// cost of a push grows with a repository's age.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Limits on one call to a remote.
+const (
+	listTimeout     = 30 * time.Second
+	transferTimeout = 5 * time.Minute
+	maxRefsBytes    = 128 << 20
+	maxPackBytes    = 1 << 30
+)
+
+// server carries Git's protocol. go-git's own transports hide multi_ack, heed no
+// deadline over SSH, read the user's files and drop a server's words.
+type server interface {
+	// call starts a service, and lets talk read its refs and send one request.
+	call(ctx context.Context, service string, talk func(refs io.Reader, send sender) error) error
+}
+
+// sender sends a request, and hands the answer to read.
+type sender func(request []byte, read func(io.Reader) error) error
+
+// Options say how to reach a remote. The zero value is anonymous.
+type Options struct {
+	// Secret and Proxy are the data of Secrets, with Flux's keys.
+	Secret, Proxy map[string][]byte
+	// Pause, if set, holds back all calls while the server throttles.
+	Pause *access.Pause
+}
+
+// Remote is a repository on a server. Its errors hold no credentials.
+type Remote struct {
+	server  server
+	secrets []map[string][]byte
+}
+
+// NewRemote returns the repository at an HTTP, HTTPS or SSH address. It makes
+// no connection.
+func NewRemote(address string, o Options) (*Remote, error) {
+	u, err := ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	r := &Remote{secrets: []map[string][]byte{o.Secret, o.Proxy}}
+	if u.Scheme == "ssh" {
+		r.server, err = newSSHServer(u, o)
+	} else {
+		r.server, err = newHTTPServer(u, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// ParseURL refuses all but a server's address, so that nobody names a path on
+// this machine. Its errors do not quote the address, which can hold a password.
+func ParseURL(address string) (*url.URL, error) {
+	if text.HasSlashedLogin(address) {
+		return nil, errors.New("it must hold no credentials; write an @ of the path as %40")
+	}
+	u, err := url.Parse(strings.TrimRight(address, "/"))
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "ssh" {
+		return nil, errors.New("it must be https://HOST/PATH, http://HOST/PATH or ssh://USER@HOST/PATH, and only a port can follow HOST after a colon")
+	}
+	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" || strings.ContainsAny(address, "?#") {
+		return nil, errors.New("it must hold no credentials, query or fragment")
+	}
+	return u, nil
+}
+
+// call gives talk the refs of a service, and ends it after timeout.
+func (r *Remote) call(ctx context.Context, timeout time.Duration, service string, talk func(*packp.AdvRefs, sender) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the server took more than %s", timeout))
+	defer cancel()
+	err := r.server.call(ctx, service, func(refs io.Reader, send sender) error {
+		advertised := packp.NewAdvRefs()
+		switch err := limit(refs, maxRefsBytes, advertised.Decode); {
+		case errors.Is(err, packp.ErrEmptyInput), errors.Is(err, pktline.ErrInvalidPktLen):
+			return errors.New("the server lists no refs")
+		case err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs):
+			return err
+		}
+		return talk(advertised, send)
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return access.Redact(err, r.secrets...)
+}
+
+// limit lets read have at most size bytes of r.
+func limit(r io.Reader, size int64, read func(io.Reader) error) error {
+	limited := &io.LimitedReader{R: r, N: size}
+	err := read(limited)
+	if limited.N == 0 {
+		return fmt.Errorf("the download is larger than %d MiB", size>>20)
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package registry
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+)
+
+// guard chooses the scheme. The library would fall back to plain HTTP for any
+// private address.
+type guard struct {
+	next     http.RoundTripper
+	registry string
+	plain    []string
+}
+
+func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	home := strings.EqualFold(req.URL.Host, g.registry)
+	switch plain := slices.ContainsFunc(g.plain, func(host string) bool { return strings.EqualFold(host, req.URL.Host) }); {
+	case plain && home:
+		req.URL.Scheme = "http"
+	case home:
+		req.URL.Scheme = "https"
+	case !plain && req.URL.Scheme != "https":
+		return nil, fmt.Errorf("it leads to %s without TLS, and registries.plainHTTP does not list that", req.URL.Host)
+	}
+	return g.next.RoundTrip(req)
+}
+
+// Pauses remembers which registries have asked to be left alone. The zero value
+// is ready.
+type Pauses struct{ hosts sync.Map }
+
+// guard holds back all requests for a registry's sake while it pauses.
+func (p *Pauses) guard(host string, next http.RoundTripper) http.RoundTripper {
+	stored, _ := cmp.Or(p, &Pauses{}).hosts.LoadOrStore(strings.ToLower(host), &access.Pause{})
+	pause, _ := stored.(*access.Pause)
+	return pause.Guard(next)
+}
+
+// PausedUntil returns when the pause that err tells of ends, or the zero time.
+func PausedUntil(err error) time.Time {
+	if throttled, ok := errors.AsType[*access.ThrottledError](err); ok {
+		return throttled.Until
+	}
+	return time.Time{}
+}
+
+// throttledError names no duration, which can differ with each answer.
+type throttledError struct{ error }
+
+func (throttledError) Error() string   { return "it asks for fewer requests" }
+func (e throttledError) Unwrap() error { return e.error }

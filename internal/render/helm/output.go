@@ -1,0 +1,160 @@
+package helm
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+)
+
+const hookAnnotation = "helm.sh/hook"
+
+// The hooks that run when a release is applied, and those that never do.
+var (
+	applyHooks = []string{"pre-install", "post-install", "pre-upgrade", "post-upgrade"}
+	otherHooks = []string{"pre-delete", "post-delete", "pre-rollback", "post-rollback", "test", "test-success"}
+)
+
+var (
+	// separator is Helm's, which also parts "---" from a key that a template glued to it.
+	separator = regexp.MustCompile(`(?m)^---[ \t]*`)
+	// keepsBlankLines matches the head of a block scalar such as "|+".
+	keepsBlankLines = regexp.MustCompile(`[|>]\d?\+`)
+)
+
+// addTemplate keeps the documents of a template's output that are to be applied.
+func (p *pass) addTemplate(name, text string) {
+	if strings.Contains(text, "mac: ENC[") || strings.Contains(text, `"mac": "ENC[`) { // SOPS signed these very bytes.
+		p.texts[name] = text
+		return
+	}
+	var kept []string
+	for _, document := range split(strings.TrimLeftFunc(text, unicode.IsSpace)) {
+		document = strings.TrimLeftFunc(document, unicode.IsSpace)
+		if !strings.Contains(document, "+") || !keepsBlankLines.MatchString(document) {
+			document = strings.TrimRight(document, "\n")
+		}
+		if document += "\n"; hasContent(document) && p.admit(name, document) {
+			kept = append(kept, document)
+		}
+	}
+	p.texts[name] = strings.Join(kept, "---\n")
+}
+
+func split(text string) []string {
+	if !strings.Contains(text, "---") {
+		return []string{text}
+	}
+	return separator.Split(text, -1)
+}
+
+func hasContent(document string) bool {
+	for line := range strings.Lines(document) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return true
+		}
+	}
+	return false
+}
+
+// admit decides on a document that is a hook. Warnings name no object, since a
+// test's name is often random.
+func (p *pass) admit(name, document string) bool {
+	if !strings.Contains(document, hookAnnotation) {
+		return true
+	}
+	node, err := manifest.ParseValue(name, document)
+	hook := manifest.Get(node, "metadata", "annotations", hookAnnotation)
+	if err != nil || hook == nil {
+		return true // A fault is reported when the whole file is read.
+	}
+	kind, onApply := manifest.Text(node, "kind"), false
+	for event := range strings.SplitSeq(strings.ToLower(hook.Value), ",") {
+		switch event = strings.TrimSpace(event); {
+		case slices.Contains(applyHooks, event):
+			onApply = true
+		case !slices.Contains(otherHooks, event):
+			p.warnf("%s: left out: a %s with the hook %.100q, which Helm does not know", name, kind, event)
+			return false
+		}
+	}
+	if onApply {
+		p.warnf("%s: a %s with the hook %q is published as an ordinary object", name, kind, hook.Value)
+	} else {
+		p.warnf("%s: left out: a %s with the hook %q, which must not run on apply", name, kind, hook.Value)
+	}
+	return onApply
+}
+
+func (p *pass) warnf(format string, args ...any) {
+	if warning := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(p.warnings, warning) {
+		p.warnings = append(p.warnings, warning)
+	}
+}
+
+// parse turns a pass's text into objects.
+func (c *Chart) parse(p *pass) (Output, error) {
+	files := map[string]manifest.File{}
+	add := func(name string, file manifest.File) {
+		if len(file.Objects) == 0 {
+			p.warnf("%s: left out: holds no Kubernetes object", name)
+		} else {
+			files[name] = file
+		}
+	}
+	// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
+	var seen [][]byte
+	for _, crd := range p.crds {
+		if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, crd.File.Data) }) {
+			continue
+		}
+		seen = append(seen, crd.File.Data)
+		name := c.relative(crd.Filename)
+		file, err := c.parsed.read(name, crd.File.Data)
+		if err != nil {
+			return Output{}, err
+		}
+		add(name, file)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.texts)) {
+		if p.texts[name] == "" {
+			continue
+		}
+		file, err := c.parsed.read(name, []byte(p.texts[name]))
+		if err != nil {
+			return Output{}, fmt.Errorf("%w (lines count in the template's output)", err)
+		}
+		add(name, file)
+	}
+	return Output{Files: files, Warnings: slices.Concat(c.warnings, p.warnings)}, nil
+}
+
+// parseCache holds each file's first text, so that sites share the objects of
+// CRDs and of every template that does not depend on them.
+type parseCache struct{ first sync.Map }
+
+type parsedFile struct {
+	text []byte
+	file manifest.File
+}
+
+func (c *parseCache) read(name string, text []byte) (manifest.File, error) {
+	if first, ok := c.first.Load(name); ok && bytes.Equal(first.(parsedFile).text, text) {
+		return first.(parsedFile).file, nil
+	}
+	if err := tree.CheckPath(name); err != nil { // An archive can hold any name.
+		return manifest.File{}, err
+	}
+	file, err := manifest.Read(name, text)
+	if err == nil {
+		c.first.LoadOrStore(name, parsedFile{text, file})
+	}
+	return file, err
+}

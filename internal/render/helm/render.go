@@ -1,0 +1,180 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+)
+
+// Release is what one site asks of a chart. Only Name is required.
+type Release struct {
+	Name, Namespace string
+	KubeVersion     string
+	APIVersions     []string
+	// Values are layers over the chart's own, lowest first.
+	Values      []map[string]any
+	AllowRandom bool
+}
+
+// Output is a rendered chart. Its objects may be shared with other renders.
+type Output struct {
+	// Files are named as in the chart: "templates/a.yaml", "charts/db/crds/b.yaml".
+	Files    map[string]manifest.File
+	Warnings []string
+}
+
+// ReadValues parses a values file as `helm --values` does.
+func ReadValues(data []byte) (map[string]any, error) {
+	if err := manifest.RefuseLFS("values", data); err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(asUTF8(data)))
+	if err != nil {
+		return nil, explainParsing(err)
+	}
+	return values, nil
+}
+
+// Render returns the chart's objects for a release.
+func (c *Chart) Render(ctx context.Context, r Release) (Output, error) {
+	j, err := c.newJob(r)
+	if err != nil {
+		return Output{}, err
+	}
+	var p *pass
+	if r.AllowRandom {
+		p = j.run(ctx, nil)
+	} else {
+		p = j.runSteadily(ctx)
+	}
+	if err := cmp.Or(ctx.Err(), p.err); err != nil {
+		return Output{}, err
+	}
+	return c.parse(p)
+}
+
+// job is a release whose settings have been checked.
+type job struct {
+	chart        *Chart
+	options      common.ReleaseOptions
+	capabilities *common.Capabilities
+	values       map[string]any
+}
+
+func (c *Chart) newJob(r Release) (*job, error) {
+	if chartutil.ValidateReleaseName(r.Name) != nil {
+		return nil, fmt.Errorf("%.100q is not a legal release name, which is at most 53 lower-case letters, digits, "+
+			"dashes and dots; set helm.releaseName", r.Name)
+	}
+	namespace := cmp.Or(r.Namespace, "default")
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, fmt.Errorf("helm.namespace: %.100q is not a legal namespace", namespace)
+	}
+	capabilities, err := newCapabilities(r)
+	if err != nil {
+		return nil, err
+	}
+	if want := c.root.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, capabilities.KubeVersion.String()) {
+		return nil, fmt.Errorf("%s: the chart needs Kubernetes %s, and helm.kubeVersion is %s", ChartFile, want, capabilities.KubeVersion.Version)
+	}
+	values, err := mergeLayers(r.Values)
+	if err != nil {
+		return nil, fmt.Errorf("helm.values: %w", err)
+	}
+	options := common.ReleaseOptions{Name: r.Name, Namespace: namespace, Revision: 1, IsInstall: true}
+	return &job{chart: c, options: options, capabilities: capabilities, values: values}, nil
+}
+
+// mergeLayers passes values through JSON, as Helm does those of a file: a
+// template can tell an integer from the float that it would get there.
+func mergeLayers(layers []map[string]any) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		text, err := json.Marshal(layer)
+		if err != nil {
+			return nil, err
+		}
+		var values map[string]any
+		if err := json.Unmarshal(text, &values); err != nil {
+			return nil, err
+		}
+		merged = loader.MergeMaps(merged, values)
+	}
+	return merged, nil
+}
+
+// pass is one execution of the templates, and what came of it.
+type pass struct {
+	texts    map[string]string // of the templates, as they will be published
+	crds     []chart.CRD
+	warnings []string
+	unsteady map[string]bool // the functions of chance or the clock that were called
+	err      error
+}
+
+// run executes the templates in a probe's world, or in the real one for nil.
+func (j *job) run(ctx context.Context, in *probe) *pass {
+	p := &pass{texts: map[string]string{}, unsteady: map[string]bool{}}
+	ch := clone(j.chart.root)
+	top, err := j.context(ch)
+	if err != nil {
+		p.err = j.explain(err)
+		return p
+	}
+	funcs := p.funcs(in)
+	(&meter{ctx: ctx}).addTo(funcs)
+	rendered, err := engine.Engine{CustomTemplateFuncs: funcs}.RenderWithContext(ctx, ch, top)
+	if err != nil {
+		p.err = j.explain(err)
+		return p
+	}
+	p.crds = ch.CRDObjects()
+	size := 0
+	for _, name := range slices.Sorted(maps.Keys(rendered)) {
+		if size += len(rendered[name]); size > maxSize {
+			p.err = fmt.Errorf("%s: the chart's output is larger than %d MiB", j.chart.relative(name), maxSize>>20)
+			break
+		}
+		if !strings.HasSuffix(name, "NOTES.txt") {
+			p.addTemplate(j.chart.relative(name), rendered[name])
+		}
+	}
+	return p
+}
+
+// context drops the subcharts that are switched off, and returns what
+// templates see as their dot.
+func (j *job) context(ch *chart.Chart) (common.Values, error) {
+	if err := chartutil.ProcessDependencies(ch, j.values); err != nil {
+		return nil, fmt.Errorf("values: %w", err)
+	}
+	// Helm's own validation would fetch what a schema refers to.
+	top, err := util.ToRenderValuesWithSchemaValidation(ch, j.values, j.options, j.capabilities, true)
+	if err != nil {
+		return nil, fmt.Errorf("values: %w", err)
+	}
+	values, ok := top["Values"].(common.Values)
+	if !ok {
+		return nil, errors.New("values: not a mapping")
+	}
+	return top, j.chart.schemas.validate(ch, values)
+}
+
+// relative drops the chart's name, with which Helm starts every path.
+func (c *Chart) relative(name string) string { return strings.TrimPrefix(name, c.Name()+"/") }

@@ -1,0 +1,99 @@
+package kustomize
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+)
+
+func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, error) {
+	documents, sources := map[string][][]byte{}, map[string]string{}
+	for _, res := range built.Resources() {
+		origin, err := res.GetOrigin()
+		if err != nil || origin == nil { // A patch can replace all annotations.
+			origin = &resource.Origin{}
+		}
+		name := fileName(res, origin)
+		text, err := o.encode(res)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, o.explain(err))
+		}
+		documents[name], sources[name] = append(documents[name], text), path.Join(o.dir, origin.Path)
+	}
+	files := map[string]manifest.File{}
+	for _, name := range slices.Sorted(maps.Keys(documents)) {
+		file, err := manifest.Read(name, manifest.Join(documents[name]))
+		if err != nil {
+			return nil, fmt.Errorf("%w (lines count in kustomize's output)", err)
+		}
+		if slices.ContainsFunc(file.Objects, (*manifest.Object).IsEncrypted) {
+			if !slices.EqualFunc(o.resources[sources[name]].Objects, file.Objects, sameValue) {
+				return nil, fmt.Errorf("%s: the overlay would change a file that SOPS has encrypted; "+
+					"write the namespace, name and labels that it sets into the file, and encrypt it again", name)
+			}
+			if file, err = manifest.Read(name, o.files[sources[name]]); err != nil {
+				return nil, err
+			}
+		}
+		files[name] = file
+	}
+	return files, nil
+}
+
+// sameValue overlooks the bookkeeping that every build removes.
+func sameValue(a, b *manifest.Object) bool {
+	removed := func(key string) bool { return slices.Contains(resource.BuildAnnotations, key) }
+	value := func(o *manifest.Object) any { return manifest.Value(manifest.WithoutAnnotations(o.Node, removed)) }
+	return reflect.DeepEqual(value(a), value(b))
+}
+
+// encode returns the text that `kustomize build` would print.
+func (o *Overlay) encode(res *resource.Resource) ([]byte, error) {
+	if !o.keepOrigins {
+		if err := res.SetOrigin(nil); err != nil {
+			return nil, err
+		}
+	}
+	annotations := res.GetAnnotations()
+	if value, ok := annotations[keptAnnotation]; ok {
+		delete(annotations, keptAnnotation)
+		if value != "false" { // For kustomize, even "" and "False" mean true.
+			value = "true"
+		}
+		annotations[manifest.LocalConfigAnnotation] = value
+		if err := res.SetAnnotations(annotations); err != nil {
+			return nil, err
+		}
+	}
+	return res.AsYAML()
+}
+
+var (
+	climb      = regexp.MustCompile(`^(\.\.(/|$))+`)
+	nameHash   = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+	unsafeName = regexp.MustCompile(`[^\w.-]`)
+)
+
+// fileName is the origin's, less any "../". A generated object's leaves out the
+// hash, so that a change to it shows as a change to one file.
+func fileName(res *resource.Resource, origin *resource.Origin) string {
+	if name := climb.ReplaceAllString(origin.Path, ""); tree.CheckPath(name) == nil {
+		return name
+	}
+	base := strings.ToLower(res.GetKind()) + "_" + nameHash.ReplaceAllString(res.GetName(), "")
+	base = unsafeName.ReplaceAllString(base[:min(len(base), 200)], "_") + ".yaml"
+	if name := path.Join(climb.ReplaceAllString(path.Dir(origin.ConfiguredIn), ""), base); tree.CheckPath(name) == nil {
+		return name
+	}
+	return base
+}

@@ -1,0 +1,206 @@
+package kustomize
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+)
+
+// Patch applies one entry of `patches`. The result has each object at its index
+// in objects, and nil for one that was deleted. Added ones follow. Target may be nil.
+func Patch(objects []*manifest.Object, text string, target *Target) ([]*manifest.Object, error) {
+	documents, err := parseDocuments("patch", text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, errors.New("the patch is empty")
+	case len(documents) > 1 && target != nil:
+		return nil, errors.New("a patch with a target must be one document")
+	}
+	objects = slices.Clone(objects)
+	for _, document := range documents {
+		if IsAddition(document) {
+			if objects, err = add(objects, document, target); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		patch, err := compilePatch(document)
+		if err != nil {
+			return nil, err
+		}
+		matches, err := match(objects, document, target)
+		if err != nil {
+			return nil, err
+		}
+		for _, i := range matches {
+			o := objects[i]
+			if objects[i], err = patchObject(o, patch); err != nil {
+				return nil, fmt.Errorf("%s (%s): %w", o.ID(), o.Position(), err)
+			}
+		}
+	}
+	return objects, nil
+}
+
+var separator = regexp.MustCompile(`(?m)^---(?:[ \t\r]|$)`)
+
+// parseDocuments returns the documents that are not empty.
+func parseDocuments(name, text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	lines := 0
+	for _, part := range separator.Split(text, -1) {
+		node, err := manifest.ParseValue(name, part)
+		if err != nil { // Again, for the line in the whole text.
+			_, inPlace := manifest.ParseValue(name, strings.Repeat("\n", lines)+part)
+			return nil, cmp.Or(inPlace, err)
+		}
+		if lines += strings.Count(part, "\n"); !manifest.IsNull(node) {
+			documents = append(documents, node)
+		}
+	}
+	return documents, nil
+}
+
+// patchFunc returns an object's new value, or nil to delete it.
+type patchFunc func(*manifest.Object) (any, error)
+
+func compilePatch(document *yaml.Node) (patchFunc, error) {
+	switch document.Kind {
+	case yaml.MappingNode:
+		patch, err := manifest.FromValue(manifest.Value(document))
+		return func(o *manifest.Object) (any, error) { return strategicMerge(o, patch) }, err
+	case yaml.SequenceNode:
+		operations, err := readOperations(document)
+		if err != nil {
+			return nil, errors.New("each operation must be a mapping with op and path")
+		}
+		return func(o *manifest.Object) (any, error) { return applyOperations(o, operations) }, nil
+	}
+	return nil, errors.New("a patch must be part of an object, or a list of JSON operations")
+}
+
+// readOperations reads YAML 1.1, as kustomize does here: a bare yes is true.
+func readOperations(document *yaml.Node) (operations jsonpatch.Patch, _ error) {
+	text, err := yaml.Marshal(document)
+	if err == nil {
+		text, err = kubeyaml.YAMLToJSON(text)
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &operations)
+	}
+	return operations, err
+}
+
+func patchObject(o *manifest.Object, patch patchFunc) (*manifest.Object, error) {
+	value, err := patch(o)
+	if err != nil || value == nil {
+		return nil, err
+	}
+	node, err := manifest.FromValue(value)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(manifest.CheckShape(node), manifest.CheckSize(node)); err != nil {
+		return nil, err
+	}
+	return o.With(manifest.Restore(o.Node, node)), nil
+}
+
+func strategicMerge(o *manifest.Object, patch *yaml.Node) (any, error) {
+	// As in kustomize, such a patch never changes which object this is.
+	patch = manifest.SetText(manifest.SetText(patch, o.APIVersion(), "apiVersion"), o.Kind(), "kind")
+	metadata := manifest.Without(manifest.Get(patch, "metadata"), func(key string) bool { return key == "namespace" })
+	patch = manifest.Set(patch, manifest.SetText(metadata, o.Name(), "name"), "metadata")
+
+	defer useDefaultSchema()()
+	schema := openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: o.APIVersion(), Kind: o.Kind()})
+	if err := checkMergeKeys(patch, schema); err != nil {
+		return nil, err
+	}
+	filter := patchstrategicmerge.Filter{Patch: yaml.NewRNode(yaml.CopyYNode(patch))}
+	merged, err := filter.Filter([]*yaml.RNode{yaml.NewRNode(yaml.CopyYNode(o.Node))})
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "node contents:") // The rest quotes values.
+		return nil, errors.New(strings.TrimRight(cause, ":, \n"))
+	}
+	if len(merged) == 0 || merged[0].IsNilOrEmpty() {
+		return nil, nil
+	}
+	return manifest.Value(merged[0].YNode()), nil
+}
+
+// checkMergeKeys refuses, as the API server does, an element that does not say
+// which one it patches. Kustomize would drop it, or empty the whole list.
+func checkMergeKeys(patch *yaml.Node, schema *openapi.ResourceSchema) error {
+	replaces := func(node *yaml.Node) bool { return manifest.Text(node, "$patch") == "replace" }
+	items := manifest.Items(patch)
+	if schema == nil || replaces(patch) || slices.ContainsFunc(items, replaces) {
+		return nil
+	}
+	for key, value := range manifest.Fields(patch) {
+		if err := checkMergeKeys(value, schema.Field(key.Value)); err != nil {
+			return fmt.Errorf("%s: %w", key.Value, err)
+		}
+	}
+	strategy, key := schema.PatchStrategyAndKey()
+	if key == "" || !strings.Contains(strategy, "merge") {
+		return nil
+	}
+	for i, item := range items {
+		if manifest.Get(item, key) == nil && manifest.Get(item, "$patch") == nil {
+			return fmt.Errorf("element %d needs %q, by which this list is merged", i+1, key)
+		}
+		if err := checkMergeKeys(item, schema.Elements()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyOperations uses the library under kustomize's filter. The filter itself
+// would round large integers and rewrite dates that the patch does not touch.
+func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (any, error) {
+	text, err := json.Marshal(manifest.Value(o.Node))
+	if err != nil {
+		return nil, err
+	}
+	// Kustomize has its own annotations there, so patches count on the mapping.
+	lent := manifest.IsNull(manifest.Get(o.Node, "metadata", "annotations"))
+	if lent {
+		if text, err = jsonpatch.MergePatch(text, []byte(`{"metadata":{"annotations":{}}}`)); err != nil {
+			return nil, err
+		}
+	}
+	for i := range operations {
+		if text, err = applyKeyed(operations[i], text); err != nil {
+			return nil, fmt.Errorf("operation %d: %w", i+1, err)
+		}
+		if len(text) > manifest.MaxBytes {
+			return nil, fmt.Errorf("operation %d: the object is larger than %d MiB", i+1, manifest.MaxBytes>>20)
+		}
+	}
+	var value map[string]any
+	if err := kubejson.Unmarshal(text, &value); err != nil {
+		return nil, errors.New("the result is not an object")
+	}
+	metadata, _ := value["metadata"].(map[string]any)
+	if annotations, ok := metadata["annotations"].(map[string]any); ok && lent && len(annotations) == 0 {
+		delete(metadata, "annotations")
+	}
+	return value, nil
+}

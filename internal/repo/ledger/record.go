@@ -1,0 +1,46 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Record is what Git knows of a publication.
+type Record struct {
+	Set     string        `json:"set,omitempty"`
+	Rollout *lock.Rollout `json:"rollout,omitempty"`
+	// Parts are those of the inputs.
+	Parts []string `json:"parts,omitempty"`
+
+	Revision  string   `json:"revision,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	Emergency bool     `json:"emergency,omitempty"`
+	Rollback  bool     `json:"rollback,omitempty"`
+	// Blueprint and Plans are short digests.
+	Blueprint string   `json:"blueprint,omitempty"`
+	Plans     []string `json:"plans,omitempty"`
+}
+
+// short fits a digest, which a person may have edited, into a status.
+func short(digest string) string {
+	return text.Line(blob.Short(digest, v1alpha1.ShortDigest), v1alpha1.ShortDigest)
+}
+
+func recordOf(l *lock.Lock) Record {
+	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
+	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
+	r.Blueprint = short(l.Inputs.Blueprint.Digest)
+	for _, a := range l.Approvals {
+		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
+			r.Plans = append(r.Plans, plan)
+		}
+		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic && len(r.Approvers) < v1alpha1.MaxApprovers {
+			r.Approvers = append(r.Approvers, text.Line(a.Approver, 512))
+		}
+	}
+	return r
+}

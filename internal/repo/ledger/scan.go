@@ -1,0 +1,134 @@
+package ledger
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+)
+
+// Scanner reads one branch's ledger, tip after tip. It reads each folder only
+// when it has changed. The zero value is ready.
+type Scanner struct {
+	// folders holds the last scan's folders by their Git hash.
+	folders map[string]Folder
+}
+
+// Scan describes a tip, and also the folders in adopt that have no lock. It
+// adds the files of every folder that it had to read to blobs. A folder that
+// previous, which may be nil, already describes keeps its commit and edit.
+func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
+	scan := scan{
+		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
+		known:  s.folders, seen: map[string]Folder{},
+		digests: map[*gittree.Node]string{}, blobs: blobs,
+	}
+	root := tip.Root.Dir(Directory(remote))
+	scan.walk("", root)
+	for _, name := range adopt {
+		if dir := root.Dir(name); dir != nil && !hasLock(dir) {
+			scan.add(name, dir)
+		}
+	}
+	s.folders = scan.seen
+
+	l := scan.ledger
+	slices.Sort(l.Foreign)
+	slices.SortFunc(l.Folders, func(a, b Folder) int { return strings.Compare(a.Path, b.Path) })
+	for i := range l.Folders {
+		f := &l.Folders[i]
+		f.Commit = tip.Commit
+		if previous != nil && previous.Remote == remote && f.same(previous.Folder(f.Path)) {
+			f.Commit, f.Edit = previous.Folder(f.Path).Commit, previous.Folder(f.Path).Edit
+		}
+	}
+	return l
+}
+
+type scan struct {
+	ledger      *Ledger
+	known, seen map[string]Folder
+	// digests spares hashing a file that many sites share.
+	digests map[*gittree.Node]string
+	blobs   blob.Set
+}
+
+func hasLock(dir *gittree.Node) bool {
+	e, ok := dir.Find(lock.FileName)
+	return ok && !e.IsDir()
+}
+
+func (s *scan) walk(dir string, node *gittree.Node) {
+	for _, e := range node.Entries() {
+		name := path.Join(dir, e.Name)
+		switch {
+		case e.IsDir() && hasLock(e.Node):
+			s.add(name, e.Node)
+		case e.IsDir():
+			s.walk(name, e.Node)
+		case e.Name != KeepFile || len(e.Node.Data()) > 0:
+			s.ledger.Foreign = append(s.ledger.Foreign, name)
+		}
+	}
+}
+
+func (s *scan) add(name string, dir *gittree.Node) {
+	f, ok := s.known[dir.Hash()]
+	if !ok {
+		f = s.read(dir)
+	}
+	s.seen[dir.Hash()] = f
+	f.Path = name
+	if f.images != nil {
+		s.ledger.Images[f.Images] = f.images
+	}
+	s.ledger.Folders = append(s.ledger.Folders, f)
+}
+
+func (s *scan) read(dir *gittree.Node) Folder {
+	var f Folder
+	listing := blob.Listing{}
+	s.list("", dir, listing, &f)
+	f.Files = s.blobs.AddJSON(listing)
+
+	if e, _ := dir.Find(lock.FileName); hasLock(dir) {
+		l, err := lock.Decode(e.Node.Data())
+		if err != nil {
+			f.Problem = fmt.Sprintf("%s %v", lock.FileName, err)
+			return f
+		}
+		stamp := l.Stamp
+		f.Lock, f.Record = &stamp, recordOf(l)
+		f.LockFile = s.blobs.Add(e.Node.Data())
+		if f.images = l.Inputs.Images; f.images != nil {
+			f.Images = blob.SumJSON(f.images)
+		}
+		for _, injected := range l.Inputs.Injected {
+			f.Injected = append(f.Injected, injected.Object)
+		}
+	}
+	return f
+}
+
+func (s *scan) list(dir string, node *gittree.Node, listing blob.Listing, f *Folder) {
+	for _, e := range node.Entries() {
+		switch name := path.Join(dir, e.Name); {
+		case name == lock.FileName && !e.IsDir():
+		case e.IsDir():
+			s.list(name, e.Node, listing, f)
+		case e.IsFile():
+			if s.digests[e.Node] == "" {
+				s.digests[e.Node] = s.blobs.Add(e.Node.Data())
+			}
+			listing[name] = s.digests[e.Node]
+		default:
+			f.Problem = fmt.Sprintf("%q is a link or a submodule", name)
+		}
+	}
+}

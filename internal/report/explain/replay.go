@@ -1,0 +1,232 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/compare"
+	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// replay is the folder, rendered again.
+type replay struct {
+	*recipe.Recipe
+	blueprint lock.Blueprint
+	tracer    *render.Tracer
+	// patches names the variant's, and read holds the objects that it injects.
+	patches []string
+	read    map[lock.Object]*unstructured.Unstructured
+	stages  []render.Stage
+	// files are unpinned with their images pinned.
+	unpinned, files tree.Files
+
+	// authentic is set if the inputs are those that the folder was made from.
+	// Otherwise changed names those that are known to differ.
+	authentic bool
+	changed   []string
+	// differing are the objects that the stored render has otherwise.
+	differing []string
+}
+
+// rank prefers a replay that gives the folder, and then one of its own inputs.
+func (r *replay) rank() (rank int) {
+	if r == nil {
+		return -1
+	}
+	if len(r.differing) == 0 {
+		rank = 2
+	}
+	if r.authentic {
+		rank++
+	}
+	return rank
+}
+
+const bestRank = 3
+
+// bestReplay tries the current inputs, and then what is left of the recorded
+// ones. It returns nil if neither can stand for the stored render.
+func (t *tracing) bestReplay(ctx context.Context) *replay {
+	var best *replay
+	var failure error
+	if t.Hydration.Pin() == nil || t.Recorded == nil {
+		best, failure = t.again(ctx, nil)
+	}
+	if t.Recorded != nil && best.rank() < bestRank {
+		var past *replay
+		if past, failure = t.again(ctx, t.Recorded); past.rank() >= best.rank() {
+			best = past
+		}
+		t.answer.Blueprint, t.answer.RestoredFrom = &t.Recorded.Blueprint, t.Recorded.RestoredFrom
+	}
+	const unknown = "so the steps within the render are unknown"
+	switch {
+	case best.rank() < 1 && failure != nil:
+		t.warnf("the folder cannot be rendered again, %s: %v", unknown, failure)
+		return nil
+	case best.rank() < 1:
+		t.warnf("rendering again does not give this folder, %s: %s", unknown, best.cause())
+		return nil
+	case len(best.differing) > 0:
+		t.warnf("the same inputs now give other objects, as with a random chart or a changed function: %s", text.Names(best.differing, len(best.differing)))
+	case !best.authentic:
+		t.warnf("these steps give the same objects as the folder's own did, but %s", best.cause())
+	}
+	t.answer.Blueprint, t.answer.Reproduced = &best.blueprint, len(best.differing) == 0
+	return best
+}
+
+func (r *replay) cause() string {
+	if len(r.changed) == 0 {
+		return "its inputs have changed since"
+	}
+	return "there have been changes to " + strings.Join(r.changed, ", ")
+}
+
+// again renders the spec, with as much of past in its place as a lock holds.
+// Without past, it renders the spec as it is.
+func (t *tracing) again(ctx context.Context, past *lock.Inputs) (r *replay, err error) {
+	h := t.Hydration
+	r = &replay{read: map[lock.Object]*unstructured.Unstructured{}}
+	if past != nil {
+		r.blueprint = past.Blueprint
+	} else if r.blueprint, err = t.Current(); err != nil {
+		return nil, err
+	}
+	if err := r.prepare(t.Folder); err != nil {
+		return nil, err
+	}
+	policy, pinned := h.Spec.Images, []images.Ref(nil)
+	if past != nil {
+		policy, pinned = r.rewind(past, policy)
+	} else if h.Status.Images != nil {
+		pinned = h.Status.Images.Pins
+	}
+	output, stages, err := r.tracer.Trace(ctx, r.Variant)
+	if err != nil {
+		return nil, err
+	}
+	r.stages, r.unpinned, r.files = stages, output.Files, output.Files
+	fingerprint := r.Fingerprint(r.blueprint)
+	if policy != nil {
+		fingerprint = images.Fingerprint(images.Asking(fingerprint, policy), pinned)
+		if r.files, err = images.Write(policy, r.unpinned, pinned); err != nil {
+			return nil, err
+		}
+	}
+	if past != nil {
+		r.changed = changes(*past, r.Inputs(r.blueprint))
+	}
+	// A rollback's fingerprint is that of its files.
+	r.authentic = slices.Contains(t.Fingerprints, fingerprint) || past != nil && past.RestoredFrom != "" && len(r.changed) == 0
+	return r, r.compare(t.Folder)
+}
+
+func (r *replay) prepare(site Folder) error {
+	source, err := site.Read(r.blueprint)
+	if err != nil {
+		return err
+	}
+	if r.tracer, err = site.Engine.NewTracer(source); err != nil {
+		return err
+	}
+	spec := &site.Hydration.Spec
+	for i := range spec.Patches {
+		r.patches = append(r.patches, fmt.Sprintf("spec.patches[%d]", i))
+	}
+	for i := range spec.SitePatches {
+		r.patches = append(r.patches, fmt.Sprintf("spec.sitePatches[%d]", i))
+	}
+	r.Recipe, err = recipe.New(spec, r.tracer.Points(), func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+		o, err := site.Objects(kind, name)
+		r.read[lock.Object{Kind: kind.Kind, Name: name}] = o
+		return o, err
+	})
+	return err
+}
+
+// rewind takes out what the spec has gained since past, and returns past's pins.
+func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images) (*v1alpha1.Images, []images.Ref) {
+	v := &r.Variant
+	v.Context = past.Context
+	for i, p := range slices.Backward(v.Patches) {
+		if !slices.Contains(past.Patches, blob.SumJSON(p)) {
+			v.Patches, r.patches = slices.Delete(v.Patches, i, i+1), slices.Delete(r.patches, i, i+1)
+		}
+	}
+	isNew := func(f render.Function) bool {
+		return !slices.Contains(past.Functions, lock.Function{Image: f.Image, Digest: blob.SumJSON(f)})
+	}
+	v.Validators = slices.DeleteFunc(v.Validators, isNew)
+	// Mutators are known by their index, so only the last ones can go.
+	for len(v.Mutators) > 0 && isNew(v.Mutators[len(v.Mutators)-1]) {
+		v.Mutators = v.Mutators[:len(v.Mutators)-1]
+	}
+	if h := past.Helm; h != nil && v.Helm != nil {
+		v.Helm.ReleaseName, v.Helm.Namespace, v.Helm.KubeVersion, v.Helm.APIVersions = h.ReleaseName, h.Namespace, h.KubeVersion, h.APIVersions
+	}
+	if past.Images == nil {
+		return nil, nil
+	}
+	var pinned []images.Ref
+	for _, p := range past.Images.Pins {
+		pinned = append(pinned, images.Ref(p))
+	}
+	return cmp.Or(policy, &v1alpha1.Images{}), pinned
+}
+
+// changes names the inputs of which a lock has only a digest, and that differ.
+func changes(was, is lock.Inputs) (changed []string) {
+	for _, o := range slices.Concat(was.Injected, is.Injected) {
+		if name := describe(o.Object); !slices.Contains(changed, name) && slices.Contains(was.Injected, o) != slices.Contains(is.Injected, o) {
+			changed = append(changed, name)
+		}
+	}
+	if !slices.Equal(was.Functions, is.Functions) {
+		changed = append(changed, "spec.pipeline")
+	}
+	if !reflect.DeepEqual(was.Helm, is.Helm) {
+		changed = append(changed, "the chart's values")
+	}
+	if !slices.Equal(was.Patches, is.Patches) {
+		changed = append(changed, "the patches")
+	}
+	return changed
+}
+
+func describe(o lock.Object) string { return fmt.Sprintf("%s %q", o.Kind, o.Name) }
+
+// compare looks at objects where the bytes differ, since an adopted folder keeps
+// its own layout.
+func (r *replay) compare(site Folder) error {
+	if (blob.Set{}).AddFiles(r.files) == site.Render {
+		return nil
+	}
+	stored, err := site.Get.Files(site.Render)
+	if errors.Is(err, blob.ErrMissing) {
+		return errors.New("the inputs give other files than the folder started from, which the store has lost")
+	} else if err != nil {
+		return err
+	}
+	differences, err := compare.Folders(stored, r.files)
+	for _, change := range differences {
+		r.differing = append(r.differing, query(change.Object).String())
+	}
+	r.differing = slices.Compact(r.differing)
+	return err
+}

@@ -1,0 +1,96 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+const barWidth = 24
+
+// Lines returns one line for each object, as a log wants it.
+func (st Style) Lines(o Overview) (lines []string) {
+	for _, s := range o.Sets {
+		lines = append(lines, fmt.Sprintf("%s: %s; %s", st.name("set", s.State), s.progress(), st.verdict(s.State)))
+	}
+	for _, h := range o.Hydrations {
+		lines = append(lines, st.name("hydration", h.State)+": "+st.verdict(h.State))
+	}
+	for _, r := range o.Repositories {
+		lines = append(lines, st.name("repository", r.State)+": "+st.verdict(r.State))
+	}
+	return lines
+}
+
+// Frame returns the lines that a terminal redraws, with a bar for each set.
+func (st Style) Frame(o Overview) (lines []string) {
+	for _, s := range o.Sets {
+		lines = append(lines, fmt.Sprintf("%s %s  %s", st.bar(s.Counts), st.Painter.Paint(text.Bold, st.name("set", s.State)), s.progress()),
+			"  "+st.verdict(s.State))
+		for _, cause := range st.causes(s) {
+			lines = append(lines, "  "+cause)
+		}
+	}
+	return append(lines, st.Lines(Overview{Hydrations: o.Hydrations, Repositories: o.Repositories})...)
+}
+
+func (s Set) progress() string {
+	if s.Rollout == nil {
+		return tally(s.Counts)
+	}
+	return fmt.Sprintf("wave %d of %d, %s", s.Rollout.Wave, s.Rollout.Waves, tally(s.Counts))
+}
+
+func tally(c v1alpha1.SetCounts) string {
+	parts := []string{text.Number(c.Published) + " of " + text.Number(c.Targets+c.Lost) + " published"}
+	for _, part := range []struct {
+		sites int32
+		state string
+	}{
+		{c.Released, "being pushed"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "awaiting approval"}, {c.Pending, "drafting"},
+		{c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
+		{c.Pinned, "pinned"}, {c.Drifted, "drifted"},
+	} {
+		if part.sites > 0 {
+			parts = append(parts, text.Number(part.sites)+" "+part.state)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// bar gives each state that has a site at least one cell, so that neither one
+// failure nor one straggler hides among thousands. It reads without colour too.
+func (st Style) bar(c v1alpha1.SetCounts) string {
+	parts := []struct {
+		sites  int32
+		mark   string
+		colour text.Colour
+		cells  int
+	}{
+		{sites: c.Published, mark: "█", colour: text.Green},
+		{sites: c.Released + c.Scheduled, mark: "▒", colour: text.Yellow},
+		{sites: c.AwaitingApproval + c.Pending + c.Suspended, mark: "·", colour: text.Faint},
+		{sites: c.Failed, mark: "x", colour: text.Red},
+	}
+	total, used, largest := 0, 0, &parts[2]
+	for _, p := range parts {
+		total += max(0, int(p.sites))
+	}
+	for i := range parts {
+		if p := &parts[i]; p.sites > 0 {
+			p.cells = cmp.Or(int(p.sites)*barWidth/total, 1)
+			if used += p.cells; p.sites > largest.sites {
+				largest = p
+			}
+		}
+	}
+	largest.cells += barWidth - used
+	var b strings.Builder
+	for _, p := range parts {
+		b.WriteString(st.Painter.Paint(p.colour, strings.Repeat(p.mark, p.cells)))
+	}
+	return "[" + b.String() + "]"
+}

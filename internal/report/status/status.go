@@ -1,0 +1,230 @@
+// Package status sums up sets, Hydrations and Repositories for a person who
+// asks how the fleet is.
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+)
+
+// Overview is what `sluice status` shows. Its JSON is that command's output.
+type Overview struct {
+	Sets []Set `json:"sets"`
+	// Hydrations are those that belong to none of the sets.
+	Hydrations   []Hydration  `json:"hydrations"`
+	Repositories []Repository `json:"repositories"`
+}
+
+// Phase sorts the reasons by what they ask of a person.
+type Phase string
+
+// An object is ready, on its way, or held by something that went wrong.
+const (
+	Ready   Phase = "Ready"
+	Waiting Phase = "Waiting"
+	Failing Phase = "Failing"
+)
+
+// State is what all kinds say of themselves.
+type State struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Phase     Phase  `json:"phase"`
+	Reason    string `json:"reason"`
+	Message   string `json:"message"`
+	// Stalled is true if only a changed input helps.
+	Stalled bool `json:"stalled"`
+}
+
+// Set is a PackageVariantSet.
+type Set struct {
+	State
+	Upstream v1alpha1.Upstream  `json:"upstream"`
+	Plan     string             `json:"plan,omitempty"`
+	Counts   v1alpha1.SetCounts `json:"counts"`
+	// Health is absent if no site has a health check.
+	Health   string                  `json:"health,omitempty"`
+	Versions []Version               `json:"versions,omitempty"`
+	Rollout  *v1alpha1.RolloutStatus `json:"rollout,omitempty"`
+	Failures []v1alpha1.Failure      `json:"failures,omitempty"`
+}
+
+// Version is a revision of a blueprint, and the number of sites for which Git holds it.
+type Version struct {
+	Package  string `json:"package"`
+	Revision string `json:"revision"`
+	Sites    int32  `json:"sites"`
+}
+
+// Hydration is one folder.
+type Hydration struct {
+	State
+	Set        string              `json:"set,omitempty"`
+	Upstream   v1alpha1.Upstream   `json:"upstream"`
+	Downstream v1alpha1.Downstream `json:"downstream"`
+	// Version is the revision that Git holds, and Commit is where it came in.
+	Version  string               `json:"version,omitempty"`
+	Commit   string               `json:"commit,omitempty"`
+	Draft    string               `json:"draft,omitempty"`
+	Health   v1alpha1.HealthState `json:"health,omitempty"`
+	Pinned   bool                 `json:"pinned"`
+	Drifted  bool                 `json:"drifted"`
+	Warnings []string             `json:"warnings,omitempty"`
+}
+
+// Repository is a source of blueprints, or a place for deployments.
+type Repository struct {
+	State
+	Deployment bool   `json:"deployment"`
+	Commit     string `json:"commit,omitempty"`
+	Packages   int32  `json:"packages"`
+	Folders    int32  `json:"folders"`
+}
+
+// Object is a set, a Hydration or a Repository.
+type Object interface {
+	metav1.Object
+	Summary() *v1alpha1.Summary
+}
+
+// waits reports whether o, which is not ready, waits for something that is no fault.
+func waits(o Object) bool {
+	switch o := o.(type) {
+	case *v1alpha1.Hydration:
+		return o.Phase() != v1alpha1.PhaseFailed
+	case *v1alpha1.PackageVariantSet:
+		c := cmp.Or(o.Status.Counts, &v1alpha1.SetCounts{})
+		drafts := c.AwaitingApproval + c.Scheduled + c.Released
+		return o.Spec.Suspend || o.Status.Drafting || o.Status.Plan != nil && (drafts > 0 || c.Failed == 0)
+	case *v1alpha1.Repository:
+		return o.Spec.Suspend
+	}
+	return false
+}
+
+// StateOf does not repeat a status that describes an earlier spec.
+func StateOf(o Object) State {
+	summary := o.Summary()
+	ready := summary.Ready()
+	s := State{Namespace: o.GetNamespace(), Name: o.GetName(), Phase: Waiting, Reason: ready.Reason, Message: ready.Message}
+	switch {
+	case summary.ObservedGeneration != o.GetGeneration():
+		s.Reason, s.Message = v1alpha1.ProgressingReason, "no manager has seen its spec yet"
+	case ready.Status == metav1.ConditionTrue:
+		s.Phase = Ready
+	case summary.Stalled() || !waits(o):
+		s.Phase, s.Stalled = Failing, summary.Stalled()
+	}
+	return s
+}
+
+// New sums up some objects, in the order given. hydrations may lack the children
+// of a set that is Uniform.
+func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, repos []v1alpha1.Repository) Overview {
+	o := Overview{Sets: []Set{}, Hydrations: []Hydration{}, Repositories: []Repository{}}
+	type owner struct{ namespace, label string }
+	inGit := map[owner]map[Version]int32{}
+	for i := range sets {
+		inGit[owner{sets[i].Namespace, fanout.SetLabel(sets[i].Name)}] = map[Version]int32{}
+	}
+	for i := range hydrations {
+		h := &hydrations[i]
+		if counts, owned := inGit[owner{h.Namespace, h.Labels[v1alpha1.SetLabel]}]; !owned {
+			o.Hydrations = append(o.Hydrations, hydrationOf(h))
+		} else if revision := revisionInGit(h); revision != "" {
+			counts[Version{Package: h.Spec.Upstream.Package, Revision: revision}]++
+		}
+	}
+	for i := range sets {
+		o.Sets = append(o.Sets, setOf(&sets[i], inGit[owner{sets[i].Namespace, fanout.SetLabel(sets[i].Name)}]))
+	}
+	for i := range repos {
+		o.Repositories = append(o.Repositories, repositoryOf(&repos[i]))
+	}
+	return o
+}
+
+// Uniform reports whether the set's own status shows that all its sites have one
+// version in Git, so that nobody has to list them.
+func Uniform(set *v1alpha1.PackageVariantSet) bool {
+	c, upstreams := set.Status.Counts, set.Status.Upstreams
+	return StateOf(set).Phase == Ready && c != nil && c.Targets > 0 && c.Published == c.Targets && c.Lost+c.Pinned == 0 &&
+		len(upstreams) == 1 && upstreams[0].Revision != ""
+}
+
+func setOf(set *v1alpha1.PackageVariantSet, inGit map[Version]int32) Set {
+	status := &set.Status
+	s := Set{
+		State: StateOf(set), Upstream: set.Spec.Upstream, Counts: *cmp.Or(status.Counts, &v1alpha1.SetCounts{}),
+		Rollout: status.Rollout, Failures: status.Failures,
+	}
+	if status.Plan != nil && status.ObservedGeneration == set.Generation {
+		s.Plan = status.Plan.Digest
+	}
+	if health := meta.FindStatusCondition(status.Conditions, v1alpha1.HealthyCondition); health != nil {
+		s.Health = health.Message
+	}
+	if Uniform(set) {
+		inGit = map[Version]int32{{Package: status.Upstreams[0].Package, Revision: status.Upstreams[0].Revision}: s.Counts.Targets}
+	}
+	for version := range inGit {
+		s.Versions = append(s.Versions, Version{version.Package, version.Revision, inGit[version]})
+	}
+	slices.SortFunc(s.Versions, func(a, b Version) int {
+		return cmp.Or(strings.Compare(a.Package, b.Package), cmp.Compare(b.Sites, a.Sites), strings.Compare(a.Revision, b.Revision))
+	})
+	return s
+}
+
+// Done reports whether Git holds every site, and the last wave has proved itself.
+func (s Set) Done() bool { return s.Phase == Ready && s.Rollout == nil }
+
+// revisionInGit returns "" if Git holds no folder of h.
+func revisionInGit(h *v1alpha1.Hydration) string {
+	wanted := h.Spec.Upstream.Revision
+	switch {
+	case h.Status.Published == nil || h.Status.Published.Output == "":
+		return ""
+	case StateOf(h).Phase == Ready && h.Pin() == nil && h.OwningSet() != "" && wanted != "":
+		// A revision that changes no byte leaves no history. Only a set's is sure to be no range.
+		return wanted
+	case len(h.Status.History) > 0 && h.Status.History[0].Revision != "":
+		return h.Status.History[0].Revision
+	}
+	return "unknown"
+}
+
+func hydrationOf(h *v1alpha1.Hydration) Hydration {
+	out := Hydration{
+		State: StateOf(h), Set: h.OwningSet(), Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
+		Version: revisionInGit(h), Pinned: h.Pin() != nil, Drifted: h.Status.Drift != nil, Warnings: h.Status.Warnings,
+	}
+	if out.Version != "" {
+		out.Commit = h.Status.Published.Commit
+	}
+	if h.Waiting() {
+		out.Draft = h.Status.Draft.Digest
+	}
+	if h.Status.Health != nil {
+		out.Health = h.Status.Health.State
+	}
+	return out
+}
+
+func repositoryOf(repo *v1alpha1.Repository) Repository {
+	out := Repository{State: StateOf(repo), Deployment: repo.Spec.Deployment, Commit: repo.Status.Commit}
+	if c := repo.Status.Catalog; c != nil {
+		out.Packages = c.Count
+	}
+	if l := repo.Status.Ledger; l != nil {
+		out.Folders = l.Folders
+	}
+	return out
+}

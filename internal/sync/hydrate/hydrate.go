@@ -1,0 +1,160 @@
+// Package hydrate drafts one Hydration from what the Repositories have said. The
+// reconciler gives it a cluster's objects, and a plan gives it those of files.
+package hydrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/store"
+)
+
+// Inputs holds the objects that can be injected.
+type Inputs interface {
+	// Get returns nil if there is no such object.
+	Get(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error)
+}
+
+// Drafter is safe for concurrent use on different Hydrations.
+type Drafter struct {
+	lookup.Reader
+	inputs     Inputs
+	blueprints *blueprints
+	askers     askers
+	announced  announcements
+}
+
+// NewDrafter returns a Drafter that renders with engine.
+func NewDrafter(reader lookup.Reader, objects Inputs, engine *render.Engine) (*Drafter, error) {
+	blueprints, err := newBlueprints(engine)
+	return &Drafter{Reader: reader, inputs: objects, blueprints: blueprints}, err
+}
+
+// Forget drops what is remembered of a Hydration's last draft.
+func (r *Drafter) Forget(key client.ObjectKey) { r.announced.drafts.Delete(key) }
+
+// Sync stores h's draft, if it needs one, and names it in h's status. Its error
+// is the outcome for status.Summarize.
+func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
+	r.Forget(client.ObjectKeyFromObject(h))
+	h.Status.RefusedOutput = ""
+	if h.Spec.Suspend {
+		h.Status.Phase = v1alpha1.PhaseSuspended
+		return conditions.ErrSuspended
+	}
+	summary, err := r.draft(ctx, h)
+	switch {
+	case err != nil:
+		draft.Fail(&h.Status, err)
+		return err
+	case h.Status.Phase == v1alpha1.PhaseDrafted:
+		return problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", summary)
+	case h.Status.Phase == v1alpha1.PhaseRemoved:
+		conditions.MarkReady(h, v1alpha1.RemovedReason, "Git holds no folder of this Hydration")
+	case h.Pin() != nil:
+		conditions.MarkReady(h, v1alpha1.PublishedReason, "a rollback pins the folder to commit "+blob.Short(h.Status.Rollback.Commit, 12))
+	default:
+		conditions.MarkReady(h, v1alpha1.PublishedReason, "Git holds the output of the current inputs")
+	}
+	return nil
+}
+
+// draft describes h's draft, if it needs one.
+func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary string, err error) {
+	h.Status.Conflicts = nil
+	// Each input is echoed before it is read. If it changes in between, the set
+	// waits for the pass that the change brings.
+	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
+	if repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo); err == nil {
+		h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
+		if l, err := r.Ledger(ctx, repo); err == nil {
+			h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+		}
+	}
+	in, err := r.gather(ctx, h)
+	if err != nil {
+		return "", err
+	}
+	// The Hydration that has the folder goes on working, and shows the conflict
+	// once it is done. Any other holds.
+	conflict := r.conflict(ctx, h)
+	if to := h.Spec.Downstream; conflict != nil && !in.Ledgers[to.Repo].Folder(to.Package).OwnedBy(draft.OwnerOf(h)) {
+		return "", conflict
+	}
+	was := draft.Pending(h)
+	decision, err := draft.Decide(h, in)
+	if err == nil {
+		err = r.Store.Put(ctx, decision.Blobs)
+	}
+	if err != nil || decision.Draft == nil {
+		return "", cmp.Or(err, conflict)
+	}
+	notes, err := r.propose(ctx, h, decision, in, was)
+	return strings.Join(append([]string{decision.Summary}, notes...), "; "), err
+}
+
+// propose returns what approvers should know, unless something speaks against the
+// draft. was is the digest of the draft that h had waiting before, if any.
+func (r *Drafter) propose(ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string) (notes []string, err error) {
+	if err := r.successor(ctx, h, decision.Draft); err != nil {
+		return nil, err
+	}
+	repo, err := r.Repository(ctx, h.Namespace, decision.Draft.Repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Admits(ctx, repo, decision.Draft, in.Get); err != nil {
+		return nil, err
+	}
+	notes, err = r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], was)
+	if err != nil && h.Status.Draft.Digest != was {
+		draft.Retract(&h.Status)
+	}
+	return notes, err
+}
+
+func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.Input, err error) {
+	in.Get, in.Now = r.Store.Getter(ctx), time.Now()
+	in.Active = func(owner lock.Owner) bool {
+		other := &v1alpha1.Hydration{}
+		return r.Cache.Get(ctx, client.ObjectKey(owner), other, client.UnsafeDisableDeepCopy) == nil && other.Spec.State != v1alpha1.Absent
+	}
+	if h.Pin() == nil {
+		h.Status.Rollback = nil
+	}
+	switch {
+	case h.Spec.State == v1alpha1.Absent:
+	case h.Pin() != nil:
+		in.Want, err = r.restore(ctx, h)
+	default:
+		in.Want, err = r.want(ctx, h)
+	}
+	if err != nil {
+		return in, err
+	}
+	if in.Ledgers, err = r.ledgers(ctx, h); err != nil {
+		return in, err
+	}
+	if draft.Unpublished(&h.Status) {
+		if in.Previous, err = store.Read[draft.Draft](ctx, r.Store, h.Status.Draft.Digest); errors.Is(err, blob.ErrMissing) {
+			err = nil
+		}
+	}
+	return in, err
+}

@@ -1,0 +1,39 @@
+package hydrate
+
+import (
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/function"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// The bounds of status.warnings and status.results.
+const (
+	maxItems  = 10
+	maxLength = 512
+)
+
+var severities = []string{function.SeverityError, function.SeverityWarning, function.SeverityInfo}
+
+// report puts what a render had to say into the status, the gravest first.
+func report(status *v1alpha1.HydrationStatus, output render.Output) {
+	status.Warnings, status.Results = nil, nil
+	warn(status, output.Warnings)
+	slices.SortStableFunc(output.Results, func(a, b render.Result) int {
+		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
+	})
+	for _, r := range output.Results[:min(maxItems, len(output.Results))] {
+		status.Results = append(status.Results, v1alpha1.FunctionResult{
+			Function: text.Line(r.Function, maxLength), Severity: r.Severity, Message: text.Line(r.Message, maxLength),
+			Object: text.Line(r.Object, maxLength), Field: text.Line(r.Field, maxLength), File: text.Line(r.File, maxLength),
+		})
+	}
+}
+
+func warn(status *v1alpha1.HydrationStatus, warnings []string) {
+	for _, warning := range warnings[:min(len(warnings), maxItems-len(status.Warnings))] {
+		status.Warnings = append(status.Warnings, text.Line(warning, maxLength))
+	}
+}

@@ -1,0 +1,107 @@
+package hydrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/crc32"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
+)
+
+// announcements are the drafts that the cache has yet to show. Without them, two
+// packages that are drafted at one moment would both ask for approval.
+type announcements struct {
+	// turns let one draft of a site at a time be compared and announced.
+	turns [64]sync.Mutex
+	// drafts holds an announcement by its Hydration's key.
+	drafts sync.Map
+}
+
+// announcement is valid while the cache has the version that it replaces.
+type announcement struct{ replaces, digest string }
+
+func (a *announcements) turn(h *v1alpha1.Hydration) *sync.Mutex {
+	return &a.turns[int(crc32.ChecksumIEEE([]byte(h.Spec.Downstream.SiteFolder()))>>1)%len(a.turns)]
+}
+
+// waiting returns the digest of h's draft, if that is on its way to Git.
+func (a *announcements) waiting(h *v1alpha1.Hydration) string {
+	stored, _ := a.drafts.Load(client.ObjectKeyFromObject(h))
+	if last, ok := stored.(announcement); ok && last.replaces == h.ResourceVersion {
+		return last.digest
+	}
+	return draft.Pending(h)
+}
+
+// review compares h's draft with the other packages of its site. was is the
+// digest of the draft that h had waiting before, if any.
+func (r *Drafter) review(ctx context.Context, h *v1alpha1.Hydration, d *draft.Draft, l *ledger.Ledger, was string) (notes []string, err error) {
+	if d.Repo != h.Spec.Downstream.Repo {
+		return nil, nil
+	}
+	turn := r.announced.turn(h)
+	turn.Lock()
+	defer turn.Unlock()
+	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
+	if err != nil {
+		return nil, err
+	}
+	others := make([]site.Other, len(neighbours))
+	for i, n := range neighbours {
+		if others[i], err = r.other(ctx, h, n); err != nil {
+			return nil, err
+		}
+		others[i].Yields = others[i].Yields && was != ""
+	}
+	// One that is alone announces too: its neighbour may be created in a moment.
+	notes, err = site.Review(d, l, others, r.Store.Getter(ctx))
+	if err == nil {
+		r.announced.drafts.Store(client.ObjectKeyFromObject(h), announcement{h.ResourceVersion, h.Status.Draft.Digest})
+	} else if problem.IsStalled(err) {
+		h.Status.RefusedOutput = d.Write.Output
+	}
+	return notes, err
+}
+
+// other reads a neighbour's draft. The first to have a draft keeps it, and where
+// both have one, the older Hydration does.
+func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neighbour) (site.Other, error) {
+	other := site.Other{Path: n.Path}
+	if n.Hydration == nil {
+		return other, nil
+	}
+	// An announcement ends once the cache has moved on, so read it anew.
+	current := &v1alpha1.Hydration{}
+	if err := r.Cache.Get(ctx, client.ObjectKeyFromObject(n.Hydration), current, client.UnsafeDisableDeepCopy); err != nil {
+		return other, client.IgnoreNotFound(err)
+	}
+	other.Hydration = current.Name
+	digest := r.announced.waiting(current)
+	if digest == "" {
+		if n.MayTake(h.Spec.Downstream.Repo) {
+			other.Refused = current.Status.RefusedOutput
+		}
+		return other, nil
+	}
+	d, err := store.Read[draft.Draft](ctx, r.Store, digest)
+	if errors.Is(err, blob.ErrMissing) && current.Status.Phase != v1alpha1.PhaseDrafted {
+		return other, nil // Nothing is about to store it again.
+	} else if err != nil || d.Repo != h.Spec.Downstream.Repo {
+		return other, err
+	}
+	other.Draft = d
+	other.Yields = cmp.Or(h.CreationTimestamp.Compare(current.CreationTimestamp.Time), strings.Compare(h.Name, current.Name)) < 0
+	return other, nil
+}

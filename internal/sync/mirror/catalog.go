@@ -1,0 +1,163 @@
+package mirror
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+)
+
+// answerKey is all that a blueprint depends on.
+type answerKey struct {
+	pkg string
+	ref catalog.Ref
+}
+
+// syncCatalog lists the packages, and stores each blueprint that is wanted. On
+// failure the last catalog stands.
+func (r *Remotes) syncCatalog(ctx context.Context, repo *v1alpha1.Repository, from origin, m *memory) error {
+	wants, names, err := r.wants(ctx, repo)
+	if err != nil {
+		return err
+	}
+	// Blobs are stored together, so the catalog's stands for its blueprints.
+	if found, err := r.Store.Has(ctx, m.stored); err != nil {
+		return err
+	} else if !found {
+		m.stored, m.answers = "", nil
+	}
+	last, err := r.Catalog(ctx, repo)
+	if err != nil {
+		last = &catalog.Catalog{}
+	}
+	c, err := from.list(ctx, names, last)
+	if err != nil {
+		return err
+	}
+	read := reading{from: from, last: last, known: m.answers, blobs: blob.Set{}}
+	if c.Sources, err = read.sources(ctx, wants); err != nil {
+		return err
+	}
+	digest := read.blobs.AddJSON(c)
+	if digest != m.stored {
+		if err := r.Store.Put(ctx, read.blobs); err != nil {
+			return err
+		}
+	}
+	m.answers, m.stored = read.answers, digest
+	repo.Status.Catalog, repo.Status.Tags = c.Status(digest), c.Tags(repo.Status.Tags)
+	return nil
+}
+
+// wants returns what the namespace's sets and Hydrations ask of repo, and the names
+// of the packages. A set needs its package's versions before it can want one.
+func (r *Remotes) wants(ctx context.Context, repo *v1alpha1.Repository) ([]catalog.Want, []string, error) {
+	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByUpstream, repo.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	var sets v1alpha1.PackageVariantSetList
+	if err := r.Cache.List(ctx, &sets, client.InNamespace(repo.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, nil, err
+	}
+	wants, names := map[catalog.Want]bool{}, map[string]bool{}
+	for _, h := range hydrations {
+		wants[catalog.WantOf(h.Spec.Upstream)] = true
+	}
+	for i := range sets.Items {
+		if set := &sets.Items[i]; set.Spec.Upstream.Repo == repo.Name {
+			names[set.Spec.Upstream.Package] = true
+			for _, u := range set.Status.Upstreams {
+				wants[catalog.Want{Package: u.Package, Revision: u.Revision}] = true
+				// The answer to its range tells a set which chart can be read.
+				if u.Range != "" && repo.Spec.Helm != nil {
+					wants[catalog.Want{Package: u.Package, Revision: u.Range}] = true
+				}
+			}
+		}
+	}
+	for want := range wants {
+		names[want.Package] = true
+	}
+	return slices.SortedFunc(maps.Keys(wants), catalog.Want.Compare), slices.Sorted(maps.Keys(names)), nil
+}
+
+// reading is one pass over the wanted blueprints.
+type reading struct {
+	from origin
+	// last stands in for what cannot be read now.
+	last *catalog.Catalog
+	// known are the answers of the last pass, and answers those of this one.
+	known, answers map[answerKey]catalog.Source
+	blobs          blob.Set
+}
+
+// sources answers the Wants, in their order. It downloads each commit or chart
+// once, and holds one at a time.
+func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.Source, error) {
+	r.answers = map[answerKey]catalog.Source{}
+	sources := make([]catalog.Source, len(wants))
+	positions := map[catalog.Ref][]int{}
+	var refs []catalog.Ref
+	for i, want := range wants {
+		var ref catalog.Ref
+		if ref, sources[i] = r.from.resolve(ctx, want); ref.Hash == "" {
+			continue
+		} else if positions[ref] == nil {
+			refs = append(refs, ref)
+		}
+		positions[ref] = append(positions[ref], i)
+	}
+	for _, ref := range refs {
+		open := sync.OnceValues(func() (extractor, error) { return r.from.open(ctx, ref) })
+		for _, i := range positions[ref] {
+			var err error
+			if sources[i], err = r.answer(wants[i], ref, open); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for i, source := range sources {
+		if was, _ := r.last.Source(source.Want); source.Reason == v1alpha1.FetchFailedReason && was.Digest != "" {
+			sources[i] = was
+			r.keep(was)
+		}
+	}
+	return sources, nil
+}
+
+func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extractor, error)) (catalog.Source, error) {
+	key := answerKey{want.Package, ref}
+	source, ok := r.answers[key]
+	if !ok {
+		source, ok = r.known[key]
+	}
+	if !ok {
+		extract, err := open()
+		if err != nil {
+			return catalog.Source{}, err
+		}
+		source = extract(want, r.blobs)
+	}
+	// These two say nothing of the content, so the same Ref may fare better next time.
+	if source.Reason != v1alpha1.FetchFailedReason && source.Reason != v1alpha1.RevisionNotFoundReason {
+		r.answers[key] = source
+	}
+	return source.For(want, ref), nil
+}
+
+// keep goes on remembering a blueprint, so that an outage costs no new download.
+func (r *reading) keep(source catalog.Source) {
+	for key, known := range r.known {
+		if known.Digest == source.Digest {
+			r.answers[key] = known
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+	"github.com/sluice-gitops/sluice/internal/remote/git"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// Mirror is what is remembered of a remote between passes. It can be dropped
+// at any time.
+type Mirror struct {
+	Spec v1alpha1.GitRemote
+	// Refs and Tip are those of the last poll.
+	Refs gittree.Refs
+	Tip  gittree.Snapshot
+	// Server is nil if a local repository stands in for it.
+	Server *git.Remote
+
+	link   *link
+	reader git.Reader
+	// standIn names what is read in place of Spec, if anything.
+	standIn string
+
+	scanner ledger.Scanner
+	// scanned is what the last ledger was read from, and its digest.
+	scanned scanKey
+	ledger  string
+	// past is the last ledger's Past.
+	past map[string]string
+	// last is the newest commit that the branch is known to have had.
+	last followed
+}
+
+// connect returns repo's mirror, with the credentials as they are now.
+func (r *Remotes) connect(ctx context.Context, repo *v1alpha1.Repository) (*Mirror, error) {
+	if err := checkRemote(repo.Spec.Git); err != nil {
+		return nil, problem.Stall(v1alpha1.InvalidPathReason, "%w", err)
+	}
+	key := client.ObjectKeyFromObject(repo)
+	stored, _ := r.mirrors.Load(key)
+	m, _ := stored.(*Mirror)
+	switch {
+	case m == nil || m.Spec.URL != repo.Spec.Git.URL:
+		m = &Mirror{Spec: repo.Spec.Git, link: &link{}}
+	case m.Spec != repo.Spec.Git:
+		m = &Mirror{Spec: repo.Spec.Git, link: m.link}
+	case r.storeLost(ctx, m):
+		m = &Mirror{Spec: repo.Spec.Git, link: m.link, last: m.last}
+	}
+	r.mirrors.Store(key, m)
+	if m.reader, m.standIn = r.StandIns[key].Local, r.StandIns[key].URL; m.reader != nil {
+		return m, nil
+	}
+	remote, err := r.dial(ctx, repo)
+	m.Server, m.reader = remote, remote
+	return m, err
+}
+
+// storeLost reports whether what m has stored must be stored again.
+func (r *Remotes) storeLost(ctx context.Context, m *Mirror) bool {
+	found, err := r.Store.Has(ctx, m.ledger)
+	return m.ledger != "" && err == nil && !found
+}
+
+func checkRemote(remote v1alpha1.GitRemote) error {
+	if dir := ledger.Directory(remote); dir != "" {
+		if err := tree.CheckPath(dir); err != nil {
+			return fmt.Errorf("spec.git.directory: %w", err)
+		}
+	}
+	if err := gittree.CheckBranch(remote.Branch); err != nil {
+		return fmt.Errorf("spec.git.branch: %w", err)
+	}
+	return nil
+}
+
+// Poll reads the remote's refs, and its tip if that has moved. A commit that was
+// just pushed need not be fetched back.
+func (m *Mirror) Poll(ctx context.Context, pushed ...gittree.Snapshot) error {
+	refs, err := m.reader.List(ctx)
+	if err != nil {
+		return m.Failed(v1alpha1.FetchFailedReason, "read", err)
+	}
+	hash := refs.Branches[m.Spec.Branch]
+	for _, known := range append(pushed, m.Tip, gittree.Snapshot{}) {
+		if known.Commit == hash {
+			m.Refs, m.Tip = refs, known
+			return nil
+		}
+	}
+	tip, err := m.reader.Fetch(ctx, hash)
+	if err != nil {
+		return m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
+	}
+	m.Refs, m.Tip = refs, tip
+	return nil
+}
+
+// Failed words an error of the remote, and gives it its reason.
+func (m *Mirror) Failed(reason, verb string, err error) error {
+	return remoteFailed(reason, verb, cmp.Or(m.standIn, m.Spec.URL), err)
+}
+
+func remoteFailed(reason, verb, url string, err error) error {
+	url = text.WithoutLogin(url)
+	if throttled, ok := errors.AsType[*access.ThrottledError](err); ok {
+		return problem.NotBefore(throttled.Until, problem.Retry(v1alpha1.ThrottledReason, "%s: %w", url, throttled))
+	}
+	if access.Denied(err) && reason == v1alpha1.FetchFailedReason {
+		reason = v1alpha1.AuthenticationFailedReason
+	}
+	return problem.Retry(reason, "%s %s: %w", verb, url, err)
+}

@@ -1,0 +1,78 @@
+package mirror
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
+)
+
+// scanKey is all that a ledger depends on.
+type scanKey struct{ commit, wants string }
+
+// Scan stores the tip's ledger and names it in the status.
+func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror) (*ledger.Ledger, error) {
+	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByDownstream, repo.Name)
+	if err != nil {
+		return nil, err
+	}
+	hydrations = slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Downstream.Repo != repo.Name })
+	adopt := adoptable(hydrations)
+	tags := map[string]string{}
+	for _, h := range hydrations {
+		for _, tag := range draft.UnwantedTags(h, m.Spec) {
+			tags[tag] = m.Refs.Tags[tag]
+		}
+	}
+	past, err := r.past(ctx, m, hydrations)
+	if err != nil {
+		return nil, err
+	}
+	if key := (scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags})}); m.ledger == "" || m.scanned != key {
+		previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
+		blobs, scanner := blob.Set{}, m.scanner
+		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
+		l.Past, l.Tags = past, tags
+		l.NoteGone(m.Tip, hydrations)
+		if err := r.follow(ctx, repo, m, l); err != nil {
+			return nil, err
+		}
+		if err := r.trace(ctx, m, l, blobs); err != nil {
+			return nil, err
+		}
+		digest := blobs.AddJSON(l)
+		if err := r.Store.Put(ctx, blobs); err != nil {
+			return nil, err
+		}
+		m.scanner, m.scanned, m.ledger = scanner, key, digest
+	}
+	l, err := store.Shared[ledger.Ledger](ctx, r.Store, m.ledger)
+	if err != nil {
+		return nil, err
+	}
+	m.last = followed{m.Tip, l}
+	repo.Status.Ledger = l.Status(m.ledger, func(owner lock.Owner) bool {
+		return r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
+	})
+	return l, nil
+}
+
+// adoptable returns the paths whose files a Hydration would take over.
+func adoptable(hydrations []*v1alpha1.Hydration) []string {
+	var paths []string
+	for _, h := range hydrations {
+		if to := h.Spec.Downstream; h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting && ledger.CheckDestination(to.Package) == nil {
+			paths = append(paths, to.Package)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

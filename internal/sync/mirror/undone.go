@@ -1,0 +1,86 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/remote/git"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
+)
+
+// Limits on the history that is searched for what people have undone.
+const (
+	maxHistoryDepth = 512
+	maxHistoryBytes = 128 << 20
+)
+
+// followed is a commit, and a ledger of it that knows what is undone.
+type followed struct {
+	commit gittree.Snapshot
+	ledger *ledger.Ledger
+}
+
+// follow notes in l, the tip's ledger, what people have undone. It reads no history
+// where the tip is a child of the last one, as after Sluice's own push.
+func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger) error {
+	if r.SkipUndone {
+		return nil
+	}
+	previous, err := r.lastLedger(ctx, repo, m)
+	if err != nil {
+		return err
+	}
+	complete := l.Follow(previous, []gittree.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}})
+	// The tip's parent is read whatever its size, so that a revert at the tip is never missed.
+	maxBytes := int64(math.MaxInt64)
+	for depth := 2; !complete && depth <= maxHistoryDepth; depth *= 4 {
+		history, err := m.Server.Ancestry(ctx, m.Tip.Commit, depth, maxBytes)
+		if errors.Is(err, git.ErrTooLarge) {
+			break
+		} else if err != nil {
+			return m.Failed(v1alpha1.FetchFailedReason, "read the history of", err)
+		}
+		complete, maxBytes = l.Follow(previous, history), maxHistoryBytes
+	}
+	return nil
+}
+
+// lastLedger returns the ledger of the newest commit that the branch is known to
+// have had, or nil if that is forgotten.
+func (r *Remotes) lastLedger(ctx context.Context, repo *v1alpha1.Repository, m *Mirror) (*ledger.Ledger, error) {
+	status := repo.Status.Ledger
+	if m.last.ledger != nil || status == nil {
+		return m.last.ledger, nil
+	}
+	l, err := store.Shared[ledger.Ledger](ctx, r.Store, cmp.Or(status.Acknowledged, status.Digest))
+	if errors.Is(err, blob.ErrMissing) {
+		return nil, nil
+	}
+	return l, err
+}
+
+// Acknowledge remembers a commit that the server has accepted, but that was not
+// read back as the tip. A rewind would leave no trace of it in Git. It must be
+// built on the tip of the last Scan.
+func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed gittree.Snapshot) error {
+	scanner := m.scanner
+	l := scanner.Scan(m.Spec, pushed, nil, nil, blob.Set{})
+	l.Follow(m.last.ledger, []gittree.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}})
+	m.last = followed{pushed, l}
+	m.scanned = scanKey{} // Even the same tip now means something else.
+
+	blobs := blob.Set{}
+	digest := blobs.AddJSON(l)
+	if err := r.Store.Put(ctx, blobs); err != nil {
+		return err
+	}
+	repo.Status.Ledger.Acknowledged = digest
+	return nil
+}

@@ -1,0 +1,461 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/fleet/health"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
+)
+
+// manager is one process. Its passes gather from a cache, call the real decisions, and
+// write as the reconcilers do: never over a version that they have not seen.
+type manager struct {
+	*world
+	ctx context.Context
+	// caches are by reconciler, and seen holds what each pass last ran on.
+	caches map[string]*api
+	seen   map[string]passKey
+
+	barrier fleet.Barrier
+	pins    map[string]string
+
+	scanner ledger.Scanner
+	// scanned is nil while the store has no ledger.
+	scanned *ledger.Ledger
+	past    map[string]*ledger.Ledger
+}
+
+type passKey struct {
+	api
+	hydration *v1alpha1.Hydration
+	fault     error
+	epoch     int
+	commits   int
+}
+
+func newManager(w *world, stored *ledger.Ledger) *manager {
+	m := &manager{world: w, ctx: context.Background(), caches: map[string]*api{}, seen: map[string]passKey{}, scanned: stored, past: map[string]*ledger.Ledger{}}
+	for _, name := range []string{"repository", "set", "hydration", "approval"} {
+		m.caches[name] = new(w.api)
+	}
+	return m
+}
+
+// cache brings a reconciler's cache up to date. If it lags, some kinds stay behind.
+func (m *manager) cache(name string, lags bool) api {
+	c := m.caches[name]
+	for _, update := range []func(){
+		func() { c.repo = m.repo }, func() { c.set = m.set }, func() { c.hydrations = m.hydrations },
+		func() { c.approvals = m.approvals }, func() { c.inputs = m.inputs },
+	} {
+		if !lags || m.oneIn(2) {
+			update()
+		}
+	}
+	return *c
+}
+
+// due reports whether a pass would read anything new, as a watch would.
+func (m *manager) due(pass string, key passKey) bool {
+	key.epoch = m.epoch
+	if m.scanned == nil && pass != "repository" || m.seen[pass] == key {
+		return false
+	}
+	m.seen[pass] = key
+	m.now = m.now.Add(time.Millisecond)
+	return true
+}
+
+// settle runs every reconciler until none has anything to do.
+func (m *manager) settle() {
+	for range 100 {
+		before := m.now
+		m.syncRepository(m.cache("repository", false))
+		for _, site := range allSites {
+			m.syncHydration(m.cache("hydration", false), site)
+		}
+		m.syncSet(m.cache("set", false))
+		m.syncApprovals(m.cache("approval", false))
+		if m.now.Equal(before) {
+			m.model.settled()
+			return
+		}
+	}
+	m.fail("the reconcilers never come to rest")
+}
+
+// step runs one reconciler, whose cache may lag.
+func (m *manager) step() {
+	switch name := pick(m.world, "repository", "set", "hydration", "hydration", "hydration", "approval"); name {
+	case "repository":
+		m.syncRepository(m.cache(name, m.oneIn(2)))
+	case "set":
+		m.syncSet(m.cache(name, m.oneIn(2)))
+	case "hydration":
+		m.syncHydration(m.cache(name, m.oneIn(2)), pick(m.world, allSites...))
+	default:
+		m.syncApprovals(m.cache(name, m.oneIn(2)))
+	}
+}
+
+var injectedKinds = []string{"v1/ConfigMap"}
+
+func (in *inputs) objects(_ schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+	data := in.own[name]
+	if name == "shared" {
+		data = in.shared
+	}
+	return &unstructured.Unstructured{Object: map[string]any{"data": data}}, nil
+}
+
+func blueprintOf(revision string) string { return blob.Sum([]byte(revision)) }
+
+func (m *manager) syncHydration(c api, name string) {
+	was := c.hydrations.byName[name]
+	if was == nil || !m.due(name, passKey{api: api{repo: c.repo, inputs: c.inputs}, hydration: was, fault: m.faults[name]}) {
+		return
+	}
+	h, l := was.DeepCopy(), c.repo.ledger
+	if h.Spec.Suspend {
+		h.Status.Phase = v1alpha1.PhaseSuspended
+	} else if err := m.draft(c, h); errors.Is(err, blob.ErrMissing) {
+		return
+	} else if err != nil {
+		draft.Fail(&h.Status, err)
+	}
+	h.Status.ObservedGeneration = h.Generation
+	if p := h.Status.Published; h.Spec.Health == nil || p == nil || p.Output == "" {
+		h.Status.Health = nil
+	} else {
+		health.Track(h, c.inputs.reports[name], l, m.now.Truncate(time.Second))
+	}
+	if m.hydrations.byName[name] == was && !reflect.DeepEqual(h.Status, was.Status) {
+		m.putHydration(name, h)
+	}
+}
+
+func (m *manager) draft(c api, h *v1alpha1.Hydration) (err error) {
+	l := c.repo.ledger
+	h.Status.Conflicts, h.Status.Blueprint = nil, blueprintOf(h.Spec.Upstream.Revision)
+	h.Status.Inputs = v1alpha1.InputsStatus{
+		Kinds: injectedKinds, Objects: recipe.Echo(&h.Spec, injectedKinds, c.inputs.objects), Folder: l.Echo(folderOf(h.Name)),
+	}
+	in := draft.Input{Ledgers: map[string]*ledger.Ledger{"fleet": l}, Get: m.Store.Getter(m.ctx), Now: m.now}
+	if h.Pin() == nil {
+		h.Status.Rollback = nil
+	}
+	switch {
+	case h.Spec.State == v1alpha1.Absent:
+	case h.Pin() != nil:
+		if err = draft.ResolvePin(h, l); err == nil {
+			in.Want, err = draft.Restore(h, m.ledgerAt(h.Status.Rollback.Commit), in.Get)
+		}
+	default:
+		in.Want, err = m.want(c, h), m.faults[h.Name]
+	}
+	if err != nil {
+		return err
+	}
+	if draft.Unpublished(&h.Status) {
+		in.Previous, _ = store.Shared[draft.Draft](m.ctx, m.Store, h.Status.Draft.Digest) // It may be lost.
+	}
+	decision, err := draft.Decide(h, in)
+	if err != nil {
+		return err
+	}
+	return m.Store.Put(m.ctx, decision.Blobs)
+}
+
+func (m *manager) want(c api, h *v1alpha1.Hydration) *draft.Want {
+	version, shared, own := h.Spec.Upstream.Revision, "none", c.inputs.own[h.Name]
+	injected := []lock.Injected{{Object: lock.Object{Kind: "ConfigMap", Name: h.Name}, Digest: own}}
+	if slices.Contains(m.readers, h.Name) {
+		shared = c.inputs.shared
+		injected = append(injected, lock.Injected{Object: lock.Object{Kind: "ConfigMap", Name: "shared"}, Digest: shared})
+	}
+	// The model reads these to see what a plan's drafts have answered.
+	h.Status.Warnings = []string{version, shared}
+	return &draft.Want{
+		Fingerprint: version + shared + own,
+		// The commit moves as a followed branch does, and changes no byte.
+		Inputs: lock.Inputs{Blueprint: lock.Blueprint{Revision: version, Digest: blueprintOf(version), Commit: m.fresh("c")}, Injected: injected},
+		Render: func() (tree.Files, error) { return tree.Files{"app.yaml": []byte(manifest(version, shared, own))}, nil },
+	}
+}
+
+func (m *manager) ledgerAt(hash string) *ledger.Ledger {
+	if m.past[hash] == nil {
+		commit := m.commits[slices.IndexFunc(m.commits, func(c gittree.Snapshot) bool { return c.Commit == hash })]
+		scanner, blobs := ledger.Scanner{}, blob.Set{}
+		m.past[hash] = scanner.Scan(m.repo.Spec.Git, commit, nil, nil, blobs)
+		must(0, m.Store.Put(m.ctx, blobs))
+	}
+	return m.past[hash]
+}
+
+func (w *world) specOf(site, revision string, t v1alpha1.Template) v1alpha1.HydrationSpec {
+	spec := v1alpha1.HydrationSpec{
+		Upstream: v1alpha1.Upstream{Revision: revision}, Downstream: v1alpha1.Downstream{Repo: "fleet", Package: folderOf(site)},
+		Injectors: []v1alpha1.Injector{{Name: site}}, State: v1alpha1.Present, Policies: t.Policies,
+	}
+	if slices.Contains(w.readers, site) {
+		spec.Injectors = append(spec.Injectors, v1alpha1.Injector{Name: "shared"})
+	}
+	if t.Health != nil {
+		spec.Health = &v1alpha1.HealthCheck{HealthSettings: t.Health.HealthSettings, Name: site}
+	}
+	return spec
+}
+
+func (m *manager) members(c api) (members []fanout.Member) {
+	for _, name := range targets {
+		member := fanout.Member{Name: name, Child: c.hydrations.byName[name]}
+		if !c.inputs.unselected[name] {
+			member.Variant = &fanout.Variant{Target: name, Spec: m.specOf(name, c.set.Spec.Upstream.Revision, c.set.Spec.Targets[0].Template), Zone: time.UTC}
+			if name == canary {
+				member.Variant.SiteLabels = labels.Set{"ring": "canary"}
+			}
+		}
+		if member.Variant != nil || member.Child != nil {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+func (m *manager) pinner(set *v1alpha1.PackageVariantSet, members []fanout.Member, pins map[string]string) *fleet.Pinner {
+	return &fleet.Pinner{Set: set, Selector: labels.Everything(), Wants: set.Spec.Upstream.Revision, Fallbacks: pins, Members: members}
+}
+
+func (m *manager) syncSet(c api) {
+	if c.set != m.set || !m.due("set", passKey{api: c}) {
+		return
+	}
+	set, members, progress := c.set.DeepCopy(), m.members(c), m.progress(c)
+	blueprint, pinner := blueprintOf(set.Spec.Upstream.Revision), m.pinner(set, members, m.pins)
+	sites := make([]fleet.Site, len(members))
+	for i, member := range members {
+		site := &sites[i]
+		*site = fleet.Site{Target: member.Name, Lost: member.Variant == nil, Last: member.Child, Blueprint: blueprint, Ledger: c.repo.ledger}
+		site.Labels, site.Zone = member.Site(set.Spec.Rollout)
+		want := fanout.Desired(set, member, pinner.Pin(member, blueprint))
+		if h := member.Child; h != m.hydrations.byName[member.Name] && !fanout.Applied(want, h) {
+			continue // The cache has yet to show a write.
+		} else if !fanout.Applied(want, h) || want.Spec.FleetRollback == nil && h.Spec.FleetRollback != nil {
+			m.apply(want, h)
+			continue
+		}
+		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs.Kinds, c.inputs.objects)
+		site.Doubted = fleet.Proves(site.Child, set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
+		if site.Removed() && site.Child == m.hydrations.byName[member.Name] {
+			m.putHydration(member.Name, nil)
+		}
+	}
+
+	summary := fleet.Summarize(sites, progress)
+	set.Status.ObservedGeneration, set.Status.Counts, set.Status.Plan = set.Generation, &summary.Counts, nil
+	if set.Status.Rollout != nil {
+		set.Status.Rollout.Schedule = ""
+	}
+	shared := fnv.New64()
+	shared.Write([]byte(c.inputs.shared + blueprint + c.repo.ledger.Set(namespace, setName).Digest))
+	if m.barrier.Passes(sites, shared.Sum64(), m.now) {
+		m.plan(c, set, fleet.Input{Set: set, Sites: sites, Summary: &summary, Progress: progress, Now: m.now})
+	}
+	if !reflect.DeepEqual(set.Status, c.set.Status) {
+		m.set = set
+	}
+}
+
+func (m *manager) plan(c api, set *v1alpha1.PackageVariantSet, in fleet.Input) {
+	in.Repositories, in.Ledgers = map[string]*v1alpha1.Repository{"fleet": c.repo.Repository}, map[string]*ledger.Ledger{"fleet": c.repo.ledger}
+	if set.Spec.Rollout != nil {
+		in.Policy = must(rollout.Compile(*set.Spec.Rollout))
+	}
+	out := fleet.Plan(in)
+	must(0, m.Store.Put(m.ctx, out.Blobs))
+	set.Status.Plan, set.Status.Rollout, set.Status.LastRollout = out.Plan, out.Status, out.LastRollout
+	if m.pins = out.Pins; len(out.Pins) > 0 {
+		delete(m.seen, "set")
+	}
+	m.model.planned(c, out.Plan.Digest, out.Message)
+}
+
+// apply leaves alone the fields that a person can set on one site.
+func (m *manager) apply(want, was *v1alpha1.Hydration) {
+	h := want.DeepCopy()
+	fresh := m.meta(h.Name)
+	h.UID, h.Generation = fresh.UID, 1
+	if was != nil {
+		h.UID, h.Generation, h.Status = was.UID, was.Generation+1, was.Status
+		h.Spec.Suspend, h.Spec.Rollback, h.Spec.Resolutions = was.Spec.Suspend, was.Spec.Rollback, was.Spec.Resolutions
+	}
+	m.putHydration(h.Name, h)
+}
+
+func (m *manager) progress(c api) map[string]fleet.Progress {
+	progress := map[string]fleet.Progress{}
+	for _, a := range c.approvals.all {
+		if release, err := m.Release(m.ctx, a); err == nil {
+			for _, digest := range release.Scheduled {
+				progress[digest] = max(progress[digest], fleet.Scheduled)
+			}
+			for _, entry := range release.Drafts["fleet"] {
+				progress[entry.Draft] = fleet.Released
+			}
+		}
+	}
+	return progress
+}
+
+func (m *manager) sites(hydrations map[string]*v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, repo *repository) map[string]gate.Candidate {
+	sites, repos := map[string]gate.Candidate{}, map[string]*v1alpha1.Repository{"fleet": repo.Repository}
+	for name, h := range hydrations {
+		owner := set
+		if name == lab {
+			owner = nil
+		}
+		sites[name] = must(m.Site(m.ctx, h, owner, repos, m.now))
+	}
+	return sites
+}
+
+func (m *manager) syncApprovals(c api) {
+	c.inputs = nil
+	if !m.due("approval", passKey{api: c}) {
+		return
+	}
+	for _, a := range c.approvals.all {
+		if covers := a.Status.Covers; covers != nil {
+			must(0, m.Store.Put(m.ctx, blob.Set{covers.Digest: m.copies[covers.Digest]}))
+		}
+	}
+	sites, sets := m.sites(c.hydrations.byName, c.set, c.repo), map[string]*v1alpha1.PackageVariantSet{setName: c.set}
+	votes := must(m.Votes(m.ctx, c.approvals.all, sets, sites))
+	tallies := gate.Count(sites, votes, m.now)
+	for _, vote := range votes {
+		a := *vote.Approval
+		if a.Status.Release = nil; vote.Check() == nil {
+			verdict := gate.Judge(vote, sites, tallies, m.now)
+			var blobs blob.Set
+			a.Status, blobs = verdict.Status(vote, a.Status)
+			must(0, m.Store.Put(m.ctx, blobs))
+			maps.Copy(m.copies, blobs)
+		}
+		switch {
+		case !slices.Contains(m.approvals.all, vote.Approval):
+		case a.Status.Spent, a.Spec.Automatic && vote.Plan == nil:
+			m.putApproval(vote.Approval, nil)
+		case !reflect.DeepEqual(a.Status, vote.Status):
+			m.putApproval(vote.Approval, &a)
+		}
+	}
+	if c.set.Status.Plan != nil && c.set.Status.ObservedGeneration == c.set.Generation {
+		m.automate(v1alpha1.Subject{Kind: v1alpha1.PackageVariantSetKind, Name: setName}, c.set.Status.Plan.Digest, sets, sites, tallies)
+	}
+	if h := c.hydrations.byName[lab]; h.Waiting() {
+		m.automate(v1alpha1.Subject{Kind: v1alpha1.HydrationKind, Name: lab}, h.Status.Draft.Digest, sets, sites, tallies)
+	}
+}
+
+func (m *manager) automate(subject v1alpha1.Subject, digest string, sets map[string]*v1alpha1.PackageVariantSet, sites map[string]gate.Candidate, tallies map[string]*gate.Tally) {
+	a := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{Subject: subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true}}
+	if slices.ContainsFunc(m.approvals.all, func(other *v1alpha1.Approval) bool { return other.Spec.Automatic && other.Spec.Digest == digest }) {
+		return
+	}
+	if vote := must(m.Votes(m.ctx, []*v1alpha1.Approval{a}, sets, sites))[0]; gate.WantAutomatic(vote.Entries, tallies) {
+		a.ObjectMeta = m.meta(m.fresh("auto"))
+		m.putApproval(nil, a)
+	}
+}
+
+func (m *manager) syncRepository(c api) {
+	c.inputs = nil
+	if m.unreachable || c.repo != m.repo || !m.due("repository", passKey{api: c, commits: len(m.commits)}) {
+		return
+	}
+	l := m.scan()
+	changes, released := map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}
+	for _, a := range c.approvals.all {
+		release, err := m.Release(m.ctx, a)
+		if err != nil {
+			continue
+		}
+		for _, entry := range release.Drafts["fleet"] {
+			h := c.hydrations.byName[entry.Hydration]
+			if h == nil || !h.Waiting() || h.Status.Draft.Digest != entry.Draft {
+				continue
+			}
+			if d, err := store.Shared[draft.Draft](m.ctx, m.Store, entry.Draft); err == nil && d.UID == h.UID && d.Fits(l) {
+				changes[h.Name], released[h.Name] = publish.Change{Draft: d, Digest: entry.Draft, Set: h.OwningSet(), To: h.Spec.Downstream}, h
+			}
+		}
+	}
+	if len(changes) == 0 {
+		return
+	}
+
+	// From here on it reads past the cache, but for the Hydrations.
+	sites := m.sites(released, m.set, m.repo)
+	votes := must(m.Votes(m.ctx, m.approvals.all, map[string]*v1alpha1.PackageVariantSet{setName: m.set}, sites))
+	confirmed, _ := gate.Confirm(changes, sites, votes, l, m.now)
+	batch := must(publish.Build(m.tip(), nil, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
+	if batch.Commit == nil {
+		return
+	}
+	before := m.tip()
+	m.commits = append(m.commits, batch.Commit.Snapshot)
+	m.model.pushed(before, m.tip(), released)
+	if m.unreachable = m.outage; !m.unreachable {
+		m.scan()
+	}
+}
+
+func (m *manager) scan() *ledger.Ledger {
+	if m.scanned != nil && m.scanned.Tips[0] == m.tip().Commit {
+		return m.scanned
+	}
+	blobs := blob.Set{}
+	history := make([]gittree.Revision, len(m.commits))
+	for i, commit := range m.commits {
+		history[len(history)-1-i] = gittree.Revision{Snapshot: commit}
+	}
+	l := m.scanner.Scan(m.repo.Spec.Git, m.tip(), nil, m.scanned, blobs)
+	l.Follow(m.scanned, history)
+	for _, f := range l.Untraced() {
+		l.Trace(f, history, true, false, blobs)
+	}
+	must(0, m.Store.Put(m.ctx, blobs))
+	m.scanned, m.repo = l, &repository{m.repo.Repository, l}
+	return l
+}
+
+var (
+	errLasting = problem.Stall(v1alpha1.RenderFailedReason, "the blueprint is broken")
+	errPassing = errors.New("the store is busy")
+)
