@@ -50,8 +50,9 @@ func (c *Cluster) advice(err error) string {
 		return "This cluster lacks Sluice's CRDs: install them with `kubectl apply --server-side -k config/crd`, or choose another with --context"
 	case apierrors.IsUnauthorized(err):
 		return "The cluster refuses the kubeconfig's credentials: log in again, or choose another --context"
-	case apierrors.IsForbidden(err) && c.asUser != "":
-		return "--as takes the verb impersonate, and then has only the rights of that user and of each --as-group: `kubectl auth can-i --list" + c.scope() + "` shows them. The role sluice-viewer allows reading, and sluice-approver approving"
+	case apierrors.IsForbidden(err) && *c.flags.Impersonate != "":
+		return "--as takes the verb impersonate, and then has only the rights of that user and of each --as-group: " +
+			"`kubectl auth can-i --list" + c.scope() + "` shows them. The role sluice-viewer allows reading, and sluice-approver approving"
 	case apierrors.IsForbidden(err) && c.allNamespaces:
 		return "-A takes that right in every namespace: choose one with -n, or ask for a ClusterRoleBinding to sluice-viewer"
 	case apierrors.IsForbidden(err) && !strings.Contains(message, "sluice-approver"):

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +73,7 @@ allowed to look at is "unknown", and does not fail it.`,
 }
 
 func (c *checker) run(ctx context.Context) (results []check.Result, err error) {
-	c.cluster.requestTimeout = cmp.Or(c.cluster.requestTimeout, checkRequestTimeout)
+	c.cluster.defaultTimeout(checkRequestTimeout)
 	if c.api, c.namespace, err = c.cluster.connect(); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,8 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig can name an auth-provider, such as oidc.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,30 +24,25 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Cluster finds the management cluster as kubectl does.
-type Cluster struct {
-	kubeconfig    string
-	overrides     clientcmd.ConfigOverrides
-	allNamespaces bool
-	// These are no overrides, since client-go ignores those for a pod's service account.
-	asUser, requestTimeout string
-	asGroups               []string
+func init() {
+	// Where a kubeconfig names no server, cli-runtime would fall back to localhost:8080.
+	clientcmd.ClusterDefaults.Server = ""
 }
 
-// AddFlags adds those of kubectl's global flags that say where to go, and as whom.
-func (c *Cluster) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, or ~/.kube/config)")
-	flags.StringVar(&c.overrides.CurrentContext, "context", "", "kubeconfig context")
-	flags.StringVar(&c.asUser, "as", "", "the `USER` or service account to impersonate")
-	flags.StringArrayVar(&c.asGroups, "as-group", nil, "a `GROUP` to impersonate, with --as; can be repeated")
-	flags.StringVar(&c.requestTimeout, "request-timeout", "", "give up on a single request after this `DURATION`, such as 10s; 0 sets no limit")
+// commonFlags are those of kubectl's flags that each command's help lists. The root's help lists all.
+var commonFlags = []string{"kubeconfig", "context", "namespace", "as", "as-group", "request-timeout"}
+
+// Cluster finds the management cluster as kubectl does. Add its flags to a command before any other use.
+type Cluster struct {
+	flags         *genericclioptions.ConfigFlags
+	allNamespaces bool
 }
+
+// AddFlags adds kubectl's global flags, except --namespace.
+func (c *Cluster) AddFlags(flags *pflag.FlagSet) { c.addFlags(flags, false) }
 
 // addNamespacedFlags adds the flags of a command that works in one namespace.
-func (c *Cluster) addNamespacedFlags(flags *pflag.FlagSet) {
-	c.AddFlags(flags)
-	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "namespace (default: the context's)")
-}
+func (c *Cluster) addNamespacedFlags(flags *pflag.FlagSet) { c.addFlags(flags, true) }
 
 // addListFlags adds the flags of a command that can look at all namespaces.
 func (c *Cluster) addListFlags(flags *pflag.FlagSet) {
@@ -52,70 +50,112 @@ func (c *Cluster) addListFlags(flags *pflag.FlagSet) {
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look at all namespaces")
 }
 
+func (c *Cluster) addFlags(flags *pflag.FlagSet, namespaced bool) {
+	c.flags = genericclioptions.NewConfigFlags(false)
+	c.flags.CacheDir = nil    // Sluice keeps no discovery cache.
+	c.flags.Timeout = new("") // The default "0" would look like the user's choice to defaultTimeout.
+	if !namespaced {
+		c.flags.Namespace = nil
+	}
+	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	c.flags.AddFlags(kubectl)
+	kubectl.VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(commonFlags, f.Name) })
+	flags.AddFlagSet(kubectl)
+}
+
 // clusterOf returns the Cluster that cmd's flags describe, for code that serves
 // every command.
 func clusterOf(cmd *cobra.Command) *Cluster {
-	c, flags := &Cluster{}, cmd.Flags()
-	// A flag that cmd lacks keeps its default.
-	c.kubeconfig, _ = flags.GetString("kubeconfig")
-	c.overrides.CurrentContext, _ = flags.GetString("context")
-	c.overrides.Context.Namespace, _ = flags.GetString("namespace")
-	c.allNamespaces, _ = flags.GetBool("all-namespaces")
-	c.asUser, _ = flags.GetString("as")
-	c.asGroups, _ = flags.GetStringArray("as-group")
-	c.requestTimeout, _ = flags.GetString("request-timeout")
+	c := &Cluster{}
+	flags := pflag.NewFlagSet("cluster", pflag.ContinueOnError)
+	c.addListFlags(flags)
+	flags.VisitAll(func(f *pflag.Flag) {
+		given := cmd.Flags().Lookup(f.Name)
+		if given == nil || !given.Changed {
+			return
+		}
+		values := []string{given.Value.String()}
+		if list, ok := given.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			_ = f.Value.Set(value) // The same flag of cmd has accepted it.
+		}
+	})
 	return c
 }
 
-func (c *Cluster) loader() clientcmd.ClientConfig {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.kubeconfig
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &c.overrides)
+// defaultTimeout limits each request, unless the user has given --request-timeout.
+func (c *Cluster) defaultTimeout(timeout string) {
+	*c.flags.Timeout = cmp.Or(*c.flags.Timeout, timeout)
 }
 
-// Config returns the way to the API server.
+var errGroupWithoutUser = errors.New("--as-group gives groups to an impersonated user: add --as")
+
+// Config returns the configuration of a client for the API server.
 func (c *Cluster) Config() (*rest.Config, error) {
-	cfg, err := c.loader().ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
+	timeout, err := clientcmd.ParseTimeout(cmp.Or(*c.flags.Timeout, "0"))
+	if err != nil || timeout < 0 {
+		return nil, fmt.Errorf("--request-timeout %q is not a duration such as 10s, a number of seconds, or 0", *c.flags.Timeout)
+	}
+	groups := *c.flags.ImpersonateGroup
+	cfg, err := c.flags.ToRESTConfig()
+	switch {
+	case clientcmd.IsEmptyConfig(err):
 		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig")
-	} else if err != nil {
-		return nil, fmt.Errorf("read the kubeconfig: %w\n`kubectl config get-contexts` shows what it offers: choose with --kubeconfig and --context", err)
+	case err != nil && len(groups) > 0 && strings.Contains(err.Error(), "without impersonating a user"):
+		return nil, errGroupWithoutUser
+	case err != nil:
+		const advice = "`kubectl config get-contexts` shows what it offers: choose with --kubeconfig and --context"
+		return nil, fmt.Errorf("read the kubeconfig: %w\n%s", err, advice)
 	}
-	cfg.Impersonate.UserName = cmp.Or(c.asUser, cfg.Impersonate.UserName)
-	if len(c.asGroups) > 0 {
-		if cfg.Impersonate.Groups = c.asGroups; cfg.Impersonate.UserName == "" {
-			return nil, errors.New("--as-group gives groups to an impersonated user: add --as")
+	cfg.AuthConfigPersister = discardTokens{}
+
+	// client-go ignores these three flags when it uses a pod's service account.
+	cfg.Timeout = timeout
+	cfg.Impersonate.UserName = cmp.Or(*c.flags.Impersonate, cfg.Impersonate.UserName)
+	if len(groups) > 0 {
+		if cfg.Impersonate.UserName == "" {
+			return nil, errGroupWithoutUser
 		}
-	}
-	if cfg.Timeout, err = clientcmd.ParseTimeout(cmp.Or(c.requestTimeout, "0")); err != nil || cfg.Timeout < 0 {
-		return nil, fmt.Errorf("--request-timeout %q is not a duration such as 10s, a number of seconds, or 0", c.requestTimeout)
+		cfg.Impersonate.Groups = groups
 	}
 	return cfg, nil
 }
 
-// connect returns a client and the namespace to work in, which is "" for all.
-func (c *Cluster) connect() (client.Client, string, error) { return c.connectWithWatch() }
+// discardTokens keeps an auth-provider from writing refreshed tokens to the
+// kubeconfig, which may be read-only. The provider still holds them in memory.
+type discardTokens struct{}
 
-func (c *Cluster) connectWithWatch() (client.WithWatch, string, error) {
+func (discardTokens) Persist(map[string]string) error { return nil }
+
+// connect returns a client and the namespace to work in, which is "" for all.
+func (c *Cluster) connect() (client.WithWatch, string, error) {
 	cfg, err := c.Config()
 	if err != nil {
 		return nil, "", err
 	}
-	namespace, _, err := c.loader().Namespace()
+	namespace, _, err := c.flags.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return nil, "", err
+	}
 	if c.allNamespaces {
 		namespace = ""
 	}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(err, v1alpha1.AddToScheme(scheme),
-		authenticationv1.AddToScheme(scheme), authorizationv1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
+	kinds := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, authenticationv1.AddToScheme, authorizationv1.AddToScheme, corev1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, "", err
 	}
-	cfg.QPS, cfg.WarningHandler = -1, rest.NoWarnings{}
+	cfg.QPS = -1
+	cfg.WarningHandler = rest.NoWarnings{}
 	api, err := client.NewWithWatch(cfg, client.Options{Scheme: scheme})
 	return api, namespace, err
 }
 
-// scope returns the flags that were given for the place and the user, each after a space.
+// scope returns the given flags that choose the cluster, the user and the namespace,
+// each after a space, for a hint to repeat. It leaves out those that can hold a
+// secret: --token and --proxy-url.
 func (c *Cluster) scope() string {
 	var b strings.Builder
 	add := func(flag string, values ...string) {
@@ -125,11 +165,20 @@ func (c *Cluster) scope() string {
 			}
 		}
 	}
-	add("--kubeconfig", c.kubeconfig)
-	add("--context", c.overrides.CurrentContext)
-	add("--as", c.asUser)
-	add("--as-group", c.asGroups...)
-	add("-n", c.overrides.Context.Namespace)
+	add("--kubeconfig", *c.flags.KubeConfig)
+	add("--context", *c.flags.Context)
+	add("--cluster", *c.flags.ClusterName)
+	add("--server", text.HideLogins(*c.flags.APIServer))
+	add("--tls-server-name", *c.flags.TLSServerName)
+	add("--certificate-authority", *c.flags.CAFile)
+	add("--user", *c.flags.AuthInfoName)
+	add("--client-certificate", *c.flags.CertFile)
+	add("--client-key", *c.flags.KeyFile)
+	add("--as", *c.flags.Impersonate)
+	add("--as-uid", *c.flags.ImpersonateUID)
+	add("--as-group", *c.flags.ImpersonateGroup...)
+	add("--as-user-extra", *c.flags.ImpersonateUserExtra...)
+	add("-n", *c.flags.Namespace)
 	return b.String()
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spf13/pflag"
 )
 
 func TestRequestTimeoutEndsARequestThatHangs(t *testing.T) {
@@ -26,5 +28,32 @@ func TestRequestTimeoutEndsARequestThatHangs(t *testing.T) {
 		if err := cmd.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) || time.Since(start) > 20*time.Second {
 			t.Errorf("%s: got %v after %s, want %q", value, err, time.Since(start), want)
 		}
+	}
+}
+
+// Config sends no request, so this test reaches no default address even if it fails.
+func TestKubeconfigWithoutAServerIsRefused(t *testing.T) {
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	for _, content := range []string{
+		"",
+		"contexts: [{name: c, context: {cluster: c}}]",
+		"current-context: c\ncontexts: [{name: c, context: {cluster: missing}}]",
+	} {
+		var cluster Cluster
+		cluster.AddFlags(pflag.NewFlagSet("test", pflag.ContinueOnError))
+		*cluster.flags.KubeConfig = writeRenderInput(t, t.TempDir(), "kubeconfig", content)
+		if cfg, err := cluster.Config(); err == nil || !strings.Contains(err.Error(), "no cluster is configured") {
+			t.Errorf("%q gives %v and %v", content, cfg, err)
+		}
+	}
+}
+
+func TestHintsRepeatTheFlagsButNoToken(t *testing.T) {
+	cmd := newStatusCommand()
+	if err := cmd.ParseFlags(strings.Fields("--cluster hub --token s3cr3t --as carol --as-group a --as-group b,c -n core")); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := clusterOf(cmd).scope(), " --cluster hub --as carol --as-group a --as-group b,c -n core"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -122,7 +121,7 @@ func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, co
 // listNames returns none if the cluster does not tell: a prompt is no place for an error.
 func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...client.ListOption) (names []string) {
 	cluster := clusterOf(cmd)
-	cluster.requestTimeout = cmp.Or(cluster.requestTimeout, completionTimeout)
+	cluster.defaultTimeout(completionTimeout)
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if api, namespace, err := cluster.connect(); err == nil && api.List(cmd.Context(), &list, append(filter, client.InNamespace(namespace))...) == nil {
@@ -134,7 +133,7 @@ func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...clien
 }
 
 func completeContext(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	config, _ := clusterOf(cmd).loader().RawConfig() // One that cannot be read has no contexts.
+	config, _ := clusterOf(cmd).flags.ToRawKubeConfigLoader().RawConfig() // One that cannot be read has no contexts.
 	return startingWith(typed, slices.Sorted(maps.Keys(config.Contexts))), cobra.ShellCompDirectiveNoFileComp
 }
 

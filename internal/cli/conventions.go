@@ -28,9 +28,10 @@ func conformRoot(root *cobra.Command) *cobra.Command {
 	for _, group := range helpGroups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 	}
-	// These let the flags stand before a command, whose own then take the values.
+	// These let the flags stand before a command, whose own flags then take the values.
 	var unused Cluster
 	unused.addNamespacedFlags(root.PersistentFlags())
+	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = false })
 
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {

@@ -65,7 +65,7 @@ have none.`,
 			case len(files) > 0 && cluster.allNamespaces:
 				return errors.New("--all-namespaces reads the cluster: leave it out with -f")
 			case len(files) > 0:
-				err = in.readFiles(files, cmd.InOrStdin(), cluster.overrides.Context.Namespace)
+				err = in.readFiles(files, cmd.InOrStdin(), *cluster.flags.Namespace)
 			default:
 				err = in.readCluster(cmd.Context(), &cluster)
 			}

@@ -45,7 +45,7 @@ func (endError) Error() string { return "the watch is over" }
 
 func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
-	api, namespace, err := o.cluster.connectWithWatch()
+	api, namespace, err := o.cluster.connect()
 	if err != nil {
 		return err
 	}
