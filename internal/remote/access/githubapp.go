@@ -1,13 +1,10 @@
 package access
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"crypto"
 	"crypto/rsa"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,18 +15,23 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bradleyfalzon/ghinstallation/v2"
 	"golang.org/x/crypto/ssh"
 )
 
-// renewBefore lets a token outlast the longest transfer.
-const renewBefore = 6 * time.Minute
+const (
+	// renewBefore lets a token outlast the longest transfer. The library's own cache allows only a minute.
+	renewBefore           = 6 * time.Minute
+	maxTokenResponseBytes = 16 << 20
+)
+
+var errNoToken = errors.New("the answer holds none")
 
 // GitHubApp gets the tokens of one installation, and keeps each until it is
 // about to expire.
 type GitHubApp struct {
-	id, tokenURL string
-	key          *rsa.PrivateKey
-	client       *http.Client
+	api          *ghinstallation.AppsTransport
+	installation int64
 
 	mu      sync.Mutex
 	token   string
@@ -39,8 +41,10 @@ type GitHubApp struct {
 // NewGitHubApp returns the app that secret describes, or nil if it has none of
 // an app's keys. The app reaches its API through transport.
 func NewGitHubApp(transport http.RoundTripper, secret map[string][]byte) (*GitHubApp, error) {
-	id, installation := value(secret, "githubAppID"), value(secret, "githubAppInstallationID")
-	pem, base := secret["githubAppPrivateKey"], value(secret, "githubAppBaseURL")
+	id := value(secret, "githubAppID")
+	installation := value(secret, "githubAppInstallationID")
+	pem := secret["githubAppPrivateKey"]
+	base := value(secret, "githubAppBaseURL")
 	switch {
 	case id == "" && installation == "" && len(pem) == 0 && base == "":
 		return nil, nil
@@ -49,7 +53,12 @@ func NewGitHubApp(transport http.RoundTripper, secret map[string][]byte) (*GitHu
 	case value(secret, "password") != "" || value(secret, "bearerToken") != "":
 		return nil, errors.New("a GitHub App takes no password or bearerToken")
 	}
-	if _, err := strconv.ParseUint(installation, 10, 64); err != nil {
+	appID, err := strconv.ParseInt(id, 10, 64)
+	if err != nil || appID < 0 {
+		return nil, errors.New("githubAppID must be a number")
+	}
+	installationID, err := strconv.ParseInt(installation, 10, 64)
+	if err != nil || installationID < 0 {
 		return nil, errors.New("githubAppInstallationID must be a number")
 	}
 	parsed, _ := ssh.ParseRawPrivateKey(pem)
@@ -57,14 +66,14 @@ func NewGitHubApp(transport http.RoundTripper, secret map[string][]byte) (*GitHu
 	if !ok || key == nil {
 		return nil, errors.New("githubAppPrivateKey must be an RSA key in PEM form, without a passphrase")
 	}
-	api, err := url.Parse(cmp.Or(base, "https://api.github.com"))
-	if err != nil || api.Hostname() == "" || api.Scheme != "https" && api.Scheme != "http" {
+	baseURL, err := url.Parse(cmp.Or(base, "https://api.github.com"))
+	if err != nil || baseURL.Hostname() == "" || baseURL.Scheme != "https" && baseURL.Scheme != "http" {
 		return nil, errors.New("githubAppBaseURL must start with https:// or http://, and name a host")
 	}
-	return &GitHubApp{
-		id: id, key: key, tokenURL: api.JoinPath("app", "installations", installation, "access_tokens").String(),
-		client: &http.Client{Transport: transport, CheckRedirect: SameHost},
-	}, nil
+	client := &http.Client{Transport: transport, CheckRedirect: SameHost}
+	api := ghinstallation.NewAppsTransportFromPrivateKey(tokenTransport{client}, appID, key)
+	api.BaseURL = baseURL.String()
+	return &GitHubApp{api: api, installation: installationID}, nil
 }
 
 // Login returns a current token, as the username and password of a Secret.
@@ -72,12 +81,8 @@ func (a *GitHubApp) Login(ctx context.Context) (map[string][]byte, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if time.Until(a.expires) < renewBefore {
-		assertion, err := a.assertion(time.Now())
-		if err == nil {
-			err = a.renew(ctx, assertion)
-		}
-		if err != nil {
-			return nil, Redact(fmt.Errorf("get the GitHub App's token: %w", err), map[string][]byte{"bearerToken": []byte(assertion)})
+		if err := a.renew(ctx); err != nil {
+			return nil, fmt.Errorf("get the GitHub App's token: %w", err)
 		}
 	}
 	return map[string][]byte{"username": []byte("x-access-token"), "password": []byte(a.token)}, nil
@@ -90,39 +95,37 @@ func (a *GitHubApp) Forget() {
 	a.expires = time.Time{}
 }
 
-func (a *GitHubApp) renew(ctx context.Context, assertion string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.tokenURL, nil)
-	if err != nil {
-		return err
+func (a *GitHubApp) renew(ctx context.Context) error {
+	installation := ghinstallation.NewFromAppsTransport(a.api, a.installation)
+	token, err := installation.Token(ctx)
+	if failed, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && failed.RootCause != nil {
+		return failed.RootCause
 	}
-	req.Header.Set("Authorization", "Bearer "+assertion)
-	req.Header.Set("Accept", "application/vnd.github+json")
-	resp, err := Do(a.client, req)
-	if err != nil {
-		return err
+	if err != nil || token == "" {
+		return errNoToken
 	}
-	defer resp.Body.Close()
-	var answer struct {
-		Token   string    `json:"token"`
-		Expires time.Time `json:"expires_at"`
-	}
-	if json.NewDecoder(io.LimitReader(resp.Body, 16<<20)).Decode(&answer) != nil || answer.Token == "" {
-		return errors.New("the answer holds none")
-	}
-	a.token, a.expires = answer.Token, answer.Expires
-	return nil
+	a.token = token
+	a.expires, _, err = installation.Expiry()
+	return err
 }
 
-// assertion returns the JSON Web Token by which the app proves itself. It starts
-// in the past and ends short of GitHub's ten minutes, since clocks differ.
-func (a *GitHubApp) assertion(now time.Time) (string, error) {
-	claims, err := json.Marshal(map[string]any{"iss": a.id, "iat": now.Add(-time.Minute).Unix(), "exp": now.Add(5 * time.Minute).Unix()})
+// tokenTransport sends the library's request for a token as this package sends
+// any other: it follows no redirect to another host, bounds the response, and
+// keeps the app's JWT out of errors.
+type tokenTransport struct{ client *http.Client }
+
+func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	jwt := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+	resp, err := Do(t.client, req)
 	if err != nil {
-		return "", err
+		return nil, Redact(err, map[string][]byte{"bearerToken": []byte(jwt)})
 	}
-	encode := base64.RawURLEncoding.EncodeToString
-	parts := []string{encode([]byte(`{"alg":"RS256","typ":"JWT"}`)), encode(claims)}
-	digest := sha256.Sum256([]byte(strings.Join(parts, ".")))
-	signature, err := rsa.SignPKCS1v15(nil, a.key, crypto.SHA256, digest[:])
-	return strings.Join(append(parts, encode(signature)), "."), err
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxTokenResponseBytes))
+	// The library panics on the JSON value null.
+	if err != nil || !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return nil, errNoToken
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
 }

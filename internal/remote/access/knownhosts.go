@@ -2,31 +2,34 @@ package access
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // OpenSSH hashes host names so.
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
+	fluxknownhosts "github.com/fluxcd/pkg/ssh/knownhosts"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
-// hostKeys are what known_hosts says of one host. The package knownhosts reads
-// only files, and does not tell which algorithms to ask the server for.
+// hostKeys are the keys that known_hosts lists for one host.
+//
+// No library can take the whole file. That of x/crypto reads only from disk, which
+// the manager cannot write. Flux's accepts only a host's first key of each type,
+// which breaks a key rotation, and does not apply @revoked to a certificate's keys.
+// So x/crypto parses each line and checks certificates, and Flux's matches the hosts.
 type hostKeys struct {
 	plain, authorities, revoked []ssh.PublicKey
 }
 
 func readKnownHosts(content []byte, address string) (hostKeys, error) {
 	var keys hostKeys
-	name, unread := knownhosts.Normalize(strings.ToLower(address)), ""
+	address = strings.ToLower(address)
+	unreadable := ""
 	for i, line := range bytes.Split(content, []byte("\n")) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		marker, patterns, key, _, _, err := ssh.ParseKnownHosts(line)
@@ -34,11 +37,11 @@ func readKnownHosts(content []byte, address string) (hostKeys, error) {
 		case err != nil && bytes.HasPrefix(line, []byte("@revoked")):
 			return keys, fmt.Errorf("known_hosts: line %d revokes a key that cannot be read", i+1)
 		case err != nil:
-			// As in OpenSSH, it does not spoil the other lines.
-			unread = fmt.Sprintf(", and its line %d cannot be read", i+1)
+			// As in OpenSSH, a broken line does not spoil the others.
+			unreadable = fmt.Sprintf(", and its line %d cannot be read", i+1)
 		case marker == "revoked":
 			keys.revoked = append(keys.revoked, key)
-		case !namesHost(patterns, name):
+		case !appliesTo(address, patterns, key):
 		case marker == "cert-authority":
 			keys.authorities = append(keys.authorities, key)
 		case marker == "":
@@ -46,35 +49,29 @@ func readKnownHosts(content []byte, address string) (hostKeys, error) {
 		}
 	}
 	if len(keys.plain)+len(keys.authorities) == 0 {
-		return keys, fmt.Errorf("known_hosts has no key for %s%s: ssh-keyscan prints the line", name, unread)
+		return keys, fmt.Errorf("known_hosts has no key for %s%s: ssh-keyscan prints the line", knownhosts.Normalize(address), unreadable)
 	}
 	return keys, nil
 }
 
-func namesHost(patterns []string, name string) (named bool) {
+// appliesTo reports whether a line with these host patterns and this key is for address.
+func appliesTo(address string, patterns []string, key ssh.PublicKey) bool {
+	_, port, _ := net.SplitHostPort(address)
+	var hosts []string
 	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		if matches(pattern, name) {
-			if negated {
-				return false
-			}
-			named = true
+		// OpenSSH ignores case and lets * stand for a port. The library does neither.
+		switch {
+		case strings.HasPrefix(pattern, "|"): // A hashed name is base64.
+		case pattern == "*":
+			pattern = "[*]:" + port
+		default:
+			pattern = strings.Replace(strings.ToLower(pattern), "]:*", "]:"+port, 1)
 		}
+		hosts = append(hosts, pattern)
 	}
-	return named
-}
-
-func matches(pattern, name string) bool {
-	if hashed, ok := strings.CutPrefix(pattern, "|1|"); ok {
-		encoded, want, _ := strings.Cut(hashed, "|")
-		salt, err := base64.StdEncoding.DecodeString(encoded)
-		mac := hmac.New(sha1.New, salt)
-		mac.Write([]byte(name))
-		return err == nil && base64.StdEncoding.EncodeToString(mac.Sum(nil)) == want
-	}
-	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
-	matched, _ := regexp.MatchString("(?i)^"+wildcards.Replace(regexp.QuoteMeta(knownhosts.Normalize(pattern)))+"$", name)
-	return matched
+	line := fmt.Appendf(nil, "%s %s", strings.Join(hosts, ","), ssh.MarshalAuthorizedKey(key))
+	check, _, err := fluxknownhosts.New(line)
+	return err == nil && check(address, &net.TCPAddr{}, key) == nil
 }
 
 // algorithms keeps a server with several keys from showing one that is not known.

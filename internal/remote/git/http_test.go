@@ -278,5 +278,11 @@ func TestGitHubApp(t *testing.T) {
 	}
 	expect(t, "no key", use(t, repo.URL, app("githubAppPrivateKey", "")), "need each other")
 	expect(t, "bad key", use(t, repo.URL, app("githubAppPrivateKey", keys.TLS(t).Key)), "RSA key")
+	expect(t, "bad app", use(t, repo.URL, app("githubAppID", "seven")), "githubAppID must be a number")
+	for _, body := range []string{"null", "{}", "<html>"} {
+		odd := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
+		expect(t, body, use(t, repo.URL, app("githubAppBaseURL", odd.URL)), "the answer holds none")
+		odd.Close()
+	}
 	expect(t, "bad installation", use(t, repo.URL, app("githubAppInstallationID", "../x")), "number")
 }

@@ -68,6 +68,8 @@ func TestSecretsOverSSH(t *testing.T) {
 		"hashed":            {"known_hosts", knownHost(knownhosts.HashHostname(name), edwards), ""},
 		"among others":      {"known_hosts", "# Keys\r\nbroken\r\n" + knownHost(name, stranger) + knownHost("other,"+name, edwards), ""},
 		"wildcard":          {"known_hosts", knownHost("[127.0.0.?]:*", edwards), ""},
+		"any host":          {"known_hosts", knownHost("*", edwards), ""},
+		"revoked authority": {"known_hosts", knownHost("@cert-authority *", authority) + knownHost("@revoked *", authority), "revoked"},
 		"authority":         {"known_hosts", knownHost("@cert-authority "+name, authority), ""},
 		"another authority": {"known_hosts", knownHost("@cert-authority "+name, stranger), "known_hosts refuses"},
 		"excepted":          {"known_hosts", knownHost("*,!"+name, edwards), "has no key for " + name},
