@@ -1,20 +1,17 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"net/url"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 
-	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/advice"
 )
 
-// advisedError is an error in other words.
+// advisedError replaces the message of an error, and keeps its cause.
 type advisedError struct {
 	message string
 	cause   error
@@ -30,40 +27,31 @@ func advise(cmd *cobra.Command, err error) error {
 	}
 	message := err.Error()
 	if cmd.Name() == "manager" && apierrors.IsForbidden(err) {
-		message += "\nA manager needs the role sluice-manager, with --lease-namespace also sluice-leader, and with --leader-pod the right to patch its pod"
+		message += "\nA manager needs the role sluice-manager, with --lease-namespace also sluice-leader, " +
+			"and with --leader-pod the right to patch its pod"
 	} else if cmd.LocalFlags().Lookup("kubeconfig") != nil {
-		if advice := clusterOf(cmd).advice(err); advice != "" {
-			message += "\n" + advice
+		if next := clusterOf(cmd).advice(err); next != "" {
+			message += "\n" + next
 		}
 	}
-	if message = respell(cmd.Root(), message); message == err.Error() {
+	message = respell(cmd.Root(), message)
+	if message == err.Error() {
 		return err
 	}
 	return advisedError{message, err}
 }
 
-// advice returns "" for an error that is not the cluster's, or that has its own.
+// advice returns what to do about an error of the cluster, or "".
 func (c *Cluster) advice(err error) string {
-	switch message := err.Error(); {
-	case errors.Is(err, context.Canceled):
-	case meta.IsNoMatchError(err) && strings.Contains(message, v1alpha1.GroupVersion.Group) && !strings.Contains(message, "config/crd"):
-		return "This cluster lacks Sluice's CRDs: install them with `kubectl apply --server-side -k config/crd`, or choose another with --context"
-	case apierrors.IsUnauthorized(err):
-		return "The cluster refuses the kubeconfig's credentials: log in again, or choose another --context"
-	case apierrors.IsForbidden(err) && *c.flags.Impersonate != "":
-		return "--as takes the verb impersonate, and then has only the rights of that user and of each --as-group: " +
-			"`kubectl auth can-i --list" + c.scope() + "` shows them. The role sluice-viewer allows reading, and sluice-approver approving"
-	case apierrors.IsForbidden(err) && c.allNamespaces:
-		return "-A takes that right in every namespace: choose one with -n, or ask for a ClusterRoleBinding to sluice-viewer"
-	case apierrors.IsForbidden(err) && !strings.Contains(message, "sluice-approver"):
-		return "Check -n and --context, or ask an administrator for that right: the role sluice-viewer allows reading Sluice's objects, and sluice-approver approving"
-	case c.isUnreachable(err):
-		return "The cluster does not answer: check that it runs and can be reached from here, or choose another with --context"
-	}
-	return ""
+	return advice.ForError(err, advice.Call{
+		Impersonating: *c.flags.Impersonate != "",
+		AllNamespaces: c.allNamespaces,
+		Scope:         c.scope(),
+		Unreachable:   c.isUnreachable(err),
+	})
 }
 
-// isUnreachable tells the API server's silence from that of a Git server.
+// isUnreachable reports whether err is a failed request to the API server, and not to a Git server.
 func (c *Cluster) isUnreachable(err error) bool {
 	failed, ok := errors.AsType[*url.Error](err)
 	if !ok {

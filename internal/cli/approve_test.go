@@ -9,6 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
+	"github.com/sluice-gitops/sluice/internal/cli/vote"
 )
 
 // approvalLister answers every list with the same Approvals.
@@ -31,8 +33,9 @@ func TestApprovingListsTheApprovalsOnce(t *testing.T) {
 		{Spec: v1alpha1.ApprovalSpec{Subject: upf, Decision: v1alpha1.Reject, Approver: "bob"}},
 		{Spec: v1alpha1.ApprovalSpec{Subject: v1alpha1.Subject{Kind: v1alpha1.HydrationKind, Name: "upf"}, Decision: v1alpha1.Reject, Approver: "eve"}},
 	}}
-	s, o := &subject{Subject: upf, api: api}, decideOptions{decision: v1alpha1.Approve}
-	if affected, err := o.affected(t.Context(), s, standing{scheduled: 2}); affected != 2 || err != nil {
+	s := &subjectClient{Ref: subject.Ref{Subject: upf}, api: api}
+	o := decideOptions{Request: vote.Request{Decision: v1alpha1.Approve}}
+	if affected, err := o.affected(t.Context(), s, subject.State{Scheduled: 2}); affected != 2 || err != nil {
 		t.Errorf("got %d drafts to extend and the error %v, want 2", affected, err)
 	}
 	if notes := s.objections(t.Context()); len(notes) != 1 || !strings.Contains(notes[0], "Rejected by bob") {

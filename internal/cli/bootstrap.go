@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/cli/bootstrap"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -133,7 +134,7 @@ func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []str
 // deploymentOf returns the Repository that arg names, or that of a Hydration with
 // its site's folder.
 func (c *Cluster) deploymentOf(ctx context.Context, arg string) (_ *v1alpha1.RepositorySpec, folder string, _ error) {
-	if parsed, err := parseAny(arg); err != nil || parsed.Kind == v1alpha1.PackageVariantSetKind {
+	if parsed, err := subject.ParseAny(arg); err != nil || parsed.Kind == v1alpha1.PackageVariantSetKind {
 		return nil, "", errors.New("the argument must be hydration/NAME or repository/NAME")
 	}
 	s, err := c.openAny(arg)

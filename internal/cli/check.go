@@ -224,7 +224,7 @@ func reportChecks(out io.Writer, output *outputFlag, results []check.Result) err
 			return err
 		}
 	} else {
-		printChecks(out, results)
+		check.Print(out, text.Painter(coloured(out)), results)
 	}
 	if !sound {
 		return errors.New(sentence)
@@ -232,16 +232,4 @@ func reportChecks(out io.Writer, output *outputFlag, results []check.Result) err
 		fmt.Fprintf(out, "\n%s\n", sentence)
 	}
 	return nil
-}
-
-// printChecks gives an advice once, after the last of the checks in a row that share it.
-func printChecks(out io.Writer, results []check.Result) {
-	colours := map[check.Verdict]text.Colour{check.OK: text.Green, check.Warning: text.Yellow, check.Unknown: text.Faint, check.Broken: text.Red}
-	painter := text.Painter(coloured(out))
-	for i, r := range results {
-		fmt.Fprintf(out, "%s %s\n", painter.Paint(colours[r.Verdict], fmt.Sprintf("%-8s", r.Verdict)), text.Line(r.Name+": "+r.Message, maxMessage))
-		if r.Advice != "" && (i+1 == len(results) || results[i+1].Advice != r.Advice) {
-			fmt.Fprintf(out, "%-8s %s\n", "", text.Line(r.Advice, maxMessage))
-		}
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 )
 
@@ -82,17 +83,17 @@ func completeSubject(cmd *cobra.Command, args []string, typed string) ([]string,
 	switch {
 	case len(args) == 0 && !slashed:
 		for i, kind := range kinds {
-			kinds[i] = prefixes[kind] + "/"
+			kinds[i] = subject.Prefixes[kind] + "/"
 		}
 		return startingWith(typed, kinds), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	case len(args) == 0 && slices.Contains(kinds, parseKind(spelling)):
-		names, directive := completeName(v1alpha1.GroupVersion.WithKind(parseKind(spelling)))(cmd, nil, name)
+	case len(args) == 0 && slices.Contains(kinds, subject.ParseKind(spelling)):
+		names, directive := completeName(v1alpha1.GroupVersion.WithKind(subject.ParseKind(spelling)))(cmd, nil, name)
 		for i := range names {
 			names[i] = spelling + "/" + names[i]
 		}
 		return names, directive
-	case len(args) == 1 && slices.Contains(kinds, parseKind(args[0])):
-		return completeName(v1alpha1.GroupVersion.WithKind(parseKind(args[0])))(cmd, nil, typed)
+	case len(args) == 1 && slices.Contains(kinds, subject.ParseKind(args[0])):
+		return completeName(v1alpha1.GroupVersion.WithKind(subject.ParseKind(args[0])))(cmd, nil, typed)
 	}
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
@@ -105,7 +106,7 @@ func completeName(kind schema.GroupVersionKind) cobra.CompletionFunc {
 
 // completeSite offers the sites of the set in args without the set's name, unless that is being typed.
 func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	set, err := parseSubject(strings.Join(args, "/"))
+	set, err := subject.Parse(strings.Join(args, "/"))
 	if err != nil || set.Kind != v1alpha1.PackageVariantSetKind {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

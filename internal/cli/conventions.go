@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 )
 
 // helpGroups order the root's help. A command that is in none comes last.
@@ -105,7 +107,7 @@ func conformLeaf(cmd *cobra.Command) {
 
 // subjectKinds returns the kinds that cmd's usage line offers as KIND/NAME.
 func subjectKinds(cmd *cobra.Command) (kinds []string) {
-	for kind, prefix := range prefixes {
+	for kind, prefix := range subject.Prefixes {
 		if strings.Contains(cmd.Use, prefix+"/NAME") {
 			kinds = append(kinds, kind)
 		}
@@ -116,7 +118,7 @@ func subjectKinds(cmd *cobra.Command) (kinds []string) {
 
 // joinSubject reads "set upf" as "set/upf", as kubectl does.
 func joinSubject(cmd *cobra.Command, args []string) []string {
-	if len(args) < 2 || !slices.Contains(subjectKinds(cmd), parseKind(args[0])) {
+	if len(args) < 2 || !slices.Contains(subjectKinds(cmd), subject.ParseKind(args[0])) {
 		return args
 	}
 	return append([]string{args[0] + "/" + args[1]}, args[2:]...)

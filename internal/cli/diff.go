@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
+	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
@@ -75,19 +75,19 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 	switch {
 	case err != nil:
 		return err
-	case s.isSet() && *suspendField(now.object):
-		return s.errSuspended()
-	case now.drafting, s.isSet() && now.digest == "":
-		return fmt.Errorf("%s has no changes to show yet: %s", s, now.message)
+	case s.IsSet() && *subject.SuspendField(now.Object):
+		return s.ErrSuspended()
+	case now.Drafting, s.IsSet() && now.Digest == "":
+		return fmt.Errorf("%s has no changes to show yet: %s", s, now.Message)
 	}
 	files, err := o.cluster.files(s.api, o.timeout)
 	if err != nil {
 		return err
 	}
-	if h, ok := now.object.(*v1alpha1.Hydration); ok && o.output.format == "" && draft.Unpublished(&h.Status) {
+	if h, ok := now.Object.(*v1alpha1.Hydration); ok && o.output.format == "" && draft.Unpublished(&h.Status) {
 		return s.printDraft(ctx, files, h, out)
 	}
-	r, err := s.review(ctx, files, now.object, o.selector.selector)
+	r, err := s.review(ctx, files, now.Object, o.selector.selector)
 	switch {
 	case err != nil:
 		return err
@@ -100,7 +100,7 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 }
 
 // printDraft prints one site's draft as a unified diff.
-func (s *subject) printDraft(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, out io.Writer) error {
+func (s *subjectClient) printDraft(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, out io.Writer) error {
 	d, get, err := files.Draft(ctx, h)
 	if err != nil {
 		return err
@@ -119,11 +119,11 @@ func (s *subject) printDraft(ctx context.Context, files *serve.Client, h *v1alph
 }
 
 // child finds a set's Hydration by its own name or its target's.
-func (s *subject) child(ctx context.Context, name string) (*subject, error) {
-	if !s.isSet() {
+func (s *subjectClient) child(ctx context.Context, name string) (*subjectClient, error) {
+	if !s.IsSet() {
 		return nil, fmt.Errorf("--site picks a site of a set, and %s is one site", s)
 	}
-	// Most are found without listing the fleet.
+	// Two guesses find most sites without listing the fleet.
 	for _, guess := range []string{name, s.Name + "-" + name} {
 		child := s.other(v1alpha1.HydrationKind, guess)
 		if o, err := child.get(ctx); err == nil && o.(*v1alpha1.Hydration).OwningSet() == s.Name {
@@ -142,68 +142,61 @@ func (s *subject) child(ctx context.Context, name string) (*subject, error) {
 	}
 	switch len(names) {
 	case 0:
-		return nil, fmt.Errorf("%s has no site %q: %s names those that change", s, name, s.command("diff", "-o", "yaml"))
+		return nil, fmt.Errorf("%s has no site %q: %s names those that change", s, name, s.Command("diff", "-o", "yaml"))
 	case 1:
 		return s.other(v1alpha1.HydrationKind, names[0]), nil
 	}
 	return nil, fmt.Errorf("%q has several Hydrations, so name one: %s", name, text.Names(names, len(names)))
 }
 
-// review sums up what waits in o, which get has returned. only may be nil. If o has
-// moved on, it is replaced with the version that the review describes.
-func (s *subject) review(ctx context.Context, files *serve.Client, o conditions.Object, only *v1alpha1.LabelSelector) (*diff.Review, error) {
-	r := &diff.Review{Subject: s.String()}
+// review sums up the unpublished drafts of o. only may be nil. If o's status has
+// changed meanwhile, review replaces o with the version that it describes.
+func (s *subjectClient) review(
+	ctx context.Context, files *serve.Client, o conditions.Object, only *v1alpha1.LabelSelector,
+) (*diff.Review, error) {
 	if h, ok := o.(*v1alpha1.Hydration); ok {
-		r.Notes = s.siteNotes(ctx, h)
-		return r, reviewSite(ctx, files, h, r)
+		return s.reviewSite(ctx, files, h)
 	}
 	set := o.(*v1alpha1.PackageVariantSet)
 	changes, err := files.Changes(ctx, set)
-	selector, errSelector := only.AsSelector()
-	if err := errors.Join(err, errSelector); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	selected := map[string]bool{}
-	for _, e := range changes.Plan.Entries {
-		if selector.Matches(labels.Set(e.Labels)) {
-			selected[e.Hydration] = true
-		}
+	r := &diff.Review{Subject: s.String()}
+	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, only); err != nil {
+		return nil, err
 	}
-	drafts := slices.DeleteFunc(changes.Drafts, func(d *draft.Draft) bool { return !selected[d.Owner.Name] })
-	r.Digest, r.Changed, r.Unchanged = set.Status.Plan.Digest, len(drafts), len(selected)-len(drafts)
-	if only != nil && len(selected) == 0 {
-		r.Notes = append(r.Notes, "No site of the plan has "+spell(only)+".")
+	r.Notes = append(r.Notes, s.objections(ctx)...)
+	return r, nil
+}
+
+func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) (*diff.Review, error) {
+	r := &diff.Review{Subject: s.String(), Notes: s.siteNotes(ctx, h)}
+	if !draft.Unpublished(&h.Status) {
+		r.AddSiteWithoutDraft(h)
+		return r, nil
 	}
-	if c := set.Status.Counts; c != nil {
-		if r.Failed, r.Failures = int(c.Failed), set.Status.Failures; c.Suspended > 0 {
-			r.Notes = append(r.Notes, "Suspended, and so left out: "+text.Count(c.Suspended, "site")+".")
-		}
+	d, get, err := files.Draft(ctx, h)
+	if err != nil {
+		return nil, err
 	}
-	r.Notes = slices.Concat(r.Notes, changes.Plan.Describe(), s.objections(ctx))
-	r.Groups, err = diff.Groups(drafts, changes.Get)
+	r.Digest = h.Status.Draft.Digest
+	r.Changed = 1
+	r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
 	return r, err
 }
 
-// objections describes the Rejects that hold drafts of s, and the Approvals whose terms
-// have been loosened, if the caller may read them.
-func (s *subject) objections(ctx context.Context) (notes []string) {
+// objections describes the vetoes and loosened terms of s, if the caller may read its Approvals.
+func (s *subjectClient) objections(ctx context.Context) []string {
 	approvals, err := s.openApprovals(ctx)
 	if err != nil {
 		return []string{"The Approvals cannot be read, so there may be a veto."}
 	}
-	for _, a := range approvals {
-		if a.Spec.Decision == v1alpha1.Reject {
-			notes = append(notes, fmt.Sprintf("Rejected by %s in approval/%s: %s", a.Spec.Approver, a.Name, a.Status.Ready().Message))
-		}
-		for _, term := range a.Status.Loosened {
-			notes = append(notes, fmt.Sprintf("Loosened since %s approved in approval/%s: %s.", a.Spec.Approver, a.Name, term))
-		}
-	}
-	return notes
+	return vote.Objections(approvals)
 }
 
-// siteNotes is what the reviewer of one Hydration's draft should know besides the bytes.
-func (s *subject) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []string {
+// siteNotes returns what the reviewer of one Hydration's draft should know besides its files.
+func (s *subjectClient) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []string {
 	if !h.Waiting() {
 		return nil
 	}
@@ -214,24 +207,7 @@ func (s *subject) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []string
 	return notes
 }
 
-func reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration, r *diff.Review) error {
-	switch ready := h.Status.Ready(); {
-	case draft.Unpublished(&h.Status):
-		d, get, err := files.Draft(ctx, h)
-		if err == nil {
-			r.Digest, r.Changed = h.Status.Draft.Digest, 1
-			r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
-		}
-		return err
-	case ready.Status == metav1.ConditionTrue, h.Spec.Suspend:
-		r.Unchanged = 1
-	default:
-		r.Failed, r.Failures = 1, []v1alpha1.Failure{{Reason: ready.Reason, Message: ready.Message, Count: 1, Targets: []string{h.Name}}}
-	}
-	return nil
-}
-
-// printUnified prints a diff so that a terminal obeys nothing in it.
+// printUnified prints a diff with its control characters escaped, so that it cannot drive the terminal.
 func printUnified(out io.Writer, unified string) {
 	painter := text.Painter(coloured(out))
 	colours := map[byte]text.Colour{'+': text.Green, '-': text.Red, '@': text.Faint}

@@ -2,13 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/report/drift"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -29,50 +26,20 @@ time of its last edit. Without an argument, look at the whole namespace.`,
 			if err != nil {
 				return err
 			}
-			switch out, edits := cmd.OutOrStdout(), editsOf(sites); {
+			out := cmd.OutOrStdout()
+			edits := drift.Edits(sites)
+			switch {
 			case output.structured():
 				return output.encode(out, edits)
 			case len(edits) == 0:
 				fmt.Fprintf(out, "No edits in the %s of %s.\n", text.Count(len(sites), "site"), place)
 				return nil
 			default:
-				return printDrift(out, cluster.table(), edits)
+				return drift.Print(out, cluster.table(), edits)
 			}
 		},
 	}
 	cluster.addListFlags(cmd.Flags())
 	output.addTo(cmd)
 	return cmd
-}
-
-// listedEdit is one line of `drift`.
-type listedEdit struct {
-	Namespace string `json:"namespace"`
-	Hydration string `json:"hydration"`
-	Repo      string `json:"repo"`
-	Path      string `json:"path"`
-	Commit    string `json:"commit,omitempty"`
-	Author    string `json:"author,omitempty"`
-	Time      string `json:"time,omitempty"`
-	Reason    string `json:"reason"`
-}
-
-func editsOf(sites []v1alpha1.Hydration) []listedEdit {
-	edits := []listedEdit{}
-	for _, h := range where(sites, func(h *v1alpha1.Hydration) bool { return h.Status.Drift != nil }) {
-		drift, to, when := h.Status.Drift, h.Spec.Downstream, ""
-		if drift.Time != nil {
-			when = drift.Time.UTC().Format(time.RFC3339)
-		}
-		edits = append(edits, listedEdit{h.Namespace, h.Name, to.Repo, to.Package, drift.Commit, drift.Author, when, h.Status.Ready().Reason})
-	}
-	return edits
-}
-
-func printDrift(out io.Writer, table *text.Table, edits []listedEdit) error {
-	table.Row("NAMESPACE", "HYDRATION", "REPO", "PATH", "COMMIT", "AUTHOR", "TIME", "STATUS")
-	for _, e := range edits {
-		table.Row(e.Namespace, e.Hydration, e.Repo, e.Path, blob.Short(e.Commit, shortCommit), e.Author, e.Time, e.Reason)
-	}
-	return table.Print(out)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/sitepatch"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -22,7 +23,7 @@ import (
 
 // siteEditor is one run of `sluice edit`.
 type siteEditor struct {
-	*subject
+	*subjectClient
 	files        *serve.Client
 	timeout      time.Duration
 	allowSecrets bool
@@ -43,10 +44,10 @@ If anything fails, the spec stays as it was and your text is kept in a file.`,
   sluice approve hydration/upf-site-00007`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if e.subject, err = cluster.open(args[0], nil); err != nil {
+			if e.subjectClient, err = cluster.open(args[0], nil); err != nil {
 				return err
-			} else if e.isSet() {
-				return fmt.Errorf("edit takes one site, as hydration/NAME: to change all of %s, give its template patches", e.subject)
+			} else if e.IsSet() {
+				return fmt.Errorf("edit takes one site, as hydration/NAME: to change all of %s, give its template patches", e.Ref)
 			}
 			if e.files, err = cluster.files(e.api, e.timeout); err != nil {
 				return err
@@ -75,20 +76,20 @@ func (e *siteEditor) site(ctx context.Context) (site editedSite, _ error) {
 	if err != nil {
 		return site, err
 	}
-	h, _ := now.object.(*v1alpha1.Hydration)
+	h, _ := now.Object.(*v1alpha1.Hydration)
 	site.h = h
 	generation := h.Generation
 	switch {
 	case h.Spec.AsBlueprint != nil:
-		return site, fmt.Errorf("%s publishes a blueprint: change that with `sluice pkg get` and `sluice pkg push`", e.subject)
+		return site, fmt.Errorf("%s publishes a blueprint: change that with `sluice pkg get` and `sluice pkg push`", e.Ref)
 	case h.Spec.State == v1alpha1.Absent:
-		return site, fmt.Errorf("%s is Absent, so it has no output", e.subject)
+		return site, fmt.Errorf("%s is Absent, so it has no output", e.Ref)
 	case h.Pin() != nil:
-		return site, fmt.Errorf("a rollback pins %s, so no patch applies: end it with `sluice unpin`", e.subject)
-	case now.drafting:
-		return site, fmt.Errorf("%s: %w: %s", e.subject, errUnanswered, now.message)
-	case !isSettled(h) && !h.Waiting():
-		return site, fmt.Errorf("%s is %s: %s", e.subject, h.Status.Ready().Reason, now.message)
+		return site, fmt.Errorf("a rollback pins %s, so no patch applies: end it with `sluice unpin`", e.Ref)
+	case now.Drafting:
+		return site, fmt.Errorf("%s: %w: %s", e.Ref, errUnanswered, now.Message)
+	case !subject.IsSettled(h) && !h.Waiting():
+		return site, fmt.Errorf("%s is %s: %s", e.Ref, h.Status.Ready().Reason, now.Message)
 	}
 	get, output, render, err := e.listings(ctx, h)
 	if err != nil {
@@ -119,7 +120,7 @@ func (e *siteEditor) listings(ctx context.Context, h *v1alpha1.Hydration) (_ blo
 }
 
 func (e *siteEditor) changed() error {
-	return fmt.Errorf("%s has changed in the meantime: edit it again", e.subject)
+	return fmt.Errorf("%s has changed in the meantime: edit it again", e.Ref)
 }
 
 func (e *siteEditor) run(cmd *cobra.Command) error {
@@ -198,7 +199,7 @@ func (e *siteEditor) save(cmd *cobra.Command, site editedSite, file string, type
 	for _, change := range edit.Changes {
 		fmt.Fprintln(out, " ", text.Line(change, maxMessage))
 	}
-	fmt.Fprintf(out, "Stored in spec.sitePatches of %s: %s.\n", e.subject, text.Line(after.h.Status.Ready().Message, maxMessage))
+	fmt.Fprintf(out, "Stored in spec.sitePatches of %s: %s.\n", e.Ref, text.Line(after.h.Status.Ready().Message, maxMessage))
 	return nil
 }
 

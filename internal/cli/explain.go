@@ -90,20 +90,20 @@ func (c *Cluster) explain(ctx context.Context, site string, question serve.Quest
 	s, err := c.open(site, nil)
 	if err != nil {
 		return nil, err
-	} else if s.isSet() {
+	} else if s.IsSet() {
 		return nil, fmt.Errorf("explain takes one site, as hydration/NAME: each site of %s has values of its own", s)
 	}
 	now, err := s.await(ctx, timeout)
 	if err != nil {
 		return nil, err
 	}
-	h, _ := now.object.(*v1alpha1.Hydration)
+	h, _ := now.Object.(*v1alpha1.Hydration)
 	published := h.Status.Published != nil && h.Status.Published.Output != ""
 	switch {
 	case h.Spec.AsBlueprint != nil:
 		return nil, fmt.Errorf("%s publishes a blueprint, whose values each site decides: explain a site that uses it", s)
 	case !published && !draft.Unpublished(&h.Status):
-		return nil, fmt.Errorf("%s has neither a draft nor a folder in Git: %s", s, now.message)
+		return nil, fmt.Errorf("%s has neither a draft nor a folder in Git: %s", s, now.Message)
 	}
 	files, err := c.files(s.api, timeout)
 	if err != nil {

@@ -17,6 +17,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
+// shortCommit is how many digits of a commit's hash are printed.
+const shortCommit = 12
+
 func newPkgGetCommand() *cobra.Command {
 	var (
 		cluster Cluster

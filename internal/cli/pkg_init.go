@@ -35,10 +35,10 @@ no cluster is needed.`,
   sluice pkg init dns --repo blueprints`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if push.to.Repo == "" && push.to.Package != "" {
+			if push.To.Repo == "" && push.To.Package != "" {
 				return errors.New("--package is a folder of a Repository: add --repo")
 			}
-			if err := initPackage(args[0], description, cmd.OutOrStdout()); err != nil || push.to.Repo == "" {
+			if err := initPackage(args[0], description, cmd.OutOrStdout()); err != nil || push.To.Repo == "" {
 				return err
 			}
 			if err := push.run(cmd, args[0]); err != nil {

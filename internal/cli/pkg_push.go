@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/cli/proposal"
 	"github.com/sluice-gitops/sluice/internal/content/archive"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
@@ -30,11 +30,11 @@ import (
 const maxArchive = corev1.MaxSecretSize
 
 type pushOptions struct {
-	cluster          Cluster
-	to               v1alpha1.Downstream
-	functions, edits string
-	adopt, noCheck   bool
-	timeout          time.Duration
+	proposal.Push
+	cluster   Cluster
+	functions string
+	noCheck   bool
+	timeout   time.Duration
 }
 
 func newPkgPushCommand() *cobra.Command {
@@ -57,9 +57,10 @@ nothing, and needs no Git credentials.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	o.addFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&o.adopt, "adopt", false, "replace a folder that Sluice did not write, once a person approves")
-	cmd.Flags().BoolVar(&o.noCheck, "no-local-check", false, "leave the check to the manager, which may have functions that this machine lacks")
-	cmd.Flags().StringVar(&o.edits, "edits", "", "`HOW` to treat edits that the package has in Git: merge them in, or replace them")
+	cmd.Flags().BoolVar(&o.Adopt, "adopt", false, "replace a folder that Sluice did not write, once a person approves")
+	cmd.Flags().BoolVar(&o.noCheck, "no-local-check", false,
+		"leave the check to the manager, which may have functions that this machine lacks")
+	cmd.Flags().StringVar(&o.Edits, "edits", "", "`HOW` to treat edits that the package has in Git: merge them in, or replace them")
 	completeFlag(cmd, "edits", "merge", "replace")
 	AddFunctionsFlag(cmd.Flags(), &o.functions)
 	return cmd
@@ -68,48 +69,50 @@ nothing, and needs no Git credentials.`,
 func (o *pushOptions) addFlags(flags *pflag.FlagSet) {
 	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
-	flags.StringVar(&o.to.Repo, "repo", "", "the `REPOSITORY` to publish to")
-	flags.StringVar(&o.to.Package, "package", "", "the package's `PATH` there (default: the folder's name)")
+	flags.StringVar(&o.To.Repo, "repo", "", "the `REPOSITORY` to publish to")
+	flags.StringVar(&o.To.Package, "package", "", "the package's `PATH` there (default: the folder's name)")
 }
 
 func (o *pushOptions) run(cmd *cobra.Command, dir string) error {
 	ctx := cmd.Context()
 	name, err := folderName(dir)
-	o.to.Package = cmp.Or(o.to.Package, name)
-	if err := cmp.Or(err, checkPackage(o.to)); err != nil {
+	if err != nil {
 		return err
 	}
-	if o.edits != "" && o.edits != "merge" && o.edits != "replace" {
-		return fmt.Errorf("--edits %q is not merge or replace", o.edits)
+	o.To.Package = cmp.Or(o.To.Package, name)
+	if err := proposal.CheckPackage(o.To); err != nil {
+		return err
+	}
+	if o.Edits != "" && o.Edits != "merge" && o.Edits != "replace" {
+		return fmt.Errorf("--edits %q is not merge or replace", o.Edits)
 	}
 	files, packed, err := o.pack(cmd, dir)
 	if err != nil {
 		return err
 	}
-	s, all, err := o.cluster.openPublisher(ctx, o.to)
+	s, before, _, err := o.cluster.openPublisher(ctx, o.To)
 	if err != nil {
 		return err
 	}
-	if err := s.checkRepository(ctx, o.to.Repo, files); err != nil {
+	if err := s.checkRepository(ctx, o.To.Repo, files); err != nil {
 		return err
 	}
-	before := s.among(all)
-	if before != nil && before.Spec.Upstream.ConfigMap == "" {
-		from := before.Spec.Upstream
-		return fmt.Errorf("%s derives this package from %s of Repository %s: change its spec, or edit the package in Git",
-			s, text.Line(from.Package, tree.MaxPathLength), text.Line(from.Repo, 253))
-	}
-	if before != nil && before.Status.Drift != nil && o.edits == "" {
-		return fmt.Errorf("the package has edits in Git (see %s): pass --edits=merge to keep them beside your changes, "+
-			"or --edits=replace to publish exactly your files, as after `sluice pkg get`", s.command("drift"))
+	if err := o.Check(s.Ref, before); err != nil {
+		return err
 	}
 	if err := o.propose(ctx, s, before, packed); err != nil {
 		return err
 	}
-	return o.report(ctx, s, before, cmd.OutOrStdout())
+	h, err := s.awaitAnswer(ctx, o.timeout)
+	if err != nil {
+		return err
+	}
+	outcome, err := o.Outcome(s.Ref, before, h)
+	fmt.Fprint(cmd.OutOrStdout(), outcome)
+	return err
 }
 
-// pack reads the package, and tries it as the manager will.
+// pack reads and compresses the package, and renders it once as the manager will.
 func (o *pushOptions) pack(cmd *cobra.Command, dir string) (tree.Files, []byte, error) {
 	source, err := readPackage(dir)
 	if err != nil {
@@ -121,8 +124,8 @@ func (o *pushOptions) pack(cmd *cobra.Command, dir string) (tree.Files, []byte, 
 	if err != nil {
 		return nil, nil, err
 	} else if len(packed) > maxArchive {
-		return nil, nil, fmt.Errorf("the package takes %d KiB compressed, and a ConfigMap holds %d KiB: leave files out, or commit it to Git yourself",
-			(len(packed)+1023)>>10, maxArchive>>10)
+		return nil, nil, fmt.Errorf("the package takes %d KiB compressed, and a ConfigMap holds %d KiB: "+
+			"leave files out, or commit it to Git yourself", (len(packed)+1023)>>10, maxArchive>>10)
 	}
 	if o.noCheck {
 		return source.Files, packed, nil
@@ -142,9 +145,9 @@ func (o *pushOptions) pack(cmd *cobra.Command, dir string) (tree.Files, []byte, 
 	return source.Files, packed, err
 }
 
-// checkRepository comes before the files are stored, since a plain Secret that
-// Git must not hold has no place in a ConfigMap either.
-func (s *subject) checkRepository(ctx context.Context, name string, files tree.Files) error {
+// checkRepository must run before the files are stored: a plain Secret that Git
+// must not hold has no place in a ConfigMap either.
+func (s *subjectClient) checkRepository(ctx context.Context, name string, files tree.Files) error {
 	var repo v1alpha1.Repository
 	switch err := s.api.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &repo); {
 	case apierrors.IsNotFound(err):
@@ -159,7 +162,7 @@ func (s *subject) checkRepository(ctx context.Context, name string, files tree.F
 
 // propose names the ConfigMap after its content. So each change of the files is a
 // change of the spec, and the status tells which files it answers.
-func (o *pushOptions) propose(ctx context.Context, s *subject, before *v1alpha1.Hydration, packed []byte) error {
+func (o *pushOptions) propose(ctx context.Context, s *subjectClient, before *v1alpha1.Hydration, packed []byte) error {
 	held := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: text.Name(s.Name, 240) + "-" + blob.Short(blob.Sum(packed), 12)},
 		Immutable:  new(true), BinaryData: map[string][]byte{v1alpha1.ArchiveKey: packed},
@@ -167,7 +170,8 @@ func (o *pushOptions) propose(ctx context.Context, s *subject, before *v1alpha1.
 	err := s.api.Create(ctx, held)
 	created := err == nil
 	if apierrors.IsAlreadyExists(err) {
-		if err = s.api.Get(ctx, client.ObjectKeyFromObject(held), held); err == nil && !bytes.Equal(held.BinaryData[v1alpha1.ArchiveKey], packed) {
+		err = s.api.Get(ctx, client.ObjectKeyFromObject(held), held)
+		if err == nil && !bytes.Equal(held.BinaryData[v1alpha1.ArchiveKey], packed) {
 			err = fmt.Errorf("the ConfigMap %s exists with other content", held.Name)
 		}
 	}
@@ -182,7 +186,8 @@ func (o *pushOptions) propose(ctx context.Context, s *subject, before *v1alpha1.
 		return err
 	}
 	unowned := held.DeepCopy()
-	held.OwnerReferences = []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.HydrationKind, Name: h.Name, UID: h.UID}}
+	owner := metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.HydrationKind, Name: h.Name, UID: h.UID}
+	held.OwnerReferences = []metav1.OwnerReference{owner}
 	if err := s.api.Patch(ctx, held, client.MergeFrom(unowned)); err != nil {
 		return fmt.Errorf("the files are proposed, but %s does not own their ConfigMap: %w", s, err)
 	}
@@ -192,54 +197,17 @@ func (o *pushOptions) propose(ctx context.Context, s *subject, before *v1alpha1.
 	return s.dropFiles(ctx, before)
 }
 
-func (o *pushOptions) writeHydration(ctx context.Context, s *subject, isNew bool, configMap string) (h *v1alpha1.Hydration, err error) {
-	change := func() {
-		// A request to delete that is done must not hit a new version of that number.
-		if h.Spec.AsBlueprint == nil || h.Spec.State == v1alpha1.Absent || isSettled(h) {
-			h.Spec.AsBlueprint = &v1alpha1.BlueprintOutput{}
-		}
-		h.Spec.Upstream, h.Spec.State = v1alpha1.Upstream{ConfigMap: configMap}, v1alpha1.Present
-		if h.Spec.AsBlueprint.ReplaceEdits = ""; o.edits == "replace" && h.Status.Drift != nil {
-			h.Spec.AsBlueprint.ReplaceEdits = h.Status.Drift.Files
-		}
-		if o.adopt {
-			h.Spec.AdoptionPolicy = v1alpha1.AdoptExisting
-		}
-	}
+func (o *pushOptions) writeHydration(ctx context.Context, s *subjectClient, isNew bool, configMap string) (*v1alpha1.Hydration, error) {
+	h := &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: s.Name}}
 	if isNew {
-		h = &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: s.Name}, Spec: v1alpha1.HydrationSpec{Downstream: o.to}}
-		change()
+		h.Spec.Downstream = o.To
+		o.Apply(h, configMap)
 		return h, s.api.Create(ctx, h)
 	}
-	err = s.editSpec(ctx, func(current *v1alpha1.Hydration) error {
+	err := s.editSpec(ctx, func(current *v1alpha1.Hydration) error {
 		h = current
-		change()
+		o.Apply(h, configMap)
 		return nil
 	})
 	return h, err
-}
-
-func (o *pushOptions) report(ctx context.Context, s *subject, before *v1alpha1.Hydration, out io.Writer) error {
-	h, err := s.awaitAnswer(ctx, o.timeout)
-	if err != nil {
-		return err
-	}
-	now, published := standingOf(h), h.Status.Published
-	switch {
-	case h.Status.Ready().Reason == v1alpha1.NotOwnedReason && h.Spec.AdoptionPolicy != v1alpha1.AdoptExisting:
-		return fmt.Errorf("%s: %s, as --adopt does", s, now.message)
-	case len(h.Status.Conflicts) > 0:
-		return fmt.Errorf("the package was edited in Git in another way: see %s", s.command("resolve"))
-	case h.Status.Stalled():
-		return fmt.Errorf("%s: %s", s, now.message)
-	case h.Pin() != nil:
-		return fmt.Errorf("the files are stored, but a rollback pins the package until %s", s.command("unpin"))
-	case h.Waiting() || published == nil:
-		s.sayNext(now, out)
-	case before != nil && before.Status.Published != nil && before.Status.Published.Digest == published.Digest:
-		fmt.Fprintf(out, "Nothing to publish: %s is still at %s.\n", o.to.Package, text.Line(published.Version, 16))
-	default:
-		fmt.Fprintf(out, "Git holds these files as %s/%s.\n", o.to.Package, text.Line(published.Version, 16))
-	}
-	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/rollback"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -50,24 +52,28 @@ With --with-source, that Repository answers first.`,
 	return cmd
 }
 
-func (s *subject) reconcile(ctx context.Context, withSource bool, timeout time.Duration, out io.Writer) error {
+func (s *subjectClient) reconcile(ctx context.Context, withSource bool, timeout time.Duration, out io.Writer) error {
 	o, err := s.get(ctx)
 	if err != nil {
 		return err
-	} else if *suspendField(o) {
-		return fmt.Errorf("%s is suspended: go on with %s", s, s.command("resume"))
-	} else if err := s.keepsRollback(ctx, o); err != nil {
+	}
+	if *subject.SuspendField(o) {
+		return fmt.Errorf("%s is suspended: go on with %s", s, s.Command("resume"))
+	}
+	if err := s.checkKeepsRollback(ctx, o); err != nil {
 		return err
 	}
 	if withSource {
 		source := s.other(v1alpha1.RepositoryKind, upstreamOf(o).Repo)
 		if source.Name == "" {
 			return fmt.Errorf("%s takes no blueprint from a Repository: leave --with-source out", s)
-		} else if err := source.reconcile(ctx, false, timeout, out); err != nil {
+		}
+		if err := source.reconcile(ctx, false, timeout, out); err != nil {
 			return err
 		}
 	}
-	request := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
+	now := time.Now().UTC().Format(time.RFC3339Nano)
+	request := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, now)
 	if err := s.patch(ctx, o, client.RawPatch(types.MergePatchType, request)); err != nil {
 		return err
 	}
@@ -84,34 +90,35 @@ func upstreamOf(o conditions.Object) v1alpha1.Upstream {
 	return v1alpha1.Upstream{}
 }
 
-// keepsRollback refuses a request that would lift a set's automatic pins, which
-// nobody expects of a command that only asks for a pass.
-func (s *subject) keepsRollback(ctx context.Context, o conditions.Object) error {
+// checkKeepsRollback refuses a request that would lift a set's automatic rollback,
+// which nobody expects of a command that only asks for a pass.
+func (s *subjectClient) checkKeepsRollback(ctx context.Context, o conditions.Object) error {
 	if set, ok := o.(*v1alpha1.PackageVariantSet); !ok || set.Status.Counts == nil || set.Status.Counts.Pinned == 0 {
 		return nil
 	}
 	sites, err := s.sites(ctx, o)
-	pinned := where(sites, rolledBackAutomatically)
+	pinned := subject.Filter(sites, rollback.IsAutomatic)
 	if len(pinned) == 0 {
 		return err
 	}
 	return fmt.Errorf("a new request would lift the automatic rollback of %s: do that with %s, or only look at Git with %s",
-		text.Count(len(pinned), "site"), s.command("unpin"), s.other(v1alpha1.RepositoryKind, upstreamOf(o).Repo).command("reconcile"))
+		text.Count(len(pinned), "site"), s.Command("unpin"), s.other(v1alpha1.RepositoryKind, upstreamOf(o).Repo).Command("reconcile"))
 }
 
 // reportAnswer waits until the status answers the spec and the last request.
-func (s *subject) reportAnswer(ctx context.Context, timeout time.Duration, out io.Writer) error {
+func (s *subjectClient) reportAnswer(ctx context.Context, timeout time.Duration, out io.Writer) error {
 	now, err := s.await(ctx, timeout)
 	if err != nil {
 		return err
-	} else if now.drafting {
-		return fmt.Errorf("%s has no answer after %s (%s): the request stands, so wait with %s, or look for the manager with `sluice check%s`",
-			s, timeout, now.message, s.command("status", "--watch"), s.scope)
 	}
-	state := status.StateOf(now.object)
-	answer := fmt.Sprintf("%s: %s: %s", s, text.Line(state.Reason, maxMessage), now.message)
+	if now.Drafting {
+		return fmt.Errorf("%s has no answer after %s (%s): the request stands, so wait with %s, "+
+			"or look for the manager with `sluice check%s`", s, timeout, now.Message, s.Command("status", "--watch"), s.Scope)
+	}
+	state := status.StateOf(now.Object)
+	answer := fmt.Sprintf("%s: %s: %s", s, text.Line(state.Reason, maxMessage), now.Message)
 	if state.Phase == status.Failing {
-		return fmt.Errorf("%s\n%s has the details", answer, s.command("status"))
+		return fmt.Errorf("%s\n%s has the details", answer, s.Command("status"))
 	}
 	fmt.Fprintln(out, answer)
 	return nil

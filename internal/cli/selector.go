@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 )
 
 // selectorFlag reads a label selector as kubectl does.
@@ -16,7 +17,7 @@ type selectorFlag struct{ selector *v1alpha1.LabelSelector }
 
 func (*selectorFlag) Type() string { return "selector" }
 
-func (f *selectorFlag) String() string { return spell(f.selector) }
+func (f *selectorFlag) String() string { return subject.FormatSelector(f.selector) }
 
 func (f *selectorFlag) Set(value string) error {
 	requirements, err := labels.ParseToRequirements(value)
@@ -55,13 +56,4 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 	selection.NotIn:        metav1.LabelSelectorOpNotIn,
 	selection.Exists:       metav1.LabelSelectorOpExists,
 	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
-}
-
-// spell returns a selector in the flag's form, which is "" for every site.
-func spell(s *v1alpha1.LabelSelector) string {
-	selector, err := s.AsSelector()
-	if err != nil {
-		return "an invalid selector"
-	}
-	return selector.String()
 }

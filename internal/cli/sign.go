@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -22,24 +23,23 @@ const maxGroups = 32
 
 // sign creates an Approval of o as the caller. Its name comes from its spec, so
 // approving twice does no harm.
-func (s *subject) sign(ctx context.Context, o conditions.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
+func (s *subjectClient) sign(ctx context.Context, o conditions.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
 	self, err := whoAmI(ctx, s.api)
 	if err != nil {
 		return nil, err
 	}
 	groups := sets.New(self.Groups...)
-	// Someone whose role cannot see which groups count offers all of theirs.
+	// A user who may not read which groups count claims all of their groups.
 	if named, err := s.namedGroups(ctx, o); err == nil {
 		groups = groups.Intersection(named)
 	} else if !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("find the groups that may approve: %w", err)
 	}
-	spec.Approver, spec.Groups = self.Username, sets.List(groups)[:min(maxGroups, len(groups))]
+	spec.Approver = self.Username
+	spec.Groups = sets.List(groups)[:min(maxGroups, len(groups))]
 
-	a := &v1alpha1.Approval{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: text.Name(s.Name, 200) + "-" + blob.Short(blob.SumJSON(spec), 12)},
-		Spec:       spec,
-	}
+	name := text.Name(s.Name, 200) + "-" + blob.Short(blob.SumJSON(spec), 12)
+	a := &v1alpha1.Approval{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, Spec: spec}
 	err = s.api.Create(ctx, a)
 	if apierrors.IsAlreadyExists(err) {
 		existing := &v1alpha1.Approval{}
@@ -47,7 +47,7 @@ func (s *subject) sign(ctx context.Context, o conditions.Object, spec v1alpha1.A
 			if len(existing.Status.Loosened) == 0 {
 				return existing, nil
 			}
-			// A draft keeps its digest under new terms, and the old Approval keeps the old ones.
+			// A draft keeps its digest when its terms are loosened, but the old Approval covers only the old terms.
 			if err = s.api.Delete(ctx, existing, client.Preconditions{UID: &existing.UID}); err == nil {
 				err = s.api.Create(ctx, a)
 			}
@@ -60,7 +60,7 @@ func (s *subject) sign(ctx context.Context, o conditions.Object, spec v1alpha1.A
 }
 
 // namedGroups returns the groups that a quorum of o's drafts may ask for.
-func (s *subject) namedGroups(ctx context.Context, o conditions.Object) (sets.Set[string], error) {
+func (s *subjectClient) namedGroups(ctx context.Context, o conditions.Object) (sets.Set[string], error) {
 	named := sets.New[string]()
 	var repos v1alpha1.RepositoryList
 	if err := s.api.List(ctx, &repos, client.InNamespace(s.namespace)); err != nil {
@@ -86,12 +86,10 @@ func (s *subject) namedGroups(ctx context.Context, o conditions.Object) (sets.Se
 	return named.Insert(set.Spec.Approval.Groups...), client.IgnoreNotFound(err)
 }
 
-// awaitVerdict reads a until the manager has judged it, and reports whether it has.
-func (s *subject) awaitVerdict(ctx context.Context, a *v1alpha1.Approval, timeout time.Duration) (judged bool, err error) {
-	err = poll(ctx, timeout, func() (bool, error) {
+// awaitVerdict reads a again until the manager has judged it, or timeout has passed.
+func (s *subjectClient) awaitVerdict(ctx context.Context, a *v1alpha1.Approval, timeout time.Duration) error {
+	return poll(ctx, timeout, func() (bool, error) {
 		err := s.api.Get(ctx, client.ObjectKeyFromObject(a), a)
-		judged = a.Status.ObservedGeneration == a.Generation
-		return judged, err
+		return vote.Judged(a), err
 	})
-	return judged, err
 }

@@ -3,29 +3,28 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// sites returns the Hydrations of o, which get has returned: a set's, or o itself.
-func (s *subject) sites(ctx context.Context, o conditions.Object) ([]v1alpha1.Hydration, error) {
+// sites returns the Hydrations of a set, or o itself if it is a Hydration.
+func (s *subjectClient) sites(ctx context.Context, o conditions.Object) ([]v1alpha1.Hydration, error) {
 	if h, ok := o.(*v1alpha1.Hydration); ok {
 		return []v1alpha1.Hydration{*h}, nil
 	}
 	var list v1alpha1.HydrationList
-	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace), client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(s.Name)}); err != nil {
+	ofSet := client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(s.Name)}
+	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace), ofSet); err != nil {
 		return nil, fmt.Errorf("list the Hydrations of %s: %w", s, err)
 	}
 	return list.Items, nil
 }
 
-func (s *subject) currentSites(ctx context.Context) ([]v1alpha1.Hydration, error) {
+func (s *subjectClient) currentSites(ctx context.Context) ([]v1alpha1.Hydration, error) {
 	o, err := s.get(ctx)
 	if err != nil {
 		return nil, err
@@ -57,25 +56,4 @@ func listHydrations(ctx context.Context, api client.Client, namespace string) ([
 		return nil, fmt.Errorf("list the Hydrations: %w", err)
 	}
 	return list.Items, nil
-}
-
-// listSites prints the first of some sites with their status.
-func listSites(out io.Writer, sites []v1alpha1.Hydration) {
-	const maxLines = 20
-	for _, h := range sites[:min(maxLines, len(sites))] {
-		fmt.Fprintf(out, "  %s: %s\n", h.Name, text.Line(h.Status.Ready().Message, maxMessage))
-	}
-	if len(sites) > maxLines {
-		fmt.Fprintf(out, "  and %d more\n", len(sites)-maxLines)
-	}
-}
-
-func where(sites []v1alpha1.Hydration, keep func(*v1alpha1.Hydration) bool) []v1alpha1.Hydration {
-	var kept []v1alpha1.Hydration
-	for i := range sites {
-		if keep(&sites[i]) {
-			kept = append(kept, sites[i])
-		}
-	}
-	return kept
 }

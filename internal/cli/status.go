@@ -5,24 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/cli/advice"
 	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
-
-// maxSkippedSets bounds the selector that leaves sets' Hydrations out of a list.
-const maxSkippedSets = 100
 
 type statusOptions struct {
 	cluster Cluster
@@ -98,7 +90,7 @@ func (o *statusOptions) showAll(cmd *cobra.Command) error {
 	return nil
 }
 
-// survey lists no Hydration of a set that is at rest, which spares a large fleet nearly all the cost.
+// survey skips the Hydrations of sets whose own status says enough, which saves nearly all the cost in a large fleet.
 func survey(ctx context.Context, api client.Reader, namespace string) (status.Overview, error) {
 	var (
 		all        v1alpha1.PackageVariantSetList
@@ -109,20 +101,7 @@ func survey(ctx context.Context, api client.Reader, namespace string) (status.Ov
 	if err := api.List(ctx, &all, in); err != nil {
 		return status.Overview{}, fmt.Errorf("list the sets: %w", err)
 	}
-	uniform, mixed := sets.New[string](), sets.New[string]()
-	for i := range all.Items {
-		if set := &all.Items[i]; status.Uniform(set) {
-			uniform.Insert(fanout.SetLabel(set.Name))
-		} else {
-			mixed.Insert(fanout.SetLabel(set.Name))
-		}
-	}
-	// Sets of two namespaces can share a label.
-	selector, skipped := "", sets.List(uniform.Difference(mixed))
-	if len(skipped) > 0 {
-		selector = fmt.Sprintf("%s notin (%s)", v1alpha1.SetLabel, strings.Join(skipped[:min(len(skipped), maxSkippedSets)], ","))
-	}
-	others, err := labels.Parse(selector)
+	others, err := status.SitesToList(all.Items)
 	if err == nil {
 		err = api.List(ctx, &hydrations, in, client.MatchingLabelsSelector{Selector: others})
 	}
@@ -144,7 +123,7 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 	if err != nil {
 		return err
 	}
-	one := overviewOf(object)
+	one := status.Of(object)
 	if set, ok := object.(*v1alpha1.PackageVariantSet); ok && !status.Uniform(set) {
 		sites, err := s.sites(ctx, set)
 		if err != nil {
@@ -158,58 +137,8 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 	if err := o.style(out).Details(out, one); err != nil {
 		return err
 	}
-	if next := s.nextStep(object); next != "" {
+	if next := advice.NextStep(s.Ref, object); next != "" {
 		fmt.Fprintf(out, "\n%s\n", next)
 	}
 	return nil
-}
-
-// overviewOf sums up objects by their own status alone.
-func overviewOf(objects ...conditions.Object) status.Overview {
-	var (
-		all        []v1alpha1.PackageVariantSet
-		hydrations []v1alpha1.Hydration
-		repos      []v1alpha1.Repository
-	)
-	for _, o := range objects {
-		switch o := o.(type) {
-		case *v1alpha1.PackageVariantSet:
-			all = append(all, *o)
-		case *v1alpha1.Hydration:
-			hydrations = append(hydrations, *o)
-		case *v1alpha1.Repository:
-			repos = append(repos, *o)
-		}
-	}
-	return status.New(all, hydrations, repos)
-}
-
-// nextStep returns "" unless o waits for a person.
-func (s *subject) nextStep(o conditions.Object) string {
-	site, _ := o.(*v1alpha1.Hydration)
-	switch {
-	case o.Summary().ObservedGeneration != o.GetGeneration():
-		return fmt.Sprintf("If that lasts, run `%s check%s`.", program(), s.scope)
-	case *suspendField(o):
-		return fmt.Sprintf("Go on with %s.", s.command("resume"))
-	case site != nil && site.Waiting() && site.OwningSet() != "":
-		return fmt.Sprintf("Review and approve with %s. If a veto, a wave or a window holds it, %s says so.",
-			s.command("approve"), s.other(v1alpha1.PackageVariantSetKind, site.OwningSet()).command("status"))
-	case standingOf(o).waiting > 0 && !o.Summary().Stalled():
-		return fmt.Sprintf("Review and approve with %s.", s.command("approve"))
-	case hasConflicts(o):
-		return fmt.Sprintf("See the conflicts with %s.", s.command("resolve"))
-	}
-	return ""
-}
-
-func hasConflicts(o conditions.Object) bool {
-	switch o := o.(type) {
-	case *v1alpha1.Hydration:
-		return len(o.Status.Conflicts) > 0
-	case *v1alpha1.PackageVariantSet:
-		// The causes of failure are known only as they are worded for people, as this advice is.
-		return slices.ContainsFunc(o.Status.Failures, func(f v1alpha1.Failure) bool { return f.Reason == v1alpha1.MergeConflictReason })
-	}
-	return false
 }

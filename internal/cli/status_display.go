@@ -43,7 +43,7 @@ func newDisplay(cmd *cobra.Command, output *outputFlag, style status.Style) *dis
 func (d *display) show(objects []conditions.Object) error {
 	d.noted = false
 	if d.terminal != nil {
-		if d.frame = d.style.Frame(overviewOf(objects...)); len(objects) == 0 {
+		if d.frame = d.style.Frame(status.Of(objects...)); len(objects) == 0 {
 			d.frame = []string{noSets}
 		}
 		return d.draw(d.frame)
@@ -54,7 +54,7 @@ func (d *display) show(objects []conditions.Object) error {
 	before := d.said
 	d.said = map[client.ObjectKey]any{}
 	for _, o := range objects {
-		key, now := client.ObjectKeyFromObject(o), overviewOf(o)
+		key, now := client.ObjectKeyFromObject(o), status.Of(o)
 		if d.said[key] = now; !d.output.structured() {
 			d.said[key] = d.style.Lines(now)[0]
 		}

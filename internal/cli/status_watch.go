@@ -30,7 +30,7 @@ const reconnectInterval = time.Second
 // has its counts, so a watch costs the same whatever the number of sites.
 type watcher struct {
 	api     client.WithWatch
-	subject *subject
+	subject *subjectClient
 	list    client.ObjectList
 	filter  []client.ListOption
 	display *display
@@ -78,7 +78,7 @@ func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 	case ctx.Err() != nil:
 		return fmt.Errorf("interrupted before %s was ready", w.subject)
 	}
-	return fmt.Errorf("%s is not done after %s: see %s", w.subject, o.timeout, w.subject.command("status"))
+	return fmt.Errorf("%s is not done after %s: see %s", w.subject, o.timeout, w.subject.Command("status"))
 }
 
 // run outlasts a restart of the API server, but not a cluster that never answered.
@@ -159,8 +159,8 @@ func (w *watcher) show() error {
 	}
 	switch state := status.StateOf(objects[0]); {
 	case state.Stalled:
-		return endError{fmt.Errorf("%s is stalled with %s: see %s", w.subject, text.Line(state.Reason, maxMessage), w.subject.command("status"))}
-	case state.Phase == status.Ready && (!w.subject.isSet() || overviewOf(objects...).Sets[0].Done()):
+		return endError{fmt.Errorf("%s is stalled with %s: see %s", w.subject, text.Line(state.Reason, maxMessage), w.subject.Command("status"))}
+	case state.Phase == status.Ready && (!w.subject.IsSet() || status.Of(objects...).Sets[0].Done()):
 		return endError{}
 	}
 	return nil

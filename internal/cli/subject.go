@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,80 +11,41 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
+	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-const maxMessage = 2048
+const maxMessage = subject.MaxMessage
 
-// prefixes are what stands before /NAME for each kind.
-var prefixes = map[string]string{
-	v1alpha1.PackageVariantSetKind: "set",
-	v1alpha1.HydrationKind:         "hydration",
-	v1alpha1.RepositoryKind:        "repository",
-}
-
-// parseKind reads any spelling that kubectl takes, and returns "" for others.
-func parseKind(spelling string) string {
-	switch strings.TrimSuffix(strings.ToLower(spelling), "."+v1alpha1.GroupVersion.Group) {
-	case "set", "sets", "pvs", "packagevariantset", "packagevariantsets":
-		return v1alpha1.PackageVariantSetKind
-	case "hyd", "hydration", "hydrations":
-		return v1alpha1.HydrationKind
-	case "repo", "repos", "srepo", "repository", "repositories":
-		return v1alpha1.RepositoryKind
-	}
-	return ""
-}
-
-// parseAny reads set/NAME, hydration/NAME or repository/NAME.
-func parseAny(arg string) (v1alpha1.Subject, error) {
-	kind, name, _ := strings.Cut(arg, "/")
-	if kind = parseKind(kind); kind == "" || name == "" {
-		return v1alpha1.Subject{}, fmt.Errorf("%q is not of the form set/NAME, hydration/NAME or repository/NAME", arg)
-	}
-	return v1alpha1.Subject{Kind: kind, Name: name}, nil
-}
-
-// parseSubject reads set/NAME or hydration/NAME.
-func parseSubject(arg string) (v1alpha1.Subject, error) {
-	if parsed, err := parseAny(arg); err == nil && parsed.Kind != v1alpha1.RepositoryKind {
-		return parsed, nil
-	}
-	return v1alpha1.Subject{}, fmt.Errorf("%q is not of the form set/NAME or hydration/NAME", arg)
-}
-
-// subject is a set or a Hydration in a cluster, or a Repository if openAny found it.
-type subject struct {
-	v1alpha1.Subject
+// subjectClient reads and writes one subject in a cluster.
+type subjectClient struct {
+	subject.Ref
 	api       client.Client
 	namespace string
-	// scope is the flags that lead another command to the same place, as the same user.
-	scope string
-	// open is nil until openApprovals has listed them.
-	open []v1alpha1.Approval
+	// approvals is nil until openApprovals has listed them.
+	approvals []v1alpha1.Approval
 }
 
-// open finds the subject that arg names. Only a set takes a selector.
-func (c *Cluster) open(arg string, selector *v1alpha1.LabelSelector) (*subject, error) {
-	parsed, err := parseSubject(arg)
+// open connects to the set or Hydration that arg names. Only a set takes a selector.
+func (c *Cluster) open(arg string, selector *v1alpha1.LabelSelector) (*subjectClient, error) {
+	parsed, err := subject.Parse(arg)
 	if err != nil {
 		return nil, err
 	}
-	if s := (&subject{Subject: parsed}); selector != nil && !s.isSet() {
-		return nil, fmt.Errorf("--selector picks sites of a set, and %s is one site", s)
+	if ref := c.ref(parsed); selector != nil && !ref.IsSet() {
+		return nil, fmt.Errorf("--selector picks sites of a set, and %s is one site", ref)
 	}
 	return c.openAny(arg)
 }
 
-// openAny is open for a command that takes a Repository too.
-func (c *Cluster) openAny(arg string) (*subject, error) {
-	parsed, err := parseAny(arg)
+// openAny is like open, and takes a Repository too.
+func (c *Cluster) openAny(arg string) (*subjectClient, error) {
+	parsed, err := subject.ParseAny(arg)
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{Subject: parsed, scope: c.scope()}
+	s := &subjectClient{Ref: c.ref(parsed)}
 	if c.allNamespaces {
 		return nil, fmt.Errorf("%s is in one namespace: give that with -n in place of -A, or leave the name out", s)
 	}
@@ -93,26 +53,19 @@ func (c *Cluster) openAny(arg string) (*subject, error) {
 	return s, err
 }
 
-func (s *subject) isSet() bool { return s.Kind == v1alpha1.PackageVariantSetKind }
-
-func (s *subject) String() string { return spellSubject(s.Kind, s.Name) }
-
-func spellSubject(kind, name string) string { return prefixes[kind] + "/" + text.Line(name, 253) }
-
-// other returns another subject of the same namespace.
-func (s *subject) other(kind, name string) *subject {
-	return &subject{Subject: v1alpha1.Subject{Kind: kind, Name: name}, api: s.api, namespace: s.namespace, scope: s.scope}
+func (c *Cluster) ref(s v1alpha1.Subject) subject.Ref {
+	return subject.Ref{Subject: s, Program: program(), Scope: c.scope()}
 }
 
-// command spells a command on s for the user to copy.
-func (s *subject) command(verb string, flags ...string) string {
-	return "`" + strings.Join(append([]string{program(), verb, s.String() + s.scope}, flags...), " ") + "`"
+// other returns a client for another subject of the same namespace.
+func (s *subjectClient) other(kind, name string) *subjectClient {
+	return &subjectClient{Ref: s.Other(kind, name), api: s.api, namespace: s.namespace}
 }
 
 // get returns a *PackageVariantSet, a *Hydration or a *Repository.
-func (s *subject) get(ctx context.Context) (conditions.Object, error) {
+func (s *subjectClient) get(ctx context.Context) (conditions.Object, error) {
 	var o conditions.Object = &v1alpha1.Hydration{}
-	if s.isSet() {
+	if s.IsSet() {
 		o = &v1alpha1.PackageVariantSet{}
 	} else if s.Kind == v1alpha1.RepositoryKind {
 		o = &v1alpha1.Repository{}
@@ -120,31 +73,26 @@ func (s *subject) get(ctx context.Context) (conditions.Object, error) {
 	err := s.api.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: s.Name}, o)
 	if apierrors.IsNotFound(err) {
 		err = fmt.Errorf("there is no %s %q in namespace %s: `sluice status%s` shows what there is, and -n chooses another namespace",
-			s.Kind, s.Name, s.namespace, s.scope)
+			s.Kind, s.Name, s.namespace, s.Scope)
 	}
 	return o, err
 }
 
-// openApprovals returns those of s that can still take effect, as they were at the first call.
-func (s *subject) openApprovals(ctx context.Context) ([]v1alpha1.Approval, error) {
-	if s.open != nil {
-		return s.open, nil
+// openApprovals returns the Approvals of s that can still take effect. It lists them only once.
+func (s *subjectClient) openApprovals(ctx context.Context) ([]v1alpha1.Approval, error) {
+	if s.approvals != nil {
+		return s.approvals, nil
 	}
 	var list v1alpha1.ApprovalList
 	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace)); err != nil {
 		return nil, fmt.Errorf("list the Approvals: %w", err)
 	}
-	s.open = []v1alpha1.Approval{}
-	for _, a := range list.Items {
-		if a.Spec.Subject == s.Subject && gate.Open(&a) {
-			s.open = append(s.open, a)
-		}
-	}
-	return s.open, nil
+	s.approvals = vote.Open(list.Items, s.Subject)
+	return s.approvals, nil
 }
 
 // patch changes o, and leaves the server's version in it.
-func (s *subject) patch(ctx context.Context, o client.Object, patch client.Patch) error {
+func (s *subjectClient) patch(ctx context.Context, o client.Object, patch client.Patch) error {
 	err := s.api.Patch(ctx, o, patch, client.FieldOwner("sluice-cli"))
 	if apierrors.IsForbidden(err) {
 		who := "which the role sluice-editor grants"
@@ -156,9 +104,9 @@ func (s *subject) patch(ctx context.Context, o client.Object, patch client.Patch
 	return err
 }
 
-// edit sends what change does to the subject as a merge patch. It starts over if
-// the subject changes meanwhile, so that nobody's pin is replaced unseen.
-func (s *subject) edit(ctx context.Context, change func(conditions.Object, []v1alpha1.Hydration) error) error {
+// edit sends what change does to the subject as a merge patch. It starts over if the
+// subject changes meanwhile, so that it never overwrites another person's rollback.
+func (s *subjectClient) edit(ctx context.Context, change func(conditions.Object, []v1alpha1.Hydration) error) error {
 	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}, func() error {
 		o, err := s.get(ctx)
 		if err != nil {
@@ -168,8 +116,8 @@ func (s *subject) edit(ctx context.Context, change func(conditions.Object, []v1a
 		if err != nil {
 			return err
 		}
-		if s.isSet() {
-			// A fleet takes longer to list than a busy set's status stays the same.
+		if s.IsSet() {
+			// Read the set again: its status has probably changed while a large fleet was listed.
 			if o, err = s.get(ctx); err != nil {
 				return err
 			}
@@ -182,8 +130,8 @@ func (s *subject) edit(ctx context.Context, change func(conditions.Object, []v1a
 	})
 }
 
-// editSpec is edit for a subject that is a Hydration.
-func (s *subject) editSpec(ctx context.Context, change func(*v1alpha1.Hydration) error) error {
+// editSpec calls edit on a subject that is a Hydration.
+func (s *subjectClient) editSpec(ctx context.Context, change func(*v1alpha1.Hydration) error) error {
 	return s.edit(ctx, func(o conditions.Object, _ []v1alpha1.Hydration) error {
 		h, _ := o.(*v1alpha1.Hydration)
 		return change(h)

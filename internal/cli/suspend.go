@@ -9,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 )
 
 func newSuspendCommand() *cobra.Command {
@@ -68,36 +67,21 @@ fails if the answer is a failure. A wait for approval or for a wave is none.`,
 	return cmd
 }
 
-func suspendField(o conditions.Object) *bool {
-	switch o := o.(type) {
-	case *v1alpha1.PackageVariantSet:
-		return &o.Spec.Suspend
-	case *v1alpha1.Hydration:
-		return &o.Spec.Suspend
-	case *v1alpha1.Repository:
-		return &o.Spec.Suspend
-	}
-	return new(false)
-}
-
-func (s *subject) errSuspended() error {
-	return fmt.Errorf("%s is suspended, and offers no changes for review meanwhile: go on with %s", s, s.command("resume"))
-}
-
-func (s *subject) setSuspend(ctx context.Context, suspend bool, out io.Writer) error {
-	done, needless := "Resumed %s.\n", "%s is not suspended.\n"
+func (s *subjectClient) setSuspend(ctx context.Context, suspend bool, out io.Writer) error {
+	done, unchanged := "Resumed %s.\n", "%s is not suspended.\n"
 	if suspend {
-		done, needless = "Suspended %s.\n", "%s is already suspended.\n"
+		done, unchanged = "Suspended %s.\n", "%s is already suspended.\n"
 	}
 	o, err := s.get(ctx)
 	if err != nil {
 		return err
-	} else if *suspendField(o) == suspend {
-		fmt.Fprintf(out, needless, s)
+	}
+	if *subject.SuspendField(o) == suspend {
+		fmt.Fprintf(out, unchanged, s)
 		return nil
 	}
 	before, _ := o.DeepCopyObject().(client.Object)
-	*suspendField(o) = suspend
+	*subject.SuspendField(o) = suspend
 	if err := s.patch(ctx, o, client.MergeFrom(before)); err != nil {
 		return err
 	}

@@ -14,7 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/cli/ui"
+	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -81,14 +83,17 @@ func (o *uiOptions) connect(ctx context.Context) (*uiBackend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &uiBackend{home: &subject{api: api, namespace: namespace, scope: o.cluster.scope()}, timeout: o.timeout}
-	// A watch that is refused would retry for ever.
+	b := &uiBackend{home: &subjectClient{Ref: o.cluster.ref(v1alpha1.Subject{}), api: api, namespace: namespace}, timeout: o.timeout}
+	// Check the rights first, because a watch that is refused would retry for ever.
 	for _, resource := range []string{"packagevariantsets", "hydrations", "approvals"} {
 		for _, verb := range []string{"list", "watch"} {
-			if allowed, err := b.may(ctx, verb, resource); err != nil {
+			allowed, err := b.may(ctx, verb, resource)
+			if err != nil {
 				return nil, err
-			} else if !allowed {
-				return nil, fmt.Errorf("you may not %s %s in namespace %s: ask for the role sluice-viewer or sluice-approver, or choose another with -n", verb, resource, namespace)
+			}
+			if !allowed {
+				const hint = "ask for the role sluice-viewer or sluice-approver, or choose another with -n"
+				return nil, fmt.Errorf("you may not %s %s in namespace %s: %s", verb, resource, namespace, hint)
 			}
 		}
 	}
@@ -102,13 +107,15 @@ func (o *uiOptions) connect(ctx context.Context) (*uiBackend, error) {
 // uiBackend does for the page what diff, approve and reject do.
 type uiBackend struct {
 	*serve.Client
-	// home has no name. It leads to the subjects of its namespace.
-	home    *subject
+	// home names no subject. Its method other returns clients for those of the namespace.
+	home    *subjectClient
 	timeout time.Duration
 }
 
 func (b *uiBackend) may(ctx context.Context, verb, resource string) (bool, error) {
-	return canI(ctx, b.home.api, authorizationv1.ResourceAttributes{Namespace: b.home.namespace, Verb: verb, Group: v1alpha1.GroupVersion.Group, Resource: resource})
+	return canI(ctx, b.home.api, authorizationv1.ResourceAttributes{
+		Namespace: b.home.namespace, Verb: verb, Group: v1alpha1.GroupVersion.Group, Resource: resource,
+	})
 }
 
 func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
@@ -136,14 +143,11 @@ func (b *uiBackend) Hydration(ctx context.Context, name string) (*v1alpha1.Hydra
 }
 
 func (b *uiBackend) Decide(ctx context.Context, d ui.Decision) (string, error) {
-	o := decideOptions{
-		decision: d.Decision, past: "Approved", digest: d.Digest, comment: d.Comment,
-		allowDeletions: d.AllowDeletions, timeout: b.timeout,
-	}
-	if d.Decision == v1alpha1.Reject {
-		o.past, o.allowDeletions = "Rejected", false
-	}
-	if err := o.validate(); err != nil {
+	o := decideOptions{timeout: b.timeout, Request: vote.Request{
+		Decision: d.Decision, Digest: d.Digest, Comment: d.Comment,
+		AllowDeletions: d.AllowDeletions && d.Decision == v1alpha1.Approve,
+	}}
+	if err := o.Validate(); err != nil {
 		return "", err
 	}
 	s := b.home.other(d.Subject.Kind, d.Subject.Name)
@@ -152,6 +156,6 @@ func (b *uiBackend) Decide(ctx context.Context, d ui.Decision) (string, error) {
 		return "", err
 	}
 	var outcome strings.Builder
-	err = o.decide(ctx, s, standingOf(object), &outcome)
+	err = o.decide(ctx, s, subject.StateOf(object), &outcome)
 	return strings.TrimSpace(outcome.String()), err
 }

@@ -8,13 +8,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/advice"
+	"github.com/sluice-gitops/sluice/internal/cli/rollback"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
-
-var errNotPinned = errors.New("not pinned")
 
 func newUnpinCommand() *cobra.Command {
 	var cluster Cluster
@@ -45,48 +44,28 @@ Fix what made you roll back first.`,
 	return cmd
 }
 
-func (s *subject) unpin(ctx context.Context, timeout time.Duration, out io.Writer) error {
+func (s *subjectClient) unpin(ctx context.Context, timeout time.Duration, out io.Writer) error {
 	var sites []v1alpha1.Hydration
 	err := s.edit(ctx, func(o conditions.Object, found []v1alpha1.Hydration) error {
 		sites = found
-		return s.removePin(o)
+		return rollback.Unpin(s.Ref, o, time.Now())
 	})
-	if errors.Is(err, errNotPinned) {
+	if errors.Is(err, rollback.ErrNotPinned) {
 		fmt.Fprintf(out, "%s is not pinned.\n", s)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Unpinned %s.\n", s)
-	if s.isSet() {
-		s.sayOwnPins(sites, out)
+	if s.IsSet() {
+		rollback.PrintOwnPins(out, s.Ref, sites)
 	} else if h := &sites[0]; h.Spec.FleetRollback != nil {
-		fmt.Fprintf(out, "Now %s.\n", s.describeFleetPin(h))
+		fmt.Fprintf(out, "Now %s.\n", rollback.DescribeSetPin(s.Ref, h))
 	}
 	now, err := s.awaitDrafts(ctx, timeout)
-	if err == nil {
-		s.sayNext(now, out)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (s *subject) removePin(o conditions.Object) error {
-	switch o := o.(type) {
-	case *v1alpha1.Hydration:
-		if o.Pin() == nil {
-			return errNotPinned
-		} else if o.Spec.Rollback == nil {
-			return errors.New(s.describeFleetPin(o))
-		}
-		o.Spec.Rollback = nil
-	case *v1alpha1.PackageVariantSet:
-		if c := o.Status.Counts; c != nil && c.Pinned > 0 {
-			// An automatic rollback is not in the set's spec. A new request lifts it.
-			metav1.SetMetaDataAnnotation(&o.ObjectMeta, v1alpha1.ReconcileRequestAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
-		} else if o.Spec.Rollback == nil {
-			return errNotPinned
-		}
-		o.Spec.Rollback = nil
-	}
+	fmt.Fprint(out, advice.AfterEdit(s.Ref, now))
 	return nil
 }

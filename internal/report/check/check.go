@@ -3,6 +3,7 @@ package check
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -111,4 +112,17 @@ func Sum(results []Result) (sentence string, sound bool) {
 		return "Found nothing broken, with " + strings.Join(doubts, " and ") + ".", true
 	}
 	return "The installation is sound.", true
+}
+
+// Print prints a line for each result. Where results in a row have the same advice, it follows only the last of them.
+func Print(out io.Writer, painter text.Painter, results []Result) {
+	const maxLine = 2048
+	colours := map[Verdict]text.Colour{OK: text.Green, Warning: text.Yellow, Unknown: text.Faint, Broken: text.Red}
+	for i, r := range results {
+		verdict := painter.Paint(colours[r.Verdict], fmt.Sprintf("%-8s", r.Verdict))
+		fmt.Fprintf(out, "%s %s\n", verdict, text.Line(r.Name+": "+r.Message, maxLine))
+		if r.Advice != "" && (i+1 == len(results) || results[i+1].Advice != r.Advice) {
+			fmt.Fprintf(out, "%-8s %s\n", "", text.Line(r.Advice, maxLine))
+		}
+	}
 }

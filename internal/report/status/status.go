@@ -4,11 +4,14 @@ package status
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
@@ -227,4 +230,46 @@ func repositoryOf(repo *v1alpha1.Repository) Repository {
 		out.Folders = l.Folders
 	}
 	return out
+}
+
+// Of sums up objects by their own status alone.
+func Of[O Object](objects ...O) Overview {
+	var (
+		all        []v1alpha1.PackageVariantSet
+		hydrations []v1alpha1.Hydration
+		repos      []v1alpha1.Repository
+	)
+	for _, o := range objects {
+		switch o := any(o).(type) {
+		case *v1alpha1.PackageVariantSet:
+			all = append(all, *o)
+		case *v1alpha1.Hydration:
+			hydrations = append(hydrations, *o)
+		case *v1alpha1.Repository:
+			repos = append(repos, *o)
+		}
+	}
+	return New(all, hydrations, repos)
+}
+
+// maxSkippedSets bounds the length of the selector that SitesToList returns.
+const maxSkippedSets = 100
+
+// SitesToList selects the Hydrations that New needs. It leaves out those of Uniform sets.
+func SitesToList(all []v1alpha1.PackageVariantSet) (labels.Selector, error) {
+	uniform, mixed := sets.New[string](), sets.New[string]()
+	for i := range all {
+		if set := &all[i]; Uniform(set) {
+			uniform.Insert(fanout.SetLabel(set.Name))
+		} else {
+			mixed.Insert(fanout.SetLabel(set.Name))
+		}
+	}
+	// Sets of two namespaces can share a label.
+	skipped := sets.List(uniform.Difference(mixed))
+	if len(skipped) == 0 {
+		return labels.Everything(), nil
+	}
+	skipped = skipped[:min(len(skipped), maxSkippedSets)]
+	return labels.Parse(fmt.Sprintf("%s notin (%s)", v1alpha1.SetLabel, strings.Join(skipped, ",")))
 }

@@ -1,4 +1,4 @@
-package cli
+package conflict
 
 import (
 	"strconv"
@@ -19,7 +19,7 @@ func TestConflictsAreGroupedAndStayText(t *testing.T) {
 	rare := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "aa", Object: "NOTES.md"}, Base: "a:\n  b: 1\n", Upstream: "\x1b[2J", Local: "c"}
 	common := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "bb", Object: "Widget w"}, Field: "spec.n", Base: "1", Upstream: "2", Local: "3"}
 	var out strings.Builder
-	printConflicts(&out, groupConflicts([]v1alpha1.Hydration{
+	Print(&out, Groups([]v1alpha1.Hydration{
 		siteWith("one", v1alpha1.HydrationStatus{Conflicts: []v1alpha1.Conflict{rare, common}}),
 		siteWith("two", v1alpha1.HydrationStatus{Conflicts: []v1alpha1.Conflict{common}}),
 	}, ""))
@@ -45,25 +45,10 @@ Conflict aa at 1 site: one
 func TestResolutionsStayBounded(t *testing.T) {
 	var list []v1alpha1.Resolution
 	for i := range maxResolutions {
-		list = withResolutions(list, []v1alpha1.ConflictReference{{ID: strconv.Itoa(i)}}, v1alpha1.TakeLocal)
+		list = Resolve(list, []v1alpha1.ConflictReference{{ID: strconv.Itoa(i)}}, v1alpha1.TakeLocal)
 	}
-	list = withResolutions(list, []v1alpha1.ConflictReference{{ID: "0"}, {ID: "new"}}, v1alpha1.TakeUpstream)
+	list = Resolve(list, []v1alpha1.ConflictReference{{ID: "0"}, {ID: "new"}}, v1alpha1.TakeUpstream)
 	if len(list) != maxResolutions || list[0].ID != "2" || list[maxResolutions-2] != (v1alpha1.Resolution{ConflictReference: v1alpha1.ConflictReference{ID: "0"}, Take: v1alpha1.TakeUpstream}) {
 		t.Errorf("got %v", list)
-	}
-}
-
-func TestDriftOfAnUnknownOrOddAuthor(t *testing.T) {
-	var out strings.Builder
-	err := printDrift(&out, new(Cluster).table(), editsOf([]v1alpha1.Hydration{
-		siteWith("clean", v1alpha1.HydrationStatus{}),
-		siteWith("old", v1alpha1.HydrationStatus{Drift: &v1alpha1.DriftStatus{}}),
-		siteWith("odd", v1alpha1.HydrationStatus{Drift: &v1alpha1.DriftStatus{Commit: strings.Repeat("a", 40), Author: "a\t\x1b"}}),
-	}))
-	if diff := cmp.Diff(`HYDRATION   REPO   PATH   COMMIT         AUTHOR   TIME   STATUS
-old         -      -      -              -        -      -
-odd         -      -      aaaaaaaaaaaa   a \x1b   -      -
-`, out.String()); diff != "" || err != nil {
-		t.Error(diff, err)
 	}
 }

@@ -1,0 +1,59 @@
+package diff
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// AddSet fills r from a set's plan and those of its drafts that are not in Git.
+// only selects the sites to show, and may be nil.
+func (r *Review) AddSet(
+	set *v1alpha1.PackageVariantSet, plan *gate.Plan, drafts []*draft.Draft, get blob.Getter, only *v1alpha1.LabelSelector,
+) error {
+	selector, err := only.AsSelector()
+	if err != nil {
+		return err
+	}
+	selected := map[string]bool{}
+	for _, e := range plan.Entries {
+		if selector.Matches(labels.Set(e.Labels)) {
+			selected[e.Hydration] = true
+		}
+	}
+	drafts = slices.DeleteFunc(slices.Clone(drafts), func(d *draft.Draft) bool { return !selected[d.Owner.Name] })
+	r.Digest = set.Status.Plan.Digest
+	r.Changed = len(drafts)
+	r.Unchanged = len(selected) - len(drafts)
+	if only != nil && len(selected) == 0 {
+		r.Notes = append(r.Notes, "No site of the plan has "+selector.String()+".")
+	}
+	if c := set.Status.Counts; c != nil {
+		r.Failed = int(c.Failed)
+		r.Failures = set.Status.Failures
+		if c.Suspended > 0 {
+			r.Notes = append(r.Notes, "Suspended, and so left out: "+text.Count(c.Suspended, "site")+".")
+		}
+	}
+	r.Notes = append(r.Notes, plan.Describe()...)
+	r.Groups, err = Groups(drafts, get)
+	return err
+}
+
+// AddSiteWithoutDraft counts h as unchanged, or else as failed.
+func (r *Review) AddSiteWithoutDraft(h *v1alpha1.Hydration) {
+	ready := h.Status.Ready()
+	if ready.Status == metav1.ConditionTrue || h.Spec.Suspend {
+		r.Unchanged++
+		return
+	}
+	r.Failed++
+	r.Failures = append(r.Failures, v1alpha1.Failure{Reason: ready.Reason, Message: ready.Message, Count: 1, Targets: []string{h.Name}})
+}
