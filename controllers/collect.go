@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
@@ -55,12 +53,15 @@ func (c Collector) Start(ctx context.Context) error {
 // Collect runs once. After a failed list it deletes nothing.
 func (c Collector) Collect(ctx context.Context) (int, error) {
 	namespaces := slices.Sorted(slices.Values(c.Namespaces))
-	roots := store.Roots{Scope: strings.Join(namespaces, ","), Listed: time.Now()}
+	roots := store.Roots{Scope: strings.Join(namespaces, ","), Listed: time.Now(), References: referencesOf}
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
+	kinds := []client.ObjectList{
+		&v1alpha1.RepositoryList{}, &v1alpha1.PackageVariantSetList{}, &v1alpha1.HydrationList{}, &v1alpha1.ApprovalList{},
+	}
 	for _, namespace := range namespaces {
-		for _, kind := range []client.ObjectList{&v1alpha1.RepositoryList{}, &v1alpha1.PackageVariantSetList{}, &v1alpha1.HydrationList{}, &v1alpha1.ApprovalList{}} {
+		for _, kind := range kinds {
 			digests, err := c.needed(ctx, namespace, kind)
 			if err != nil {
 				return 0, fmt.Errorf("list what is in use: %w", err)
@@ -73,8 +74,7 @@ func (c Collector) Collect(ctx context.Context) (int, error) {
 	return c.Store.Collect(ctx, roots, c.Retention)
 }
 
-// needed returns every digest that the objects of a kind mention, so that a new
-// field cannot be forgotten here.
+// needed returns the roots of all objects of a kind.
 func (c Collector) needed(ctx context.Context, namespace string, kind client.ObjectList) (digests []string, _ error) {
 	for next := ""; ; {
 		page, _ := kind.DeepCopyObject().(client.ObjectList)
@@ -82,12 +82,8 @@ func (c Collector) needed(ctx context.Context, namespace string, kind client.Obj
 			return nil, err
 		}
 		err := meta.EachListItem(page, func(o runtime.Object) error {
-			if a, ok := o.(*v1alpha1.Approval); ok && a.Status.Spent {
-				return nil
-			}
-			data, err := json.Marshal(o)
-			digests = append(digests, blob.Mentioned(data)...)
-			return err
+			digests = append(digests, rootsOf(o)...)
+			return nil
 		})
 		if next = page.GetContinue(); err != nil || next == "" {
 			return digests, err

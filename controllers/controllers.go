@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -81,32 +81,42 @@ func runOnStore(ctx context.Context, cfg *rest.Config, options Options) (err err
 	if err != nil {
 		return err
 	}
-	collector := Collector{Live: mgr.GetAPIReader(), Store: s, Namespaces: options.Namespaces, Retention: cmp.Or(options.Retention, DefaultRetention)}
-	engine := render.NewEngine(functions)
-	options.Files.Tracing = serve.Tracing{Engine: engine, Inputs: watcher}
-	gauges := &metrics.State{Cache: mgr.GetClient(), Store: s}
-	for name, setup := range map[string]func() error{
-		"repository": func() error {
-			// Each namespace has one Repository reconciler, and so one collector and one set of gauges.
-			return errors.Join(repository.Setup(mgr, s, watcher, options.Files, options.WebhookAddress), mgr.Add(collector), mgr.Add(gauges))
-		},
-		"packagevariantset": func() error { return packagevariantset.Setup(mgr, s, watcher) },
-		"hydration": func() error {
-			return hydration.Setup(mgr, s, watcher, engine, options.HealthAddress)
-		},
-		"approval": func() error { return approval.Setup(mgr, s) },
-	} {
-		if !slices.Contains(options.Controllers, name) {
-			continue
-		}
-		if err := setup(); err != nil {
-			return fmt.Errorf("set up the %s controller: %w", name, err)
-		}
+	if err := addControllers(mgr, s, watcher, render.NewEngine(functions), options); err != nil {
+		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.Watch(ctx) })
 	group.Go(func() error { return start(ctx, mgr) })
 	return group.Wait()
+}
+
+// addControllers adds the reconcilers that options choose.
+func addControllers(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine *render.Engine, options Options) error {
+	clk := cmp.Or[clock.PassiveClock](options.Clock, clock.RealClock{})
+	options.Files.Tracing = serve.Tracing{Engine: engine, Inputs: watcher}
+	for _, name := range distinct(options.Controllers) {
+		var err error
+		switch name {
+		case "repository":
+			// Each namespace has one Repository reconciler, and so one collector and one set of gauges.
+			retention := cmp.Or(options.Retention, DefaultRetention)
+			err = errors.Join(
+				repository.Setup(mgr, s, clk, watcher, options.Files, options.WebhookAddress),
+				mgr.Add(Collector{Live: mgr.GetAPIReader(), Store: s, Namespaces: options.Namespaces, Retention: retention}),
+				mgr.Add(&metrics.State{Cache: mgr.GetClient(), Store: s}),
+			)
+		case "packagevariantset":
+			err = packagevariantset.Setup(mgr, s, clk, watcher)
+		case "hydration":
+			err = hydration.Setup(mgr, s, clk, watcher, engine, options.HealthAddress)
+		case "approval":
+			err = approval.Setup(mgr, s, clk)
+		}
+		if err != nil {
+			return fmt.Errorf("set up the %s controller: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // start is mgr.Start, which would never end while a cache cannot be filled, for

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -62,6 +63,9 @@ type Options struct {
 	ProfileAddress string
 	// Files says where the process that runs the Repository reconciler serves files.
 	Files serve.Options
+	// Clock gives the time for decisions: windows, soaks, time-outs and expiry. It defaults
+	// to the machine's.
+	Clock clock.PassiveClock
 }
 
 func (o Options) check() error {

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/fleet"
@@ -176,7 +176,8 @@ func (m *manager) draft(c api, h *v1alpha1.Hydration) (err error) {
 			in.Want, err = draft.Restore(h, m.ledgerAt(h.Status.Rollback.Commit), in.Get)
 		}
 	default:
-		in.Want, err = m.want(c, h), m.faults[h.Name]
+		in.Want, in.Render = m.want(c, h)
+		err = m.faults[h.Name]
 	}
 	if err != nil {
 		return err
@@ -185,13 +186,14 @@ func (m *manager) draft(c api, h *v1alpha1.Hydration) (err error) {
 		in.Previous, _ = store.Shared[draft.Draft](m.ctx, m.Store, h.Status.Draft.Digest) // It may be lost.
 	}
 	decision, err := draft.Decide(h, in)
+	h.Status = decision.Status
 	if err != nil {
 		return err
 	}
 	return m.Store.Put(m.ctx, decision.Blobs)
 }
 
-func (m *manager) want(c api, h *v1alpha1.Hydration) *draft.Want {
+func (m *manager) want(c api, h *v1alpha1.Hydration) (*draft.Want, *draft.Render) {
 	version, shared, own := h.Spec.Upstream.Revision, "none", c.inputs.own[h.Name]
 	injected := []lock.Injected{{Object: lock.Object{Kind: "ConfigMap", Name: h.Name}, Digest: own}}
 	if slices.Contains(m.readers, h.Name) {
@@ -204,8 +206,7 @@ func (m *manager) want(c api, h *v1alpha1.Hydration) *draft.Want {
 		Fingerprint: version + shared + own,
 		// The commit moves as a followed branch does, and changes no byte.
 		Inputs: lock.Inputs{Blueprint: lock.Blueprint{Revision: version, Digest: blueprintOf(version), Commit: m.fresh("c")}, Injected: injected},
-		Render: func() (tree.Files, error) { return tree.Files{"app.yaml": []byte(manifest(version, shared, own))}, nil },
-	}
+	}, &draft.Render{Files: tree.Files{"app.yaml": []byte(manifest(version, shared, own))}}
 }
 
 func (m *manager) ledgerAt(hash string) *ledger.Ledger {
@@ -340,7 +341,7 @@ func (m *manager) sites(hydrations map[string]*v1alpha1.Hydration, set *v1alpha1
 		if name == lab {
 			owner = nil
 		}
-		sites[name] = must(m.Site(m.ctx, h, owner, repos, m.now))
+		sites[name] = must(m.Candidate(m.ctx, h, owner, repos, m.now))
 	}
 	return sites
 }
@@ -356,7 +357,7 @@ func (m *manager) syncApprovals(c api) {
 		}
 	}
 	sites, sets := m.sites(c.hydrations.byName, c.set, c.repo), map[string]*v1alpha1.PackageVariantSet{setName: c.set}
-	votes := must(m.Votes(m.ctx, c.approvals.all, sets, sites))
+	votes := must(m.Votes(m.ctx, c.approvals.all, policy.Subjects{Sets: sets, Sites: sites}))
 	tallies := gate.Count(sites, votes, m.now)
 	for _, vote := range votes {
 		a := *vote.Approval
@@ -388,7 +389,7 @@ func (m *manager) automate(subject v1alpha1.Subject, digest string, sets map[str
 	if slices.ContainsFunc(m.approvals.all, func(other *v1alpha1.Approval) bool { return other.Spec.Automatic && other.Spec.Digest == digest }) {
 		return
 	}
-	if vote := must(m.Votes(m.ctx, []*v1alpha1.Approval{a}, sets, sites))[0]; gate.WantAutomatic(vote.Entries, tallies) {
+	if vote := must(m.Votes(m.ctx, []*v1alpha1.Approval{a}, policy.Subjects{Sets: sets, Sites: sites}))[0]; gate.WantAutomatic(vote.Entries, tallies) {
 		a.ObjectMeta = m.meta(m.fresh("auto"))
 		m.putApproval(nil, a)
 	}
@@ -422,7 +423,7 @@ func (m *manager) syncRepository(c api) {
 
 	// From here on it reads past the cache, but for the Hydrations.
 	sites := m.sites(released, m.set, m.repo)
-	votes := must(m.Votes(m.ctx, m.approvals.all, map[string]*v1alpha1.PackageVariantSet{setName: m.set}, sites))
+	votes := must(m.Votes(m.ctx, m.approvals.all, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{setName: m.set}, Sites: sites}))
 	confirmed, _ := gate.Confirm(changes, sites, votes, l, m.now)
 	batch := must(publish.Build(m.tip(), nil, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
 	if batch.Commit == nil {

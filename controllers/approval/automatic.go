@@ -11,7 +11,9 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -36,12 +38,12 @@ func (r *reconciler) automate(ctx context.Context, e *election) error {
 		Spec: v1alpha1.ApprovalSpec{Subject: e.req.Subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true},
 	}
 	set, _ := e.subject.(*v1alpha1.PackageVariantSet)
-	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, map[string]*v1alpha1.PackageVariantSet{e.req.Name: set}, e.sites)
+	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{e.req.Name: set}, Sites: e.sites})
 	if err != nil {
 		return err
 	}
 	if votes[0].Lost {
-		return fmt.Errorf("the plan is %w", blob.ErrMissing)
+		return problem.Poll("the set has yet to store its plan again")
 	}
 	if !gate.WantAutomatic(votes[0].Entries, e.tallies) {
 		return nil

@@ -1,13 +1,13 @@
 package approval
 
 import (
-	"cmp"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 )
 
 const (
@@ -59,7 +59,7 @@ func (e *election) interval() (interval time.Duration) {
 		if !gate.Open(a) {
 			continue
 		}
-		interval = cmp.Or(interval, recheckInterval)
+		interval = requeue.Soonest(interval, recheckInterval)
 		if end := a.Spec.ExpiresAt; end != nil && end.After(e.now) {
 			interval = min(interval, end.Sub(e.now))
 		}

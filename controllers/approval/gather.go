@@ -5,20 +5,20 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*election, error) {
-	e := &election{req: req, now: time.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
+	e := &election{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
 	set, hydrations, err := r.members(ctx, e)
 	if err != nil {
 		return nil, err
@@ -31,14 +31,14 @@ func (r *reconciler) gather(ctx context.Context, req request) (*election, error)
 		return nil, err
 	}
 	for _, h := range hydrations {
-		if e.sites[h.Name], err = r.Site(ctx, h, set, repos, e.now); err != nil {
+		if e.sites[h.Name], err = r.Candidate(ctx, h, set, repos, e.now); err != nil {
 			return nil, err
 		}
 	}
 	if err := r.restore(ctx, e); err != nil {
 		return nil, err
 	}
-	votes, err := r.Votes(ctx, e.approvals, map[string]*v1alpha1.PackageVariantSet{req.Name: set}, e.sites)
+	votes, err := r.Votes(ctx, e.approvals, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: e.sites})
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -30,6 +31,7 @@ type request struct {
 
 type reconciler struct {
 	lookup.Reader
+	clock  clock.PassiveClock
 	client client.Client
 	// live reads past the cache.
 	live   client.Reader

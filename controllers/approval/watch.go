@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -25,8 +26,9 @@ import (
 const workers = 4
 
 // Setup adds the Approval reconciler to a manager.
-func Setup(mgr manager.Manager, s *store.Store) error {
+func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock) error {
 	r := &reconciler{
+		clock:  clk,
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		client: mgr.GetClient(),
 		live:   mgr.GetAPIReader(),

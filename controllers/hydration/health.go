@@ -28,7 +28,7 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 		report = health.Report{Message: err.Error()}
 	}
 	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
-	message, left := health.Track(h, report, l, time.Now())
+	message, left := health.Track(h, report, l, r.clock.Now())
 	conditions.MarkHealth(h, h.Status.Health.State, message)
 	return left
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
-// pinsChanged wakes the Hydrations whose answers have changed, or all that pin
+// imagesChanged wakes the Hydrations whose answers have changed, or all that pin
 // images if that cannot be told.
-func (r *reconciler) pinsChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
+func (r *reconciler) imagesChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
 	if is.Status.Images == nil || was.Status.Images != nil && was.Status.Images.Digest == is.Status.Images.Digest {
 		return
 	}

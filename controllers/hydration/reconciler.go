@@ -2,12 +2,12 @@
 package hydration
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
 	"time"
 
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -29,6 +29,7 @@ const recheckInterval = 5 * time.Minute
 
 type reconciler struct {
 	lookup.Reader
+	clock    clock.PassiveClock
 	status   *conditions.Writer
 	inputs   *inputs.Watcher
 	drafter  *hydrate.Drafter
@@ -42,19 +43,33 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	before := h.DeepCopy()
 	err := r.drafter.Sync(ctx, h)
-	if errors.Is(err, hydrate.ErrAsked) || problem.IsPending(err) && before.Status.ObservedGeneration == h.Generation &&
-		reflect.DeepEqual(before.Status.Rollback, h.Status.Rollback) && reflect.DeepEqual(before.Status.Images, h.Status.Images) {
-		// What the status says still stands, and a moment's wait is not worth
-		// a write for every site.
+	if notWorthAWrite(before, h, err) {
 		return requeue.Result(err, 0)
 	}
 	conditions.Summarize(h, err)
-	interval, recheck := r.syncHealth(ctx, h), problem.RecheckAfter(err)
+	healthTimeout := r.syncHealth(ctx, h)
+	if err := r.status.Write(ctx, before, h); err != nil {
+		return requeue.Result(err, 0)
+	}
+	return requeue.Result(err, requeue.Soonest(healthTimeout, recheckAfter(h)))
+}
+
+// notWorthAWrite reports whether err is a short wait for another reconciler, during which
+// the stored status still stands. Writing it would cost a request for every site.
+func notWorthAWrite(before, after *v1alpha1.Hydration, err error) bool {
+	if errors.Is(err, hydrate.ErrAsked) {
+		return true
+	}
+	// A Repository learns from these two fields what it is asked to read.
+	asksTheSame := reflect.DeepEqual(before.Status.Rollback, after.Status.Rollback) &&
+		reflect.DeepEqual(before.Status.Images, after.Status.Images)
+	return problem.IsPending(err) && before.Status.ObservedGeneration == after.Generation && asksTheSame
+}
+
+// recheckAfter returns when to look for h's blobs in the store again, or 0 if nobody needs them.
+func recheckAfter(h *v1alpha1.Hydration) time.Duration {
 	if h.Waiting() || held(h) {
-		recheck = recheckInterval
+		return recheckInterval
 	}
-	if recheck > 0 {
-		interval = min(cmp.Or(interval, recheck), recheck)
-	}
-	return requeue.Result(cmp.Or(r.status.Write(ctx, before, h), err), interval)
+	return 0
 }

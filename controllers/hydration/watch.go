@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -36,13 +37,15 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the Hydration reconciler to a manager. It receives clusters' events
 // at healthAddress, unless that is "".
-func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, engine *render.Engine, healthAddress string) error {
+func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, engine *render.Engine, healthAddress string) error {
 	reader := lookup.Reader{Cache: mgr.GetClient(), Store: s}
 	drafter, err := hydrate.NewDrafter(reader, watcher, engine)
 	if err != nil {
 		return err
 	}
+	drafter.Clock = clk
 	r := &reconciler{
+		clock:  clk,
 		Reader: reader,
 		status: &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
 		inputs: watcher, drafter: drafter,
@@ -151,7 +154,7 @@ func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repo
 			}
 			r.catalogChanged(ctx, q, was, is)
 			r.ledgerChanged(ctx, q, was, is)
-			r.pinsChanged(ctx, q, was, is)
+			r.imagesChanged(ctx, q, was, is)
 		},
 	}
 }

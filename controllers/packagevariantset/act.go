@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -51,7 +50,7 @@ func (r *reconciler) act(ctx context.Context, m *memo, s *survey) error {
 	}
 	err := group.Wait()
 	for i, h := range apply {
-		m.writes[h.Name] = write{h.Annotations[fanout.AppliedAnnotation], time.Now(), errs[i]}
+		m.writes[h.Name] = write{h.Annotations[fanout.AppliedAnnotation], r.clock.Now(), errs[i]}
 	}
 	return err
 }

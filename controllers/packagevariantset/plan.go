@@ -2,7 +2,6 @@ package packagevariantset
 
 import (
 	"context"
-	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
@@ -13,7 +12,7 @@ import (
 func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo, s *survey, summary *fleet.Summary) error {
 	out := fleet.Plan(fleet.Input{
 		Set: set, Policy: m.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
-		Repositories: m.repos, Ledgers: s.ledgers, Now: time.Now(),
+		Repositories: m.repos, Ledgers: s.ledgers, Now: r.clock.Now(),
 	})
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {
 		return err
@@ -23,7 +22,7 @@ func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, 
 
 	m.next, m.rollBack, m.schedule = out.Next, out.Pins, &out.Schedule
 	if len(m.rollBack) > 0 {
-		m.next = time.Now()
+		m.next = r.clock.Now()
 	}
 	return nil
 }

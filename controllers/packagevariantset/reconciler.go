@@ -3,7 +3,6 @@
 package packagevariantset
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -37,6 +37,7 @@ const (
 
 type reconciler struct {
 	lookup.Reader
+	clock  clock.PassiveClock
 	client client.Client
 	status *conditions.Writer
 	inputs *inputs.Watcher
@@ -51,30 +52,50 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	set := &v1alpha1.PackageVariantSet{}
 	if err := r.status.Get(ctx, req.NamespacedName, set); err != nil || set.DeletionTimestamp != nil {
 		if apierrors.IsNotFound(err) {
-			r.memos.Delete(req.NamespacedName)
-			r.notifier.forget(req.NamespacedName)
+			r.forget(req.NamespacedName)
 		}
 		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := set.DeepCopy()
-	set.Status.Plan, set.Status.Counts = nil, cmp.Or(set.Status.Counts, &v1alpha1.SetCounts{})
-	if set.Status.Rollout != nil {
-		set.Status.Rollout.Schedule = "" // No wave is open unless this pass says so.
-	}
+	withdrawPlan(&set.Status)
 	err := r.sync(ctx, req, set)
 	if errors.Is(err, blob.ErrMissing) && before.Status.ObservedGeneration == set.Generation {
 		return requeue.Result(err, 0) // The status stands while the store is rebuilt.
 	}
 	set.Status.Drafting = problem.IsPending(err)
 	conditions.Summarize(set, err)
+	if err := r.status.Write(ctx, before, set); err != nil {
+		return requeue.Result(err, 0)
+	}
+	return requeue.Result(err, r.interval(req, set))
+}
+
+func (r *reconciler) forget(key client.ObjectKey) {
+	r.memos.Delete(key)
+	r.notifier.forget(key)
+}
+
+// withdrawPlan leaves nothing to approve and no wave open, unless this pass says so again.
+func withdrawPlan(status *v1alpha1.PackageVariantSetStatus) {
+	status.Plan = nil
+	if status.Counts == nil {
+		status.Counts = &v1alpha1.SetCounts{}
+	}
+	if status.Rollout != nil {
+		status.Rollout.Schedule = ""
+	}
+}
+
+// interval returns when a set is reconciled again if no event comes first.
+func (r *reconciler) interval(req reconcile.Request, set *v1alpha1.PackageVariantSet) time.Duration {
 	interval := recheckInterval
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
 	}
 	if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
-		interval = min(interval, max(time.Until(m.next), time.Millisecond))
+		interval = min(interval, max(m.next.Sub(r.clock.Now()), time.Millisecond))
 	}
-	return requeue.Result(cmp.Or(r.status.Write(ctx, before, set), err), interval)
+	return interval
 }
 
 func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alpha1.PackageVariantSet) error {
@@ -95,13 +116,14 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
-	if m.barrier.Passes(survey.sites, survey.shared, start) {
+	if m.barrier.Passes(survey.sites, survey.shared, survey.now) {
 		if err := r.plan(ctx, set, m, survey, &summary); err != nil {
 			return err
 		}
 	}
 	r.notifier.observe(set, &summary, summary.NeedsPeople || survey.needsPeople)
-	r.pacer.Observe(req, start, int(summary.Counts.Pending+summary.Counts.Released)-max(0, len(survey.apply)-maxWrites))
+	unwritten := max(0, len(survey.apply)-maxWrites)
+	r.pacer.Observe(req, start, int(summary.Counts.Pending+summary.Counts.Released)-unwritten)
 
 	if err := r.act(ctx, m, survey); err != nil {
 		return err

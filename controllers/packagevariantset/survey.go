@@ -19,9 +19,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// patience is how long a write may take to show in the cache, and how long a
+// writeTimeout is how long a write may take to show in the cache, and how long a
 // refused one stands, before it is sent again.
-const patience = 15 * time.Second
+const writeTimeout = 15 * time.Second
 
 // survey is how each site stands, and the writes that the set owes.
 type survey struct {
@@ -44,7 +44,7 @@ type survey struct {
 func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo) (*survey, error) {
 	// Releases are read before children. The other way round, a draft that has
 	// just been pushed would look as if it awaited approval.
-	s := &survey{now: time.Now(), progress: map[string]fleet.Progress{}}
+	s := &survey{now: r.clock.Now(), progress: map[string]fleet.Progress{}}
 	if err := r.addReleases(ctx, set, s); err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantS
 // that it needs. It reports whether last is still awaited.
 func (s *survey) place(site *fleet.Site, member fanout.Member, want *desired, last write, answered bool) (write, bool) {
 	applied := want.child.Annotations[fanout.AppliedAnnotation]
-	recent := time.Since(last.at) < patience
+	recent := s.now.Sub(last.at) < writeTimeout
 	// A cache can show the desired spec while a later one is on its way.
 	overtaken := recent && last.err == nil && last.applied != applied
 	switch {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -26,8 +27,9 @@ import (
 const workers = 4
 
 // Setup adds the PackageVariantSet reconciler to a manager.
-func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher) error {
+func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher) error {
 	r := &reconciler{
+		clock:  clk,
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		client: mgr.GetClient(),
 		status: &conditions.Writer{Client: mgr.GetClient()},

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
-
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/repo/signature"
@@ -97,7 +95,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 // author returns who makes repo's next commit.
 func (r *reconciler) author(ctx context.Context, repo *v1alpha1.Repository) (gittree.Author, error) {
 	policy := repo.Spec.Commit
-	author := gittree.Author{Name: policy.AuthorName, Email: policy.AuthorEmail, When: time.Now()}
+	author := gittree.Author{Name: policy.AuthorName, Email: policy.AuthorEmail, When: r.clock.Now()}
 	if policy.SigningSecretRef == nil {
 		return author, nil
 	}

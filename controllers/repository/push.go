@@ -1,12 +1,12 @@
 package repository
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -22,6 +22,7 @@ var errDropped = errors.New("the server reported no error, but the branch did no
 
 // pushes is what the next push depends on, of those before it.
 type pushes struct {
+	clock clock.PassiveClock
 	// url is where they went.
 	url string
 	// ended is when the last one did, and failure is why it did not land.
@@ -47,7 +48,7 @@ func (r *reconciler) pushesOf(repo *v1alpha1.Repository) *pushes {
 	stored, _ := r.pushes.Load(key)
 	p, _ := stored.(*pushes)
 	if p == nil || p.url != repo.Spec.Git.URL {
-		p = &pushes{url: repo.Spec.Git.URL}
+		p = &pushes{clock: r.clock, url: repo.Spec.Git.URL}
 		r.pushes.Store(key, p)
 	}
 	return p
@@ -56,7 +57,7 @@ func (r *reconciler) pushesOf(repo *v1alpha1.Repository) *pushes {
 // wait returns how much too early it is for repo's next push.
 func (p *pushes) wait(repo *v1alpha1.Repository) time.Duration {
 	if limit := repo.Spec.MaxPushesPerMinute; limit > 0 {
-		return time.Until(p.ended.Add(time.Minute / time.Duration(limit)))
+		return time.Minute/time.Duration(limit) - p.clock.Since(p.ended)
 	}
 	return 0
 }
@@ -82,7 +83,7 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 	before, p, start := m.Tip.Commit, m.pushes, time.Now()
 	defer func() { metrics.Pushes.Observe(start, err) }()
 	pushErr := m.Server.Push(ctx, m.Spec.Branch, o.Commit)
-	p.ended, p.failure = time.Now(), nil
+	p.ended, p.failure = r.clock.Now(), nil
 	err = m.Poll(ctx, o.Commit.Snapshot)
 	if pushErr == nil && m.Tip.Commit != o.Commit.Commit {
 		err = errors.Join(err, r.remotes.Acknowledge(ctx, repo, m.Mirror, o.Commit.Snapshot))
@@ -92,7 +93,10 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 	}
 	switch m.Tip.Commit {
 	case before:
-		p.failure = m.Failed(v1alpha1.PushFailedReason, "push to", cmp.Or(pushErr, errDropped))
+		if pushErr == nil {
+			pushErr = errDropped
+		}
+		p.failure = m.Failed(v1alpha1.PushFailedReason, "push to", pushErr)
 		if errors.Is(pushErr, git.ErrRefused) {
 			p.refusals++
 			p.failure = fmt.Errorf("%w; held: %s", p.failure, names(o.approved))

@@ -4,13 +4,13 @@
 package repository
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -30,14 +31,15 @@ import (
 
 type reconciler struct {
 	lookup.Reader
+	clock clock.PassiveClock
 	// live reads past the cache.
 	live   client.Reader
 	status *conditions.Writer
 	// port is where this process serves files.
 	port *serve.Port
-	// pinboard has the pins of images, which are resolved outside the passes.
-	pinboard pinboard
-	remotes  *mirror.Remotes
+	// images resolves images outside the passes, since a registry can hang.
+	images  *imageResolver
+	remotes *mirror.Remotes
 	// pushes holds each Repository's *pushes by its key.
 	pushes sync.Map
 	// awaited holds, by a Hydration's key, the name of the Repository that its next change wakes.
@@ -49,8 +51,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	repo := &v1alpha1.Repository{}
 	if err := r.status.Get(ctx, req.NamespacedName, repo); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.pushes.Delete(req.NamespacedName)
-			r.remotes.Forget(req.NamespacedName)
+			r.forget(req.NamespacedName)
 		}
 		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
@@ -58,13 +59,26 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	repo.Status.Endpoint = r.port.Endpoint(repo.Namespace)
 	// Push before writing status: after a crash between the two, the next pass
 	// finds the drafts on the branch.
-	soon, err := r.sync(ctx, repo)
-	err = cmp.Or(err, r.syncPins(ctx, repo))
+	retry, errGit := r.sync(ctx, repo)
+	err := problem.Join(errGit, r.syncImages(ctx, repo))
 	conditions.Summarize(repo, err)
+	if err := r.status.Write(ctx, before, repo); err != nil {
+		return requeue.Result(err, 0)
+	}
+	return nextPoll(repo, retry, err)
+}
+
+func (r *reconciler) forget(key client.ObjectKey) {
+	r.pushes.Delete(key)
+	r.remotes.Forget(key)
+}
+
+// nextPoll returns when to reconcile repo again. retry is sooner than its interval, or 0.
+func nextPoll(repo *v1alpha1.Repository, retry time.Duration, err error) (reconcile.Result, error) {
 	interval := repo.Spec.Interval.Duration
-	result, err := requeue.Result(cmp.Or(r.status.Write(ctx, before, repo), err), min(interval, cmp.Or(soon, interval)))
+	result, err := requeue.Result(err, requeue.Soonest(interval, retry))
 	if repo.Spec.Verify != nil {
-		// The keys are read in a server's pause too.
+		// Requeue even while throttled, so that a revoked signing key is noticed.
 		result.RequeueAfter = min(result.RequeueAfter, interval)
 	}
 	return result, err

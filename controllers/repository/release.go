@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,9 +12,11 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -41,9 +42,9 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 		return out, false, err
 	}
 	out = releases{map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}, map[types.UID]bool{}, l}
-	// waitOn notes a missing blob, and passes any other error on.
+	// waitOn notes a cache or a store that is behind, and passes any other error on.
 	waitOn := func(err error) error {
-		if errors.Is(err, blob.ErrMissing) {
+		if errors.Is(err, blob.ErrMissing) || errors.Is(err, conditions.ErrStale) {
 			behind = true
 			return nil
 		}
@@ -80,7 +81,7 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 	case apierrors.IsNotFound(err) && entry.Removal:
 		return nil
 	case apierrors.IsNotFound(err), err == nil && h.Status.Sequence < entry.Sequence:
-		return fmt.Errorf("draft %s is %w yet", entry.Draft, blob.ErrMissing)
+		return fmt.Errorf("draft %s: %w", entry.Draft, conditions.ErrStale)
 	case err != nil || !h.Waiting() || h.Status.Draft.Digest != entry.Draft:
 		return err
 	case slices.ContainsFunc(out.ledger.OwnedBy(draft.OwnerOf(h)), func(f *ledger.Folder) bool { return f.Lock.Draft == entry.Draft }):
@@ -129,7 +130,7 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 	sites, repos := map[string]gate.Candidate{}, map[string]*v1alpha1.Repository{current.Name: &current}
 	for name, h := range released.hydrations {
 		if set := active[h.OwningSet()]; set != nil || h.OwningSet() == "" {
-			if sites[name], err = r.Site(ctx, h, set, repos, time.Now()); err != nil {
+			if sites[name], err = r.Candidate(ctx, h, set, repos, r.clock.Now()); err != nil {
 				return nil, false, err
 			}
 		}
@@ -140,13 +141,13 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 			ballots = append(ballots, a)
 		}
 	}
-	votes, err := r.Votes(ctx, ballots, active, sites)
+	votes, err := r.Votes(ctx, ballots, policy.Subjects{Sets: active, Sites: sites})
 	if err == nil {
 		err = lookup.Verify(ctx, r.live, votes)
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	changes, behind = gate.Confirm(released.changes, sites, votes, released.ledger, time.Now())
+	changes, behind = gate.Confirm(released.changes, sites, votes, released.ledger, r.clock.Now())
 	return changes, behind, r.place(ctx, released, changes)
 }

@@ -137,7 +137,7 @@ func (r *reconciler) awaitedEvents() handler.EventHandler {
 	wake := func(h client.Object, q queue) {
 		stored, _ := r.awaited.LoadAndDelete(client.ObjectKeyFromObject(h))
 		if repo, found := stored.(string); found {
-			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: h.GetNamespace(), Name: repo}}, settle)
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: h.GetNamespace(), Name: repo}}, debounce)
 		}
 	}
 	return handler.Funcs{

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -32,15 +33,16 @@ import (
 const (
 	// workers are many, so that slow remotes hold up no other.
 	workers = 1024
-	// settle lets a burst of releases or wants arrive, to be served by one pass.
-	settle = 200 * time.Millisecond
+	// debounce lets a burst of releases or wants arrive, to be served by one pass.
+	debounce = 200 * time.Millisecond
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the Repository reconciler to a manager.
-func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files serve.Options, webhookAddress string) error {
+func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, files serve.Options, webhookAddress string) error {
 	r := &reconciler{
+		clock:  clk,
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		live:   mgr.GetAPIReader(),
 		inputs: watcher,
@@ -50,8 +52,12 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files s
 	if err := r.serve(mgr, files); err != nil {
 		return err
 	}
+	r.images = newImageResolver(r.Reader, r.remotes)
+	if err := r.images.setup(mgr); err != nil {
+		return err
+	}
 	asked := builder.WithPredicates(requeue.Asked)
-	return r.watchImages(builder.ControllerManagedBy(mgr)).
+	return builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.Repository{}, asked).
 		Watches(&v1alpha1.Repository{}, handler.EnqueueRequestsFromMapFunc(r.neighbours), asked).
 		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(requeue.Asked, upstreamsChanged))).
@@ -59,6 +65,7 @@ func Setup(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher, files s
 		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
 		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
+		WatchesRawSource(r.images.repositoriesDue.source(0)).
 		WatchesRawSource(r.listen(mgr, webhookAddress)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 		Complete(r)
@@ -69,7 +76,7 @@ func wake[T client.Object](names func(context.Context, T) []string) handler.Even
 	add := func(ctx context.Context, o client.Object, q queue) {
 		typed, _ := o.(T)
 		for _, name := range names(ctx, typed) {
-			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: name}}, settle)
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: name}}, debounce)
 		}
 	}
 	return handler.Funcs{

@@ -22,7 +22,7 @@ func (r *reconciler) listen(mgr manager.Manager, address string) source.Source {
 		if address == "" {
 			return nil
 		}
-		hook := pushhook.New(r.webhookToken, func(key client.ObjectKey) { q.AddAfter(reconcile.Request{NamespacedName: key}, settle) })
+		hook := pushhook.New(r.webhookToken, func(key client.ObjectKey) { q.AddAfter(reconcile.Request{NamespacedName: key}, debounce) })
 		const timeout = 30 * time.Second
 		return mgr.Add(&manager.Server{Name: "push webhook", ShutdownTimeout: new(time.Second), Server: &http.Server{
 			Addr: address, Handler: hook, ReadTimeout: timeout, WriteTimeout: timeout,

@@ -44,6 +44,14 @@ func Pend(format string, args ...any) error {
 	return &Error{Pending, v1alpha1.ProgressingReason, fmt.Errorf(format, args...)}
 }
 
+// pollInterval is how often Poll's problems are checked.
+const pollInterval = time.Second
+
+// Poll returns a Pending problem whose end no watch reports.
+func Poll(format string, args ...any) error {
+	return Recheck(pollInterval, Pend(format, args...))
+}
+
 // Wait returns a Waiting problem.
 func Wait(reason, format string, args ...any) error {
 	return &Error{Waiting, reason, fmt.Errorf(format, args...)}

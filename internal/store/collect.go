@@ -1,14 +1,12 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 )
 
 const (
@@ -25,6 +23,8 @@ type Roots struct {
 	// Listed is a time before the resources were read.
 	Listed  time.Time
 	Digests []string
+	// References returns the digests of the blobs that a blob needs in turn.
+	References func(data []byte) []string
 }
 
 // Collect deletes the blobs that are neither recent, nor reached from a recent one
@@ -53,7 +53,7 @@ func (s *Store) collect(ctx context.Context, own Roots, retention time.Duration)
 	for _, digest := range old {
 		unreached[digest] = true
 	}
-	if err := s.mark(ctx, roots, recent, unreached); err != nil || len(unreached) == 0 {
+	if err := s.mark(ctx, roots, recent, own.References, unreached); err != nil || len(unreached) == 0 {
 		return 0, err
 	}
 	table, _ := s.list()
@@ -83,11 +83,16 @@ func (s *Store) exchange(ctx context.Context, own Roots) (oldest time.Time, root
 		defer rows.Close()
 		for rows.Next() {
 			var listed int64
-			var digests []byte
-			if err := rows.Scan(&listed, &digests); err != nil {
+			var list []byte
+			if err := rows.Scan(&listed, &list); err != nil {
 				return err
 			}
-			oldest, roots = time.Unix(min(listed, oldest.Unix()), 0), append(roots, blob.Mentioned(digests)...)
+			var digests []string
+			if err := json.Unmarshal(list, &digests); err != nil {
+				return err
+			}
+			oldest = time.Unix(min(listed, oldest.Unix()), 0)
+			roots = append(roots, digests...)
 		}
 		return rows.Err()
 	})
@@ -95,7 +100,7 @@ func (s *Store) exchange(ctx context.Context, own Roots) (oldest time.Time, root
 }
 
 // mark takes all that roots and the recent blobs reach out of unreached.
-func (s *Store) mark(ctx context.Context, roots, recent []string, unreached map[string]bool) error {
+func (s *Store) mark(ctx context.Context, roots, recent []string, references func([]byte) []string, unreached map[string]bool) error {
 	unread := recent
 	reach := func(digests []string) {
 		for _, digest := range digests {
@@ -112,11 +117,7 @@ func (s *Store) mark(ctx context.Context, roots, recent []string, unreached map[
 		}
 		unread = unread[len(batch):]
 		for _, data := range batch {
-			if bytes.HasPrefix(data, []byte("{")) {
-				// Each draft names the one that it replaces, back to the first. Those
-				// that still matter are named by a status.
-				reach(blob.Mentioned(bytes.ReplaceAll(data, []byte(`"draft":"sha256:`), nil)))
-			}
+			reach(references(data))
 		}
 	}
 	return nil

@@ -1,12 +1,21 @@
 package store
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
+
+// references declares every value of an object but its draft.
+func references(data []byte) []string {
+	var fields blob.Listing
+	_ = json.Unmarshal(data, &fields) // A file has no references.
+	delete(fields, "draft")
+	return fields.References()
+}
 
 func TestCollectionKeepsWhatIsReachedOrRecent(t *testing.T) {
 	onBoth(t, func(t *testing.T, location string) {
@@ -18,7 +27,7 @@ func TestCollectionKeepsWhatIsReachedOrRecent(t *testing.T) {
 		}
 		expect := func(scope string, roots []string, want map[string]bool) {
 			t.Helper()
-			_, err := s.Collect(t.Context(), Roots{Scope: scope, Listed: now, Digests: roots}, time.Hour)
+			_, err := s.Collect(t.Context(), Roots{Scope: scope, Listed: now, Digests: roots, References: references}, time.Hour)
 			must(t, err)
 			for content, kept := range want {
 				if found, err := s.Has(t.Context(), file(content)); found != kept || err != nil {

@@ -105,10 +105,27 @@ func (d *decider) content(p *proposal, local *ledger.Folder) (content, error) {
 	return content{render, output}, err
 }
 
-// render returns the digest of the files that the inputs give. Where these
-// inputs have been rendered before, that result stands: a new renderer changes
-// nothing.
+// render returns the digest of the files that the inputs give.
 func (d *decider) render(local *ledger.Folder) (string, error) {
+	if known := d.knownRender(local); known != "" {
+		return known, nil
+	}
+	render := d.Render
+	if f := d.Want.restored; f != nil {
+		render = restoredRender(f, d.Get)
+	}
+	switch {
+	case render == nil:
+		return "", problem.Poll("the store has just lost the last render")
+	case render.Err != nil:
+		return "", render.Err
+	}
+	return d.blobs.AddFiles(render.Files), nil
+}
+
+// knownRender returns the digest of an earlier render of the same inputs, or "". That
+// result stands, so that a new renderer changes nothing.
+func (d *decider) knownRender(local *ledger.Folder) string {
 	want := d.Want.Fingerprint
 	if local != nil {
 		base, fingerprint := d.base(local)
@@ -116,17 +133,13 @@ func (d *decider) render(local *ledger.Folder) (string, error) {
 			base, fingerprint = local.Lock.Pure(), local.Lock.Fingerprint
 		}
 		if fingerprint == want && (base == local.Files || d.stays(local, base) || d.has(local, base)) {
-			return base, nil
+			return base
 		}
 	}
 	if d.Previous != nil && d.Previous.Write != nil && d.Previous.Write.Fingerprint == want {
-		return cmp.Or(d.Previous.Write.Render, d.Previous.Write.Output), nil
+		return cmp.Or(d.Previous.Write.Render, d.Previous.Write.Output)
 	}
-	files, err := d.Want.Render()
-	if err != nil {
-		return "", err
-	}
-	return d.blobs.AddFiles(files), nil
+	return ""
 }
 
 // stays reports whether nothing will be written, so that no file of render is needed.
@@ -162,7 +175,7 @@ func pureRender(f *ledger.Folder, get blob.Getter) (tree.Files, error) {
 func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 	if f.LockFile == "" {
 		// The ledger is from before an upgrade, and its Repository is about to replace it.
-		return nil, fmt.Errorf("the lock of %q is %w yet", f.Path, blob.ErrMissing)
+		return nil, problem.Poll("waiting for the Repository to read the lock of %q", f.Path)
 	}
 	data, err := get(f.LockFile)
 	if err != nil {
@@ -258,7 +271,7 @@ func conflicted(conflicts []v1alpha1.Conflict) error {
 
 // noteDrift says in the status whether local has edits, and whose was the last.
 func (d *decider) noteDrift(local *ledger.Folder) {
-	d.noteUndone(local)
+	d.judgeEdits(local)
 	status := &d.h.Status
 	switch {
 	case !d.drifted(local):

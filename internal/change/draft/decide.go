@@ -24,6 +24,8 @@ type Input struct {
 	Ledgers map[string]*ledger.Ledger
 	// Want is the folder's wanted content, or nil if the Hydration is Absent.
 	Want *Want
+	// Render is nil unless NeedsRender has asked for it.
+	Render *Render
 	// Previous is the unpublished draft that the status names, if it is stored.
 	Previous *Draft
 	// Active reports whether another Hydration exists and is not Absent.
@@ -34,7 +36,7 @@ type Input struct {
 	Now time.Time
 }
 
-// Want describes a render without running it.
+// Want describes the folder that a Hydration's inputs ask for.
 type Want struct {
 	Fingerprint string
 	Inputs      lock.Inputs
@@ -43,14 +45,23 @@ type Want struct {
 	// Files and Judged say what the blueprint's files and the other inputs hold.
 	Files  []usable.File
 	Judged []recipe.Input
-	// Render is called only if the fingerprint is a new one.
-	Render func() (tree.Files, error)
 	// Exact names the files that a rollback restores, with the edits that they had.
 	Exact string
+	// restored is the folder that those files come from.
+	restored *ledger.Folder
+}
+
+// Render is the outcome of rendering a Want.
+type Render struct {
+	Files tree.Files
+	Err   error
 }
 
 // Decision is the change that a Hydration asks for.
 type Decision struct {
+	// Status is the Hydration's next one. It is set even if Decide fails, since it also
+	// says what Git holds, and which conflicts there are.
+	Status v1alpha1.HydrationStatus
 	// Draft is nil if Git needs no change.
 	Draft *Draft
 	// Summary says what the draft does, and why it takes more than the quorum.
@@ -59,37 +70,62 @@ type Decision struct {
 	Blobs blob.Set
 }
 
-// Decide compares what h wants with what Git holds, and brings the draft and
-// published fields of h's status up to date. It fails where a change would
-// overwrite something that is not h's.
-func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
-	d := decider{Input: in, h: h, owner: OwnerOf(h), blobs: blob.Set{}}
-	d.get = d.blobs.Over(in.Get)
-	d.observe()
+// NeedsRender reports whether Decide takes in.Render. It does not for inputs that have been
+// rendered before, or for a folder that h may not write.
+func NeedsRender(h *v1alpha1.Hydration, in Input) bool {
+	if in.Want == nil || in.Want.restored != nil {
+		return false
+	}
+	d := newDecider(h, in)
+	to := h.Spec.Downstream
+	here := d.Ledgers[to.Repo].Folder(to.Package)
+	return d.checkOwnership(here, d.propose(to.Repo).freed()) == nil && d.knownRender(d.local(here)) == ""
+}
 
-	p, err := d.publish()
-	if p == nil && err == nil {
-		p, err = d.deleteVersions()
-	}
-	if p == nil && err == nil {
-		p, err = d.leave()
-	}
+// Decide compares what h wants with what Git holds. It changes nothing that it is given,
+// and fails where a change would overwrite something that is not h's.
+func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
+	d := newDecider(h, in)
+	status := &d.h.Status
+	p, err := d.next()
 	if err != nil {
-		return Decision{}, err
-	} else if p == nil {
-		d.settle()
-		if h.Status.Draft != nil {
-			h.Status.Draft.Prunes = false
-		}
-		return Decision{Blobs: d.blobs}, nil
+		return Decision{Status: *status}, err
 	}
-	d.heedUndone(p)
+	if p == nil {
+		d.settle()
+		if status.Draft != nil {
+			status.Draft.Prunes = false
+		}
+		return Decision{Status: *status, Blobs: d.blobs}, nil
+	}
+	d.noteUndos(p)
 	d.keepDigest(&p.Draft)
 	d.number(&p.Draft)
-	h.Status.Phase = v1alpha1.PhaseDrafted
-	h.Status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
-	h.Status.Draft.Prunes = len(p.prunes) > 0
-	return Decision{Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
+	status.Phase = v1alpha1.PhaseDrafted
+	status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
+	status.Draft.Prunes = len(p.prunes) > 0
+	return Decision{Status: *status, Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
+}
+
+// newDecider works on its own copy of h's status, which it brings up to date with Git.
+func newDecider(h *v1alpha1.Hydration, in Input) *decider {
+	own := *h
+	own.Status = *h.Status.DeepCopy()
+	d := &decider{Input: in, h: &own, owner: OwnerOf(h), blobs: blob.Set{}}
+	d.get = d.blobs.Over(in.Get)
+	d.observe()
+	return d
+}
+
+// next returns the first change that Git needs, or nil if there is none.
+func (d *decider) next() (*proposal, error) {
+	if p, err := d.publish(); p != nil || err != nil {
+		return p, err
+	}
+	if p, err := d.deleteVersions(); p != nil || err != nil {
+		return p, err
+	}
+	return d.leave()
 }
 
 type decider struct {

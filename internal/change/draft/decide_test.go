@@ -3,9 +3,8 @@ package draft_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"testing"
-
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
@@ -14,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
@@ -51,17 +51,34 @@ func (s *site) ledger() *ledger.Ledger {
 	return new(ledger.Scanner).Scan(v1alpha1.GitRemote{}, s.tip, nil, nil, s.blobs)
 }
 
+func renderOf(value string) *draft.Render {
+	const app = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {v: %s}}\n"
+	return &draft.Render{Files: tree.Files{"app.yaml": fmt.Appendf(nil, app, value)}}
+}
+
+// decideWith gives the render only if it is needed, and checks that deciding changes nothing.
+func (s *site) decideWith(in draft.Input, render *draft.Render) (draft.Decision, error) {
+	before := s.h.DeepCopy()
+	if draft.NeedsRender(s.h, in) {
+		in.Render = render
+	}
+	decision, err := draft.Decide(s.h, in)
+	if !reflect.DeepEqual(before, s.h) {
+		panic("the decision has changed its Hydration")
+	}
+	s.h.Status = decision.Status
+	return decision, err
+}
+
 func (s *site) decide() error {
 	in := draft.Input{Ledgers: map[string]*ledger.Ledger{"fleet": s.ledger()}, Get: s.get()}
 	if draft.Unpublished(&s.h.Status) {
 		in.Previous = s.draft
 	}
 	if s.h.Spec.State != v1alpha1.Absent {
-		in.Want = &draft.Want{Fingerprint: s.input, Render: func() (tree.Files, error) {
-			return tree.Files{"app.yaml": fmt.Appendf(nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {v: %s}}\n", s.input[:1]+s.renderer)}, nil
-		}}
+		in.Want = &draft.Want{Fingerprint: s.input}
 	}
-	decision, err := draft.Decide(s.h, in)
+	decision, err := s.decideWith(in, renderOf(s.input[:1]+s.renderer))
 	if err != nil {
 		draft.Withdraw(&s.h.Status)
 	}

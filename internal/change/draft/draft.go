@@ -109,6 +109,19 @@ func (d *Draft) Paths() []string {
 	return paths
 }
 
+// References returns the digests of the blobs that d needs. The draft that it replaces is
+// not among them, or each draft would keep all before it.
+func (d *Draft) References() []string {
+	var digests []string
+	if w := d.Write; w != nil {
+		digests = append(digests, w.Base.Files, w.Output, w.Render, w.Inputs.Blueprint.Digest)
+	}
+	for _, leave := range d.Leave {
+		digests = append(digests, leave.Base.Files)
+	}
+	return digests
+}
+
 // Result returns the listing that a cluster reads at a path once d is published,
 // or "" if none. touched is false if d leaves those files as they are.
 func (d *Draft) Result(path string) (listing string, touched bool) {

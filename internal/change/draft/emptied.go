@@ -211,18 +211,3 @@ func (d *decider) checkEmptiedEdit(local *ledger.Folder) error {
 	}
 	return nil
 }
-
-// keepDigest leaves the list of what is filled out of a draft that waited without
-// one before an upgrade. So it keeps its Approvals, even if the store is lost.
-func (d *decider) keepDigest(next *Draft) {
-	status := &d.h.Status
-	if next.Write == nil || d.Previous != nil || !Unpublished(status) {
-		return
-	}
-	write, same := *next.Write, *next
-	write.Inputs.Filled = nil
-	same.Write, same.Sequence = &write, status.Draft.Sequence
-	if blob.SumJSON(same) == status.Draft.Digest {
-		next.Write = &write
-	}
-}

@@ -10,9 +10,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// noteUndone says in the history whether people's edits of f, which may be nil, have
+// judgeEdits says in the history whether people's edits of f, which may be nil, have
 // taken away the last publication. It judges each state of the folder once.
-func (d *decider) noteUndone(f *ledger.Folder) {
+func (d *decider) judgeEdits(f *ledger.Folder) {
 	status := &d.h.Status
 	if f == nil || len(status.History) == 0 || status.Published == nil || status.Published.Digest != f.Lock.Draft {
 		return

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
@@ -86,17 +85,16 @@ func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want
 		return nil, err
 	}
 	l.Inputs.RestoredFrom, h.Status.Rollback.Revision = commit, f.Record.Revision
-	return &Want{
-		Fingerprint: blob.SumJSON([]string{"restore", f.Files}),
-		Inputs:      l.Inputs,
-		Exact:       f.Files,
-		Render: func() (tree.Files, error) {
-			if files, err := pureRender(f, get); err == nil {
-				return files, nil
-			}
-			return get.Files(f.Files)
-		},
-	}, nil
+	return &Want{Fingerprint: blob.SumJSON([]string{"restore", f.Files}), Inputs: l.Inputs, Exact: f.Files, restored: f}, nil
+}
+
+// restoredRender returns f without people's edits, or with them if they cannot be told apart.
+func restoredRender(f *ledger.Folder, get blob.Getter) *Render {
+	files, err := pureRender(f, get)
+	if err != nil {
+		files, err = get.Files(f.Files)
+	}
+	return &Render{files, err}
 }
 
 // covered reports whether writing output undoes just what Approvals have allowed to

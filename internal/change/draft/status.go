@@ -148,6 +148,21 @@ func (d *decider) settle() {
 	status.Draft.Repo, status.Draft.Needs, status.Draft.Covered = to.Repo, "", false
 }
 
+// keepDigest leaves the list of what is filled out of a draft that waited without
+// one before an upgrade. So it keeps its Approvals, even if the store is lost.
+func (d *decider) keepDigest(next *Draft) {
+	status := &d.h.Status
+	if next.Write == nil || d.Previous != nil || !Unpublished(status) {
+		return
+	}
+	write, same := *next.Write, *next
+	write.Inputs.Filled = nil
+	same.Write, same.Sequence = &write, status.Draft.Sequence
+	if blob.SumJSON(same) == status.Draft.Digest {
+		next.Write = &write
+	}
+}
+
 // number gives next its sequence number and names it in the status. The same
 // change keeps its number and digest, and with them its Approvals.
 func (d *decider) number(next *Draft) {

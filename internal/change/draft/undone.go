@@ -34,9 +34,9 @@ func knows(known, commits []string) bool {
 	return !slices.ContainsFunc(commits, func(commit string) bool { return !slices.Contains(known, commit) })
 }
 
-// heedUndone names in p what people have undone in its folders, and leaves it to
+// noteUndos names in p what people have undone in its folders, and leaves it to
 // a person to go against that.
-func (d *decider) heedUndone(p *proposal) {
+func (d *decider) noteUndos(p *proposal) {
 	status, l := &d.h.Status, d.Ledgers[p.Repo]
 	p.Undone = p.undoneIn(l)
 	// A lower number is how the next undo shows, so a new Hydration must count on

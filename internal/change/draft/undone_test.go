@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,7 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
 )
@@ -62,11 +60,9 @@ func (b *branch) answer() (*draft.Draft, string) {
 		in.Previous = b.draft
 	}
 	if b.h.Spec.State != v1alpha1.Absent {
-		in.Want = &draft.Want{Fingerprint: b.input, Render: func() (tree.Files, error) {
-			return tree.Files{"app.yaml": fmt.Appendf(nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {v: %s}}\n", b.input)}, nil
-		}}
+		in.Want = &draft.Want{Fingerprint: b.input}
 	}
-	decision := must(draft.Decide(b.h, in))
+	decision := must(b.decideWith(in, renderOf(b.input)))
 	for _, data := range decision.Blobs {
 		b.blobs.Add(data)
 	}

@@ -1,8 +1,11 @@
 package draft
 
 import (
+	"cmp"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -39,4 +42,18 @@ func (d *decider) deleteVersions() (*proposal, error) {
 	}
 	p.need(v1alpha1.NeedsAllowDeletions, "it deletes a version")
 	return p, nil
+}
+
+// VersionInUse returns a tag that d would delete, and that a catalog of its remote offers
+// because something wants it. It returns "" if there is none.
+func (d *Draft) VersionInUse(c *catalog.Catalog) string {
+	for _, source := range c.Sources {
+		version := cmp.Or(source.Version, source.Revision)
+		for _, tag := range []string{ledger.Tag(c.Remote, source.Package, version), source.Revision} {
+			if d.DeleteTags[tag] != "" {
+				return tag
+			}
+		}
+	}
+	return ""
 }

@@ -5,14 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
@@ -49,31 +48,29 @@ func configMap(name, value string) string {
 
 func (w *world) set(name, content string) { w.files[name] = []byte(content) }
 
-func (w *world) want() (*draft.Want, error) {
+func (w *world) want() (*draft.Want, *draft.Render, error) {
 	blueprint, err := render.NewEngine().Load(render.Source{Files: maps.Clone(w.files), Dir: "."})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r, err := recipe.New(&w.h.Spec, blueprint.Points(), func(schema.GroupVersionKind, string) (*unstructured.Unstructured, error) {
 		return &unstructured.Unstructured{Object: map[string]any{"data": w.data}}, nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	pin := lock.Blueprint{Package: "app", Digest: blob.Set{}.AddFiles(w.files)}
-	want := &draft.Want{Fingerprint: r.Fingerprint(pin), Inputs: r.Inputs(pin), Render: func() (tree.Files, error) {
-		output, err := blueprint.Render(w.t.Context(), r.Variant)
-		return output.Files, err
-	}}
+	want := &draft.Want{Fingerprint: r.Fingerprint(pin), Inputs: r.Inputs(pin)}
 	if !w.released {
 		want.Files, want.Judged = blueprint.Files(), r.Judged()
 		want.Inputs.Filled = draft.Filled(want.Files, want.Judged)
 	}
-	return want, nil
+	output, err := blueprint.Render(w.t.Context(), r.Variant)
+	return want, &draft.Render{Files: output.Files, Err: err}, nil
 }
 
 func (w *world) decide() error {
-	want, err := w.want()
+	want, rendered, err := w.want()
 	if err != nil {
 		return err
 	}
@@ -81,7 +78,7 @@ func (w *world) decide() error {
 	if draft.Unpublished(&w.h.Status) {
 		in.Previous = w.draft
 	}
-	decision, err := draft.Decide(w.h, in)
+	decision, err := w.decideWith(in, rendered)
 	maps.Copy(w.blobs, decision.Blobs)
 	w.draft, w.summary = decision.Draft, decision.Summary
 	return err

@@ -2,13 +2,13 @@
 package blob
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -18,7 +18,7 @@ const prefix = "sha256:"
 
 // ErrMissing says that a store does not hold a digest. The reconciler that stored the blob
 // rebuilds it under the same digest, so no watch reports its return.
-var ErrMissing = problem.Recheck(time.Second, problem.Pend("not in the store"))
+var ErrMissing = problem.Poll("not in the store")
 
 // Sum returns the digest of data.
 func Sum(data []byte) string {
@@ -35,20 +35,11 @@ func Short(digest string, n int) string {
 	return digits[:min(n, len(digits))]
 }
 
-// Mentioned returns each digest that stands in data.
-func Mentioned(data []byte) (digests []string) {
-	const digits = 2 * sha256.Size
-	for {
-		i := bytes.Index(data, []byte(prefix))
-		if i < 0 || len(data) < i+len(prefix)+digits {
-			return digests
-		}
-		digests, data = append(digests, string(data[i:i+len(prefix)+digits])), data[i+len(prefix):]
-	}
-}
-
 // Listing is the stored form of a folder: each file's path and digest.
 type Listing map[string]string
+
+// References returns the digests of the blobs that l needs.
+func (l Listing) References() []string { return slices.Collect(maps.Values(l)) }
 
 // Set collects blobs by digest, so that they are stored together or not at all.
 type Set map[string][]byte

@@ -4,9 +4,9 @@ package conditions
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -90,7 +90,7 @@ func set(o Object, condition string, status metav1.ConditionStatus, reason, mess
 var ErrSuspended = problem.Wait(v1alpha1.SuspendedReason, "spec.suspend is set")
 
 // ErrStale says that the cache has not seen an object's latest version yet.
-var ErrStale = errors.New("the cache is behind")
+var ErrStale = problem.Recheck(100*time.Millisecond, problem.Pend("the cache is behind"))
 
 // Writer writes the status of one kind, only when it has changed.
 type Writer struct {

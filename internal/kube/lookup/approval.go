@@ -6,75 +6,41 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// Votes returns a vote for each open Approval whose subject is among sets or
-// sites, which are by name.
-func (r Reader) Votes(ctx context.Context, approvals []*v1alpha1.Approval, sets map[string]*v1alpha1.PackageVariantSet, sites map[string]gate.Candidate) ([]*gate.Vote, error) {
-	var votes []*gate.Vote
-	for _, a := range approvals {
-		var (
-			plan *gate.Plan
-			err  error
-		)
-		set, site := sets[a.Spec.Subject.Name], sites[a.Spec.Subject.Name]
-		switch kind := a.Spec.Subject.Kind; {
-		case gate.Open(a) && kind == v1alpha1.PackageVariantSetKind && set != nil:
-			plan, err = r.setPlan(ctx, a, set)
-		case gate.Open(a) && kind == v1alpha1.HydrationKind && site.Hydration != nil:
-			plan, err = r.draftPlan(ctx, a, site.Hydration)
-		default:
-			continue
-		}
-		lost := errors.Is(err, blob.ErrMissing)
-		switch {
-		case err != nil && !lost && !errors.Is(err, store.ErrMalformed):
-			return nil, err
-		case plan == nil:
-			votes = append(votes, &gate.Vote{Approval: a, Lost: lost})
-		case a.Status.Covers == nil && !a.Spec.Automatic:
-			votes = append(votes, gate.NewVote(a, gate.Cover(a, plan, sites)))
-		default:
-			votes = append(votes, gate.NewVote(a, plan))
-		}
-	}
-	return votes, nil
+// Votes returns a vote for each open Approval whose subject is among subjects.
+func (r Reader) Votes(ctx context.Context, approvals []*v1alpha1.Approval, subjects policy.Subjects) ([]*gate.Vote, error) {
+	return policy.Votes(approvals, subjects, quoted{ctx, r.Store})
 }
 
-// setPlan returns nil if a names no plan of set.
-func (r Reader) setPlan(ctx context.Context, a *v1alpha1.Approval, set *v1alpha1.PackageVariantSet) (*gate.Plan, error) {
-	digest := a.Spec.Digest
-	if a.Status.Covers != nil {
-		digest = a.Status.Covers.Digest
-	}
-	plan, err := store.Shared[gate.Plan](ctx, r.Store, digest)
-	// A veto outlasts a set that is deleted and created again.
-	if err != nil || plan.UID != set.UID && (a.Spec.Decision != v1alpha1.Reject || len(plan.Entries) == 0) {
-		return nil, err
-	}
-	return plan, nil
+// Matches reports whether a rule for automatic approval, which may be nil, matches a draft.
+func (r Reader) Matches(ctx context.Context, rule *v1alpha1.AutomaticRule, digest string) (bool, error) {
+	return policy.Matches(rule, digest, quoted{ctx, r.Store}, r.Store.Getter(ctx))
 }
 
-// draftPlan returns a plan of the one draft that a names, or nil if that is none of h's.
-func (r Reader) draftPlan(ctx context.Context, a *v1alpha1.Approval, h *v1alpha1.Hydration) (*gate.Plan, error) {
-	if a.Status.Covers != nil {
-		return store.Shared[gate.Plan](ctx, r.Store, a.Status.Covers.Digest)
+// quoted is a policy.Store for one call.
+type quoted struct {
+	ctx   context.Context
+	store *store.Store
+}
+
+func (q quoted) Plan(digest string) (*gate.Plan, error) {
+	return nilIfMalformed(store.Shared[gate.Plan](q.ctx, q.store, digest))
+}
+
+func (q quoted) Draft(digest string) (*draft.Draft, error) {
+	return nilIfMalformed(store.Read[draft.Draft](q.ctx, q.store, digest))
+}
+
+// nilIfMalformed is for digests that people type, which can name a blob of any kind.
+func nilIfMalformed[T any](value *T, err error) (*T, error) {
+	if errors.Is(err, store.ErrMalformed) {
+		return nil, nil
 	}
-	if h.Status.Draft != nil && h.Status.Draft.Digest == a.Spec.Digest {
-		return &gate.Plan{Entries: []gate.Entry{gate.EntryOf(h)}}, nil
-	}
-	d, err := store.Read[draft.Draft](ctx, r.Store, a.Spec.Digest)
-	if errors.Is(err, blob.ErrMissing) {
-		return nil, nil // It is not the current draft, so nothing will rebuild it.
-	} else if err != nil || d.UID != h.UID {
-		return nil, err
-	}
-	return &gate.Plan{Entries: []gate.Entry{{
-		Hydration: h.Name, Draft: a.Spec.Digest, Sequence: d.Sequence, Change: d.Change(), Effect: d.Effect(), Removal: d.Write == nil,
-	}}}, nil
+	return value, err
 }
 
 // Release returns what an Approval lets go to Git now, which may be nothing.

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -41,13 +40,9 @@ func (r Reader) checkUnused(ctx context.Context, d *draft.Draft) error {
 		if err != nil {
 			return err
 		}
-		for _, source := range c.Sources {
-			for _, tag := range []string{ledger.Tag(c.Remote, source.Package, cmp.Or(source.Version, source.Revision)), source.Revision} {
-				if d.DeleteTags[tag] != "" {
-					return problem.Recheck(inUseInterval,
-						problem.Stall(v1alpha1.VersionInUseReason, "%s is not deleted: it is in use through Repository %s", tag, client.ObjectKeyFromObject(repo)))
-				}
-			}
+		if tag := d.VersionInUse(c); tag != "" {
+			return problem.Recheck(inUseInterval, problem.Stall(v1alpha1.VersionInUseReason,
+				"%s is not deleted: it is in use through Repository %s", tag, client.ObjectKeyFromObject(repo)))
 		}
 	}
 	return nil

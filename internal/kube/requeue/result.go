@@ -1,7 +1,6 @@
 package requeue
 
 import (
-	"errors"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -10,14 +9,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
-// Result retries an error at the time that it names, or with back-off if it is
-// transient, and otherwise comes back after interval. A blob that is rebuilt has
-// its old digest, so no watch reports it: that takes a poll.
+// Result maps the outcome of a reconcile to its next one, in the same way for every kind.
+// An error is retried at the time that it names, or with back-off if it is transient.
+// Otherwise the next reconcile is after interval, or only on an event if that is 0.
 func Result(err error, interval time.Duration) (reconcile.Result, error) {
 	if err == nil {
 		return reconcile.Result{RequeueAfter: interval}, nil
@@ -25,15 +22,19 @@ func Result(err error, interval time.Duration) (reconcile.Result, error) {
 	if at, ok := problem.RetryAt(err); ok {
 		return reconcile.Result{RequeueAfter: max(time.Until(at), time.Millisecond)}, nil
 	}
-	switch class, _ := problem.Of(err); {
-	case errors.Is(err, conditions.ErrStale):
-		return reconcile.Result{RequeueAfter: 100 * time.Millisecond}, nil
-	case errors.Is(err, blob.ErrMissing):
-		return reconcile.Result{RequeueAfter: time.Second}, nil
-	case class == problem.Transient:
+	recheck := problem.RecheckAfter(err)
+	if class, _ := problem.Of(err); class == problem.Transient && recheck == 0 {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: interval}, nil
+	return reconcile.Result{RequeueAfter: Soonest(interval, recheck)}, nil
+}
+
+// Soonest returns the shorter of two intervals. An interval of 0 means never.
+func Soonest(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
 }
 
 // Asked lets through the updates that ask for a pass: a new spec, or a new request.

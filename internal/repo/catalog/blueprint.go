@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
@@ -21,6 +20,9 @@ type Blueprint struct {
 	// Dir is the package's folder among them.
 	Dir string `json:"dir"`
 }
+
+// References returns the digests of the blobs that b needs.
+func (b *Blueprint) References() []string { return []string{b.Files} }
 
 // ReadBlueprint returns the files of the Blueprint that digest names.
 func ReadBlueprint(get blob.Getter, digest string) (render.Source, error) {

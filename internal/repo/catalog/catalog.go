@@ -119,3 +119,12 @@ func (c *Catalog) Status(digest string) *v1alpha1.CatalogStatus {
 	}
 	return status
 }
+
+// References returns the digests of the blobs that c needs.
+func (c *Catalog) References() []string {
+	digests := make([]string, len(c.Sources))
+	for i, source := range c.Sources {
+		digests[i] = source.Digest
+	}
+	return digests
+}

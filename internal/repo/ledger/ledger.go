@@ -3,6 +3,7 @@ package ledger
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -150,6 +151,19 @@ func (l *Ledger) PublishedBy(h *v1alpha1.Hydration) *Folder {
 		}
 	}
 	return nil
+}
+
+// References returns the digests of the blobs that l needs.
+func (l *Ledger) References() []string {
+	digests := slices.Collect(maps.Values(l.Past))
+	for i := range l.Folders {
+		f := &l.Folders[i]
+		digests = append(digests, f.Files, f.LockFile)
+		if f.Lock != nil {
+			digests = append(digests, f.Lock.Output, f.Lock.Render, f.Lock.Previous.Files)
+		}
+	}
+	return digests
 }
 
 // Obstacle says why no folder can be published at path, whatever the path

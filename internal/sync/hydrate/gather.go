@@ -1,83 +1,130 @@
 package hydrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
-	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
-	"github.com/sluice-gitops/sluice/internal/kube/metrics"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// renderInterval is how often a failed render is tried again: a function can time
-// out on a busy machine.
-const renderInterval = 5 * time.Minute
+// echoInputs notes in h's status which inputs this pass answers. Each is echoed before it
+// is read. If it changes in between, the set waits for the pass that the change brings.
+func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
+	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
+	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
+	if err != nil {
+		return // gather reports it.
+	}
+	h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
+	if l, err := r.Ledger(ctx, repo); err == nil {
+		h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+	}
+}
+
+// gather reads all that a decision depends on. job is nil unless h wants a render.
+func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.Input, job *renderJob, err error) {
+	in = draft.Input{Get: r.Store.Getter(ctx), Now: r.Clock.Now()}
+	in.Active = func(owner lock.Owner) bool {
+		other := &v1alpha1.Hydration{}
+		err := r.Cache.Get(ctx, client.ObjectKey(owner), other, client.UnsafeDisableDeepCopy)
+		return err == nil && other.Spec.State != v1alpha1.Absent
+	}
+	if h.Pin() == nil {
+		h.Status.Rollback = nil
+	}
+	switch {
+	case h.Spec.State == v1alpha1.Absent:
+	case h.Pin() != nil:
+		in.Want, err = r.restore(ctx, h)
+	default:
+		in.Want, job, err = r.want(ctx, h)
+	}
+	if err != nil {
+		return in, nil, err
+	}
+	if in.Ledgers, err = r.ledgers(ctx, h); err != nil {
+		return in, nil, err
+	}
+	in.Previous, err = r.waitingDraft(ctx, h)
+	return in, job, err
+}
+
+// waitingDraft returns nil if h has no unpublished draft, or the store has lost it.
+func (r *Drafter) waitingDraft(ctx context.Context, h *v1alpha1.Hydration) (*draft.Draft, error) {
+	if !draft.Unpublished(&h.Status) {
+		return nil, nil
+	}
+	d, err := store.Read[draft.Draft](ctx, r.Store, h.Status.Draft.Digest)
+	if errors.Is(err, blob.ErrMissing) {
+		return nil, nil
+	}
+	return d, err
+}
 
 // want gathers what the folder is rendered from.
-func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, error) {
+func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, *renderJob, error) {
 	source, read, err := r.Blueprint(ctx, h)
 	h.Status.Blueprint = source.Digest
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := ledger.CheckDestination(h.Spec.Downstream.Package); err != nil {
-		return nil, err
+	if err := checkDestination(h); err != nil {
+		return nil, nil, err
 	}
-	if h.Spec.AsBlueprint != nil {
-		if err := gittree.CheckBranch(h.Spec.Downstream.Package + "/v1"); err != nil {
-			return nil, problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
-		}
+	job := &renderJob{}
+	if job.blueprint, err = r.blueprints.get(source.Digest, read); err != nil {
+		return nil, nil, err
 	}
-	blueprint, err := r.blueprints.get(source.Digest, read)
-	if err != nil {
-		return nil, err
-	}
-	h.Status.Inputs.Kinds = recipe.Kinds(blueprint.Points())
+	h.Status.Inputs.Kinds = recipe.Kinds(job.blueprint.Points())
 	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, r.objects(ctx, h))
-	site, err := recipe.New(&h.Spec, blueprint.Points(), r.Objects(ctx, h))
-	if err != nil {
-		return nil, err
+	if job.recipe, err = recipe.New(&h.Spec, job.blueprint.Points(), r.Objects(ctx, h)); err != nil {
+		return nil, nil, err
 	}
-	pinned := site.Inputs(source)
-	pinned.Filled = draft.Filled(blueprint.Files(), site.Judged())
-	return r.pin(ctx, h, &draft.Want{
-		Fingerprint: site.Fingerprint(source),
-		Inputs:      pinned,
-		Files:       blueprint.Files(),
-		Judged:      site.Judged(),
-		Missing:     site.Missing,
-		Render: func() (tree.Files, error) {
-			start := time.Now()
-			output, err := blueprint.Render(ctx, site.Variant)
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			metrics.Renders.Observe(start, err)
-			output.Warnings = append(site.Warnings, output.Warnings...)
-			report(&h.Status, output)
-			if err == nil && len(output.Unready) > 0 {
-				return nil, problem.Stall(v1alpha1.GateNotMetReason, "%s", strings.Join(output.Unready, "; "))
-			}
-			return output.Files, renderFailed(err)
-		},
-	})
+	want := &draft.Want{
+		Fingerprint: job.recipe.Fingerprint(source),
+		Inputs:      job.recipe.Inputs(source),
+		Files:       job.blueprint.Files(),
+		Judged:      job.recipe.Judged(),
+		Missing:     job.recipe.Missing,
+	}
+	want.Inputs.Filled = draft.Filled(want.Files, want.Judged)
+	if h.Spec.Images == nil {
+		h.Status.Images = nil
+		return want, job, nil
+	}
+	if job.pinning, err = r.pinImages(ctx, h, job, want.Fingerprint); err != nil {
+		return nil, nil, err
+	}
+	want.Fingerprint = images.Fingerprint(job.pinning.asking, h.Status.Images.Pins)
+	want.Inputs.Images = images.Lock(h)
+	return want, job, nil
+}
+
+func checkDestination(h *v1alpha1.Hydration) error {
+	path := h.Spec.Downstream.Package
+	if err := ledger.CheckDestination(path); err != nil || h.Spec.AsBlueprint == nil {
+		return err
+	}
+	if err := gittree.CheckBranch(path + "/v1"); err != nil {
+		return problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
+	}
+	return nil
 }
 
 // restore gathers the bytes that a rollback pins. It reads no blueprint.
@@ -87,7 +134,10 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(ledger.CheckDestination(h.Spec.Downstream.Package), draft.ResolvePin(h, l)); err != nil {
+	if err := ledger.CheckDestination(h.Spec.Downstream.Package); err != nil {
+		return nil, err
+	}
+	if err := draft.ResolvePin(h, l); err != nil {
 		return nil, err
 	}
 	commit := h.Status.Rollback.Commit
@@ -102,13 +152,6 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 		return nil, err
 	}
 	return draft.Restore(h, past, r.Store.Getter(ctx))
-}
-
-func renderFailed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return problem.Recheck(renderInterval, problem.Stall(v1alpha1.RenderFailedReason, "%w", err))
 }
 
 // objects returns those of h's namespace.

@@ -3,26 +3,21 @@
 package hydrate
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render"
-	"github.com/sluice-gitops/sluice/internal/render/recipe"
-	"github.com/sluice-gitops/sluice/internal/store"
 )
 
 // Inputs holds the objects that can be injected.
@@ -34,6 +29,9 @@ type Inputs interface {
 // Drafter is safe for concurrent use on different Hydrations.
 type Drafter struct {
 	lookup.Reader
+	// Clock dates drafts and publications.
+	Clock clock.PassiveClock
+
 	inputs     Inputs
 	blueprints *blueprints
 	askers     askers
@@ -43,14 +41,14 @@ type Drafter struct {
 // NewDrafter returns a Drafter that renders with engine.
 func NewDrafter(reader lookup.Reader, objects Inputs, engine *render.Engine) (*Drafter, error) {
 	blueprints, err := newBlueprints(engine)
-	return &Drafter{Reader: reader, inputs: objects, blueprints: blueprints}, err
+	return &Drafter{Reader: reader, Clock: clock.RealClock{}, inputs: objects, blueprints: blueprints}, err
 }
 
 // Forget drops what is remembered of a Hydration's last draft.
 func (r *Drafter) Forget(key client.ObjectKey) { r.announced.drafts.Delete(key) }
 
 // Sync stores h's draft, if it needs one, and names it in h's status. Its error
-// is the outcome for status.Summarize.
+// is the outcome for conditions.Summarize.
 func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 	r.Forget(client.ObjectKeyFromObject(h))
 	h.Status.RefusedOutput = ""
@@ -78,32 +76,32 @@ func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 // draft describes h's draft, if it needs one.
 func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary string, err error) {
 	h.Status.Conflicts = nil
-	// Each input is echoed before it is read. If it changes in between, the set
-	// waits for the pass that the change brings.
-	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
-	if repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo); err == nil {
-		h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
-		if l, err := r.Ledger(ctx, repo); err == nil {
-			h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
-		}
-	}
-	in, err := r.gather(ctx, h)
+	r.echoInputs(ctx, h)
+	in, job, err := r.gather(ctx, h)
 	if err != nil {
 		return "", err
 	}
 	// The Hydration that has the folder goes on working, and shows the conflict
-	// once it is done. Any other holds.
+	// once it is done. Any other stops here.
 	conflict := r.conflict(ctx, h)
 	if to := h.Spec.Downstream; conflict != nil && !in.Ledgers[to.Repo].Folder(to.Package).OwnedBy(draft.OwnerOf(h)) {
 		return "", conflict
 	}
+	if draft.NeedsRender(h, in) {
+		files, err := r.render(ctx, h, job)
+		in.Render = &draft.Render{Files: files, Err: err}
+	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)
-	if err == nil {
-		err = r.Store.Put(ctx, decision.Blobs)
+	h.Status = decision.Status
+	if err != nil {
+		return "", err
 	}
-	if err != nil || decision.Draft == nil {
-		return "", cmp.Or(err, conflict)
+	if err := r.Store.Put(ctx, decision.Blobs); err != nil {
+		return "", err
+	}
+	if decision.Draft == nil {
+		return "", conflict
 	}
 	notes, err := r.propose(ctx, h, decision, in, was)
 	return strings.Join(append([]string{decision.Summary}, notes...), "; "), err
@@ -127,34 +125,4 @@ func (r *Drafter) propose(ctx context.Context, h *v1alpha1.Hydration, decision d
 		draft.Retract(&h.Status)
 	}
 	return notes, err
-}
-
-func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.Input, err error) {
-	in.Get, in.Now = r.Store.Getter(ctx), time.Now()
-	in.Active = func(owner lock.Owner) bool {
-		other := &v1alpha1.Hydration{}
-		return r.Cache.Get(ctx, client.ObjectKey(owner), other, client.UnsafeDisableDeepCopy) == nil && other.Spec.State != v1alpha1.Absent
-	}
-	if h.Pin() == nil {
-		h.Status.Rollback = nil
-	}
-	switch {
-	case h.Spec.State == v1alpha1.Absent:
-	case h.Pin() != nil:
-		in.Want, err = r.restore(ctx, h)
-	default:
-		in.Want, err = r.want(ctx, h)
-	}
-	if err != nil {
-		return in, err
-	}
-	if in.Ledgers, err = r.ledgers(ctx, h); err != nil {
-		return in, err
-	}
-	if draft.Unpublished(&h.Status) {
-		if in.Previous, err = store.Read[draft.Draft](ctx, r.Store, h.Status.Draft.Digest); errors.Is(err, blob.ErrMissing) {
-			err = nil
-		}
-	}
-	return in, err
 }

@@ -1,21 +1,15 @@
 package hydrate
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/images"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
-	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -23,75 +17,65 @@ import (
 // askingTime is how long one site's question stands for all of its set.
 const askingTime = 3 * time.Second
 
-// ErrAsked is worth no status write. As for a missing blob, the wait is short.
-var ErrAsked = fmt.Errorf("another site has asked for pins that are %w yet", blob.ErrMissing)
+// ErrAsked says that another site of the set has just asked about the same images. It is
+// not worth a status write.
+var ErrAsked = problem.Poll("another site has asked the Repository to resolve these images")
 
-// pin turns want into the same folder with its images pinned.
-func (r *Drafter) pin(ctx context.Context, h *v1alpha1.Hydration, want *draft.Want) (*draft.Want, error) {
-	policy := h.Spec.Images
-	if policy == nil {
-		h.Status.Images = nil
-		return want, nil
-	} else if h.Spec.AsBlueprint != nil {
-		return nil, problem.Stall(v1alpha1.InvalidImageReason, "a published blueprint keeps its tags: set images on the sets that use it")
-	}
-	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
-	if err = cmp.Or(images.Check(policy), err); err != nil {
-		return nil, err
-	}
-	l, errLedger := r.Ledger(ctx, repo)
-	book, errBook := r.Images(ctx, repo)
-	if err := cmp.Or(errLedger, errBook); err != nil {
-		return nil, err
-	}
-
-	var found []images.Ref
-	render := sync.OnceValues(func() (files tree.Files, err error) {
-		if files, err = want.Render(); err == nil {
-			var warnings []string
-			found, warnings, err = images.Find(policy, files)
-			warn(&h.Status, warnings)
-		}
-		return files, err
-	})
-	var locked *lock.Images
-	var fingerprint string
-	if f := l.Folder(h.Spec.Downstream.Package); f.OwnedBy(draft.OwnerOf(h)) {
-		locked, fingerprint = l.Images[f.Images], f.Lock.Fingerprint
-	}
-	asking, page := images.Asking(want.Fingerprint, policy), book.Page(images.ScopeOf(h))
-	questions, known := images.Recall(asking, h.Status.Images, locked, fingerprint)
-	if !known {
-		if _, err := render(); err != nil {
-			return nil, err
-		}
-		questions = found
-	}
-	if err := r.settle(h, asking, questions, page); err != nil {
-		return nil, err
-	}
-
-	pinned := *want
-	pinned.Fingerprint, pinned.Inputs.Images = images.Fingerprint(asking, h.Status.Images.Pins), images.Lock(h)
-	pinned.Render = func() (tree.Files, error) {
-		files, err := render()
-		if err != nil {
-			return nil, err
-		} else if !slices.Equal(found, questions) {
-			// A new renderer, or a chart's chance: the next pass starts from these.
-			return nil, cmp.Or(r.settle(h, asking, found, page), errors.New("the same inputs now give other images"))
-		}
-		return images.Write(policy, files, h.Status.Images.Pins)
-	}
-	return &pinned, nil
+// pinning is what one site asks about its images, and what its Repository has answered.
+type pinning struct {
+	// asking is a digest of the inputs that give questions.
+	asking    string
+	questions []images.Ref
+	page      images.Page
 }
 
-// settle puts the pins into h's status, and fails while one is missing.
-func (r *Drafter) settle(h *v1alpha1.Hydration, asking string, questions []images.Ref, page images.Page) error {
-	unanswered, err := images.Settle(h, asking, questions, page)
+// pinImages puts the digests of h's images into its status, and fails while one is missing.
+// fingerprint is that of the render's inputs. It runs job only if no status or lock says
+// which images they give.
+func (r *Drafter) pinImages(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, fingerprint string) (*pinning, error) {
+	if h.Spec.AsBlueprint != nil {
+		return nil, problem.Stall(v1alpha1.InvalidImageReason, "a published blueprint keeps its tags: set images on the sets that use it")
+	}
+	if err := images.Check(h.Spec.Images); err != nil {
+		return nil, err
+	}
+	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
+	if err != nil {
+		return nil, err
+	}
+	l, err := r.Ledger(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := r.Images(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+
+	var locked *lock.Images
+	var lockedFingerprint string
+	if f := l.Folder(h.Spec.Downstream.Package); f.OwnedBy(draft.OwnerOf(h)) {
+		locked, lockedFingerprint = l.Images[f.Images], f.Lock.Fingerprint
+	}
+	p := &pinning{asking: images.Asking(fingerprint, h.Spec.Images), page: resolved.Page(images.ScopeOf(h))}
+	var known bool
+	p.questions, known = images.Recall(p.asking, h.Status.Images, locked, lockedFingerprint)
+	if !known {
+		if err := job.run(ctx, h); err != nil {
+			return nil, err
+		}
+		p.questions = job.found
+	}
+	return p, r.answer(h, p)
+}
+
+// answer puts the answers to p's questions into h's status, and fails while one is missing.
+func (r *Drafter) answer(h *v1alpha1.Hydration, p *pinning) error {
+	unanswered, err := images.Settle(h, p.asking, p.questions, p.page)
 	if err != nil || len(unanswered) == 0 {
 		return err
-	} else if r.askers.leftToOthers(h, unanswered) {
+	}
+	if r.askers.leftToOthers(h, unanswered, r.Clock.Now()) {
 		return ErrAsked
 	}
 	var names []string
@@ -121,10 +105,10 @@ type asker struct {
 }
 
 // leftToOthers reports whether other sites have just asked all the questions.
-func (a *askers) leftToOthers(h *v1alpha1.Hydration, questions []images.Ref) bool {
+func (a *askers) leftToOthers(h *v1alpha1.Hydration, questions []images.Ref, now time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now, left := time.Now(), true
+	left := true
 	if a.first == nil {
 		a.first = map[question]asker{}
 	}

@@ -18,22 +18,22 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// Blueprint pins h's blueprint, and returns the way to its files.
+// Blueprint returns what a lock records of h's blueprint, and a function that reads its files.
 func (r *Drafter) Blueprint(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
 	if h.Spec.Upstream.ConfigMap != "" {
 		return r.heldSource(ctx, h)
 	}
 	source, origin, err := r.Source(ctx, h.Namespace, h.Spec.Upstream)
-	pin := origin.Pin(source)
+	record := origin.Pin(source)
 	if versions := origin.Range(h.Spec.Upstream.Revision); err == nil && versions != "" {
-		err = r.checkNotLower(ctx, h, versions, pin)
+		err = r.checkNotLower(ctx, h, versions, record)
 	}
-	return pin, func() (render.Source, error) { return catalog.ReadBlueprint(r.Store.Getter(ctx), source.Digest) }, err
+	return record, func() (render.Source, error) { return catalog.ReadBlueprint(r.Store.Getter(ctx), source.Digest) }, err
 }
 
 // checkNotLower holds a range whose published version has gone, since a stale
 // mirror or a deleted tag must not downgrade a site.
-func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, versions string, pin lock.Blueprint) error {
+func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, versions string, record lock.Blueprint) error {
 	repo := h.Spec.Downstream.Repo
 	if published := h.Status.Published; published != nil {
 		repo = published.Repo
@@ -45,38 +45,38 @@ func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, vers
 		return err
 	}
 	for _, f := range l.OwnedBy(draft.OwnerOf(h)) {
-		if !catalog.Above(versions, f.Record.Revision, pin.Revision) || f.Record.Blueprint == blob.Short(pin.Digest, v1alpha1.ShortDigest) {
+		if !catalog.Above(versions, f.Record.Revision, record.Revision) || f.Record.Blueprint == blob.Short(record.Digest, v1alpha1.ShortDigest) {
 			continue
 		}
 		// Another package's version is no measure. Without the draft, holding is the safe guess.
 		if d, err := store.Read[draft.Draft](ctx, r.Store, f.Lock.Draft); err == nil && d.Write != nil {
-			if was := d.Write.Inputs.Blueprint; was.URL != pin.URL || was.Directory != pin.Directory || was.Package != pin.Package {
+			if was := d.Write.Inputs.Blueprint; was.URL != record.URL || was.Directory != record.Directory || was.Package != record.Package {
 				continue
 			}
 		}
 		return problem.Stall(v1alpha1.RevisionNotFoundReason,
 			"Repository %q does not offer the published version %s of package %q: to go back to %s, name that, or a range without %[2]s",
-			h.Spec.Upstream.Repo, f.Record.Revision, pin.Package, pin.Revision)
+			h.Spec.Upstream.Repo, f.Record.Revision, record.Package, record.Revision)
 	}
 	return nil
 }
 
 // heldSource is Blueprint for files that are held in the cluster.
 func (r *Drafter) heldSource(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
-	pin := lock.Blueprint{ConfigMap: h.Spec.Upstream.ConfigMap, Package: h.Spec.Downstream.Package}
-	o, err := r.inputs.Get(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), h.Namespace, pin.ConfigMap)
+	record := lock.Blueprint{ConfigMap: h.Spec.Upstream.ConfigMap, Package: h.Spec.Downstream.Package}
+	o, err := r.inputs.Get(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), h.Namespace, record.ConfigMap)
 	if err != nil {
-		return pin, nil, err
+		return record, nil, err
 	} else if o == nil {
-		return pin, nil, problem.Stall(v1alpha1.InputMissingReason, "there is no ConfigMap %q", pin.ConfigMap)
+		return record, nil, problem.Stall(v1alpha1.InputMissingReason, "there is no ConfigMap %q", record.ConfigMap)
 	}
 	encoded, _, _ := unstructured.NestedString(o.Object, "binaryData", v1alpha1.ArchiveKey)
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil || len(data) == 0 {
-		return pin, nil, problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no binaryData %s", pin.ConfigMap, v1alpha1.ArchiveKey)
+		return record, nil, problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no binaryData %s", record.ConfigMap, v1alpha1.ArchiveKey)
 	}
-	pin.Digest = blob.Sum(data)
-	return pin, func() (render.Source, error) {
+	record.Digest = blob.Sum(data)
+	return record, func() (render.Source, error) {
 		files, err := archive.Unpack(data)
 		return render.Source{Files: files, Dir: "."}, renderFailed(err)
 	}, nil

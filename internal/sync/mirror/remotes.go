@@ -4,7 +4,6 @@
 package mirror
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -82,8 +81,9 @@ func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedge
 	}
 	// The ledger and the catalog can each fail without holding up the other.
 	errCatalog := r.syncCatalog(ctx, repo, from, m)
-	err = cmp.Or(errCatalog, err, conflict, checkRule(repo))
-	if repo.Status.Commit = ""; ok {
+	err = problem.Join(errCatalog, err, conflict, checkRule(repo))
+	repo.Status.Commit = ""
+	if ok {
 		repo.Status.Commit = inGit.mirror.Tip.Commit
 	}
 	message, unread := from.outcome()
@@ -91,7 +91,7 @@ func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedge
 	if l := repo.Status.Ledger; l != nil && l.Ownerless > 0 {
 		message += fmt.Sprintf("; no Hydration owns %s any more: %s", text.Count(l.Ownerless, "folder"), text.Names(l.OwnerlessPaths, int(l.Ownerless)))
 	}
-	return message, cmp.Or(err, unread)
+	return message, problem.Join(err, unread)
 }
 
 func checkRule(repo *v1alpha1.Repository) error {
