@@ -49,21 +49,31 @@ on one machine, or in PostgreSQL. If it is lost, they rebuild it from Git and co
 	}
 	flags := cmd.Flags()
 	cluster.AddFlags(flags)
-	flags.StringVar(&options.Store, "store", "", "where drafts and plans are kept: a SQLite `FILE`, created if missing, or a postgres:// address")
-	flags.DurationVar(&options.Retention, "store-retention", controllers.DefaultRetention, "how long the store keeps what is no longer in use")
+	flags.StringVar(&options.Store, "store", "",
+		"where drafts and plans are kept: a SQLite `FILE`, created if missing, or a postgres:// address")
+	flags.DurationVar(&options.Retention, "store-retention", controllers.DefaultRetention,
+		"how long the store keeps what is no longer in use")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "namespaces to work in (default: all)")
-	flags.StringVar(&options.LeaseNamespace, "lease-namespace", "", "elect a leader, with a Lease in this `NAMESPACE` (default: no election)")
-	flags.DurationVar(&options.LeaseDuration, "lease-duration", controllers.DefaultLeaseDuration, "how long a leader that has died is waited for")
-	flags.StringVar(&options.LeaderPod, "leader-pod", "", "`NAME` of this pod in --lease-namespace, to label sluice.dev/leader=true while it leads")
+	flags.StringVar(&options.LeaseNamespace, "lease-namespace", "",
+		"elect a leader, with a Lease in this `NAMESPACE` (default: no election)")
+	flags.DurationVar(&options.LeaseDuration, "lease-duration", controllers.DefaultLeaseDuration,
+		"how long a leader that has died is waited for")
+	flags.StringVar(&options.LeaderPod, "leader-pod", "",
+		"`NAME` of this pod in --lease-namespace, to label sluice.dev/leader=true while it leads")
 	flags.StringSliceVar(&options.Controllers, "controllers", controllers.Names(), "reconcilers to run")
 	flags.StringSliceVar(&options.InputKinds, "input-kinds", inputs.DefaultKinds, "kinds that can be selected and injected, as Kind.group")
-	flags.StringVar(&options.HealthAddress, "health-address", "", "`HOST:PORT` on which to receive the events of clusters' Flux (default: none)")
-	flags.StringVar(&options.WebhookAddress, "webhook-address", "", "`HOST:PORT` on which to receive Git servers' push webhooks (default: none)")
-	flags.StringVar(&options.Files.Address, "files-address", "", "`HOST:PORT` on which to serve packages and drafts to the command line (default: a free loopback port)")
-	flags.StringVar(&options.Files.Service, "files-service", "", "`NAMESPACE/NAME:PORT` of the Service that leads to --files-address, for a manager inside the cluster")
+	flags.StringVar(&options.HealthAddress, "health-address", "",
+		"`HOST:PORT` on which to receive the events of clusters' Flux (default: none)")
+	flags.StringVar(&options.WebhookAddress, "webhook-address", "",
+		"`HOST:PORT` on which to receive Git servers' push webhooks (default: none)")
+	flags.StringVar(&options.Files.Address, "files-address", "",
+		"`HOST:PORT` on which to serve packages and drafts to the command line (default: a free loopback port)")
+	flags.StringVar(&options.Files.Service, "files-service", "",
+		"`NAMESPACE/NAME:PORT` of the Service that leads to --files-address, for a manager inside the cluster")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", "", "`HOST:PORT` on which to serve Prometheus metrics (default: none)")
 	flags.StringVar(&options.ProbeAddress, "probe-address", "", "`HOST:PORT` on which to serve /healthz and /readyz (default: none)")
-	flags.StringVar(&options.ProfileAddress, "profile-address", "", "`HOST:PORT` on which to serve Go's profiles, to anyone who connects (default: none)")
+	flags.StringVar(&options.ProfileAddress, "profile-address", "",
+		"`HOST:PORT` on which to serve Go's profiles, to anyone who connects (default: none)")
 	cli.AddFunctionsFlag(flags, &options.Functions)
 	cobra.CheckErr(cmd.MarkFlagRequired("store"))
 	return cli.Conform(cmd)

@@ -7,9 +7,9 @@ import (
 	"runtime/metrics"
 )
 
-// Rendering makes much garbage. No one GOGC suits every fleet: a small one would
-// spend its time collecting, or a large one would need twice its heap. So garbage
-// gets a fixed room, which shrinks to a share of the heap as that nears softLimit.
+// Rendering makes much garbage, and no single GOGC suits every fleet: a small fleet would
+// spend its time collecting, or a large one would need twice its heap. So garbage gets a
+// fixed budget, which shrinks to a share of the heap as the heap nears softLimit.
 const (
 	garbageBytes      = 192 << 20
 	softLimit         = 448 << 20

@@ -45,7 +45,8 @@ func newServers() *servers {
 		}
 		ctx, binding := context.Background(), roleBinding("", "manager")
 		return errors.Join(s.cluster.ApplyFile(ctx, "config/rbac/role.yaml"),
-			s.cluster.Client.Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: binding.ObjectMeta, RoleRef: binding.RoleRef, Subjects: binding.Subjects}))
+			s.cluster.Client.Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: binding.ObjectMeta, RoleRef: binding.RoleRef,
+				Subjects: binding.Subjects}))
 	})
 	return s
 }
@@ -99,7 +100,8 @@ func (w *world) cluster(ts *testscript.TestScript, args []string) {
 	ts.Check(errors.Join(api.Create(w.ctx, roleBinding(w.namespace, "approver")), api.Create(w.ctx, roleBinding(w.namespace, "viewer"))))
 
 	config, admin := clientcmdapi.NewConfig(), w.servers.users["admin"]
-	config.CurrentContext, config.Clusters["test"] = "admin", &clientcmdapi.Cluster{Server: admin.Host, CertificateAuthorityData: admin.CAData}
+	config.CurrentContext, config.Clusters["test"] = "admin", &clientcmdapi.Cluster{Server: admin.Host,
+		CertificateAuthorityData: admin.CAData}
 	for name, user := range w.servers.users {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: user.CertData, ClientKeyData: user.KeyData}
 		config.Contexts[name] = &clientcmdapi.Context{Cluster: "test", AuthInfo: name, Namespace: w.namespace}

@@ -34,7 +34,7 @@ func advise(cmd *cobra.Command, err error) error {
 			message += "\n" + next
 		}
 	}
-	message = respell(cmd.Root(), message)
+	message = adaptCommands(cmd.Root(), message)
 	if message == err.Error() {
 		return err
 	}

@@ -29,7 +29,7 @@ type decideOptions struct {
 	output  outputFlag
 
 	// shown is the summary that was printed, and made is the Approval that was created. Either may be nil.
-	shown *diff.Review
+	shown *diff.Report
 	made  *v1alpha1.Approval
 }
 

@@ -31,7 +31,8 @@ func TestApprovingListsTheApprovalsOnce(t *testing.T) {
 	api := &approvalLister{items: []v1alpha1.Approval{
 		{Spec: v1alpha1.ApprovalSpec{Subject: upf, Decision: v1alpha1.Approve, Approver: "alice", ExpiresAt: new(metav1.Now())}},
 		{Spec: v1alpha1.ApprovalSpec{Subject: upf, Decision: v1alpha1.Reject, Approver: "bob"}},
-		{Spec: v1alpha1.ApprovalSpec{Subject: v1alpha1.Subject{Kind: v1alpha1.HydrationKind, Name: "upf"}, Decision: v1alpha1.Reject, Approver: "eve"}},
+		{Spec: v1alpha1.ApprovalSpec{Subject: v1alpha1.Subject{Kind: v1alpha1.HydrationKind, Name: "upf"}, Decision: v1alpha1.Reject,
+			Approver: "eve"}},
 	}}
 	s := &subjectClient{Ref: subject.Ref{Subject: upf}, api: api}
 	o := decideOptions{Request: vote.Request{Decision: v1alpha1.Approve}}

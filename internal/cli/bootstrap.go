@@ -31,57 +31,42 @@ func newBootstrapCommand() *cobra.Command {
 
 func newFluxCommand() *cobra.Command {
 	var flux bootstrap.Flux
-	cmd := newSyncCommand("flux", "a GitRepository and a Kustomization", "flux-system", func(s bootstrap.Sync, repo *v1alpha1.RepositorySpec) ([]byte, []string, error) {
-		var notes []string
-		if repo.SecretRef != nil && flux.Secret == "" {
-			notes = append(notes, "The Repository uses credentials. If reading takes any, give the cluster read-only ones, and name their Secret with --secret.")
-		}
-		if repo.Commit.SigningSecretRef != nil && flux.VerifySecret == "" {
-			notes = append(notes, "The Repository signs its commits. Flux checks them only with --verify-secret.")
-		}
-		objects, err := flux.Objects(s)
-		return objects, notes, err
-	})
+	cmd := newSyncCommand("flux", "a GitRepository and a Kustomization", "flux-system", &flux)
 	flags := cmd.Flags()
 	flags.StringVar(&flux.Secret, "secret", "", "the `NAME` of the cluster's Secret with its Git credentials")
-	flags.StringVar(&flux.VerifySecret, "verify-secret", "", "the `NAME` of the cluster's Secret with the public keys that may sign commits")
+	flags.StringVar(&flux.VerifySecret, "verify-secret", "",
+		"the `NAME` of the cluster's Secret with the public keys that may sign commits")
 	flags.BoolVar(&flux.Wait, "wait", false, "report readiness only once the applied objects are ready, as a health check needs")
 	return cmd
 }
 
 func newArgoCDCommand() *cobra.Command {
 	var argo bootstrap.ArgoCD
-	cmd := newSyncCommand("argocd", "an Application", "argocd", func(s bootstrap.Sync, repo *v1alpha1.RepositorySpec) ([]byte, []string, error) {
-		var notes []string
-		if repo.SecretRef != nil {
-			notes = append(notes, "The Repository uses credentials. If reading takes any, give Argo CD read-only ones with `argocd repo add`.")
-		}
-		if repo.Commit.SigningSecretRef != nil && len(argo.Keys) == 0 {
-			notes = append(notes, "The Repository signs its commits. Argo CD checks them only with --verify-key.")
-		}
-		objects, err := argo.Objects(s)
-		return objects, notes, err
-	})
-	cmd.Flags().StringSliceVar(&argo.Keys, "verify-key", nil, "the `ID` of a PGP key that may sign commits, which adds an AppProject; can be repeated")
+	cmd := newSyncCommand("argocd", "an Application", "argocd", &argo)
+	cmd.Flags().StringSliceVar(&argo.Keys, "verify-key", nil,
+		"the `ID` of a PGP key that may sign commits, which adds an AppProject; can be repeated")
 	return cmd
 }
 
-// syncWriter returns one tool's objects, and what its user should know. repo is
-// empty if the flags say it all.
-type syncWriter func(s bootstrap.Sync, repo *v1alpha1.RepositorySpec) (objects []byte, notes []string, err error)
+// syncTool is Flux or Argo CD.
+type syncTool interface {
+	Objects(s bootstrap.Sync) ([]byte, error)
+	// Notes gets an empty spec if the command names no Repository.
+	Notes(repo *v1alpha1.RepositorySpec) []string
+}
 
-func newSyncCommand(tool, prints, namespace string, write syncWriter) *cobra.Command {
+func newSyncCommand(name, prints, namespace string, tool syncTool) *cobra.Command {
 	var (
 		cluster Cluster
 		given   bootstrap.Sync
 	)
 	cmd := &cobra.Command{
-		Use:   tool + " [hydration/NAME | repository/NAME]",
+		Use:   name + " [hydration/NAME | repository/NAME]",
 		Short: "Print " + prints + " for a site's folder",
 		Long:  "Print " + prints + " for a site's folder." + bootstrapSources,
 		Example: fmt.Sprintf(`  sluice bootstrap %[1]s --url https://git.example.com/fleet.git --path clusters/lab
   sluice bootstrap %[1]s hydration/upf-lab | kubectl --context lab apply -f -
-  sluice bootstrap %[1]s repository/fleet --path clusters/lab`, tool),
+  sluice bootstrap %[1]s repository/fleet --path clusters/lab`, name),
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && cmd.Flags().Changed("namespace") {
@@ -91,11 +76,11 @@ func newSyncCommand(tool, prints, namespace string, write syncWriter) *cobra.Com
 			if err != nil {
 				return err
 			}
-			objects, notes, err := write(s, repo)
+			objects, err := tool.Objects(s)
 			if err != nil {
 				return err
 			}
-			for _, note := range notes {
+			for _, note := range tool.Notes(repo) {
 				fmt.Fprintln(cmd.ErrOrStderr(), note)
 			}
 			_, err = cmd.OutOrStdout().Write(objects)
@@ -113,14 +98,18 @@ func newSyncCommand(tool, prints, namespace string, write syncWriter) *cobra.Com
 }
 
 // completeSync fills in what the flags leave out, from the object in args, if any.
-func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []string) (_ bootstrap.Sync, _ *v1alpha1.RepositorySpec, err error) {
-	repo, folder := &v1alpha1.RepositorySpec{}, ""
+func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []string) (bootstrap.Sync, *v1alpha1.RepositorySpec, error) {
+	repo := &v1alpha1.RepositorySpec{}
+	var folder string
+	var err error
 	if len(args) > 0 {
 		if repo, folder, err = c.deploymentOf(ctx, args[0]); err != nil {
 			return s, nil, err
 		}
 	}
-	s.URL, s.Branch, s.Path = cmp.Or(s.URL, repo.Git.URL), cmp.Or(s.Branch, repo.Git.Branch, "main"), cmp.Or(s.Path, folder)
+	s.URL = cmp.Or(s.URL, repo.Git.URL)
+	s.Branch = cmp.Or(s.Branch, repo.Git.Branch, "main")
+	s.Path = cmp.Or(s.Path, folder)
 	switch {
 	case s.URL == "":
 		return s, nil, errors.New("give --url and --path, or name a hydration/NAME or repository/NAME")

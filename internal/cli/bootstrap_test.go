@@ -10,7 +10,8 @@ func TestBootstrapFromFlags(t *testing.T) {
 	for _, c := range []struct{ args, prints, refuses string }{
 		{args: "flux --path ./clusters/a/" + web, prints: "  deletionPolicy: Orphan\n  interval: 10m\n  path: ./clusters/a\n  prune: true\n"},
 		{args: "flux --path ." + web, prints: "path: ./\n"},
-		{args: "flux --path a --branch 1.10 --name no" + web, prints: "  name: \"no\"\n  namespace: flux-system\nspec:\n  interval: 1m\n  ref:\n    branch: \"1.10\"\n"},
+		{args: "flux --path a --branch 1.10 --name no" + web,
+			prints: "  name: \"no\"\n  namespace: flux-system\nspec:\n  interval: 1m\n  ref:\n    branch: \"1.10\"\n"},
 		{args: "flux --path a --secret reader" + ssh, prints: "  secretRef:\n    name: reader\n"},
 		{args: "flux --path a --verify-secret keys" + web, prints: "  verify:\n    mode: HEAD\n    secretRef:\n      name: keys\n"},
 		{args: "flux --path a --wait" + web, prints: "  wait: true\n"},
@@ -45,7 +46,8 @@ func TestBootstrapFromFlags(t *testing.T) {
 		switch err := cmd.ExecuteContext(t.Context()); {
 		case c.refuses == "" && (err != nil || !strings.Contains(out.String(), c.prints)):
 			t.Errorf("%s: got %v, and want %q in\n%s", c.args, err, c.prints, &out)
-		case c.refuses != "" && (err == nil || out.Len() > 0 || !strings.Contains(err.Error(), c.refuses) || strings.Contains(err.Error(), "hunter2")):
+		case c.refuses != "" && (err == nil || out.Len() > 0 || !strings.Contains(err.Error(), c.refuses) ||
+			strings.Contains(err.Error(), "hunter2")):
 			t.Errorf("%s: got %v and %q, want an error with %q", c.args, err, &out, c.refuses)
 		}
 	}

@@ -61,7 +61,7 @@ allowed to look at is "unknown", and does not fail it.`,
 				return err
 			}
 			for i := range results {
-				results[i].Advice = respell(cmd.Root(), results[i].Advice)
+				results[i].Advice = adaptCommands(cmd.Root(), results[i].Advice)
 			}
 			return reportChecks(cmd.OutOrStdout(), &output, results)
 		},
@@ -74,12 +74,16 @@ allowed to look at is "unknown", and does not fail it.`,
 
 func (c *checker) run(ctx context.Context) (results []check.Result, err error) {
 	c.cluster.defaultTimeout(checkRequestTimeout)
-	if c.api, c.namespace, err = c.cluster.connect(); err != nil {
+	api, namespace, err := c.cluster.connect()
+	if err != nil {
 		return nil, err
 	}
+	c.api = api
+	c.namespace = namespace
 	server, err := c.serverVersion()
 	if err != nil {
-		if results = append(results, c.failure("API server", err)); !apierrors.IsForbidden(err) {
+		results = append(results, c.failure("API server", err))
+		if !apierrors.IsForbidden(err) {
 			return results, nil
 		}
 	} else {
@@ -115,7 +119,8 @@ func (c *checker) serverVersion() (string, error) {
 func (c *checker) failure(name string, err error) check.Result {
 	r := check.Result{Name: name, Verdict: check.Broken, Message: err.Error(), Advice: c.cluster.advice(err)}
 	if apierrors.IsForbidden(err) {
-		r.Verdict, r.Message = check.Unknown, "you are not allowed to look: "+r.Message
+		r.Verdict = check.Unknown
+		r.Message = "you are not allowed to look: " + r.Message
 	}
 	return r
 }
@@ -127,7 +132,8 @@ func (c *checker) checkPart(ctx context.Context, part check.Part) []check.Result
 	denied := "you are not allowed to look"
 	if apierrors.IsForbidden(err) && part.Defines() != "" {
 		// Discovery tells everyone whether a kind is served.
-		if _, unserved := c.api.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(part.Defines()).GroupKind(), v1alpha1.GroupVersion.Version); unserved != nil {
+		kind := v1alpha1.GroupVersion.WithKind(part.Defines())
+		if _, unserved := c.api.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); unserved != nil {
 			err = unserved
 		}
 		denied = "it is installed, but " + denied + " at its version"
@@ -153,7 +159,7 @@ func (c *checker) checkPart(ctx context.Context, part check.Part) []check.Result
 func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
 	files, err := c.cluster.files(c.api, 0)
 	if err == nil {
-		// One that has just started needs a moment to name its address.
+		// A manager that has just started needs a moment to publish its address.
 		err = poll(ctx, c.timeout, func() (bool, error) {
 			var repos v1alpha1.RepositoryList
 			var sets v1alpha1.PackageVariantSetList
@@ -177,7 +183,9 @@ func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
 	return results
 }
 
-func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v1alpha1.PackageVariantSet, repos []v1alpha1.Repository) check.Result {
+func (c *checker) findManager(
+	ctx context.Context, files *serve.Client, sets []v1alpha1.PackageVariantSet, repos []v1alpha1.Repository,
+) check.Result {
 	const start = "Start `sluice manager` or read its log, and see that its --namespaces and --controllers leave nothing out."
 	result := func(verdict check.Verdict, advice, message string) check.Result {
 		return check.Result{Name: managerCheck, Verdict: verdict, Message: message, Advice: advice}
@@ -194,11 +202,13 @@ func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v
 		place := endpoint.Address + endpoint.Service
 		if slices.Contains(places, place) {
 			continue
-		} else if place == "" {
-			return result(check.Broken, start, fmt.Sprintf("none has named its address on Repository %s/%s", repos[i].Namespace, repos[i].Name))
+		}
+		if place == "" {
+			return result(check.Broken, start, "none has named its address on Repository "+repos[i].Namespace+"/"+repos[i].Name)
 		}
 		if err := files.Ping(ctx, &repos[i]); err != nil && c.mayNotProxy(ctx, endpoint.Service) {
-			return result(check.Unknown, "Ask for the role sluice-viewer in that Service's namespace.", "you are not allowed to look through the Service "+place)
+			return result(check.Unknown, "Ask for the role sluice-viewer in that Service's namespace.",
+				"you are not allowed to look through the Service "+place)
 		} else if err != nil {
 			return result(check.Broken, start, err.Error())
 		}
@@ -207,13 +217,15 @@ func (c *checker) findManager(ctx context.Context, files *serve.Client, sets []v
 	return result(check.OK, "", "it answers at "+text.Names(places, len(places)))
 }
 
-// mayNotProxy reports whether RBAC closes the way through a NAMESPACE/NAME:PORT.
+// mayNotProxy reports whether RBAC forbids the caller to proxy to a Service, given as NAMESPACE/NAME:PORT.
 func (c *checker) mayNotProxy(ctx context.Context, service string) bool {
 	namespace, name, ok := strings.Cut(service, "/")
 	if !ok {
 		return false
 	}
-	allowed, err := canI(ctx, c.api, authorizationv1.ResourceAttributes{Namespace: namespace, Name: name, Verb: "get", Resource: "services", Subresource: "proxy"})
+	allowed, err := canI(ctx, c.api, authorizationv1.ResourceAttributes{
+		Namespace: namespace, Name: name, Verb: "get", Resource: "services", Subresource: "proxy",
+	})
 	return err == nil && !allowed
 }
 

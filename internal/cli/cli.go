@@ -26,7 +26,8 @@ func NewCommand() *cobra.Command {
 	root.AddCommand(
 		newDiffCommand(), newApproveCommand(), newRejectCommand(), newExplainCommand(), newUICommand(),
 		newStatusCommand(), newHistoryCommand(), newDriftCommand(),
-		newSuspendCommand(), newResumeCommand(), newReconcileCommand(), newRollbackCommand(), newUnpinCommand(), newEditCommand(), newResolveCommand(),
+		newSuspendCommand(), newResumeCommand(), newReconcileCommand(),
+		newRollbackCommand(), newUnpinCommand(), newEditCommand(), newResolveCommand(),
 		newRenderCommand(), newPlanCommand(), newPkgCommand(),
 		newCheckCommand(), newBootstrapCommand(), newImportCommand(),
 		newVersionCommand(), newCompletionCommand(),

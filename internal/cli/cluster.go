@@ -200,7 +200,7 @@ func describeNamespace(namespace string) string {
 	return "namespace " + text.Line(namespace, 253)
 }
 
-// table returns one whose first column is the namespace, which only -A shows.
+// table returns a table whose first column is the namespace, which only -A shows.
 func (c *Cluster) table() *text.Table {
 	if c.allNamespaces {
 		return &text.Table{}

@@ -25,7 +25,8 @@ func TestRequestTimeoutEndsARequestThatHangs(t *testing.T) {
 		cmd, start := NewCommand(), time.Now()
 		cmd.SetArgs([]string{"--request-timeout=" + value, "status", "--kubeconfig", kubeconfig, "-n", "default"})
 		// Without the flag, discovery gives up after 32 seconds.
-		if err := cmd.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) || time.Since(start) > 20*time.Second {
+		if err := cmd.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) ||
+			time.Since(start) > 20*time.Second {
 			t.Errorf("%s: got %v after %s, want %q", value, err, time.Since(start), want)
 		}
 	}

@@ -50,7 +50,7 @@ PATH, named ` + completerName + `.`,
 	}
 }
 
-// addCompletion goes by cmd's usage line and its flags' names, and keeps what cmd has of its own.
+// addCompletion derives completions from cmd's usage line and the names of its flags. It keeps those that cmd has already.
 func addCompletion(cmd *cobra.Command) {
 	switch {
 	case cmd.ValidArgsFunction != nil, cmd.ValidArgs != nil:
@@ -110,7 +110,8 @@ func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, co
 	if err != nil || set.Kind != v1alpha1.PackageVariantSetKind {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	names := listNames(cmd, v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind), client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(set.Name)})
+	ofSet := client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(set.Name)}
+	names := listNames(cmd, v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind), ofSet)
 	for i, name := range names {
 		if short := strings.TrimPrefix(name, set.Name+"-"); strings.HasPrefix(short, typed) {
 			names[i] = short
@@ -119,16 +120,21 @@ func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, co
 	return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// listNames returns none if the cluster does not tell: a prompt is no place for an error.
+// listNames returns no names if the cluster cannot be read, because a completion cannot show an error.
 func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...client.ListOption) (names []string) {
 	cluster := clusterOf(cmd)
 	cluster.defaultTimeout(completionTimeout)
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if api, namespace, err := cluster.connect(); err == nil && api.List(cmd.Context(), &list, append(filter, client.InNamespace(namespace))...) == nil {
-		for i := range list.Items {
-			names = append(names, list.Items[i].Name)
-		}
+	api, namespace, err := cluster.connect()
+	if err != nil {
+		return nil
+	}
+	if err := api.List(cmd.Context(), &list, append(filter, client.InNamespace(namespace))...); err != nil {
+		return nil
+	}
+	for i := range list.Items {
+		names = append(names, list.Items[i].Name)
 	}
 	return names
 }

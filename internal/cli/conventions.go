@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,8 +23,8 @@ var helpGroups = []struct {
 	{"Set up:", []string{"manager", "check", "bootstrap", "import"}},
 }
 
-// conformRoot gives the whole tree kubectl's habits, so that no command has to
-// ask for them.
+// conformRoot applies kubectl's conventions to the whole tree, so that no command
+// has to set them up itself.
 func conformRoot(root *cobra.Command) *cobra.Command {
 	for _, group := range helpGroups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -41,9 +40,10 @@ func conformRoot(root *cobra.Command) *cobra.Command {
 	}
 	printHelp := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		// What a command only inherits, it accepts and has no use for.
+		// A leaf command ignores the flags that it only inherits, so its help hides them.
 		root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = !cmd.HasSubCommands() })
-		cmd.Long, cmd.Example = respell(root, cmd.Long), respell(root, cmd.Example)
+		cmd.Long = adaptCommands(root, cmd.Long)
+		cmd.Example = adaptCommands(root, cmd.Example)
 		printHelp(cmd, args)
 	})
 	root.SetFlagErrorFunc(flagError)
@@ -51,8 +51,8 @@ func conformRoot(root *cobra.Command) *cobra.Command {
 	return Conform(root)
 }
 
-// Conform gives cmd and those below it a place in the help, completion, and errors
-// that say what to do next. NewCommand has done so for its own.
+// Conform gives cmd and its subcommands a help group, completion, and errors that
+// say what to do next. NewCommand calls it for the commands of this package.
 func Conform(cmd *cobra.Command) *cobra.Command {
 	for _, child := range cmd.Commands() {
 		Conform(child)
@@ -73,7 +73,8 @@ func Conform(cmd *cobra.Command) *cobra.Command {
 
 // conformParent refuses a mistyped command, for which cobra would print the help and succeed.
 func conformParent(cmd *cobra.Command) {
-	cmd.Args, cmd.SuggestionsMinimumDistance = unknownCommand, 2
+	cmd.Args = unknownCommand
+	cmd.SuggestionsMinimumDistance = 2
 	if !cmd.Runnable() {
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
@@ -91,7 +92,10 @@ func conformLeaf(cmd *cobra.Command) {
 	validate, run := cmd.Args, cmd.RunE
 	if validate != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			err := cmp.Or(validate(cmd, joinSubject(cmd, args)), cmd.ValidateRequiredFlags())
+			err := validate(cmd, joinSubject(cmd, args))
+			if err == nil {
+				err = cmd.ValidateRequiredFlags()
+			}
 			if err == nil {
 				return nil
 			}
@@ -141,7 +145,8 @@ func flagError(cmd *cobra.Command, err error) error {
 	} else if unknown := unknownCommand(cmd, cmd.Flags().Args()); unknown != nil {
 		return unknown
 	}
-	return fmt.Errorf("%w\nOnly the flags that choose a cluster, a namespace and a user can stand before a command: see `%s --help`", err, cmd.CommandPath())
+	const hint = "Only the flags that choose a cluster, a namespace and a user can stand before a command"
+	return fmt.Errorf("%w\n%s: see `%s --help`", err, hint, cmd.CommandPath())
 }
 
 func usageError(cmd *cobra.Command, err error) error {

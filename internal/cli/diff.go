@@ -153,7 +153,7 @@ func (s *subjectClient) child(ctx context.Context, name string) (*subjectClient,
 // changed meanwhile, review replaces o with the version that it describes.
 func (s *subjectClient) review(
 	ctx context.Context, files *serve.Client, o conditions.Object, only *v1alpha1.LabelSelector,
-) (*diff.Review, error) {
+) (*diff.Report, error) {
 	if h, ok := o.(*v1alpha1.Hydration); ok {
 		return s.reviewSite(ctx, files, h)
 	}
@@ -162,7 +162,7 @@ func (s *subjectClient) review(
 	if err != nil {
 		return nil, err
 	}
-	r := &diff.Review{Subject: s.String()}
+	r := &diff.Report{Subject: s.String()}
 	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, only); err != nil {
 		return nil, err
 	}
@@ -170,8 +170,8 @@ func (s *subjectClient) review(
 	return r, nil
 }
 
-func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) (*diff.Review, error) {
-	r := &diff.Review{Subject: s.String(), Notes: s.siteNotes(ctx, h)}
+func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) (*diff.Report, error) {
+	r := &diff.Report{Subject: s.String(), Notes: s.siteNotes(ctx, h)}
 	if !draft.Unpublished(&h.Status) {
 		r.AddSiteWithoutDraft(h)
 		return r, nil

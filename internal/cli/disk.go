@@ -25,7 +25,7 @@ func readPackage(dir string) (render.Source, error) {
 	return collect(dir)
 }
 
-// collect looks beyond a folder only if its package does.
+// collect reads a package. It reads the checkout around the folder only if the package refers to files outside.
 func collect(dir string) (render.Source, error) {
 	source, err := render.Collect(os.DirFS(dir), ".")
 	if !errors.Is(err, render.ErrOutside) {

@@ -56,7 +56,8 @@ If anything fails, the spec stays as it was and your text is kept in a file.`,
 		},
 	}
 	cluster.addNamespacedFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&e.allowSecrets, "allow-secret-values", false, "store a Secret's values in the spec, where every reader of the Hydration sees them")
+	cmd.Flags().BoolVar(&e.allowSecrets, "allow-secret-values", false,
+		"store a Secret's values in the spec, where every reader of the Hydration sees them")
 	addTimeoutFlag(cmd.Flags(), &e.timeout)
 	return cmd
 }
@@ -97,7 +98,8 @@ func (e *siteEditor) site(ctx context.Context) (site editedSite, _ error) {
 	} else if h.Generation != generation {
 		return site, e.changed()
 	}
-	if site.Output, err = get.Files(output); err == nil && render != "" {
+	site.Output, err = get.Files(output)
+	if err == nil && render != "" {
 		site.Render, err = get.Files(render)
 	}
 	return site, err
@@ -144,8 +146,9 @@ func (e *siteEditor) run(cmd *cobra.Command) error {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
 	errEditor := runEditor(cmd, file)
-	typed, err := os.ReadFile(file)
-	switch err = errors.Join(errEditor, err); {
+	typed, errRead := os.ReadFile(file)
+	err = errors.Join(errEditor, errRead)
+	switch {
 	case bytes.Equal(typed, shown) || len(bytes.TrimSpace(typed)) == 0:
 		if err != nil {
 			return errors.Join(err, os.RemoveAll(dir))
@@ -209,7 +212,8 @@ func (e *siteEditor) write(ctx context.Context, seen *v1alpha1.Hydration, patche
 		if h.UID != seen.UID || h.Generation != seen.Generation {
 			return e.changed()
 		}
-		written, h.Spec.SitePatches = h, patches
+		h.Spec.SitePatches = patches
+		written = h
 		return nil
 	})
 	return written, err

@@ -20,7 +20,7 @@ func runEditor(cmd *cobra.Command, file string) error {
 	if runtime.GOOS == "windows" {
 		args = append(strings.Fields(cmp.Or(editor, "notepad")), file)
 	}
-	// Ctrl-C is the editor's to answer. Ending it would lose the text.
+	// Let the editor handle Ctrl-C itself. Killing it would lose the text.
 	run := exec.CommandContext(context.WithoutCancel(cmd.Context()), args[0], args[1:]...)
 	run.Stdin, run.Stdout, run.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	if err := run.Run(); err != nil {

@@ -43,14 +43,17 @@ folder holds, a warning says so, and no step is guessed.`,
   # A whole object as Git has it, for a program
   sluice explain hydration/upf-site-00007 Service/upf --published -o json`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if args = joinObject(args); len(args) < 2 || len(args) > 3 {
-				return errors.New("explain takes a site, an object and perhaps a field, as in `sluice explain hydration/NAME Deployment/upf spec.replicas`")
+			args = joinObject(args)
+			if len(args) < 2 || len(args) > 3 {
+				return errors.New("explain takes a site, an object and perhaps a field, " +
+					"as in `sluice explain hydration/NAME Deployment/upf spec.replicas`")
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			args = joinObject(args)
-			if question.Object = args[1]; len(args) > 2 {
+			question.Object = args[1]
+			if len(args) > 2 {
 				question.Field = args[2]
 			}
 			if err := explain.Check(question.Object, question.Field); err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// files returns the way to the manager's packages and drafts.
+// files returns a client for the manager's packages and drafts.
 func (c *Cluster) files(api client.Reader, timeout time.Duration) (*serve.Client, error) {
 	cfg, err := c.Config()
 	if err != nil {
@@ -24,28 +24,27 @@ func (c *Cluster) files(api client.Reader, timeout time.Duration) (*serve.Client
 	return serve.NewClient(cfg, api, timeout)
 }
 
-// shelf is a Repository with its catalog.
-type shelf struct {
+// repoCatalog is a Repository with its catalog.
+type repoCatalog struct {
 	repo *v1alpha1.Repository
 	*catalog.Catalog
 }
 
-// library is the catalogs of some Repositories.
-type library struct {
-	files   *serve.Client
-	shelves []shelf
-	// unread says which Repositories have none, and why.
+// catalogs holds the catalogs of some Repositories.
+type catalogs struct {
+	files *serve.Client
+	repos []repoCatalog
+	// unread says which Repositories have no catalog, and why.
 	unread error
 }
 
-// library reads the Repositories of the namespace or of all: the one that is
-// named, or else each.
-func (c *Cluster) library(ctx context.Context, name string, timeout time.Duration) (*library, error) {
+// catalogs reads the catalog of the Repository that is named, or of every Repository if name is "".
+func (c *Cluster) catalogs(ctx context.Context, name string, timeout time.Duration) (*catalogs, error) {
 	api, namespace, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	l := &library{}
+	l := &catalogs{}
 	if l.files, err = c.files(api, timeout); err != nil {
 		return nil, err
 	}
@@ -56,10 +55,13 @@ func (c *Cluster) library(ctx context.Context, name string, timeout time.Duratio
 	for i := range repos {
 		repo := &repos[i]
 		var c *catalog.Catalog
-		if repo.Status.Catalog != nil {
+		switch {
+		case repo.Status.Catalog != nil:
 			c, err = l.files.Catalog(ctx, repo)
-		} else if err = errors.New(text.Line(repo.Status.Ready().Message, maxMessage)); repo.Status.ObservedGeneration < 0 {
+		case repo.Status.ObservedGeneration < 0:
 			err = errors.New("no manager has read it: check that one runs")
+		default:
+			err = errors.New(text.Line(repo.Status.Ready().Message, maxMessage))
 		}
 		switch {
 		case errors.Is(err, serve.ErrUnreachable), ctx.Err() != nil:
@@ -67,18 +69,21 @@ func (c *Cluster) library(ctx context.Context, name string, timeout time.Duratio
 		case err != nil:
 			l.unread = errors.Join(l.unread, fmt.Errorf("the packages of Repository %s/%s are unknown: %w", repo.Namespace, repo.Name, err))
 		default:
-			l.shelves = append(l.shelves, shelf{repo, c})
+			l.repos = append(l.repos, repoCatalog{repo, c})
 		}
 	}
 	return l, nil
 }
 
-// awaitRepositories gives the manager time to read one that was just applied.
-func awaitRepositories(ctx context.Context, api client.Reader, namespace, name string, timeout time.Duration) ([]v1alpha1.Repository, error) {
+// awaitRepositories gives the manager time to read a Repository that was just applied.
+func awaitRepositories(
+	ctx context.Context, api client.Reader, namespace, name string, timeout time.Duration,
+) ([]v1alpha1.Repository, error) {
 	var list v1alpha1.RepositoryList
 	err := poll(ctx, timeout, func() (bool, error) {
 		var err error
-		switch list = (v1alpha1.RepositoryList{}); {
+		list = v1alpha1.RepositoryList{}
+		switch {
 		case name == "":
 			err = api.List(ctx, &list, client.InNamespace(namespace))
 		case namespace == "":

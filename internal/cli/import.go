@@ -150,8 +150,9 @@ func checkImported(ctx context.Context, schemas crd.Schemas, object map[string]a
 
 // printImported puts Repositories first, since the others name them.
 func printImported(output *outputFlag, out io.Writer, objects []map[string]any) error {
+	order := []string{v1alpha1.PackageVariantSetKind, v1alpha1.HydrationKind}
 	rank := func(o map[string]any) int {
-		return slices.Index([]string{v1alpha1.PackageVariantSetKind, v1alpha1.HydrationKind}, (&unstructured.Unstructured{Object: o}).GetKind())
+		return slices.Index(order, (&unstructured.Unstructured{Object: o}).GetKind())
 	}
 	slices.SortStableFunc(objects, func(a, b map[string]any) int { return cmp.Compare(rank(a), rank(b)) })
 	if output.format == "json" {
@@ -167,7 +168,7 @@ func printImported(output *outputFlag, out io.Writer, objects []map[string]any) 
 	return nil
 }
 
-// remarks says each thing once, with all that it is true of.
+// remarks collects messages, and prints each once with all the objects that it is about.
 type remarks struct {
 	order []string
 	about map[string][]string

@@ -23,7 +23,7 @@ import (
 
 // porchInput is what `sluice import porch` has read.
 type porchInput struct {
-	// origin and names say in messages where it all came from, and each object.
+	// origin says in messages where the objects came from, and names has a name for each of them.
 	origin  string
 	objects []*unstructured.Unstructured
 	names   []string
@@ -37,7 +37,8 @@ func (in *porchInput) add(o *unstructured.Unstructured, position string) {
 	if position != "" {
 		name += " (" + position + ")"
 	}
-	in.objects, in.names = append(in.objects, o), append(in.names, name)
+	in.objects = append(in.objects, o)
+	in.names = append(in.names, name)
 }
 
 func (in *porchInput) readFiles(names []string, stdin io.Reader, namespace string) error {
@@ -76,7 +77,8 @@ func (in *porchInput) readPath(name string, stdin io.Reader) error {
 		return nil
 	}
 	return fs.WalkDir(os.DirFS(name), ".", func(inside string, entry fs.DirEntry, err error) error {
-		file, hidden := filepath.Join(name, inside), inside != "." && strings.HasPrefix(path.Base(inside), ".")
+		file := filepath.Join(name, inside)
+		hidden := inside != "." && strings.HasPrefix(path.Base(inside), ".")
 		switch {
 		case err != nil:
 			return fmt.Errorf("read the folder %q: %w", name, err)
@@ -117,7 +119,8 @@ func (in *porchInput) readCluster(ctx context.Context, cluster *Cluster) error {
 	if err != nil {
 		return err
 	}
-	if in.origin = fmt.Sprintf("the namespace %q", namespace); cluster.allNamespaces {
+	in.origin = fmt.Sprintf("the namespace %q", namespace)
+	if cluster.allNamespaces {
 		in.origin = "the cluster"
 	}
 	installed := false
@@ -149,7 +152,8 @@ func (in *porchInput) list(ctx context.Context, api client.Client, kind schema.G
 		for i := range page.Items {
 			in.add(&page.Items[i], "")
 		}
-		if next = page.GetContinue(); next == "" {
+		next = page.GetContinue()
+		if next == "" {
 			return nil
 		}
 	}

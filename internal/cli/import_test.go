@@ -99,7 +99,8 @@ func TestImportPrintsTheRestBesideWhatIsBroken(t *testing.T) {
 	if err := os.WriteFile(broken, []byte("{"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if out, _, err := runImport(t, porchVariant, "-f", broken, "-f", "-"); err == nil || !strings.Contains(err.Error(), "broken.yaml") || !strings.Contains(out, "name: one") {
+	if out, _, err := runImport(t, porchVariant, "-f", broken, "-f", "-"); err == nil || !strings.Contains(err.Error(), "broken.yaml") ||
+		!strings.Contains(out, "name: one") {
 		t.Errorf("got %v and:\n%s", err, out)
 	}
 	refused := strings.Replace(porchVariant, "name: one", "name: two, labels: {a: has space}", 1)

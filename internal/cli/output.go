@@ -43,12 +43,16 @@ func (o *outputFlag) structured() bool { return o.format == "json" || o.format =
 // encode prints v as JSON or YAML.
 func (o *outputFlag) encode(out io.Writer, v any) error {
 	data, err := json.MarshalIndent(v, "", "  ")
-	if data = append(data, '\n'); err == nil && o.format == "yaml" {
-		data, err = yaml.JSONToYAML(data)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = out.Write(data)
+	data = append(data, '\n')
+	if o.format == "yaml" {
+		if data, err = yaml.JSONToYAML(data); err != nil {
+			return err
+		}
 	}
+	_, err = out.Write(data)
 	return err
 }
 

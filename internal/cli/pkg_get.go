@@ -43,7 +43,7 @@ It takes the right to read Repositories, and no Git credentials.`,
   sluice pkg get core/amf@1.x work/amf --repo vendor`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := cluster.library(cmd.Context(), repo, timeout)
+			l, err := cluster.catalogs(cmd.Context(), repo, timeout)
 			if err != nil {
 				return err
 			}
@@ -67,14 +67,18 @@ It takes the right to read Repositories, and no Git credentials.`,
 				return err
 			}
 			out := cmd.OutOrStdout()
-			pin, content := s.Pin(from), "commit"
-			if pin.Commit == "" {
+			fetched := s.Pin(from)
+			content := "commit"
+			if fetched.Commit == "" {
 				content = "digest"
 			}
-			fmt.Fprintln(out, text.Line(fmt.Sprintf("Fetched %s@%s (%s %s) from Repository %s into %s: %s.", want.Package,
-				pin.Revision, content, blob.Short(cmp.Or(pin.Commit, pin.Artifact), shortCommit), s.repo.Name, dir, text.Count(len(source.Files), "file")), maxMessage))
+			hash := blob.Short(cmp.Or(fetched.Commit, fetched.Artifact), shortCommit)
+			summary := fmt.Sprintf("Fetched %s@%s (%s %s) from Repository %s into %s: %s.",
+				want.Package, fetched.Revision, content, hash, s.repo.Name, dir, text.Count(len(source.Files), "file"))
+			fmt.Fprintln(out, text.Line(summary, maxMessage))
 			if source.Dir != "." {
-				fmt.Fprintf(out, "The package is in %s, beside the files that it refers to.\n", text.Line(filepath.Join(dir, source.Dir), maxMessage))
+				inside := text.Line(filepath.Join(dir, source.Dir), maxMessage)
+				fmt.Fprintf(out, "The package is in %s, beside the files that it refers to.\n", inside)
 			}
 			return nil
 		},
@@ -86,10 +90,10 @@ It takes the right to read Repositories, and no Git credentials.`,
 }
 
 // find returns the one Repository that has PACKAGE[@VERSION]. Either part may hold an @.
-func (l *library) find(arg string) (shelf, catalog.Want, error) {
+func (l *catalogs) find(arg string) (repoCatalog, catalog.Want, error) {
 	for end := len(arg); end > 0; end = strings.LastIndexByte(arg[:end], '@') {
 		want := catalog.Want{Package: path.Clean(arg[:end]), Revision: strings.TrimPrefix(arg[end:], "@")}
-		having := slices.DeleteFunc(slices.Clone(l.shelves), func(s shelf) bool { return !s.Has(want.Package) })
+		having := slices.DeleteFunc(slices.Clone(l.repos), func(s repoCatalog) bool { return !s.Has(want.Package) })
 		var names []string
 		for _, s := range having {
 			names = append(names, s.repo.Name)
@@ -97,7 +101,8 @@ func (l *library) find(arg string) (shelf, catalog.Want, error) {
 		if len(having) == 1 {
 			return having[0], want, nil
 		} else if len(having) > 1 {
-			return shelf{}, want, fmt.Errorf("%d Repositories have the package %q (%s): choose one with --repo", len(names), want.Package, text.Names(names, len(names)))
+			return repoCatalog{}, want, fmt.Errorf("%d Repositories have the package %q (%s): choose one with --repo",
+				len(names), want.Package, text.Names(names, len(names)))
 		}
 	}
 	name, revision, _ := strings.Cut(arg, "@")
@@ -106,11 +111,13 @@ func (l *library) find(arg string) (shelf, catalog.Want, error) {
 	case len(registries) == 1:
 		return registries[0], catalog.Want{Package: path.Clean(name), Revision: revision}, nil
 	case len(registries) > 1:
-		return shelf{}, catalog.Want{}, fmt.Errorf("no package %q is listed: if an OCI registry has it, choose that with --repo", name)
+		err := fmt.Errorf("no package %q is listed: if an OCI registry has it, choose that with --repo", name)
+		return repoCatalog{}, catalog.Want{}, err
 	}
-	return shelf{}, catalog.Want{}, errors.Join(fmt.Errorf("no package %q was found: `sluice pkg list` shows those that there are", name), l.unread)
+	notFound := fmt.Errorf("no package %q was found: `sluice pkg list` shows those that there are", name)
+	return repoCatalog{}, catalog.Want{}, errors.Join(notFound, l.unread)
 }
 
-func (l *library) registries() []shelf {
-	return slices.DeleteFunc(slices.Clone(l.shelves), func(s shelf) bool { return !s.Helm.IsOCI() })
+func (l *catalogs) registries() []repoCatalog {
+	return slices.DeleteFunc(slices.Clone(l.repos), func(s repoCatalog) bool { return !s.Helm.IsOCI() })
 }

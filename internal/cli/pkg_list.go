@@ -44,7 +44,7 @@ It takes the right to read Repositories, and no Git credentials.`,
   # Every version of one Repository's packages, for a script.
   sluice pkg list --repo blueprints -o json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := cluster.library(cmd.Context(), repo, timeout)
+			l, err := cluster.catalogs(cmd.Context(), repo, timeout)
 			if err != nil {
 				return err
 			}
@@ -71,13 +71,17 @@ It takes the right to read Repositories, and no Git credentials.`,
 	return cmd
 }
 
-func (l *library) search(search string) []listedPackage {
-	words, found := strings.Fields(strings.ToLower(search)), []listedPackage{}
-	for _, s := range l.shelves {
+func (l *catalogs) search(search string) []listedPackage {
+	words := strings.Fields(strings.ToLower(search))
+	found := []listedPackage{}
+	for _, s := range l.repos {
 		for _, p := range s.Packages {
 			all := strings.ToLower(p.Name + " " + strings.Join(p.Versions, " ") + " " + s.Descriptions[p.Name])
 			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) }) {
-				found = append(found, listedPackage{s.repo.Namespace, s.repo.Name, p.Name, append([]string{}, p.Versions...), s.Descriptions[p.Name]})
+				found = append(found, listedPackage{
+					Namespace: s.repo.Namespace, Repo: s.repo.Name, Name: p.Name,
+					Versions: append([]string{}, p.Versions...), Description: s.Descriptions[p.Name],
+				})
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func TestInitKeepsWhatIsThere(t *testing.T) {
 		t.Fatal(err)
 	}
 	kptfile, err := manifest.Read("Kptfile", source.Files["Kptfile"])
-	if err != nil || manifest.Text(kptfile.Objects[0].Node, "info", "description") != description || string(source.Files["README.md"]) != "Mine." {
+	if err != nil || manifest.Text(kptfile.Objects[0].Node, "info", "description") != description ||
+		string(source.Files["README.md"]) != "Mine." {
 		t.Errorf("got %s and %v", source.Files, err)
 	}
 	for args, want := range map[string]string{"dns": "is a package already", "My_DNS": "lower-case", "x --package y": "add --repo"} {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -80,22 +79,26 @@ something would change.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files.Paths, "filename", "f", nil, "a file or folder of objects, or - for standard input; can be repeated, and the last `PATH` wins")
+	flags.StringArrayVarP(&f.files.Paths, "filename", "f", nil,
+		"a file or folder of objects, or - for standard input; can be repeated, and the last `PATH` wins")
 	flags.StringVarP(&f.files.Namespace, "namespace", "n", "default", "the `NAMESPACE` of objects that name none")
-	flags.StringArrayVar(&f.repos, "repo", nil, "read a Repository from a folder, a checkout or another address, as `NAME=DIR|URL`; can be repeated")
-	flags.StringArrayVar(&f.worktrees, "worktree", nil, "take a checkout's files for every revision of a Repository, as `NAME=DIR`; can be repeated")
+	flags.StringArrayVar(&f.repos, "repo", nil,
+		"read a Repository from a folder, a checkout or another address, as `NAME=DIR|URL`; can be repeated")
+	flags.StringArrayVar(&f.worktrees, "worktree", nil,
+		"take a checkout's files for every revision of a Repository, as `NAME=DIR`; can be repeated")
 	flags.StringArrayVar(&f.empty, "empty", nil, "take the Repository of this `NAME` for empty; can be repeated")
 	flags.StringVar(&f.write, "write", "", "write each deployment Repository, as it would be, to a new folder of its name in `DIR`")
 	flags.StringVar(&f.site, "site", "", "print the unified diff of the Hydration, target or folder of this `NAME`")
 	flags.BoolVar(&f.exitCode, "exit-code", false, "exit with 3 if something would change")
-	flags.StringSliceVar(&f.inputKinds, "input-kinds", inputs.DefaultKinds, "kinds that can be selected and injected, as the manager has them")
+	flags.StringSliceVar(&f.inputKinds, "input-kinds", inputs.DefaultKinds,
+		"kinds that can be selected and injected, as the manager has them")
 	AddFunctionsFlag(flags, &f.functions)
 	f.output.addTo(cmd, "markdown")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("site", f.completeSite))
 	return cmd
 }
 
-// completeSite leaves standard input to the shell.
+// completeSite offers nothing with -f -, because standard input belongs to the shell.
 func (f *planFlags) completeSite(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	allowed, err := inputs.ParseAllowed(f.inputKinds)
 	if err != nil || slices.Contains(f.files.Paths, "-") {
@@ -109,29 +112,37 @@ func (f *planFlags) run(cmd *cobra.Command) error {
 		return errors.New("--site prints a unified diff, and -o the whole review: leave one of them out")
 	}
 	f.files.Stdin = cmd.InOrStdin()
-	standIns, errStandIns := f.standIns()
-	allowed, errKinds := inputs.ParseAllowed(f.inputKinds)
-	functions, err := custom.Load(f.functions)
-	if err := cmp.Or(errStandIns, errKinds, err); err != nil {
+	standIns, err := f.standIns()
+	if err != nil {
 		return err
 	}
-	plan, err := plan.Run(cmd.Context(), plan.Options{Files: f.files, StandIns: standIns, Allowed: allowed, Engine: render.NewEngine(functions)})
+	allowed, err := inputs.ParseAllowed(f.inputKinds)
+	if err != nil {
+		return err
+	}
+	functions, err := custom.Load(f.functions)
+	if err != nil {
+		return err
+	}
+	options := plan.Options{Files: f.files, StandIns: standIns, Allowed: allowed, Engine: render.NewEngine(functions)}
+	result, err := plan.Run(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
 	var folders []string
 	if f.write != "" {
-		if folders, err = plan.Write(cmd.Context(), f.write); err != nil {
+		if folders, err = result.Write(cmd.Context(), f.write); err != nil {
 			return err
 		}
 	}
-	changed, failed := plan.Changed > 0, plan.Failed > 0
+	changed := result.Changed > 0
+	failed := result.Failed > 0
 	if f.site != "" {
-		changed, failed, err = f.printSite(cmd, plan)
+		changed, failed, err = f.printSite(cmd, result)
 	} else {
-		err = f.print(cmd.OutOrStdout(), plan)
+		err = f.print(cmd.OutOrStdout(), result)
 	}
-	for _, note := range plan.Notes {
+	for _, note := range result.Notes {
 		cmd.PrintErrln("note:", note)
 	}
 	for _, folder := range folders {
@@ -168,11 +179,11 @@ func (f *planFlags) standIns() ([]plan.StandIn, error) {
 	return all, nil
 }
 
-func (f *planFlags) print(out io.Writer, plan *plan.Plan) error {
+func (f *planFlags) print(out io.Writer, result *plan.Result) error {
 	if f.output.structured() {
-		return f.output.encode(out, plan)
+		return f.output.encode(out, result)
 	}
-	for i, r := range plan.Reviews {
+	for i, r := range result.Reviews {
 		var err error
 		if i > 0 {
 			fmt.Fprintln(out)
@@ -189,8 +200,8 @@ func (f *planFlags) print(out io.Writer, plan *plan.Plan) error {
 	return nil
 }
 
-func (f *planFlags) printSite(cmd *cobra.Command, plan *plan.Plan) (changed, failed bool, err error) {
-	sites, err := plan.Sites(cmd.Context(), f.site)
+func (f *planFlags) printSite(cmd *cobra.Command, result *plan.Result) (changed, failed bool, err error) {
+	sites, err := result.Sites(cmd.Context(), f.site)
 	for _, site := range sites {
 		switch name := text.Line(site.Name, 512); {
 		case site.Failure != "":

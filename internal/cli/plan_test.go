@@ -55,9 +55,10 @@ func (p planned) is(code int, words ...string) planned {
 }
 
 // counts checks JSON output.
-func (p planned) counts(changed, failed, unchanged int) (plan plan.Plan) {
+func (p planned) counts(changed, failed, unchanged int) (plan plan.Result) {
 	p.t.Helper()
-	if err := json.Unmarshal([]byte(p.out), &plan); err != nil || plan.Changed != changed || plan.Failed != failed || plan.Unchanged != unchanged {
+	if err := json.Unmarshal([]byte(p.out), &plan); err != nil || plan.Changed != changed || plan.Failed != failed ||
+		plan.Unchanged != unchanged {
 		p.t.Fatalf("want %d changed, %d failed and %d unchanged (%v):\n%s%s", changed, failed, unchanged, err, p.out, p.stderr)
 	}
 	return plan
@@ -81,7 +82,8 @@ func planCommit(t *testing.T, dir string, tags ...string) {
 		commands = append(commands, []string{"tag", tag})
 	}
 	for _, args := range commands {
-		cmd := exec.CommandContext(t.Context(), "git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+		cmd := exec.CommandContext(t.Context(), "git",
+			append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
 		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v: %s", args, err, out)
@@ -144,9 +146,11 @@ func TestPlanOfTheExamplesNeedsNoNetwork(t *testing.T) {
 
 func TestPlanReadsACheckoutsTagsAndEdits(t *testing.T) {
 	t.Parallel()
-	dir := planFiles(t, t.TempDir(), "app/app.yaml", planApp("tagged", "x"), "app/old.yaml", strings.Replace(planApp("doomed", "x"), "app", "old", 1), ".gitignore", "*.tmp.yaml")
+	dir := planFiles(t, t.TempDir(), "app/app.yaml", planApp("tagged", "x"), "app/old.yaml",
+		strings.Replace(planApp("doomed", "x"), "app", "old", 1), ".gitignore", "*.tmp.yaml")
 	planCommit(t, dir, "app/v1.0.0")
-	planFiles(t, dir, "app/app.yaml", planApp("edited", "x"), "app/broken.tmp.yaml", "{", "app/new.yaml", strings.Replace(planApp("untracked", "x"), "app", "new", 1))
+	planFiles(t, dir, "app/app.yaml", planApp("edited", "x"), "app/broken.tmp.yaml", "{", "app/new.yaml",
+		strings.Replace(planApp("untracked", "x"), "app", "new", 1))
 	if err := os.Remove(filepath.Join(dir, "app/old.yaml")); err != nil {
 		t.Fatal(err)
 	}
@@ -170,23 +174,27 @@ func TestPlanMergesEditsAndRemovesOnlyLostTargets(t *testing.T) {
 	}
 	const lone = `{apiVersion: sluice.dev/v1alpha1, kind: Hydration, metadata: {name: my-app-lab},
   spec: {upstream: {repo: blueprints, package: app}, downstream: {repo: fleet, package: lab/app}}}`
-	plan(planSet("my-app", "v1", "{name: merged}, {name: held}, {name: lost}, {name: broken}")+lone, "--empty=fleet", "--write", out).is(0, "hydration/my-app-lab")
+	plan(planSet("my-app", "v1", "{name: merged}, {name: held}, {name: lost}, {name: broken}")+lone, "--empty=fleet", "--write", out).is(0,
+		"hydration/my-app-lab")
 	fleet := filepath.Join(out, "fleet")
 	planCommit(t, fleet)
 	planCommit(t, planFiles(t, fleet, "sites/held/my-app/app.yaml", planApp("mine", "one")))
 	planFiles(t, fleet, "sites/merged/my-app/app.yaml", planApp("one", "mine"))
 	planFiles(t, blueprints, "app/app.yaml", planApp("two", "one"))
 
-	set := planSet("my-app", "v2", "{name: merged, values: {v: x}}, {name: held, values: {v: x}}, {name: broken}", "labelExprs: [{key: v, valueExpr: target.values.v}]")
+	set := planSet("my-app", "v2", "{name: merged, values: {v: x}}, {name: held, values: {v: x}}, {name: broken}",
+		"labelExprs: [{key: v, valueExpr: target.values.v}]")
 	copied := t.TempDir()
-	if err := errors.Join(os.CopyFS(copied, os.DirFS(fleet)), os.RemoveAll(filepath.Join(copied, ".git")), os.RemoveAll(filepath.Join(copied, "lab")),
+	if err := errors.Join(os.CopyFS(copied, os.DirFS(fleet)), os.RemoveAll(filepath.Join(copied, ".git")),
+		os.RemoveAll(filepath.Join(copied, "lab")),
 		os.RemoveAll(filepath.Join(copied, "sites/lost")), os.RemoveAll(filepath.Join(copied, "sites/broken"))); err != nil {
 		t.Fatal(err)
 	}
 	plan(set, "--repo=fleet="+copied).is(4, "BaseUnknown", "whole clone")
 
 	next := t.TempDir()
-	plan(set, "--repo=fleet="+fleet, "--write", next, "-o=json").is(4, "MergeConflict", "TemplateFailed", `"remove"`, "owns: lab/app").counts(2, 2, 0)
+	plan(set, "--repo=fleet="+fleet, "--write", next, "-o=json").is(4, "MergeConflict", "TemplateFailed", `"remove"`,
+		"owns: lab/app").counts(2, 2, 0)
 	for name, want := range map[string]string{
 		"sites/merged/my-app/app.yaml": planApp("two", "mine"), "sites/held/my-app/app.yaml": planApp("mine", "one"),
 		"sites/broken/my-app/app.yaml": planApp("one", "one"), "lab/app/app.yaml": planApp("one", "one"), "sites/lost/.keep": "",
@@ -259,15 +267,18 @@ func TestPlanNamesWhatItCannotUse(t *testing.T) {
 		{strings.Replace(good, "https://git.example.com", "file:///tmp", 1), blueprints, 1, []string{"must start with https://"}},
 		{good + planApp("08.5", "x"), blueprints, 1, []string{"data.a must be a string"}},
 		{good + strings.Replace(planApp("x", "x"), "kind", "knid", 1), blueprints, 1, []string{"needs an apiVersion and a kind"}},
-		{good + strings.Replace(planApp("x", "x"), "ConfigMap", "Configmap", 1), blueprints, 0, []string{"Configmap is not among --input-kinds"}},
+		{good + strings.Replace(planApp("x", "x"), "ConfigMap", "Configmap", 1), blueprints, 0,
+			[]string{"Configmap is not among --input-kinds"}},
 		{strings.ReplaceAll(good, "\n", "\r"), blueprints, 0, []string{"1 site"}},
 		{"", blueprints, 1, []string{"holds no Kubernetes object"}},
 		{good + "a: [", blueprints, 1, []string{"document 4"}},
 		{good + set, blueprints, 1, []string{"is also in"}},
 		{planRepos, blueprints, 1, []string{"nothing to plan"}},
 		{strings.Replace(good, "target.name", "target.(", 1), blueprints, 1, []string{"set/app", "packageExpr"}},
-		{planRepos + planSet("app", "", "{name: a}", `labelExprs: [{key: a, valueExpr: '"no label"'}]`), blueprints, 4, []string{"TemplateFailed"}},
-		{strings.Replace(good, "  targets:", "  rollback: {to: Previous}\n  targets:", 1), blueprints, 4, []string{"only the cluster knows"}},
+		{planRepos + planSet("app", "", "{name: a}", `labelExprs: [{key: a, valueExpr: '"no label"'}]`), blueprints, 4,
+			[]string{"TemplateFailed"}},
+		{strings.Replace(good, "  targets:", "  rollback: {to: Previous}\n  targets:", 1), blueprints, 4,
+			[]string{"only the cluster knows"}},
 		{flux, "--exit-code", 1, []string{`Flux GitRepository "b"`, "--repo blueprints=DIR"}},
 		{flux, blueprints, 0, []string{"ConfigMap"}},
 		{good, "--repo=blueprints=missing", 1, []string{`"missing" does not exist`}},

@@ -34,8 +34,8 @@ func adaptToKubectl(root *cobra.Command) {
 
 var mention = regexp.MustCompile("(?:^|[\\s\"`(])(?:kubectl )?sluice [a-z]+")
 
-// respell makes the commands in a text ones that the user can type.
-func respell(root *cobra.Command, s string) string {
+// adaptCommands writes "kubectl sluice" for each "sluice" command in a text, if the program runs as a plugin.
+func adaptCommands(root *cobra.Command, s string) string {
 	return mention.ReplaceAllStringFunc(s, func(found string) string {
 		before, name, _ := strings.Cut(found, "sluice ")
 		if _, rest, _ := root.Find([]string{name}); len(rest) > 0 || strings.HasSuffix(before, "kubectl ") {

@@ -46,7 +46,8 @@ func TestRenderChartWithFlags(t *testing.T) {
 	enterSiteFiles(t)
 	args := strings.Fields("repo/web -f one.yaml --values two.yaml --release-name edge --namespace web " +
 		"--kube-version 1.30 --api-versions a/v1,b/v1 --patch patches.yaml")
-	if _, _, err := runRender(t, args...); err == nil || !strings.Contains(err.Error(), "charts/lib/templates/a.yaml: the output is random") {
+	if _, _, err := runRender(t, args...); err == nil ||
+		!strings.Contains(err.Error(), "charts/lib/templates/a.yaml: the output is random") {
 		t.Error(err)
 	}
 	stdout, _, err := runRender(t, append(args, "--allow-random")...)

@@ -60,7 +60,8 @@ error once it is stalled.`,
 	}
 	o.cluster.addListFlags(cmd.Flags())
 	o.output.addTo(cmd)
-	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "follow the progress: with a live bar on a terminal, and else with a line for each change")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false,
+		"follow the progress: with a live bar on a terminal, and else with a line for each change")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "end a watch after this long (default: never)")
 	return cmd
 }
@@ -91,7 +92,7 @@ func (o *statusOptions) showAll(cmd *cobra.Command) error {
 }
 
 // survey skips the Hydrations of sets whose own status says enough, which saves nearly all the cost in a large fleet.
-func survey(ctx context.Context, api client.Reader, namespace string) (status.Overview, error) {
+func survey(ctx context.Context, api client.Reader, namespace string) (status.Report, error) {
 	var (
 		all        v1alpha1.PackageVariantSetList
 		hydrations v1alpha1.HydrationList
@@ -99,17 +100,17 @@ func survey(ctx context.Context, api client.Reader, namespace string) (status.Ov
 		in         = client.InNamespace(namespace)
 	)
 	if err := api.List(ctx, &all, in); err != nil {
-		return status.Overview{}, fmt.Errorf("list the sets: %w", err)
+		return status.Report{}, fmt.Errorf("list the sets: %w", err)
 	}
 	others, err := status.SitesToList(all.Items)
 	if err == nil {
 		err = api.List(ctx, &hydrations, in, client.MatchingLabelsSelector{Selector: others})
 	}
 	if err != nil {
-		return status.Overview{}, fmt.Errorf("list the Hydrations: %w", err)
+		return status.Report{}, fmt.Errorf("list the Hydrations: %w", err)
 	}
 	if err := api.List(ctx, &repos, in); err != nil {
-		return status.Overview{}, fmt.Errorf("list the Repositories: %w", err)
+		return status.Report{}, fmt.Errorf("list the Repositories: %w", err)
 	}
 	return status.New(all.Items, hydrations.Items, repos.Items), nil
 }

@@ -24,12 +24,12 @@ type display struct {
 	style       status.Style
 	// terminal is nil unless frames can be redrawn.
 	terminal *os.File
-	// frame is the last one without a note, and drawn the number of lines on the screen.
+	// frame is the last frame, without any note. drawn counts the lines on the screen.
 	frame []string
 	drawn int
-	// said is what the stream has last told of each object. It is nil at first.
-	said  map[client.ObjectKey]any
-	noted bool
+	// printed is what the stream last printed for each object. It is nil at first.
+	printed map[client.ObjectKey]any
+	noted   bool
 }
 
 func newDisplay(cmd *cobra.Command, output *outputFlag, style status.Style) *display {
@@ -43,23 +43,27 @@ func newDisplay(cmd *cobra.Command, output *outputFlag, style status.Style) *dis
 func (d *display) show(objects []conditions.Object) error {
 	d.noted = false
 	if d.terminal != nil {
-		if d.frame = d.style.Frame(status.Of(objects...)); len(objects) == 0 {
+		d.frame = d.style.Frame(status.Of(objects...))
+		if len(objects) == 0 {
 			d.frame = []string{noSets}
 		}
 		return d.draw(d.frame)
 	}
-	if d.said == nil && len(objects) == 0 {
+	if d.printed == nil && len(objects) == 0 {
 		fmt.Fprintln(d.errOut, noSets)
 	}
-	before := d.said
-	d.said = map[client.ObjectKey]any{}
+	before := d.printed
+	d.printed = map[client.ObjectKey]any{}
 	for _, o := range objects {
-		key, now := client.ObjectKeyFromObject(o), status.Of(o)
-		if d.said[key] = now; !d.output.structured() {
-			d.said[key] = d.style.Lines(now)[0]
+		key := client.ObjectKeyFromObject(o)
+		now := status.Of(o)
+		if d.output.structured() {
+			d.printed[key] = now
+		} else {
+			d.printed[key] = d.style.Lines(now)[0]
 		}
-		if !reflect.DeepEqual(before[key], d.said[key]) {
-			if err := d.print(d.said[key]); err != nil {
+		if !reflect.DeepEqual(before[key], d.printed[key]) {
+			if err := d.print(d.printed[key]); err != nil {
 				return err
 			}
 		}

@@ -60,9 +60,12 @@ func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		w.filter = append(w.filter, client.MatchingFields{"metadata.name": w.subject.Name})
-		w.list = map[string]client.ObjectList{
-			v1alpha1.PackageVariantSetKind: w.list, v1alpha1.HydrationKind: &v1alpha1.HydrationList{}, v1alpha1.RepositoryKind: &v1alpha1.RepositoryList{},
-		}[w.subject.Kind]
+		switch w.subject.Kind {
+		case v1alpha1.HydrationKind:
+			w.list = &v1alpha1.HydrationList{}
+		case v1alpha1.RepositoryKind:
+			w.list = &v1alpha1.RepositoryList{}
+		}
 	}
 	limited := ctx
 	if o.timeout > 0 {
@@ -81,7 +84,7 @@ func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("%s is not done after %s: see %s", w.subject, o.timeout, w.subject.Command("status"))
 }
 
-// run outlasts a restart of the API server, but not a cluster that never answered.
+// run reconnects after a restart of the API server, but gives up on a cluster that has never answered.
 func (w *watcher) run(ctx context.Context) error {
 	for {
 		err := w.stream(ctx)
@@ -159,7 +162,8 @@ func (w *watcher) show() error {
 	}
 	switch state := status.StateOf(objects[0]); {
 	case state.Stalled:
-		return endError{fmt.Errorf("%s is stalled with %s: see %s", w.subject, text.Line(state.Reason, maxMessage), w.subject.Command("status"))}
+		reason := text.Line(state.Reason, maxMessage)
+		return endError{fmt.Errorf("%s is stalled with %s: see %s", w.subject, reason, w.subject.Command("status"))}
 	case state.Phase == status.Ready && (!w.subject.IsSet() || status.Of(objects...).Sets[0].Done()):
 		return endError{}
 	}

@@ -127,7 +127,7 @@ func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
 	return ui.Session{User: self.Username, Namespace: b.home.namespace, MayDecide: allowed}, err
 }
 
-func (b *uiBackend) Review(ctx context.Context, set string) (*diff.Review, error) {
+func (b *uiBackend) Review(ctx context.Context, set string) (*diff.Report, error) {
 	s := b.home.other(v1alpha1.PackageVariantSetKind, set)
 	o, err := s.get(ctx)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
 const (
@@ -14,14 +16,14 @@ const (
 
 var keyID = regexp.MustCompile(`^[0-9A-Fa-f]{16}$`)
 
-// ArgoCD is what only Argo CD is told.
+// ArgoCD holds the settings that only Argo CD has.
 type ArgoCD struct {
 	// Keys are the IDs of the PGP keys of which one must have signed the tip.
 	Keys []string
 }
 
-// Objects returns an Application. Keys are a project's matter, so with them an
-// AppProject comes first.
+// Objects returns an Application. Argo CD keeps signing keys in a project, so with
+// Keys it returns an AppProject first.
 func (a ArgoCD) Objects(s Sync) ([]byte, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -59,4 +61,15 @@ func (a ArgoCD) Objects(s Sync) ([]byte, error) {
 		"clusterResourceWhitelist": []fields{{"group": "*", "kind": "*"}},
 		"signatureKeys":            keys,
 	}), application)
+}
+
+// Notes says what a Repository has that a does not use.
+func (a ArgoCD) Notes(repo *v1alpha1.RepositorySpec) (notes []string) {
+	if repo.SecretRef != nil {
+		notes = append(notes, "The Repository uses credentials. If reading takes any, give Argo CD read-only ones with `argocd repo add`.")
+	}
+	if repo.Commit.SigningSecretRef != nil && len(a.Keys) == 0 {
+		notes = append(notes, "The Repository signs its commits. Argo CD checks them only with --verify-key.")
+	}
+	return notes
 }

@@ -9,11 +9,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -43,8 +42,14 @@ func (s Sync) check() error {
 	if _, err := Folder("", s.Path); err != nil {
 		return err
 	}
+	if err := checkURL(s.URL); err != nil {
+		return err
+	}
 	// Both tools put the name into a label of every object that they apply.
-	return cmp.Or(checkURL(s.URL), checkName("name", s.Name, validation.IsDNS1123Label), checkName("namespace", s.Namespace, validation.IsDNS1123Label))
+	if err := checkName("name", s.Name, validation.IsDNS1123Label); err != nil {
+		return err
+	}
+	return checkName("namespace", s.Namespace, validation.IsDNS1123Label)
 }
 
 // checkName does not quote the name, which may be a token given by mistake.
@@ -67,7 +72,8 @@ func checkURL(address string) error {
 		!strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") && !isSSH(address):
 		return errors.New("the URL must have the form https://HOST/PATH or ssh://USER@HOST/PATH")
 	}
-	if _, password := u.User.Password(); password || u.User != nil && !isSSH(address) || text.HasLogin(address) || strings.ContainsAny(address, "?#") {
+	_, hasPassword := u.User.Password()
+	if hasPassword || u.User != nil && !isSSH(address) || text.HasLogin(address) || strings.ContainsAny(address, "?#") {
 		return errors.New("the URL must hold no credentials, query or fragment: the cluster takes its credentials from a Secret")
 	}
 	return nil

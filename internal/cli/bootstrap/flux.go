@@ -4,9 +4,11 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-// Flux is what only Flux is told.
+// Flux holds the settings that only Flux has.
 type Flux struct {
 	// Secret names the cluster's Git credentials, and VerifySecret the public keys
 	// of which one must have signed the tip. Each may be "".
@@ -39,7 +41,7 @@ func (f Flux) Objects(s Sync) ([]byte, error) {
 		"sourceRef": fields{"kind": "GitRepository", "name": s.Name},
 		"path":      "./" + s.Path,
 		"interval":  "10m", "retryInterval": "1m",
-		// What leaves Git was approved to go. Deleting the Kustomization was not.
+		// Prune, because a removal from Git was approved. Orphan, because deleting the Kustomization was not.
 		"prune": true, "deletionPolicy": "Orphan",
 	}
 	if s.Path == "." {
@@ -48,5 +50,20 @@ func (f Flux) Objects(s Sync) ([]byte, error) {
 	if f.Wait {
 		sync["wait"] = true
 	}
-	return encode(s.object("source.toolkit.fluxcd.io/v1", "GitRepository", source), s.object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", sync))
+	return encode(
+		s.object("source.toolkit.fluxcd.io/v1", "GitRepository", source),
+		s.object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", sync),
+	)
+}
+
+// Notes says what a Repository has that f does not use.
+func (f Flux) Notes(repo *v1alpha1.RepositorySpec) (notes []string) {
+	if repo.SecretRef != nil && f.Secret == "" {
+		notes = append(notes, "The Repository uses credentials. "+
+			"If reading takes any, give the cluster read-only ones, and name their Secret with --secret.")
+	}
+	if repo.Commit.SigningSecretRef != nil && f.VerifySecret == "" {
+		notes = append(notes, "The Repository signs its commits. Flux checks them only with --verify-secret.")
+	}
+	return notes
 }

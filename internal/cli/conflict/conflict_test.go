@@ -16,8 +16,10 @@ func siteWith(name string, status v1alpha1.HydrationStatus) v1alpha1.Hydration {
 }
 
 func TestConflictsAreGroupedAndStayText(t *testing.T) {
-	rare := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "aa", Object: "NOTES.md"}, Base: "a:\n  b: 1\n", Upstream: "\x1b[2J", Local: "c"}
-	common := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "bb", Object: "Widget w"}, Field: "spec.n", Base: "1", Upstream: "2", Local: "3"}
+	rare := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "aa", Object: "NOTES.md"}, Base: "a:\n  b: 1\n",
+		Upstream: "\x1b[2J", Local: "c"}
+	common := v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: "bb", Object: "Widget w"}, Field: "spec.n", Base: "1",
+		Upstream: "2", Local: "3"}
 	var out strings.Builder
 	Print(&out, Groups([]v1alpha1.Hydration{
 		siteWith("one", v1alpha1.HydrationStatus{Conflicts: []v1alpha1.Conflict{rare, common}}),
@@ -48,7 +50,8 @@ func TestResolutionsStayBounded(t *testing.T) {
 		list = Resolve(list, []v1alpha1.ConflictReference{{ID: strconv.Itoa(i)}}, v1alpha1.TakeLocal)
 	}
 	list = Resolve(list, []v1alpha1.ConflictReference{{ID: "0"}, {ID: "new"}}, v1alpha1.TakeUpstream)
-	if len(list) != maxResolutions || list[0].ID != "2" || list[maxResolutions-2] != (v1alpha1.Resolution{ConflictReference: v1alpha1.ConflictReference{ID: "0"}, Take: v1alpha1.TakeUpstream}) {
+	changed := v1alpha1.Resolution{ConflictReference: v1alpha1.ConflictReference{ID: "0"}, Take: v1alpha1.TakeUpstream}
+	if len(list) != maxResolutions || list[0].ID != "2" || list[maxResolutions-2] != changed {
 		t.Errorf("got %v", list)
 	}
 }

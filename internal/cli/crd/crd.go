@@ -68,7 +68,8 @@ func (s Schemas) Add(definition *apiextensionsv1.CustomResourceDefinition) {
 }
 
 func compile(external *apiextensionsv1.JSONSchemaProps) (c *compiled, err error) {
-	c, props := &compiled{}, &apiextensions.JSONSchemaProps{}
+	c = &compiled{}
+	props := &apiextensions.JSONSchemaProps{}
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, props, nil); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,8 @@ func (s Schemas) Admit(ctx context.Context, o *unstructured.Unstructured) error 
 		if err != nil {
 			return fmt.Errorf("its CustomResourceDefinition cannot be used: %w", err)
 		}
-		unknown = append(unknown, pruning.PruneWithOptions(o.Object, c.shape, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+		options := structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+		unknown = append(unknown, pruning.PruneWithOptions(o.Object, c.shape, true, options)...)
 		problems = append(problems, c.admit(ctx, o.Object)...)
 	}
 	if len(unknown) > 0 {

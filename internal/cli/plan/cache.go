@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +20,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
-// cache takes the place of a manager's. What it returns is shared and must not be
-// changed, and what it is given must not be changed any more.
+// cache stands in for a manager's cache. It copies nothing, so callers must change
+// neither what it returns nor what they have put into it.
 type cache struct {
-	// kinds are by the type of an object, and by that of its list.
+	// kinds finds a kind's objects by their Go type, and by that of their list.
 	kinds   map[reflect.Type]toolscache.Indexer
 	version atomic.Int64
 }
@@ -39,7 +38,8 @@ func newCache(ctx context.Context) (*cache, error) {
 		{&corev1.Secret{}, &corev1.SecretList{}},
 	} {
 		objects := toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})
-		c.kinds[reflect.TypeOf(kind[0])], c.kinds[reflect.TypeOf(kind[1])] = objects, objects
+		c.kinds[reflect.TypeOf(kind[0])] = objects
+		c.kinds[reflect.TypeOf(kind[1])] = objects
 	}
 	return c, index.Register(ctx, c)
 }
@@ -70,14 +70,17 @@ func (c *cache) Get(_ context.Context, key client.ObjectKey, into client.Object,
 }
 
 func (c *cache) List(_ context.Context, into client.ObjectList, options ...client.ListOption) (err error) {
-	objects, asked := c.kinds[reflect.TypeOf(into)], new(client.ListOptions).ApplyOptions(options)
+	objects := c.kinds[reflect.TypeOf(into)]
+	asked := new(client.ListOptions).ApplyOptions(options)
 	var items []any
 	switch {
 	case asked.LabelSelector != nil, asked.FieldSelector != nil && len(asked.FieldSelector.Requirements()) != 1:
 		return errors.New("a plan can list by one index alone")
 	case asked.FieldSelector != nil:
 		by := asked.FieldSelector.Requirements()[0]
-		items, err = objects.ByIndex(by.Field, by.Value)
+		if items, err = objects.ByIndex(by.Field, by.Value); err != nil {
+			return err
+		}
 	default:
 		items = objects.List()
 	}
@@ -87,5 +90,5 @@ func (c *cache) List(_ context.Context, into client.ObjectList, options ...clien
 			found = append(found, o)
 		}
 	}
-	return cmp.Or(err, meta.SetList(into, found))
+	return meta.SetList(into, found)
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -14,7 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
-// maxPinRounds bounds how often a chart that renders by chance can ask for new images.
+// maxPinRounds bounds how often a chart with random output can ask for new images.
 const maxPinRounds = 3
 
 // draft makes passes of the Hydration reconciler, until another would change nothing.
@@ -25,7 +24,10 @@ func (p *planner) draft(ctx context.Context) error {
 	pinning := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil })
 	pages := map[scope]images.Page{}
 	for round := 0; round < maxPinRounds && len(pinning) > 0; round++ {
-		if err := cmp.Or(p.pin(ctx, pages), p.pass(ctx, pinning)); err != nil {
+		if err := p.pin(ctx, pages); err != nil {
+			return err
+		}
+		if err := p.pass(ctx, pinning); err != nil {
 			return err
 		}
 		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
@@ -72,8 +74,8 @@ func (p *planner) sitesWhere(keep func(*v1alpha1.Hydration) bool) []*fleet.Site 
 	return sites
 }
 
-// pass drafts the packages of one cluster in their order, so that it is always the
-// same one that yields to another.
+// pass drafts each site once. It drafts the packages of one cluster in order, so
+// that of two which claim an object, the same one always loses.
 func (p *planner) pass(ctx context.Context, sites []*fleet.Site) error {
 	var clusters [][]*fleet.Site
 	at := map[[3]string]int{}
@@ -81,7 +83,8 @@ func (p *planner) pass(ctx context.Context, sites []*fleet.Site) error {
 		to := site.Child.Spec.Downstream
 		key := [3]string{site.Child.Namespace, to.Repo, to.SiteFolder()}
 		if _, ok := at[key]; !ok {
-			at[key], clusters = len(clusters), append(clusters, nil)
+			at[key] = len(clusters)
+			clusters = append(clusters, nil)
 		}
 		clusters[at[key]] = append(clusters[at[key]], site)
 	}
@@ -92,7 +95,9 @@ func (p *planner) pass(ctx context.Context, sites []*fleet.Site) error {
 			p.outcomes.Store(draft.OwnerOf(h), err)
 			conditions.Summarize(h, err)
 			p.cache.put(h)
-			site.Child, site.Blueprint, site.Objects = h, h.Status.Blueprint, h.Status.Inputs.Objects
+			site.Child = h
+			site.Blueprint = h.Status.Blueprint
+			site.Objects = h.Status.Inputs.Objects
 		}
 		return nil
 	})

@@ -28,25 +28,26 @@ import (
 
 // fanOut is a pass of the set reconciler. It leaves every Hydration in the cache.
 func (p *planner) fanOut(ctx context.Context) error {
-	inGit, err := p.recall(ctx)
+	inGit, err := p.readPublished(ctx)
 	if err != nil {
 		return err
 	}
-	f := fanner{planner: p, inGit: inGit, given: map[lock.Owner]*v1alpha1.Hydration{}}
+	e := expander{planner: p, inGit: inGit, given: map[lock.Owner]*v1alpha1.Hydration{}}
 	slices.SortFunc(p.sets, byName)
 	slices.SortFunc(p.hydrations, byName)
 	for _, h := range p.hydrations {
-		f.given[draft.OwnerOf(h)] = h
+		e.given[draft.OwnerOf(h)] = h
 	}
 	for _, set := range p.sets {
-		if err := f.addSet(ctx, set); err != nil {
+		if err := e.addSet(ctx, set); err != nil {
 			return fmt.Errorf("set/%s: %w", set.Name, err)
 		}
 	}
 	for _, h := range p.hydrations {
 		switch owner := h.OwningSet(); {
 		case owner == "":
-			p.subjects = append(p.subjects, &subject{"hydration/" + h.Name, h.Namespace, []fleet.Site{f.place(fleet.Site{Target: h.Name}, h)}})
+			site := e.place(fleet.Site{Target: h.Name}, h)
+			p.subjects = append(p.subjects, &subject{"hydration/" + h.Name, h.Namespace, []fleet.Site{site}})
 		case !slices.ContainsFunc(p.sets, func(set *v1alpha1.PackageVariantSet) bool { return owns(set, h) }):
 			p.notes.add("the Hydrations of set/%s are left out: the set is not among the files", owner)
 		}
@@ -67,15 +68,16 @@ func owns(set *v1alpha1.PackageVariantSet, h *v1alpha1.Hydration) bool {
 	return h.Namespace == set.Namespace && fanout.SetLabel(h.OwningSet()) == fanout.SetLabel(set.Name)
 }
 
-type fanner struct {
+// expander expands sets into their Hydrations.
+type expander struct {
 	*planner
 	inGit published
 	// given are the Hydrations of the files.
 	given map[lock.Owner]*v1alpha1.Hydration
 }
 
-func (f fanner) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) error {
-	members, err := f.members(ctx, set)
+func (e expander) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) error {
+	members, err := e.members(ctx, set)
 	if err != nil {
 		return err
 	}
@@ -86,7 +88,7 @@ func (f fanner) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) err
 		}
 	}
 	s := &subject{"set/" + set.Name, set.Namespace, make([]fleet.Site, len(members))}
-	f.subjects = append(f.subjects, s)
+	e.subjects = append(e.subjects, s)
 	positions := make([]int, len(members))
 	for i := range positions {
 		positions[i] = i
@@ -98,11 +100,12 @@ func (f fanner) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) err
 		if m.Variant != nil && rolledBack.Matches(m.Variant.SiteLabels) {
 			pin = &v1alpha1.FleetRollback{Rollback: set.Spec.Rollback.Rollback}
 		}
-		var h *v1alpha1.Hydration
-		if h, site.Err = f.apply(ctx, set, m, pin); site.Err == nil {
-			site = f.place(site, h)
+		h, err := e.apply(ctx, set, m, pin)
+		site.Err = err
+		if err == nil {
+			site = e.place(site, h)
 		} else if m.Child != nil {
-			f.cache.put(m.Child) // It keeps its folder.
+			e.cache.put(m.Child) // It keeps its folder.
 		}
 		s.sites[i] = site
 		return nil
@@ -110,10 +113,13 @@ func (f fanner) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) err
 }
 
 // members pairs the set's targets with the children that the files and Git show.
-func (f fanner) members(ctx context.Context, set *v1alpha1.PackageVariantSet) ([]fanout.Member, error) {
-	program, errCompile := fanout.Compile(set)
-	repos, err := f.Repositories(ctx, set.Namespace)
-	if err := cmp.Or(errCompile, err); err != nil {
+func (e expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet) ([]fanout.Member, error) {
+	program, err := fanout.Compile(set)
+	if err != nil {
+		return nil, err
+	}
+	repos, err := e.Repositories(ctx, set.Namespace)
+	if err != nil {
 		return nil, err
 	}
 	if set.Spec.Rollout != nil {
@@ -123,26 +129,26 @@ func (f fanner) members(ctx context.Context, set *v1alpha1.PackageVariantSet) ([
 	}
 	in := fanout.Input{Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos}
 	for _, kind := range program.Kinds() {
-		if in.Objects[kind], err = f.list(kind, set.Namespace); err != nil {
+		if in.Objects[kind], err = e.list(kind, set.Namespace); err != nil {
 			return nil, err
 		} else if len(in.Objects[kind]) == 0 {
-			f.notes.add("set/%s selects from the kind %s, and the files have none in namespace %s", set.Name, kind.Kind, set.Namespace)
+			e.notes.add("set/%s selects from the kind %s, and the files have none in namespace %s", set.Name, kind.Kind, set.Namespace)
 		}
 	}
 	in.Catalog = sync.OnceValues(func() (*catalog.Catalog, error) {
-		repo, err := f.Repository(ctx, set.Namespace, set.Spec.Upstream.Repo)
+		repo, err := e.Repository(ctx, set.Namespace, set.Spec.Upstream.Repo)
 		if err != nil {
 			return nil, err
 		}
-		return f.Catalog(ctx, repo)
+		return e.Catalog(ctx, repo)
 	})
-	in.Children = f.children(set, nil)
+	in.Children = e.children(set, nil)
 	expansion, err := program.Expand(in)
 	if err != nil {
 		return nil, err
 	}
-	return fanout.Pair(set.Name, expansion.Variants, f.children(set, targetsByName(set, expansion.Variants)), func(name string) bool {
-		other := f.given[lock.Owner{Namespace: set.Namespace, Name: name}]
+	return fanout.Pair(set.Name, expansion.Variants, e.children(set, targetsByName(set, expansion.Variants)), func(name string) bool {
+		other := e.given[lock.Owner{Namespace: set.Namespace, Name: name}]
 		return other != nil && !owns(set, other)
 	}), nil
 }
@@ -160,54 +166,72 @@ func targetsByName(set *v1alpha1.PackageVariantSet, variants []fanout.Variant) m
 	return targets
 }
 
-func (f fanner) children(set *v1alpha1.PackageVariantSet, targets map[string]string) []*v1alpha1.Hydration {
-	children := f.inGit.children(set, targets, f.given)
-	for _, h := range f.hydrations {
+func (e expander) children(set *v1alpha1.PackageVariantSet, targets map[string]string) []*v1alpha1.Hydration {
+	children := e.inGit.children(set, targets, e.given)
+	for _, h := range e.hydrations {
 		if owns(set, h) {
 			children = append(children, h)
 		}
 	}
 	for _, h := range children {
-		f.inGit.seed(h)
+		e.inGit.seed(h)
 	}
 	return children
 }
 
 // apply returns a member's Hydration as the API server would hold it, with what a
 // person has chosen for that one site.
-func (f fanner) apply(ctx context.Context, set *v1alpha1.PackageVariantSet, m fanout.Member, pin *v1alpha1.FleetRollback) (*v1alpha1.Hydration, error) {
+func (e expander) apply(
+	ctx context.Context, set *v1alpha1.PackageVariantSet, m fanout.Member, pin *v1alpha1.FleetRollback,
+) (*v1alpha1.Hydration, error) {
 	if m.Variant != nil && m.Variant.Err != nil {
 		return nil, m.Variant.Err
 	}
 	h := fanout.Desired(set, m, pin)
 	if m.Variant != nil {
-		o := &unstructured.Unstructured{}
-		data, err := json.Marshal(h)
-		if err := cmp.Or(err, utiljson.Unmarshal(data, &o.Object), f.schemas.Admit(ctx, o)); err != nil {
+		if err := e.admit(ctx, h); err != nil {
 			return nil, problem.Stall(v1alpha1.TemplateFailedReason, "the API server would refuse its Hydration: %w", err)
 		}
 	}
 	if was := m.Child; was != nil {
-		h.Spec.SitePatches, h.Spec.Resolutions, h.Spec.Suspend = was.Spec.SitePatches, was.Spec.Resolutions, was.Spec.Suspend
-		h.Spec.Rollback, h.Status.Rollback = was.Spec.Rollback, was.Status.Rollback
+		h.Spec.SitePatches = was.Spec.SitePatches
+		h.Spec.Resolutions = was.Spec.Resolutions
+		h.Spec.Suspend = was.Spec.Suspend
+		h.Spec.Rollback = was.Spec.Rollback
+		h.Status.Rollback = was.Status.Rollback
 	}
 	h.Spec.Suspend = h.Spec.Suspend || set.Spec.Suspend
 	return h, nil
 }
 
+// admit checks h against its CRD.
+func (e expander) admit(ctx context.Context, h *v1alpha1.Hydration) error {
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	o := &unstructured.Unstructured{}
+	if err := utiljson.Unmarshal(data, &o.Object); err != nil {
+		return err
+	}
+	return e.schemas.Admit(ctx, o)
+}
+
 // place makes h the site's Hydration.
-func (f fanner) place(site fleet.Site, h *v1alpha1.Hydration) fleet.Site {
-	f.inGit.seed(h)
+func (e expander) place(site fleet.Site, h *v1alpha1.Hydration) fleet.Site {
+	e.inGit.seed(h)
 	if pin := h.Pin(); pin != nil && h.Spec.State != v1alpha1.Absent && (h.Status.Rollback == nil || h.Status.Rollback.To != pin.To) {
 		h.Status.Rollback = nil
 		if pin.To == v1alpha1.RollbackPrevious || pin.To == v1alpha1.RollbackLastHealthy {
 			site.Err = problem.Stall(v1alpha1.NothingToRestoreReason,
-				"only the cluster knows which version the rollback to %s means: name a commit, or add the output of `kubectl get hydrations -o yaml`", pin.To)
+				"only the cluster knows which version the rollback to %s means: "+
+					"name a commit, or add the output of `kubectl get hydrations -o yaml`", pin.To)
 		} else {
 			site.Err = draft.ResolvePin(h, nil)
 		}
 	}
-	site.Child, site.Lost = h, h.Spec.State == v1alpha1.Absent
-	f.cache.put(h)
+	site.Child = h
+	site.Lost = h.Spec.State == v1alpha1.Absent
+	e.cache.put(h)
 	return site
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,7 +74,8 @@ func (r *fileReader) read() ([]document, error) {
 	var all []document
 	at := map[identity]int{}
 	for _, name := range r.Paths {
-		r.found, r.listed = nil, false
+		r.found = nil
+		r.listed = false
 		if err := r.readPath(name); err != nil {
 			return nil, err
 		} else if len(r.found) == 0 && !r.listed {
@@ -91,7 +91,8 @@ func (r *fileReader) read() ([]document, error) {
 			if i, ok := at[id]; ok {
 				all[i] = d
 			} else {
-				at[id], all = len(all), append(all, d)
+				at[id] = len(all)
+				all = append(all, d)
 			}
 		}
 	}
@@ -102,22 +103,30 @@ func (r *fileReader) readPath(top string) error {
 	if top == "-" {
 		return r.decode("standard input", r.Stdin)
 	}
-	if info, err := os.Stat(top); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(top)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("there is no file or folder %q", top)
-	} else if err != nil || !info.IsDir() {
-		return cmp.Or(err, r.readFile(top))
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return r.readFile(top)
 	}
 	return r.readFolder(top, nil)
 }
 
 // readFolder follows links, except to the folders that it is in.
 func (r *fileReader) readFolder(dir string, above []fs.FileInfo) error {
-	self, errStat := os.Stat(dir)
-	entries, err := os.ReadDir(dir)
-	if err := cmp.Or(errStat, err); err != nil {
+	self, err := os.Stat(dir)
+	if err != nil {
 		return err
 	}
-	if len(above) > 0 && (holdsPackage(entries) || slices.ContainsFunc(slices.Concat(above, r.skip), func(other fs.FileInfo) bool { return os.SameFile(self, other) })) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	isSelf := func(other fs.FileInfo) bool { return os.SameFile(self, other) }
+	if len(above) > 0 && (holdsPackage(entries) || slices.ContainsFunc(slices.Concat(above, r.skip), isSelf)) {
 		return nil
 	}
 	for _, e := range entries {

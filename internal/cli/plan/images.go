@@ -19,16 +19,16 @@ type scope struct {
 	images.Scope
 }
 
-// pin answers what the Hydrations have asked: from the locks, or else from the
-// registries. pages holds the answers so far.
+// pin pins the images that the Hydrations use: to the digests that their locks record,
+// or else to those of the registries. pages holds the results so far.
 func (p *planner) pin(ctx context.Context, pages map[scope]images.Page) error {
-	askers := map[scope][]*v1alpha1.Hydration{}
+	byScope := map[scope][]*v1alpha1.Hydration{}
 	for _, site := range p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil }) {
 		s := scope{site.Child.Namespace, images.ScopeOf(site.Child)}
-		askers[s] = append(askers[s], site.Child)
+		byScope[s] = append(byScope[s], site.Child)
 	}
 	books := map[client.ObjectKey]map[images.Scope]images.Page{}
-	for s, hydrations := range askers {
+	for s, hydrations := range byScope {
 		repos, ledgers := p.downstreams(ctx, hydrations)
 		if len(repos) == 0 {
 			continue
@@ -45,7 +45,8 @@ func (p *planner) pin(ctx context.Context, pages map[scope]images.Page) error {
 			return err
 		}
 		for _, a := range answers {
-			if page = append(page, *a); a.Digest != "" && a.Failure.Message != "" {
+			page = append(page, *a)
+			if a.Digest != "" && a.Failure.Message != "" {
 				p.notes.add("the last pin stands: %s", a.Failure.Message)
 			}
 		}
@@ -65,15 +66,18 @@ func (p *planner) pin(ctx context.Context, pages map[scope]images.Page) error {
 			return err
 		}
 		book, summary := images.NewResolved(bound)
-		summary.Digest, repo.Status.Images = blobs.AddJSON(book), &summary
+		summary.Digest = blobs.AddJSON(book)
+		repo.Status.Images = &summary
 		p.cache.put(repo)
 	}
 	return p.Store.Put(ctx, blobs)
 }
 
-// downstreams returns the deployment Repositories of some Hydrations, by name. One
-// that is missing is theirs to report.
-func (p *planner) downstreams(ctx context.Context, hydrations []*v1alpha1.Hydration) (repos []*v1alpha1.Repository, ledgers []*ledger.Ledger) {
+// downstreams returns the deployment Repositories of some Hydrations, sorted by name.
+// It skips a missing one, which the Hydration's own pass reports.
+func (p *planner) downstreams(
+	ctx context.Context, hydrations []*v1alpha1.Hydration,
+) (repos []*v1alpha1.Repository, ledgers []*ledger.Ledger) {
 	names := map[string]bool{}
 	for _, h := range hydrations {
 		names[h.Spec.Downstream.Repo] = true
@@ -81,7 +85,8 @@ func (p *planner) downstreams(ctx context.Context, hydrations []*v1alpha1.Hydrat
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if repo, err := p.Repository(ctx, hydrations[0].Namespace, name); err == nil {
 			if l, err := p.Ledger(ctx, repo); err == nil {
-				repos, ledgers = append(repos, repo), append(ledgers, l)
+				repos = append(repos, repo)
+				ledgers = append(ledgers, l)
 			}
 		}
 	}

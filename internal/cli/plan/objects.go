@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +146,7 @@ func (o *objects) addSecret(d document) error {
 	return nil
 }
 
-// Get is hydrate.Inputs.
+// Get returns an object of the files, or nil if there is none. It implements hydrate.Inputs.
 func (o *objects) Get(_ context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
 	d, found := o.inputs[identity{kind.GroupKind(), client.ObjectKey{Namespace: namespace, Name: name}}]
 	if err := o.allowed.Check(kind.GroupKind()); err != nil || !found {
@@ -157,18 +156,27 @@ func (o *objects) Get(_ context.Context, kind schema.GroupVersionKind, namespace
 }
 
 // list returns all objects of a kind in a namespace.
-func (o *objects) list(kind schema.GroupVersionKind, namespace string) (found []*unstructured.Unstructured, err error) {
-	for id, d := range o.inputs {
-		if id.kind == kind.GroupKind() && id.Namespace == namespace {
-			found, err = append(found, d.Unstructured), cmp.Or(err, d.checkVersion(kind))
-		}
+func (o *objects) list(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
+	if err := o.allowed.Check(kind.GroupKind()); err != nil {
+		return nil, err
 	}
-	return found, cmp.Or(o.allowed.Check(kind.GroupKind()), err)
+	var found []*unstructured.Unstructured
+	for id, d := range o.inputs {
+		if id.kind != kind.GroupKind() || id.Namespace != namespace {
+			continue
+		}
+		if err := d.checkVersion(kind); err != nil {
+			return nil, err
+		}
+		found = append(found, d.Unstructured)
+	}
+	return found, nil
 }
 
 func (d document) checkVersion(kind schema.GroupVersionKind) error {
 	if d.GroupVersionKind() != kind {
-		return problem.Stall(v1alpha1.KindUnavailableReason, "%s is wanted as %s, and only a cluster can convert it", d, kind.GroupVersion())
+		return problem.Stall(v1alpha1.KindUnavailableReason,
+			"%s is wanted as %s, and only a cluster can convert it", d, kind.GroupVersion())
 	}
 	return nil
 }

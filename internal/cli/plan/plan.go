@@ -3,7 +3,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,19 +30,19 @@ import (
 type Options struct {
 	Files
 	StandIns []StandIn
-	// Allowed and Engine are a manager's.
+	// Allowed and Engine stand for a manager's --input-kinds and --functions.
 	Allowed inputs.Allowed
 	Engine  *render.Engine
 }
 
-// Plan is what the controllers would propose.
-type Plan struct {
+// Result is what the controllers would propose.
+type Result struct {
 	// Changed, Failed and Unchanged count the sites of all Reviews.
 	Changed   int `json:"changed"`
 	Failed    int `json:"failed"`
 	Unchanged int `json:"unchanged"`
 	// Reviews has one for each set, and then for each Hydration that has none.
-	Reviews []*diff.Review `json:"reviews"`
+	Reviews []*diff.Report `json:"reviews"`
 	// Notes say what was left out or stood in for.
 	Notes []string `json:"notes,omitempty"`
 
@@ -87,7 +86,7 @@ func (n *notes) add(format string, args ...any) {
 
 // Run fails unless every file, Repository and set can be read. A site that fails
 // is part of the plan.
-func Run(ctx context.Context, options Options) (*Plan, error) {
+func Run(ctx context.Context, options Options) (*Result, error) {
 	p, err := newPlanner(ctx, options)
 	if err != nil {
 		return nil, err
@@ -98,20 +97,22 @@ func Run(ctx context.Context, options Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	plan := &Plan{planner: p, Reviews: []*diff.Review{}}
+	result := &Result{planner: p, Reviews: []*diff.Report{}}
 	for _, s := range p.subjects {
 		r, err := p.review(ctx, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
-		plan.Reviews = append(plan.Reviews, r)
-		plan.Changed, plan.Failed, plan.Unchanged = plan.Changed+r.Changed, plan.Failed+r.Failed, plan.Unchanged+r.Unchanged
+		result.Reviews = append(result.Reviews, r)
+		result.Changed += r.Changed
+		result.Failed += r.Failed
+		result.Unchanged += r.Unchanged
 	}
 	for _, s := range p.sources {
 		p.noteSource(ctx, s)
 	}
-	plan.Notes = slices.Compact(slices.Sorted(slices.Values(p.notes.lines)))
-	return plan, nil
+	result.Notes = slices.Compact(slices.Sorted(slices.Values(p.notes.lines)))
+	return result, nil
 }
 
 func newPlanner(ctx context.Context, options Options) (*planner, error) {
@@ -132,7 +133,8 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 		return nil, errors.New("the files hold no PackageVariantSet and no Hydration, so there is nothing to plan")
 	}
 	for kind, places := range p.ignored {
-		p.notes.add("the kind %s is not among --input-kinds, which leaves out %s, such as that of %s", kind, text.Count(len(places), "object"), places[0])
+		p.notes.add("the kind %s is not among --input-kinds, which leaves out %s, such as that of %s",
+			kind, text.Count(len(places), "object"), places[0])
 	}
 	if p.cache, err = newCache(ctx); err != nil {
 		return nil, err
@@ -145,7 +147,9 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 		p.cache.put(set.DeepCopy())
 	}
 	p.Reader = lookup.Reader{Cache: p.cache, Store: store.InMemory()}
-	p.remotes = &mirror.Remotes{Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, SkipUndone: true}
+	p.remotes = &mirror.Remotes{
+		Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, SkipUndone: true,
+	}
 	if p.drafter, err = hydrate.NewDrafter(p.Reader, p.objects, options.Engine); err != nil {
 		return nil, err
 	}
@@ -153,7 +157,7 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 }
 
 // review counts a suspended site as unchanged.
-func (p *planner) review(ctx context.Context, s *subject) (*diff.Review, error) {
+func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
 	summary := fleet.Summarize(s.sites, nil)
 	if n := summary.Counts.Suspended; n > 0 {
 		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, "site"))
@@ -168,7 +172,7 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Review, error) 
 	}
 	groups, err := diff.Groups(drafts, p.Store.Getter(ctx))
 	failed := int(summary.Counts.Failed)
-	return &diff.Review{
+	return &diff.Report{
 		Subject: s.name, Changed: len(drafts), Failed: failed, Unchanged: len(s.sites) - len(drafts) - failed,
 		Failures: summary.Failures, Groups: groups,
 	}, err
@@ -186,5 +190,14 @@ func (p *planner) draftOf(ctx context.Context, site fleet.Site) (*draft.Draft, e
 func each[T any](ctx context.Context, items []T, workers int, do func(T) error) error {
 	errs := make([]error, len(items))
 	workqueue.ParallelizeUntil(ctx, workers, len(items), func(i int) { errs[i] = do(items[i]) })
-	return cmp.Or(ctx.Err(), cmp.Or(errs...))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// An outage fails every item alike, so the other errors would only repeat the first.
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

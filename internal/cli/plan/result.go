@@ -7,12 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
@@ -32,10 +31,10 @@ type Outcome struct {
 	Failure string
 }
 
-// Sites returns those with a name: a Hydration's, a target's, or a folder's.
-func (plan *Plan) Sites(ctx context.Context, name string) ([]Outcome, error) {
+// Sites returns the outcome of each site whose Hydration, target or folder has that name.
+func (r *Result) Sites(ctx context.Context, name string) ([]Outcome, error) {
 	var found []Outcome
-	for _, s := range plan.planner.subjects {
+	for _, s := range r.planner.subjects {
 		for _, site := range s.sites {
 			names := []string{site.Target}
 			if h := site.Child; h != nil {
@@ -48,9 +47,10 @@ func (plan *Plan) Sites(ctx context.Context, name string) ([]Outcome, error) {
 			if failures := fleet.Summarize([]fleet.Site{site}, nil).Failures; len(failures) > 0 {
 				one.Failure = failures[0].Reason + ": " + failures[0].Message
 			}
-			d, err := plan.planner.draftOf(ctx, site)
-			if one.Changed = d != nil; one.Changed {
-				one.Diff, err = diff.Unified(d, plan.planner.Store.Getter(ctx))
+			d, err := r.planner.draftOf(ctx, site)
+			if d != nil {
+				one.Changed = true
+				one.Diff, err = diff.Unified(d, r.planner.Store.Getter(ctx))
 			}
 			if err != nil {
 				return nil, err
@@ -76,7 +76,7 @@ func SiteNames(ctx context.Context, files Files, allowed inputs.Allowed) (names 
 	}
 	for _, set := range p.sets {
 		set.Spec.Upstream.Revision = "any" // A range would take the catalog.
-		members, _ := fanner{planner: p}.members(ctx, set)
+		members, _ := expander{planner: p}.members(ctx, set)
 		for _, m := range members {
 			names = append(names, m.Target())
 		}
@@ -86,8 +86,8 @@ func SiteNames(ctx context.Context, files Files, allowed inputs.Allowed) (names 
 
 // Write writes each deployment Repository, as it would be once all is approved, to
 // a folder of its name below dir. It replaces nothing, and returns those folders.
-func (plan *Plan) Write(ctx context.Context, dir string) (folders []string, err error) {
-	p := plan.planner
+func (r *Result) Write(ctx context.Context, dir string) (folders []string, err error) {
+	p := r.planner
 	sources := slices.DeleteFunc(slices.Clone(p.sources), func(s *source) bool { return s.mirror == nil })
 	spread := slices.ContainsFunc(sources, func(s *source) bool { return s.key.Namespace != sources[0].key.Namespace })
 	for _, s := range sources {
@@ -126,7 +126,8 @@ func (p *planner) changes(ctx context.Context) (map[client.ObjectKey][]publish.C
 		}
 		h := site.Child
 		key := client.ObjectKey{Namespace: h.Namespace, Name: d.Repo}
-		changes[key] = append(changes[key], publish.Change{Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream})
+		change := publish.Change{Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream}
+		changes[key] = append(changes[key], change)
 	}
 	return changes, nil
 }

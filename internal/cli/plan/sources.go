@@ -56,21 +56,26 @@ func refuseFlux(_ context.Context, kind schema.GroupVersionKind, _, name string)
 func (p *planner) open(ctx context.Context, standIns []StandIn) error {
 	upstreams, namespaces := map[client.ObjectKey]bool{}, map[string]bool{}
 	for _, set := range p.sets {
-		upstreams[client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.Upstream.Repo}], namespaces[set.Namespace] = true, true
+		upstreams[client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.Upstream.Repo}] = true
+		namespaces[set.Namespace] = true
 	}
 	for _, h := range p.hydrations {
-		upstreams[client.ObjectKey{Namespace: h.Namespace, Name: h.Spec.Upstream.Repo}], namespaces[h.Namespace] = true, true
+		upstreams[client.ObjectKey{Namespace: h.Namespace, Name: h.Spec.Upstream.Repo}] = true
+		namespaces[h.Namespace] = true
 	}
 	used := make([]bool, len(standIns))
 	for _, repo := range p.repos {
-		s, found := &source{key: client.ObjectKeyFromObject(repo)}, false
+		s := &source{key: client.ObjectKeyFromObject(repo)}
+		found := false
 		for i, standIn := range standIns {
 			if standIn.Name != repo.Name && standIn.Name != s.key.String() {
 				continue
 			} else if found {
 				return fmt.Errorf("more than one flag stands in for Repository %q", repo.Name)
 			}
-			s.standIn, found, used[i] = standIn, true, true
+			s.standIn = standIn
+			used[i] = true
+			found = true
 		}
 		if found {
 			if err := p.standIn(ctx, s, repo); err != nil {
@@ -80,7 +85,8 @@ func (p *planner) open(ctx context.Context, standIns []StandIn) error {
 		if upstreams[s.key] || repo.Spec.Deployment && namespaces[repo.Namespace] {
 			p.sources = append(p.sources, s)
 		}
-		repo.Spec.Suspend, repo.Status = false, v1alpha1.RepositoryStatus{}
+		repo.Spec.Suspend = false
+		repo.Status = v1alpha1.RepositoryStatus{}
 		p.cache.put(repo)
 	}
 	if i := slices.Index(used, false); i >= 0 {
@@ -152,7 +158,7 @@ func (p *planner) read(ctx context.Context) error {
 	})
 }
 
-// show names the revisions that the files on disk answer for.
+// show tells a local stand-in which revisions its files on disk stand for.
 func (p *planner) show(ctx context.Context, s *source, repo *v1alpha1.Repository) error {
 	revisions := []string{repo.Spec.Git.Branch}
 	var err error
@@ -169,7 +175,7 @@ func (p *planner) show(ctx context.Context, s *source, repo *v1alpha1.Repository
 	return err
 }
 
-// noteSource says what a reader could take for something else.
+// noteSource adds notes on what could mislead the reader of the plan about one Repository.
 func (p *planner) noteSource(ctx context.Context, s *source) {
 	repo, err := p.Repository(ctx, s.key.Namespace, s.key.Name)
 	if err != nil {

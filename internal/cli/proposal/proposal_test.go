@@ -30,7 +30,8 @@ func TestVersionsToDeleteAreBounded(t *testing.T) {
 	if got := versionsUpTo(&v1alpha1.PublishedStatus{Version: "v2"}); !slices.Equal(got, []string{"v1", "v2"}) {
 		t.Errorf("got %q", got)
 	}
-	if got := versionsUpTo(&v1alpha1.PublishedStatus{Version: "v999999"}); len(got) != maxDeleteVersions || !slices.Contains(got, "v999999") {
+	if got := versionsUpTo(&v1alpha1.PublishedStatus{Version: "v999999"}); len(got) != maxDeleteVersions ||
+		!slices.Contains(got, "v999999") {
 		t.Errorf("got %d versions", len(got))
 	}
 }

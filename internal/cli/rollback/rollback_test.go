@@ -19,7 +19,8 @@ func published(history ...v1alpha1.Publication) v1alpha1.Hydration {
 
 func TestCompleteACommit(t *testing.T) {
 	one, two := "abcd1"+strings.Repeat("0", 35), "abcd2"+strings.Repeat("0", 35)
-	sites := []v1alpha1.Hydration{published(v1alpha1.Publication{Commit: one}, v1alpha1.Publication{Commit: two}), published(v1alpha1.Publication{Commit: one})}
+	sites := []v1alpha1.Hydration{published(v1alpha1.Publication{Commit: one}, v1alpha1.Publication{Commit: two}),
+		published(v1alpha1.Publication{Commit: one})}
 	for to, want := range map[string]string{"abcd1": one, "abcd": "more digits", "ffff": "all 40 digits", strings.Repeat("f", 40): strings.Repeat("f", 40)} {
 		if got, err := Complete(subject.Ref{}, to, sites); !strings.Contains(fmt.Sprint(got, err), want) {
 			t.Errorf("%s: got %q and %v, want %q", to, got, err, want)
@@ -36,13 +37,15 @@ func TestAutomaticRollbackIsTheSets(t *testing.T) {
 	s := subject.Ref{Program: "sluice"}
 	sites := []v1alpha1.Hydration{site}
 	for _, o := range []conditions.Object{site.DeepCopy(), set.DeepCopy()} {
-		if err := Pin(s, o, sites, v1alpha1.SetRollback{Rollback: site.Spec.FleetRollback.Rollback}); !strings.Contains(fmt.Sprint(err), "automatic rollback") {
+		if err := Pin(s, o, sites, v1alpha1.SetRollback{Rollback: site.Spec.FleetRollback.Rollback}); !strings.Contains(fmt.Sprint(err),
+			"automatic rollback") {
 			t.Errorf("%T: got %v", o, err)
 		}
 	}
 	for _, o := range []conditions.Object{site.DeepCopy(), set.DeepCopy()} {
 		healthy := v1alpha1.SetRollback{Rollback: v1alpha1.Rollback{To: v1alpha1.RollbackLastHealthy}}
-		if first, second := Pin(s, o, sites, healthy), Pin(s, o, sites, healthy); first != nil || !strings.Contains(fmt.Sprint(second), "already pinned") {
+		if first, second := Pin(s, o, sites, healthy), Pin(s, o, sites, healthy); first != nil ||
+			!strings.Contains(fmt.Sprint(second), "already pinned") {
 			t.Errorf("%T: last-healthy gives %v, and then %v", o, first, second)
 		}
 	}

@@ -57,7 +57,8 @@ func newSet(counts v1alpha1.SetCounts, waves ...v1alpha1.Wave) *v1alpha1.Package
 	set := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Name: "upf"}}
 	set.Spec.Upstream = v1alpha1.Upstream{Repo: "blueprints", Package: "upf", Revision: "v2"}
 	set.Status.Counts, set.Status.Plan = &counts, &v1alpha1.PlanStatus{Digest: plan}
-	set.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason, Message: "approval is awaited"}}
+	set.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason,
+		Message: "approval is awaited"}}
 	if len(waves) > 0 {
 		set.Spec.Rollout = &v1alpha1.Rollout{Waves: waves}
 	}
@@ -77,7 +78,7 @@ func (*synthetic) Session(context.Context) (Session, error) {
 	return Session{User: "alice", Namespace: "edge", MayDecide: true}, nil
 }
 
-func (s *synthetic) Review(context.Context, string) (*diff.Review, error) {
+func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
 	one := func(text string) *diff.Value {
 		return &diff.Value{Distinct: 1, Samples: []diff.Sample{{Text: text, Sites: s.sites, Site: siteName(0)}}}
 	}
@@ -87,7 +88,7 @@ func (s *synthetic) Review(context.Context, string) (*diff.Review, error) {
 	for i := range s.sites {
 		group.Sites = append(group.Sites, siteName(i))
 	}
-	return &diff.Review{Digest: plan, Changed: s.sites, Groups: []diff.Group{group}}, nil
+	return &diff.Report{Digest: plan, Changed: s.sites, Groups: []diff.Group{group}}, nil
 }
 
 func (*synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {

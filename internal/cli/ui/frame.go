@@ -64,7 +64,7 @@ type decision struct {
 	Open     bool              `json:"open"`
 }
 
-// row is one site. Two are equal if the page need not hear of it again.
+// row is one site. It is sent to the page again only when it differs from the last one sent.
 type row struct {
 	Name    string      `json:"name"`
 	Target  string      `json:"target,omitempty"`
@@ -88,7 +88,8 @@ func (f *feed) next(s snapshot) frame {
 		f.name = out.Sets[max(0, slices.IndexFunc(out.Sets, func(t tab) bool { return t.Awaiting > 0 }))].Name
 	}
 	out.Name = f.name
-	set, members := s.sets[f.name], s.membersOf(f.name)
+	set := s.sets[f.name]
+	members := s.membersOf(f.name)
 	waveOf, waves := wavesOf(set, members)
 	if set != nil {
 		out.Set = viewOf(set, waves)
@@ -96,8 +97,12 @@ func (f *feed) next(s snapshot) frame {
 	rows := make(map[string]row, len(members))
 	for i, state := range states(set, members, s.approvals) {
 		m := members[i]
-		r := row{Name: m.Name, Target: m.target, Version: m.ResourceVersion, State: state, Waiting: m.Waiting(), Wave: waveOf[i], Labels: &m.labels}
-		if rows[r.Name] = r; f.sent[r.Name] != r {
+		r := row{
+			Name: m.Name, Target: m.target, Version: m.ResourceVersion,
+			State: state, Waiting: m.Waiting(), Wave: waveOf[i], Labels: &m.labels,
+		}
+		rows[r.Name] = r
+		if f.sent[r.Name] != r {
 			out.Sites = append(out.Sites, r)
 		}
 	}
@@ -106,7 +111,8 @@ func (f *feed) next(s snapshot) frame {
 			out.Gone = append(out.Gone, name)
 		}
 	}
-	f.sent, out.Decisions = rows, s.decisions(f.name, rows)
+	f.sent = rows
+	out.Decisions = s.decisions(f.name, rows)
 	return out
 }
 
@@ -164,12 +170,15 @@ func wavesOf(set *v1alpha1.PackageVariantSet, members []*member) (of []int, wave
 	sites := make([]rollout.Participant, len(members))
 	for i, m := range members {
 		site := &sites[i]
-		*site = rollout.Participant{Labels: m.labels, Lost: m.Spec.State == v1alpha1.Absent, Suspended: m.Spec.Suspend, Unknown: m.Phase() == v1alpha1.PhaseFailed}
+		*site = rollout.Participant{
+			Labels: m.labels, Lost: m.Spec.State == v1alpha1.Absent, Suspended: m.Spec.Suspend, Unknown: m.Phase() == v1alpha1.PhaseFailed,
+		}
 		if m.Waiting() {
 			site.Draft = m.Status.Draft.Digest
 		}
 		if len(m.Status.History) > 0 {
-			site.Present.Time, site.History = m.Status.History[0].Time.Time, m.Status.History
+			site.Present.Time = m.Status.History[0].Time.Time
+			site.History = m.Status.History
 		}
 	}
 	return policy.WaveOf(sites, set.Status.Rollout)

@@ -10,8 +10,8 @@ import (
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// ownOrigin keeps other pages out. A foreign name in Host is how one would reach
-// loopback through its own DNS. The port is free, for a tunnel's sake.
+// ownOrigin keeps other web pages out. It checks Host against DNS rebinding, and
+// allows any port there so that an SSH tunnel works.
 func ownOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
@@ -34,8 +34,8 @@ func ownOrigin(next http.Handler) http.Handler {
 	})
 }
 
-// bearer keeps other local users out. The token is no cookie, which a browser
-// would also send to their servers on other ports.
+// bearer keeps other local users out. The token is not in a cookie, because a browser
+// would also send that to their servers on other ports.
 func bearer(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {

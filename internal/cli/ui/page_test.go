@@ -79,7 +79,8 @@ func TestPageShowsTextAsTextAndOnlyToItsOwner(t *testing.T) {
 	p.Open(server.URL())
 	p.Await("#changes", markup+`\u{202e}`)
 	p.Await("#map", markup)
-	if browser.Eval[bool](p, `!!document.querySelector("main img") || location.hash != "" || document.cookie != ""`) || len(p.Errors()) > 0 {
+	if browser.Eval[bool](p, `!!document.querySelector("main img") || location.hash != "" || document.cookie != ""`) ||
+		len(p.Errors()) > 0 {
 		t.Errorf("text became markup, or the token shows; the console has %q", p.Errors())
 	}
 
@@ -93,7 +94,10 @@ func TestPageShowsTextAsTextAndOnlyToItsOwner(t *testing.T) {
 	}
 
 	// Not even the token lets a page of another port in.
-	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><body>") }))
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter,
+		_ *http.Request) {
+		fmt.Fprint(w, "<!doctype html><body>")
+	}))
 	defer neighbour.Close()
 	p.Open(neighbour.URL)
 	got := browser.Eval[string](p, fmt.Sprintf(`(async () => {

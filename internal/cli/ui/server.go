@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// frameInterval gathers a burst of changes into one frame.
+	// frameInterval debounces a burst of changes into one frame.
 	frameInterval = 250 * time.Millisecond
 	maxRequest    = 16 << 10
 )
@@ -33,7 +33,7 @@ var embedded embed.FS
 type Backend interface {
 	Files
 	Session(ctx context.Context) (Session, error)
-	Review(ctx context.Context, set string) (*diff.Review, error)
+	Review(ctx context.Context, set string) (*diff.Report, error)
 	Hydration(ctx context.Context, name string) (*v1alpha1.Hydration, error)
 	// Decide returns a sentence on what came of it.
 	Decide(ctx context.Context, d Decision) (string, error)
@@ -161,18 +161,19 @@ func answer(w http.ResponseWriter, v any, err error) {
 // stream sends one frame a line, for as long as the page listens.
 func stream(w http.ResponseWriter, r *http.Request, model *Model) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	f, out := feed{name: r.URL.Query().Get("set")}, json.NewEncoder(w)
+	f := feed{name: r.URL.Query().Get("set")}
+	out := json.NewEncoder(w)
 	for {
 		s := model.snapshot()
 		if out.Encode(f.next(s)) != nil || http.NewResponseController(w).Flush() != nil {
 			return
 		}
-		rested := time.After(frameInterval)
+		debounce := time.After(frameInterval)
 		select {
 		case <-r.Context().Done():
 			return
 		case <-s.outdated:
-			<-rested
+			<-debounce
 		}
 	}
 }

@@ -19,21 +19,23 @@ func TestOnlyThePageWithItsTokenIsAnswered(t *testing.T) {
 		request, host, origin, token, body string
 		want                               int
 	}{
-		"the page itself":          {request: "GET /", want: 200},
-		"a decision":               {request: decide, origin: "http://" + own, token: token, body: good, want: 200},
-		"a tunnel":                 {request: "GET /api/session", host: "localhost:9", origin: "http://localhost:9", token: token, want: 200},
+		"the page itself": {request: "GET /", want: 200},
+		"a decision":      {request: decide, origin: "http://" + own, token: token, body: good, want: 200},
+		"a tunnel": {request: "GET /api/session", host: "localhost:9", origin: "http://localhost:9", token: token,
+			want: 200},
 		"frames without a token":   {request: "GET /api/frames", want: 401},
 		"a review without a token": {request: "GET /api/sets/upf/review", want: 401},
 		"a site without a token":   {request: "GET /api/sites/a?token=" + server.token, want: 401},
 		"another run's token":      {request: decide, token: "Bearer " + other.token, body: good, want: 401},
-		"another port's page":      {request: decide, origin: "http://" + other.listener.Addr().String(), token: token, body: good, want: 403},
-		"a sandboxed page":         {request: decide, origin: "null", token: token, body: good, want: 403},
-		"a foreign name":           {request: "GET /api/session", host: "127.0.0.1.test", token: token, want: 403},
-		"no digest":                {request: decide, token: token, body: strings.Replace(good, plan, "", 1), want: 400},
-		"no decision":              {request: decide, token: token, body: strings.Replace(good, "Approve", "", 1), want: 400},
-		"another kind":             {request: decide, token: token, body: strings.Replace(good, "PackageVariantSet", "Pod", 1), want: 400},
-		"an emergency":             {request: decide, token: token, body: `{"emergency":true,` + good[1:], want: 400},
-		"a long body":              {request: decide, token: token, body: strings.Repeat(" ", maxRequest) + good, want: 400},
+		"another port's page": {request: decide, origin: "http://" + other.listener.Addr().String(), token: token, body: good,
+			want: 403},
+		"a sandboxed page": {request: decide, origin: "null", token: token, body: good, want: 403},
+		"a foreign name":   {request: "GET /api/session", host: "127.0.0.1.test", token: token, want: 403},
+		"no digest":        {request: decide, token: token, body: strings.Replace(good, plan, "", 1), want: 400},
+		"no decision":      {request: decide, token: token, body: strings.Replace(good, "Approve", "", 1), want: 400},
+		"another kind":     {request: decide, token: token, body: strings.Replace(good, "PackageVariantSet", "Pod", 1), want: 400},
+		"an emergency":     {request: decide, token: token, body: `{"emergency":true,` + good[1:], want: 400},
+		"a long body":      {request: decide, token: token, body: strings.Repeat(" ", maxRequest) + good, want: 400},
 	} {
 		method, path, _ := strings.Cut(c.request, " ")
 		r, err := http.NewRequestWithContext(t.Context(), method, "http://"+own+path, strings.NewReader(c.body))

@@ -79,7 +79,8 @@ func readFolder(ctx context.Context, files Files, h *v1alpha1.Hydration) (f fold
 			return f, err
 		}
 		f = folder{Digest: h.Status.Draft.Digest, Deletions: d.Needs == v1alpha1.NeedsAllowDeletions, Action: d.Action()}
-		if f.Diff, err = diff.Unified(d, get); err == nil && d.Write != nil {
+		f.Diff, err = diff.Unified(d, get)
+		if err == nil && d.Write != nil {
 			f.Files, err = masked(get, d.Write.Output)
 		}
 		return f, err

@@ -28,7 +28,7 @@ func Watch(ctx context.Context, cfg *rest.Config, scheme *runtime.Scheme, namesp
 		return nil, err
 	}
 	objects, err := cache.New(cfg, cache.Options{
-		Scheme: scheme, HTTPClient: &http.Client{Transport: witness{via.Transport, m}},
+		Scheme: scheme, HTTPClient: &http.Client{Transport: watchMonitor{via.Transport, m}},
 		DefaultNamespaces: map[string]cache.Config{namespace: {}}, DefaultTransform: cache.TransformStripManagedFields(),
 		DefaultWatchErrorHandler: func(context.Context, *toolscache.Reflector, error) {}, // The page shows it.
 	})
@@ -68,14 +68,14 @@ func Watch(ctx context.Context, cfg *rest.Config, scheme *runtime.Scheme, namesp
 	return m, nil
 }
 
-// witness tells a Model which watches fail. An informer retries a refused
-// connection in silence, and the page would pass off old states as live.
-type witness struct {
+// watchMonitor tells a Model which watches fail. An informer silently retries a refused
+// connection, so the page would otherwise show old states as live.
+type watchMonitor struct {
 	next  http.RoundTripper
 	model *Model
 }
 
-func (w witness) RoundTrip(r *http.Request) (*http.Response, error) {
+func (w watchMonitor) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(r)
 	if r.URL.Query().Has("resourceVersion") || r.URL.Query().Has("watch") {
 		trouble := ""

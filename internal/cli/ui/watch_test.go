@@ -16,7 +16,8 @@ func TestAFailingWatchIsReportedUntilItWorks(t *testing.T) {
 	watch := func(kind string, answer int32, want string) {
 		t.Helper()
 		status.Store(answer)
-		if response, err := (witness{api.Client().Transport, m}).RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet, api.URL+kind+"?watch=true", nil)); err == nil {
+		if response, err := (watchMonitor{api.Client().Transport, m}).RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet,
+			api.URL+kind+"?watch=true", nil)); err == nil {
 			response.Body.Close()
 		}
 		if got := m.snapshot().trouble; !strings.Contains(got, want) || want == "" && got != "" {

@@ -31,7 +31,8 @@ func TestApprovingAgainOnlyExtendsOrRenews(t *testing.T) {
 
 func TestOnlyDeletionsNeedTheFlagOrAVeto(t *testing.T) {
 	now := subject.State{Digest: "now", Waiting: 1, Unpublished: 1, Deletions: 1}
-	if _, err := (Request{Decision: v1alpha1.Approve}).Check(subject.Ref{}, now, 1); !strings.Contains(fmt.Sprint(err), "--allow-deletions") {
+	if _, err := (Request{Decision: v1alpha1.Approve}).Check(subject.Ref{}, now, 1); !strings.Contains(fmt.Sprint(err),
+		"--allow-deletions") {
 		t.Errorf("a plain approval gives %v", err)
 	}
 	for _, r := range []Request{{Decision: v1alpha1.Approve, AllowDeletions: true}, {Decision: v1alpha1.Reject}} {

@@ -22,8 +22,8 @@ const (
 	Failed           = "Failed"
 )
 
-// Told is what people have heard of a set. Its status cannot say: it has no plan
-// while any site is drafted again, even if that changes nothing.
+// Told is what people have already been notified of for a set. The status cannot
+// record that: it has no plan while any site is drafted again, even if nothing changes.
 type Told struct {
 	// asked holds the drafts of the last plan that awaited people.
 	asked sets.Set[string]
@@ -59,11 +59,13 @@ func Changes(was, is *v1alpha1.PackageVariantSetStatus, drafts []string, told To
 		told.done = false
 	}
 	if stopped(is) && !stopped(was) {
-		news = append(news, conditions.Event{Reason: Stopped, Warning: true, Message: fmt.Sprintf("the rollout has stopped in wave %d of %d, after %s failed",
-			is.Rollout.Wave, is.Rollout.Waves, text.Count(is.Rollout.Failures, "site"))})
+		message := fmt.Sprintf("the rollout has stopped in wave %d of %d, after %s failed",
+			is.Rollout.Wave, is.Rollout.Waves, text.Count(is.Rollout.Failures, "site"))
+		news = append(news, conditions.Event{Reason: Stopped, Warning: true, Message: message})
 	}
 	if n := rolledBack(is) - rolledBack(was); n > 0 {
-		news = append(news, conditions.Event{Reason: RollingBack, Warning: true, Message: "the rollout has failed, and is rolling back " + text.Count(n, "site")})
+		message := "the rollout has failed, and is rolling back " + text.Count(n, "site")
+		news = append(news, conditions.Event{Reason: RollingBack, Warning: true, Message: message})
 	}
 	if message := failure(was, is); message != "" {
 		news = append(news, conditions.Event{Reason: Failed, Warning: true, Message: message})
@@ -71,11 +73,12 @@ func Changes(was, is *v1alpha1.PackageVariantSetStatus, drafts []string, told To
 	}
 	if is.Plan != nil && counts(is).AwaitingApproval > 0 && len(drafts) > 0 {
 		if is.Plan.Digest == told.inherited {
-			told.asked, told.inherited = sets.New(drafts...), ""
+			told.asked = sets.New(drafts...)
+			told.inherited = ""
 		}
 		if lostApproval(was) || slices.ContainsFunc(drafts, func(d string) bool { return !told.asked.Has(d) }) {
-			news = append(news, conditions.Event{Reason: AwaitingApproval, Message: fmt.Sprintf("approval is awaited for %d of %s, in plan %s",
-				counts(is).AwaitingApproval, all(is), is.Plan.Digest)})
+			message := fmt.Sprintf("approval is awaited for %d of %s, in plan %s", counts(is).AwaitingApproval, all(is), is.Plan.Digest)
+			news = append(news, conditions.Event{Reason: AwaitingApproval, Message: message})
 			told.asked = sets.New(drafts...)
 		}
 	}

@@ -21,8 +21,8 @@ import (
 // maxRetryAfter bounds the pause that a receiver can ask for.
 const maxRetryAfter = 30 * time.Second
 
-// passingError is a failure that another attempt may not meet.
-type passingError struct {
+// transientError is a failure that is worth a retry.
+type transientError struct {
 	error
 	// after is the least pause that the receiver has asked for.
 	after time.Duration
@@ -33,8 +33,8 @@ type passingError struct {
 func (s *Sender) deliver(ctx context.Context, receiver client.ObjectKey, body []byte) error {
 	for attempt := 1; ; attempt++ {
 		err := s.post(ctx, receiver, body)
-		var passing passingError
-		if !errors.As(err, &passing) {
+		var transient transientError
+		if !errors.As(err, &transient) {
 			return err
 		} else if attempt == attempts {
 			return fmt.Errorf("%w, after %d attempts", err, attempts)
@@ -42,7 +42,7 @@ func (s *Sender) deliver(ctx context.Context, receiver client.ObjectKey, body []
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(max(s.pause<<(attempt-1), passing.after)):
+		case <-time.After(max(s.pause<<(attempt-1), transient.after)):
 		}
 	}
 }
@@ -56,7 +56,7 @@ func (s *Sender) post(ctx context.Context, receiver client.ObjectKey, body []byt
 	}
 	response, err := s.http.Do(request)
 	if err != nil {
-		return passingError{error: s.explain(err)}
+		return transientError{error: s.explain(err)}
 	}
 	defer response.Body.Close()
 
@@ -69,7 +69,7 @@ func (s *Sender) post(ctx context.Context, receiver client.ObjectKey, body []byt
 		return fmt.Errorf("%w, and redirects are not followed", err)
 	case code/100 == 5, code == http.StatusTooManyRequests, code == http.StatusRequestTimeout:
 		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // A date counts as none.
-		return passingError{err, min(time.Duration(seconds)*time.Second, maxRetryAfter)}
+		return transientError{err, min(time.Duration(seconds)*time.Second, maxRetryAfter)}
 	}
 	return err
 }
@@ -79,9 +79,9 @@ func (s *Sender) request(ctx context.Context, receiver client.ObjectKey, body []
 	secret := &corev1.Secret{}
 	if err := s.secrets.Get(ctx, receiver, secret); apierrors.IsNotFound(err) {
 		// It may be applied a moment after its set.
-		return nil, passingError{error: errors.New("the Secret does not exist")}
+		return nil, transientError{error: errors.New("the Secret does not exist")}
 	} else if err != nil {
-		return nil, passingError{error: fmt.Errorf("read the Secret: %w", err)}
+		return nil, transientError{error: fmt.Errorf("read the Secret: %w", err)}
 	}
 	address := strings.TrimSpace(string(secret.Data["address"]))
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))

@@ -83,7 +83,8 @@ func (s *Sender) enqueue(receiver client.ObjectKey, m message) error {
 	if len(queue) >= maxQueued {
 		return fmt.Errorf("%d earlier messages still wait for it", maxQueued)
 	}
-	if s.queues[receiver] = append(queue, m); !served {
+	s.queues[receiver] = append(queue, m)
+	if !served {
 		s.idle = append(s.idle, receiver)
 		select {
 		case s.wake <- struct{}{}:

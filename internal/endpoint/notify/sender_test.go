@@ -122,7 +122,8 @@ func TestFormats(t *testing.T) {
 	r.start()
 
 	d := receive(t, generics)
-	if b := decode[generic](t, d); b.Event != Failed || b.Name != "upf" || b.Plan != "sha256:1" || b.Message != `<!channel> a&b \x1b` || d.signature != signature("key", d.body) {
+	if b := decode[generic](t, d); b.Event != Failed || b.Name != "upf" || b.Plan != "sha256:1" || b.Message != `<!channel> a&b \x1b` ||
+		d.signature != signature("key", d.body) {
 		t.Errorf("got %s, signed %q", d.body, d.signature)
 	}
 	d = receive(t, slacks)

@@ -106,7 +106,8 @@ func (r *Receiver) verify(ctx context.Context, site types.NamespacedName, header
 	// A token from a file ends in a newline, which not every Flux trims. The
 	// hashing is done for an unknown site too, so that it takes as long.
 	trimmed := bytes.TrimSpace(key)
-	exact, loose := hmac.Equal(signature, sign(key, body)), hmac.Equal(signature, sign(trimmed, body))
+	exact := hmac.Equal(signature, sign(key, body))
+	loose := hmac.Equal(signature, sign(trimmed, body))
 	// HMAC pads a key with zeros, so one of only zeros is empty too.
 	return err == nil && len(bytes.Trim(trimmed, "\x00")) > 0 && (exact || loose)
 }

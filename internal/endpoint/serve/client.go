@@ -26,28 +26,28 @@ const (
 	maxMessage    = 2048
 	retryInterval = 200 * time.Millisecond
 	dialTimeout   = 5 * time.Second
-	// restartPatience lets a manager that has just started name its new address.
-	restartPatience = 3 * time.Second
+	// restartTimeout lets a manager that has just started name its new address.
+	restartTimeout = 3 * time.Second
 )
 
 // ErrUnreachable says that no manager answered.
 var ErrUnreachable = errors.New("cannot reach the manager")
 
-// passingError ends by itself, once the caller and the manager see the same status.
-type passingError struct{ error }
+// transientError is a failure that ends once the caller and the manager see the same status.
+type transientError struct{ error }
 
 // Client reads files with a kubeconfig alone. Each method takes an object as it
 // was read, and replaces it with a newer version if its status has moved on.
 type Client struct {
 	api      client.Reader
-	patience time.Duration
+	retryFor time.Duration
 	// proxy has the kubeconfig's credentials, and calls only server. direct has none.
 	proxy, direct *http.Client
 	server        *url.URL
 }
 
-// NewClient returns a Client that waits up to patience for a manager that is behind.
-func NewClient(cfg *rest.Config, api client.Reader, patience time.Duration) (*Client, error) {
+// NewClient returns a Client that retries for up to retryFor while the manager is behind.
+func NewClient(cfg *rest.Config, api client.Reader, retryFor time.Duration) (*Client, error) {
 	transport, err := rest.TransportFor(cfg)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func NewClient(cfg *rest.Config, api client.Reader, patience time.Duration) (*Cl
 	plain := &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true}
 	timeout := cmp.Or(cfg.Timeout, answerTimeout)
 	return &Client{
-		api: api, patience: patience, server: server,
+		api: api, retryFor: retryFor, server: server,
 		proxy:  &http.Client{Transport: transport, CheckRedirect: stay, Timeout: timeout},
 		direct: &http.Client{Transport: plain, CheckRedirect: stay, Timeout: timeout},
 	}, err
@@ -67,9 +67,10 @@ func NewClient(cfg *rest.Config, api client.Reader, patience time.Duration) (*Cl
 func (c *Client) read(ctx context.Context, v view, o client.Object, query url.Values) (*answer, error) {
 	for start := time.Now(); ; {
 		a, err := c.try(ctx, v, o, query)
-		_, passing := errors.AsType[passingError](err)
+		_, transient := errors.AsType[transientError](err)
 		waited := time.Since(start)
-		if again := passing || errors.Is(err, ErrUnreachable) && waited < restartPatience; !again || waited >= c.patience {
+		retry := transient || errors.Is(err, ErrUnreachable) && waited < restartTimeout
+		if !retry || waited >= c.retryFor {
 			return a, err
 		}
 		select {
@@ -94,10 +95,11 @@ func (c *Client) try(ctx context.Context, v view, o client.Object, query url.Val
 	if err != nil {
 		return nil, err
 	}
-	err = fmt.Errorf("%w: no Repository in namespace %s has a status.endpoint: check that the manager runs", ErrUnreachable, o.GetNamespace())
+	err = fmt.Errorf("%w: no Repository in namespace %s has a status.endpoint: check that the manager runs",
+		ErrUnreachable, o.GetNamespace())
 	for _, endpoint := range endpoints {
 		a, err = c.ask(ctx, endpoint, v, o, query)
-		if _, passing := errors.AsType[passingError](err); !passing && !errors.Is(err, ErrUnreachable) {
+		if _, transient := errors.AsType[transientError](err); !transient && !errors.Is(err, ErrUnreachable) {
 			break
 		}
 	}
@@ -121,9 +123,11 @@ func (c *Client) endpoints(ctx context.Context, o client.Object) (endpoints []v1
 }
 
 func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o client.Object, query url.Values) (*answer, error) {
-	via, base := c.direct, &url.URL{Scheme: "http", Host: endpoint.Address, Path: "/"}
+	via := c.direct
+	base := &url.URL{Scheme: "http", Host: endpoint.Address, Path: "/"}
 	if parts := serviceForm.FindStringSubmatch(endpoint.Service); parts != nil {
-		via, base = c.proxy, c.server.JoinPath("api/v1/namespaces", parts[1], "services", parts[2], "proxy")
+		via = c.proxy
+		base = c.server.JoinPath("api/v1/namespaces", parts[1], "services", parts[2], "proxy")
 	}
 	target := base.JoinPath("v1", string(v), o.GetNamespace(), o.GetName())
 	target.RawQuery = query.Encode()
@@ -144,9 +148,10 @@ func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o 
 	case response.Header.Get(markHeader) == "":
 		return nil, unreachable(endpoint, response.StatusCode, excerpt(response))
 	case response.StatusCode == http.StatusForbidden:
-		return nil, passingError{fmt.Errorf("the manager does not know this version of %q: check that it runs against this cluster", o.GetName())}
+		err := fmt.Errorf("the manager does not know this version of %q: check that it runs against this cluster", o.GetName())
+		return nil, transientError{err}
 	case response.StatusCode != http.StatusOK:
-		return nil, passingError{fmt.Errorf("the manager answered %s", excerpt(response))}
+		return nil, transientError{fmt.Errorf("the manager answered %s", excerpt(response))}
 	}
 	a, err := readAnswer(response.Body)
 	if err != nil {
@@ -154,7 +159,7 @@ func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o 
 	}
 	switch failure := errors.New(text.Line(a.Error, maxMessage)); {
 	case a.Retry:
-		return nil, passingError{fmt.Errorf("the manager is rebuilding its store, so try again: %w", failure)}
+		return nil, transientError{fmt.Errorf("the manager is rebuilding its store, so try again: %w", failure)}
 	case a.Error != "":
 		return nil, failure
 	}
@@ -172,9 +177,11 @@ func excerpt(response *http.Response) string {
 }
 
 func unreachable(endpoint v1alpha1.Endpoint, status int, cause string) error {
-	where, advice := "at "+endpoint.Address, "try again if it is starting; check that it runs, and on this machine; a manager inside the cluster needs --files-service"
+	where := "at " + endpoint.Address
+	advice := "try again if it is starting; check that it runs, and on this machine; a manager inside the cluster needs --files-service"
 	if endpoint.Service != "" {
-		where, advice = "through the Service "+endpoint.Service, "try again if it is starting; check that it runs, and that the Service leads to its --files-address"
+		where = "through the Service " + endpoint.Service
+		advice = "try again if it is starting; check that it runs, and that the Service leads to its --files-address"
 		if status == http.StatusForbidden {
 			advice = "ask for the role sluice-viewer in that Service's namespace, which allows get on services/proxy"
 		}

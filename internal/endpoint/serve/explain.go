@@ -11,11 +11,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
@@ -27,7 +26,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Tracing is what only the manager has, and so the reason why it explains values.
+// Tracing is what explaining a value needs. Only the manager has it, so the manager does the explaining.
 type Tracing struct {
 	Engine *render.Engine
 	Inputs hydrate.Inputs
@@ -45,15 +44,16 @@ type Question struct {
 
 // Explain answers for h's waiting draft, or else for its folder in Git.
 func (c *Client) Explain(ctx context.Context, h *v1alpha1.Hydration, q Question) (*explain.Explanation, error) {
-	a, err := c.read(ctx, originView, h, url.Values{"object": {q.Object}, "field": {q.Field}, "published": {strconv.FormatBool(q.Published)}})
+	query := url.Values{"object": {q.Object}, "field": {q.Field}, "published": {strconv.FormatBool(q.Published)}}
+	a, err := c.read(ctx, originView, h, query)
 	if err != nil {
 		return nil, err
 	}
 	return decode[explain.Explanation](a.get, a.Explanation)
 }
 
-// inquiry gathers what one Question needs.
-type inquiry struct {
+// explainRequest gathers what one Question needs.
+type explainRequest struct {
 	*walk
 	explain.Folder
 	// draft or else commit holds the folder.
@@ -71,7 +71,8 @@ func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Valu
 	if err != nil {
 		return err
 	}
-	q := &inquiry{walk: w, Folder: explain.Folder{Hydration: h, Get: w.Store.Getter(ctx), Engine: tracing.Engine, Objects: drafter.Objects(ctx, h)}}
+	folder := explain.Folder{Hydration: h, Get: w.Store.Getter(ctx), Engine: tracing.Engine, Objects: drafter.Objects(ctx, h)}
+	q := &explainRequest{walk: w, Folder: folder}
 	current, read, errCurrent := drafter.Blueprint(ctx, h)
 	q.Current = func() (lock.Blueprint, error) { return current, errCurrent }
 	q.Read = func(b lock.Blueprint) (render.Source, error) {
@@ -103,40 +104,47 @@ func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Valu
 	return w.out.blob(data)
 }
 
-// openDraft passes over one that writes no folder.
-func (q *inquiry) openDraft(ctx context.Context) error {
+// openDraft makes the waiting draft the folder to explain, unless it writes no folder.
+func (q *explainRequest) openDraft(ctx context.Context) error {
 	digest := q.Hydration.Status.Draft.Digest
 	write, err := q.readDraft(ctx, digest)
 	if write != nil {
-		q.draft, q.Output, q.Render, q.Fingerprints = digest, write.Output, cmp.Or(write.Render, write.Output), []string{write.Fingerprint}
+		q.draft = digest
+		q.Output = write.Output
+		q.Render = cmp.Or(write.Render, write.Output)
+		q.Fingerprints = []string{write.Fingerprint}
 	}
 	return err
 }
 
 // readDraft notes the inputs of a draft, and returns its Write, if it has one.
-func (q *inquiry) readDraft(ctx context.Context, digest string) (*draft.Write, error) {
+func (q *explainRequest) readDraft(ctx context.Context, digest string) (*draft.Write, error) {
 	d, err := store.Read[draft.Draft](ctx, q.Store, digest)
 	if err != nil || d.Write == nil {
 		return nil, err
 	} else if d.Owner != draft.OwnerOf(q.Hydration) {
 		return nil, errForeign
 	}
-	// A rollback has its inputs from a lock, where people can write any digest.
-	if q.Recorded = &d.Write.Inputs; q.Recorded.RestoredFrom == "" {
+	q.Recorded = &d.Write.Inputs
+	// Do not trust a rollback's digest: its inputs come from a lock, where people can write anything.
+	if q.Recorded.RestoredFrom == "" {
 		q.drafted = q.Recorded.Blueprint.Digest
 	}
 	return d.Write, nil
 }
 
-func (q *inquiry) openPublished(ctx context.Context) error {
+func (q *explainRequest) openPublished(ctx context.Context) error {
 	_, f, err := q.folderOf(ctx, q.Hydration)
 	if err != nil {
 		return err
 	}
-	q.commit, q.Output, q.Render = f.Commit, f.Files, f.Lock.Pure()
+	q.commit = f.Commit
+	q.Output = f.Files
+	q.Render = f.Lock.Pure()
 	// The status knows of renders that needed no commit.
 	if p := q.Hydration.Status.Published; p.Digest == f.Lock.Draft {
-		q.Render, q.Fingerprints = cmp.Or(p.Render, p.Output), []string{p.Fingerprint}
+		q.Render = cmp.Or(p.Render, p.Output)
+		q.Fingerprints = []string{p.Fingerprint}
 	}
 	if q.Render != f.Lock.Pure() {
 		return nil
@@ -175,8 +183,8 @@ func (w *walk) folderOf(ctx context.Context, h *v1alpha1.Hydration) (*v1alpha1.R
 	return nil, nil, none
 }
 
-// earlierBlueprint reads one that the spec no longer names.
-func (q *inquiry) earlierBlueprint(ctx context.Context, b lock.Blueprint) (render.Source, error) {
+// earlierBlueprint reads a blueprint that the spec no longer names.
+func (q *explainRequest) earlierBlueprint(ctx context.Context, b lock.Blueprint) (render.Source, error) {
 	h := q.Hydration
 	if b.ConfigMap == "" && b.Digest == q.drafted {
 		if source, err := catalog.ReadBlueprint(q.Get, b.Digest); err == nil {
@@ -190,17 +198,21 @@ func (q *inquiry) earlierBlueprint(ctx context.Context, b lock.Blueprint) (rende
 	if err != nil {
 		return render.Source{}, err
 	}
-	// A tag may be all that is signed, and a branch moves on.
+	// Try the revision first, since only its tag may be signed, and then the commit, since a branch moves on.
 	for _, revision := range slices.Compact([]string{b.Revision, cmp.Or(b.Commit, b.Revision)}) {
 		source, get, errSource := q.source(ctx, repo, catalog.Want{Package: b.Package, Revision: revision})
-		if err = errSource; err == nil && source.Digest == b.Digest {
+		err = errSource
+		if err == nil && source.Digest == b.Digest {
 			return catalog.ReadBlueprint(get, b.Digest)
 		}
 	}
-	return render.Source{}, cmp.Or(err, fmt.Errorf("the Repository %q no longer has %s %s as it was", repo.Name, b.Package, b.Revision))
+	if err != nil {
+		return render.Source{}, err
+	}
+	return render.Source{}, fmt.Errorf("the Repository %q no longer has %s %s as it was", repo.Name, b.Package, b.Revision)
 }
 
-func (q *inquiry) versions(ctx context.Context, depth int) ([]explain.Version, bool, error) {
+func (q *explainRequest) versions(ctx context.Context, depth int) ([]explain.Version, bool, error) {
 	repo, f, err := q.folderOf(ctx, q.Hydration)
 	if err != nil {
 		return nil, false, err
@@ -211,7 +223,9 @@ func (q *inquiry) versions(ctx context.Context, depth int) ([]explain.Version, b
 	}
 	versions := make([]explain.Version, len(history))
 	for i, revision := range history {
-		v := explain.Version{Commit: revision.Commit, Author: text.Line(revision.Author, 256), Time: revision.Time.UTC(), Files: tree.Files{}}
+		v := explain.Version{
+			Commit: revision.Commit, Author: text.Line(revision.Author, 256), Time: revision.Time.UTC(), Files: tree.Files{},
+		}
 		if dir := revision.Root.Dir(path.Join(ledger.Directory(repo.Spec.Git), f.Path)); dir != nil {
 			v.Tree = dir.Hash()
 			addFiles(v.Files, "", dir)

@@ -67,7 +67,8 @@ func newFleet(tb testing.TB, sites int, draftsNamespace string) *fleet {
 	for i := range sites {
 		name := fmt.Sprint("site-", i)
 		folder := func(version string) string {
-			return blobs.AddFiles(tree.Files{"changed.yaml": siteFile(i, version), "same.yaml": siteFile(i, "same"), "empty-" + version: {}})
+			return blobs.AddFiles(tree.Files{"changed.yaml": siteFile(i, version), "same.yaml": siteFile(i, "same"),
+				"empty-" + version: {}})
 		}
 		plan.Entries = append(plan.Entries, gate.Entry{Hydration: name, Draft: blobs.AddJSON(draft.Draft{
 			Owner: lock.Owner{Namespace: draftsNamespace, Name: name},
@@ -86,12 +87,12 @@ func newFleet(tb testing.TB, sites int, draftsNamespace string) *fleet {
 }
 
 // direct returns a client of a server, with a kubeconfig that has a token.
-func (f *fleet) direct(tb testing.TB, h http.Handler, patience time.Duration) *Client {
+func (f *fleet) direct(tb testing.TB, h http.Handler, retryFor time.Duration) *Client {
 	tb.Helper()
 	server := httptest.NewServer(h)
 	tb.Cleanup(server.Close)
 	f.endpoint.Address = server.Listener.Addr().String()
-	c, err := NewClient(&rest.Config{Host: server.URL + "/prefix", BearerToken: token}, f, patience)
+	c, err := NewClient(&rest.Config{Host: server.URL + "/prefix", BearerToken: token}, f, retryFor)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -157,7 +158,8 @@ func TestClientFollowsAStatusThatMovedOn(t *testing.T) {
 	f := newFleet(t, 1, "team")
 	set := f.set.DeepCopy()
 	set.Status.Plan.Digest = blob.Sum(nil)
-	if _, err := f.direct(t, f.manager, time.Minute).Changes(t.Context(), set); err != nil || set.Status.Plan.Digest != f.set.Status.Plan.Digest {
+	if _, err := f.direct(t, f.manager, time.Minute).Changes(t.Context(), set); err != nil ||
+		set.Status.Plan.Digest != f.set.Status.Plan.Digest {
 		t.Errorf("got %v, and plan %s", err, set.Status.Plan.Digest)
 	}
 }

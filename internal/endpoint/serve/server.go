@@ -21,7 +21,7 @@ import (
 const (
 	answerTimeout = 5 * time.Minute
 	maxHeader     = 16 << 10
-	// Further requests wait. Those that can take Git's time have places of their own.
+	// These limit the concurrent requests. Those that may wait for Git have a limit of their own.
 	maxReads, maxFetches = 8, 2
 )
 
@@ -38,7 +38,10 @@ type handler struct {
 // NewServer returns the endpoint. It writes to neither the cluster nor the store.
 func NewServer(port *Port, reader lookup.Reader, fetch Fetch) *http.Server {
 	mux := http.NewServeMux()
-	mux.Handle("GET /v1/{view}/{namespace}/{name}", &handler{reader, port, fetch, semaphore.NewWeighted(maxReads), semaphore.NewWeighted(maxFetches)})
+	mux.Handle("GET /v1/{view}/{namespace}/{name}", &handler{
+		Reader: reader, port: port, fetch: fetch,
+		reads: semaphore.NewWeighted(maxReads), fetches: semaphore.NewWeighted(maxFetches),
+	})
 	return &http.Server{
 		Handler: mux, MaxHeaderBytes: maxHeader, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
 		ReadTimeout: answerTimeout, WriteTimeout: answerTimeout,
@@ -57,15 +60,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the key does not match such an object", http.StatusForbidden)
 		return
 	}
-	places := h.reads
+	limit := h.reads
 	if v == packageView || v == originView {
-		places = h.fetches
+		limit = h.fetches
 	}
-	if places.Acquire(ctx, 1) != nil {
+	if limit.Acquire(ctx, 1) != nil {
 		http.Error(w, "too many requests are being served", http.StatusServiceUnavailable)
 		return
 	}
-	defer places.Release(1)
+	defer limit.Release(1)
 
 	w.Header().Set("Content-Type", "application/gzip")
 	walk := walk{handler: h, out: newWriter(w), sent: map[string]bool{}}
@@ -78,7 +81,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // admit returns the object that r names, if r has its key.
 func (h *handler) admit(ctx context.Context, v view, r *http.Request) client.Object {
 	o := v.object()
-	if o == nil || h.Cache.Get(ctx, client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}, o, client.UnsafeDisableDeepCopy) != nil {
+	name := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
+	if o == nil || h.Cache.Get(ctx, name, o, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
 	root, token := v.root(o), h.port.Endpoint(o.GetNamespace()).Token

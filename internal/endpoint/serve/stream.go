@@ -54,14 +54,16 @@ func newWriter(w io.Writer) *writer {
 }
 
 func (w *writer) blob(data []byte) error {
-	if w.size += int64(len(data)); w.size > maxAnswer || len(data) > maxFrame {
+	w.size += int64(len(data))
+	if w.size > maxAnswer || len(data) > maxFrame {
 		return errTooLarge
 	}
 	return w.frame(blobFrame, data)
 }
 
 func (w *writer) frame(kind byte, data []byte) error {
-	if _, err := w.zip.Write(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data)))); err != nil { //nolint:gosec // maxFrame bounds it.
+	head := binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data))) //nolint:gosec // maxFrame bounds it.
+	if _, err := w.zip.Write(head); err != nil {
 		return err
 	}
 	_, err := w.zip.Write(data)
@@ -84,7 +86,8 @@ func readAnswer(body io.Reader) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, a := bufio.NewReader(zip), &answer{blobs: blob.Set{}}
+	r := bufio.NewReader(zip)
+	a := &answer{blobs: blob.Set{}}
 	var total int64
 	for range maxFrames {
 		var head [5]byte
@@ -92,7 +95,8 @@ func readAnswer(body io.Reader) (*answer, error) {
 			return nil, err
 		}
 		size := binary.BigEndian.Uint32(head[1:])
-		if total += int64(size); size > maxFrame || total > maxAnswer+maxFrame {
+		total += int64(size)
+		if size > maxFrame || total > maxAnswer+maxFrame {
 			break
 		}
 		data := make([]byte, size)

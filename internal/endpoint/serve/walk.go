@@ -219,7 +219,8 @@ func (w *walk) source(ctx context.Context, repo *v1alpha1.Repository, want catal
 			return source, nil, err
 		}
 	}
-	if err = source.Err(); err == nil && source.Site != "" { // Those files are for the readers of a Hydration.
+	err = source.Err()
+	if err == nil && source.Site != "" { // Those files are for the readers of a Hydration.
 		err = fmt.Errorf("%q is no blueprint: it holds a site's published folder, %q", want.Package, source.Site)
 	}
 	return source, fetched.Over(w.Store.Getter(ctx)), err

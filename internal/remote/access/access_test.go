@@ -38,13 +38,14 @@ func TestSilenceEndsARequest(t *testing.T) {
 	}))
 	defer server.Close()
 	for _, path := range []string{"/headers", "/body"} {
-		if _, err := get(t, impatient{server.Client().Transport, 200 * time.Millisecond}, server.URL+path); err == nil || !strings.Contains(err.Error(), "silent") {
+		if _, err := get(t, idleTimeoutTransport{server.Client().Transport, 200 * time.Millisecond}, server.URL+path); err == nil ||
+			!strings.Contains(err.Error(), "silent") {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
 	near, far := net.Pipe()
 	defer far.Close()
-	if _, err := (impatientConn{near, time.Millisecond}).Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := (idleTimeoutConn{near, time.Millisecond}).Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Error(err)
 	}
 }
@@ -65,7 +66,7 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	}
 }
 
-func TestAskedPause(t *testing.T) {
+func TestRetryAfter(t *testing.T) {
 	// The server's clock is years off.
 	then := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	date, reset := then.Add(time.Minute).Format(http.TimeFormat), strconv.FormatInt(then.Unix()+90, 10)
@@ -78,14 +79,15 @@ func TestAskedPause(t *testing.T) {
 		{code: 503, after: date, want: time.Minute},
 		{code: 403, after: "0", want: time.Second},
 		{code: 429, after: "99999999999999999999999", want: maxPause},
-		{code: 429, after: "-1", want: unnamedPause},
+		{code: 429, after: "-1", want: defaultPause},
 		{code: 403, reset: reset, remaining: "0", want: 90 * time.Second},
 		{code: 403, reset: reset, remaining: "4999"},
 		{code: 503},
 		{code: 200, after: "30"},
 	} {
-		got, ok := askedPause(&http.Response{StatusCode: c.code, Header: http.Header{
-			"Date": {then.Format(http.TimeFormat)}, "Retry-After": {c.after}, "X-Ratelimit-Reset": {c.reset}, "X-Ratelimit-Remaining": {c.remaining},
+		got, ok := retryAfter(&http.Response{StatusCode: c.code, Header: http.Header{
+			"Date": {then.Format(http.TimeFormat)}, "Retry-After": {c.after}, "X-Ratelimit-Reset": {c.reset},
+			"X-Ratelimit-Remaining": {c.remaining},
 		}}, time.Now())
 		if ok != (c.want > 0) || ok && got != c.want {
 			t.Errorf("%+v gives %s, %t", c, got, ok)
@@ -93,11 +95,12 @@ func TestAskedPause(t *testing.T) {
 	}
 }
 
-func TestLongWordsHoldNoHalfCredential(t *testing.T) {
+func TestLongOutputHoldsNoHalfCredential(t *testing.T) {
 	token := strings.Repeat("s3cr3t", 1000)
-	var words Words
-	_, _ = io.WriteString(&words, strings.Repeat(token+" ", 20))
-	if err := Redact(words.Explain(ErrDenied), map[string][]byte{"bearerToken": []byte(token)}); strings.Contains(err.Error(), "s3cr3t") || !Denied(err) {
+	var output ServerOutput
+	_, _ = io.WriteString(&output, strings.Repeat(token+" ", 20))
+	if err := Redact(output.Explain(ErrDenied), map[string][]byte{"bearerToken": []byte(token)}); strings.Contains(err.Error(), "s3cr3t") ||
+		!Denied(err) {
 		t.Error(err)
 	}
 }
@@ -121,23 +124,27 @@ func TestProxyOfSSH(t *testing.T) {
 }
 
 func TestProxyThatWantsALoginIsNamed(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter,
+		_ *http.Request) {
+		w.WriteHeader(http.StatusProxyAuthRequired)
+	}))
 	defer server.Close()
 	transport, err := Transport(nil, map[string][]byte{"address": []byte(server.URL)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, scheme := range []string{"http://", "https://"} {
-		if _, err := get(t, transport, scheme+server.Listener.Addr().String()); !Denied(err) || !strings.Contains(err.Error(), "proxySecretRef") {
+		if _, err := get(t, transport, scheme+server.Listener.Addr().String()); !Denied(err) ||
+			!strings.Contains(err.Error(), "proxySecretRef") {
 			t.Errorf("%s: %v", scheme, err)
 		}
 	}
 }
 
-func TestWordsLoseMarkersAndLogins(t *testing.T) {
-	var words Words
-	fmt.Fprint(&words, "error: \nerror: Not allowed by https://u:s3cret@mirror/a\nerror:\n")
-	if got := Redact(words.Explain(errors.New("refused"))).Error(); got != "refused: Not allowed by https://***@mirror/a" {
+func TestOutputLosesMarkersAndLogins(t *testing.T) {
+	var output ServerOutput
+	fmt.Fprint(&output, "error: \nerror: Not allowed by https://u:s3cret@mirror/a\nerror:\n")
+	if got := Redact(output.Explain(errors.New("refused"))).Error(); got != "refused: Not allowed by https://***@mirror/a" {
 		t.Error(got)
 	}
 }

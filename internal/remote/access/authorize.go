@@ -40,7 +40,10 @@ func Authorize(next http.RoundTripper, address string, secret map[string][]byte)
 	if err != nil || home.Hostname() == "" {
 		return nil, errors.New("the address is not a URL with a host")
 	}
-	switch user, password, token := value(secret, "username"), value(secret, "password"), value(secret, "bearerToken"); {
+	user := value(secret, "username")
+	password := value(secret, "password")
+	token := value(secret, "bearerToken")
+	switch {
 	case token != "" && password != "":
 		return nil, errors.New("give password or bearerToken, not both")
 	case !httpguts.ValidHeaderFieldValue(token):
@@ -78,8 +81,10 @@ func (a authorized) RoundTrip(req *http.Request) (*http.Response, error) {
 func SameHost(req *http.Request, via []*http.Request) error {
 	if len(via) >= maxRedirects {
 		return fmt.Errorf("the server redirects more than %d times", maxRedirects)
-	} else if !within(via[len(via)-1].URL, req.URL) {
-		return fmt.Errorf("the server redirects to %s://%s, which is not followed: name that address if you trust it", req.URL.Scheme, req.URL.Host)
+	}
+	if !within(via[len(via)-1].URL, req.URL) {
+		return fmt.Errorf("the server redirects to %s://%s, which is not followed: name that address if you trust it",
+			req.URL.Scheme, req.URL.Host)
 	}
 	return nil
 }

@@ -68,10 +68,13 @@ func dial(ctx context.Context, address string, via *url.URL, config *tls.Config)
 		direct = &tls.Dialer{NetDialer: dialer, Config: config}
 	case "socks5", "socks5h":
 		through, err := socks.FromURL(via, dialer)
+		if err != nil {
+			return nil, err
+		}
 		if through, ok := through.(socks.ContextDialer); ok {
 			return through.DialContext(ctx, "tcp", address)
 		}
-		return nil, cmp.Or(err, errors.ErrUnsupported)
+		return nil, errors.ErrUnsupported
 	}
 	conn, err := direct.DialContext(ctx, "tcp", proxy)
 	if err != nil {
@@ -95,7 +98,7 @@ func tunnel(conn net.Conn, address string, user *url.Userinfo) (net.Conn, error)
 	if err := req.Write(conn); err != nil {
 		return nil, err
 	}
-	header := bufio.NewReader(io.LimitReader(conn, maxWordsBytes))
+	header := bufio.NewReader(io.LimitReader(conn, maxOutputBytes))
 	resp, err := http.ReadResponse(header, req) //nolint:bodyclose // The body is the tunnel.
 	if err != nil {
 		return nil, err

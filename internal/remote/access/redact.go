@@ -30,7 +30,7 @@ func Redact(err error, secrets ...map[string][]byte) error {
 	for _, secret := range slices.Concat(secrets, environmentProxies()) {
 		user, password := value(secret, "username"), value(secret, "password")
 		hidden = append(hidden, credentials(user, password)...)
-		hidden = append(hidden, spellings(value(secret, "bearerToken"))...)
+		hidden = append(hidden, encodings(value(secret, "bearerToken"))...)
 		if u, err := url.Parse(value(secret, "address")); err == nil && u.User != nil {
 			password, _ := u.User.Password()
 			hidden = append(hidden, credentials(u.User.Username(), password)...)
@@ -55,18 +55,18 @@ func environmentProxies() []map[string][]byte {
 }
 
 func credentials(user, password string) []string {
-	all := spellings(password)
+	all := encodings(password)
 	if password != "" {
-		all = append(all, spellings(strings.TrimRight(basic(user, password), "="))...)
+		all = append(all, encodings(strings.TrimRight(basic(user, password), "="))...)
 	}
 	if len(user) >= minTokenBytes {
-		all = append(all, spellings(user)...)
+		all = append(all, encodings(user)...)
 	}
 	return all
 }
 
-// spellings returns s as servers and libraries quote it.
-func spellings(s string) []string {
+// encodings returns s in each form in which servers and libraries quote it.
+func encodings(s string) []string {
 	if s == "" {
 		return nil
 	}

@@ -56,7 +56,9 @@ func NewSSH(server *url.URL, secret, proxy map[string][]byte) (*SSH, error) {
 // Dial logs in. The connection closes when ctx ends, which it must, since the
 // library's own calls heed no context.
 func (s *SSH) Dial(ctx context.Context) (*ssh.Client, error) {
-	connecting, cancel := context.WithTimeoutCause(ctx, 2*connectTimeout, fmt.Errorf("the SSH handshake took more than %s", 2*connectTimeout))
+	const handshakeTimeout = 2 * connectTimeout
+	tooSlow := fmt.Errorf("the SSH handshake took more than %s", handshakeTimeout)
+	connecting, cancel := context.WithTimeoutCause(ctx, handshakeTimeout, tooSlow)
 	defer cancel()
 	conn, err := dial(connecting, s.address, s.via, s.viaTLS)
 	if err != nil {
@@ -66,7 +68,7 @@ func (s *SSH) Dial(ctx context.Context) (*ssh.Client, error) {
 	context.AfterFunc(ctx, hangUp)
 	defer context.AfterFunc(connecting, hangUp)()
 
-	client, channels, requests, err := ssh.NewClientConn(impatientConn{conn, silenceTimeout}, s.address, &ssh.ClientConfig{
+	client, channels, requests, err := ssh.NewClientConn(idleTimeoutConn{conn, idleTimeout}, s.address, &ssh.ClientConfig{
 		User: s.user, Auth: []ssh.AuthMethod{ssh.PublicKeys(s.identity)},
 		HostKeyCallback: s.hosts.check, HostKeyAlgorithms: s.hosts.algorithms(),
 	})

@@ -23,10 +23,10 @@ import (
 const (
 	// connectTimeout bounds a dial, and then a handshake.
 	connectTimeout = 10 * time.Second
-	// silenceTimeout bounds the wait for headers, and for each part of a body.
-	silenceTimeout = time.Minute
-	idleTimeout    = 90 * time.Second
-	maxTransports  = 1024
+	// idleTimeout bounds the wait for headers, and for each part of a body.
+	idleTimeout     = time.Minute
+	idleConnTimeout = 90 * time.Second
+	maxTransports   = 1024
 )
 
 var dialer = &net.Dialer{Timeout: connectTimeout}
@@ -55,7 +55,7 @@ func Transport(secret, proxy map[string][]byte) (http.RoundTripper, error) {
 		t = newTransport(config, via)
 		transports.Add(key, t)
 	}
-	return impatient{t, silenceTimeout}, nil
+	return idleTimeoutTransport{t, idleTimeout}, nil
 }
 
 func newTransport(config *tls.Config, via *url.URL) *http.Transport {
@@ -64,7 +64,7 @@ func newTransport(config *tls.Config, via *url.URL) *http.Transport {
 		DialContext:            dialer.DialContext,
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    connectTimeout,
-		IdleConnTimeout:        idleTimeout,
+		IdleConnTimeout:        idleConnTimeout,
 		MaxIdleConnsPerHost:    16,
 		MaxResponseHeaderBytes: 1 << 20,
 		ForceAttemptHTTP2:      true,

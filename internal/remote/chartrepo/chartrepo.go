@@ -34,7 +34,7 @@ type Repository interface {
 type Access struct {
 	// Auth and Proxy are the data of two Secrets. Either can be nil.
 	Auth, Proxy map[string][]byte
-	// Pause remembers the repository's wish to be left alone.
+	// Pause holds back requests while the repository throttles.
 	Pause *access.Pause
 }
 
@@ -47,5 +47,6 @@ func (a Access) check() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s", registry.DockerConfigKey)
+	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s",
+		registry.DockerConfigKey)
 }

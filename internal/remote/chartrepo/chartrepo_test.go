@@ -76,7 +76,8 @@ func TestPrivateRepositories(t *testing.T) {
 		return auth
 	}
 	docker := func(host string) secret {
-		return certs(registry.DockerConfigKey, fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, host, base64.StdEncoding.EncodeToString([]byte("user:s3cret"))))
+		return certs(registry.DockerConfigKey, fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, host,
+			base64.StdEncoding.EncodeToString([]byte("user:s3cret"))))
 	}
 	for _, c := range []struct {
 		auth            secret
@@ -103,7 +104,10 @@ func TestRegistryWithTokens(t *testing.T) {
 	s.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch {
 		case r.URL.Path == "/token":
-			chartserver.Password("s3cret")(w, r, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fmt.Fprint(w, `{"token":"pass"}`) }))
+			chartserver.Password("s3cret")(w, r, http.HandlerFunc(func(http.ResponseWriter,
+				*http.Request) {
+				fmt.Fprint(w, `{"token":"pass"}`)
+			}))
 		case r.Header.Get("Authorization") != "Bearer pass":
 			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="https://%s/token",service="charts"`, s.Host))
 			w.WriteHeader(http.StatusUnauthorized)
@@ -114,7 +118,8 @@ func TestRegistryWithTokens(t *testing.T) {
 		}
 	})
 	for password, words := range map[string]string{"s3cret": "", "old-s3cret": "401"} {
-		expect(t, v1alpha1.HelmRemote{URL: s.Registry}, secret{"ca.crt": s.Certificate, "username": []byte("user"), "password": []byte(password)}, "1.0.0", archive, words)
+		expect(t, v1alpha1.HelmRemote{URL: s.Registry},
+			secret{"ca.crt": s.Certificate, "username": []byte("user"), "password": []byte(password)}, "1.0.0", archive, words)
 	}
 }
 
@@ -161,10 +166,13 @@ func TestChartsElsewhereGetNoCredentials(t *testing.T) {
 		}
 		chartserver.Password("s3cret")(w, r, next)
 	})
-	auth := secret{"ca.crt": home.Certificate, "tls.crt": home.Certificate, "tls.key": home.Key, "username": []byte("user"), "password": []byte("s3cret")}
+	auth := secret{"ca.crt": home.Certificate, "tls.crt": home.Certificate, "tls.key": home.Key, "username": []byte("user"),
+		"password": []byte("s3cret")}
 	for address, words := range map[string]string{
-		"web-1.0.0.tgz": "", "../charts/web-1.0.0.tgz": "", "/moved": "", other.Index + "/web-1.0.0.tgz": "", other.Registry + "/web:1.0.0": "",
-		"gone.tgz?token=s3cret": "404", plain.Index + "/web-1.0.0.tgz": "plain HTTP", "file:///web.tgz": "must start with", other.Registry + "/web": "no tag",
+		"web-1.0.0.tgz": "", "../charts/web-1.0.0.tgz": "", "/moved": "", other.Index + "/web-1.0.0.tgz": "",
+		other.Registry + "/web:1.0.0": "",
+		"gone.tgz?token=s3cret":       "404", plain.Index + "/web-1.0.0.tgz": "plain HTTP", "file:///web.tgz": "must start with",
+		other.Registry + "/web": "no tag",
 	} {
 		home.List("web", "1.0.0", archive, map[string]any{"urls": []string{address}})
 		expect(t, v1alpha1.HelmRemote{URL: home.Index + "/"}, auth, "1.0.0", archive, words)
@@ -201,7 +209,8 @@ func TestIndexIsParsedOnlyWhenItChanges(t *testing.T) {
 		if err := errors.Join(err, errFirst, errSecond); err != nil {
 			t.Fatal(name, err)
 		}
-		if len(first.charts) != 1 || reflect.ValueOf(first.charts).Pointer() != reflect.ValueOf(second.charts).Pointer() || conditional.Load() != c.conditional {
+		if len(first.charts) != 1 || reflect.ValueOf(first.charts).Pointer() != reflect.ValueOf(second.charts).Pointer() ||
+			conditional.Load() != c.conditional {
 			t.Errorf("%s: it is parsed again, or %d requests are conditional", name, conditional.Load())
 		}
 	}

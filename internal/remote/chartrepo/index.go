@@ -80,7 +80,9 @@ func parseIndex(data []byte) (map[string]chart, error) {
 	for name, list := range fields(entries) {
 		if list.Kind != yaml.SequenceNode || tree.CheckPath(name) != nil {
 			continue
-		} else if total += len(list.Content); total > maxVersions {
+		}
+		total += len(list.Content)
+		if total > maxVersions {
 			return nil, fmt.Errorf("it lists more than %d versions", maxVersions)
 		}
 		if c := parseChart(list); len(c.versions) > 0 {

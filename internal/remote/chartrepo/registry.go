@@ -47,9 +47,11 @@ type Registry struct {
 func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) {
 	host, dir, _ := strings.Cut(strings.TrimPrefix(spec.URL, "oci://"), "/")
 	r := &Registry{dir: strings.Trim(dir, "/")}
-	scheme, options := "https", []name.Option(nil)
+	scheme := "https"
+	var options []name.Option
 	if spec.PlainHTTP {
-		scheme, options = "http", []name.Option{name.Insecure}
+		scheme = "http"
+		options = append(options, name.Insecure)
 	}
 	if r.host, err = name.NewRegistry(host, options...); err != nil {
 		return nil, err
@@ -64,9 +66,14 @@ func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) 
 		return nil, err
 	}
 	r.hidden = append(registry.Secrets(login), via.Auth, via.Proxy)
-	// The reconciler is the one that retries.
-	r.puller, err = remote.NewPuller(remote.WithTransport(r.transport), remote.WithAuth(registry.Authenticator(login)),
-		remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithRetryStatusCodes(), remote.WithRetryPredicate(func(error) bool { return false }))
+	// Turn the library's retries off, since the reconciler retries.
+	r.puller, err = remote.NewPuller(
+		remote.WithTransport(r.transport),
+		remote.WithAuth(registry.Authenticator(login)),
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+		remote.WithRetryStatusCodes(),
+		remote.WithRetryPredicate(func(error) bool { return false }),
+	)
 	return r, err
 }
 
@@ -88,14 +95,15 @@ func (r *Registry) repository(chart string) (name.Repository, error) {
 	return repo, err
 }
 
-// Versions is Repository's.
+// Versions returns the chart's tags that are versions, highest first.
 func (r *Registry) Versions(ctx context.Context, chart string) ([]string, error) {
 	repo, invalid := r.repository(chart)
 	if invalid != nil {
 		return nil, nil //nolint:nilerr // No registry has a chart of that name.
 	}
 	tags, err := r.tags(ctx, repo)
-	if err = r.redact(err); access.StatusCode(err) == http.StatusNotFound {
+	err = r.redact(err)
+	if access.StatusCode(err) == http.StatusNotFound {
 		return nil, nil
 	}
 	for i, tag := range tags {
@@ -115,15 +123,17 @@ func (r *Registry) tags(ctx context.Context, repo name.Repository) (tags []strin
 		page, err := lister.Next(ctx)
 		if err != nil {
 			return nil, err
-		} else if tags = append(tags, page.Tags...); len(tags) > maxVersions || pages == maxTagPages {
+		}
+		tags = append(tags, page.Tags...)
+		if len(tags) > maxVersions || pages == maxTagPages {
 			return nil, fmt.Errorf("it has more than %d tags, or %d pages of them", maxVersions, maxTagPages)
 		}
 	}
 	return tags, nil
 }
 
-// Locate is Repository's. It returns the manifest's digest, which it asks for with
-// HEAD: registries do not count that as a pull.
+// Locate returns the digest of a version's manifest. It asks with HEAD, which
+// registries do not count as a pull.
 func (r *Registry) Locate(ctx context.Context, chart, version string) (string, error) {
 	repo, err := r.repository(chart)
 	if err != nil {
@@ -136,7 +146,9 @@ func (r *Registry) Locate(ctx context.Context, chart, version string) (string, e
 	head, err := r.puller.Head(ctx, tag)
 	if err == nil {
 		return head.Digest.String(), nil
-	} else if err = r.redact(err); access.StatusCode(err) != 0 && access.StatusCode(err) != http.StatusMethodNotAllowed {
+	}
+	err = r.redact(err)
+	if code := access.StatusCode(err); code != 0 && code != http.StatusMethodNotAllowed {
 		return "", err
 	}
 	// Not every registry answers HEAD in full.
@@ -147,7 +159,7 @@ func (r *Registry) Locate(ctx context.Context, chart, version string) (string, e
 	return found.Digest.String(), nil
 }
 
-// Download is Repository's.
+// Download returns the chart's archive from the manifest that Locate has named.
 func (r *Registry) Download(ctx context.Context, chart, _, located string) ([]byte, error) {
 	repo, err := r.repository(chart)
 	if err != nil {

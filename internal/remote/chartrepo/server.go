@@ -62,7 +62,8 @@ func (s *Server) Refresh(ctx context.Context, last *Index) (*Index, error) {
 	} else if access.StatusCode(err) != http.StatusNotModified || last == nil {
 		return last, s.redact(fmt.Errorf("index.yaml: %w", err))
 	}
-	if s.index = &next; next.err != nil {
+	s.index = &next
+	if next.err != nil {
 		return s.index, s.redact(fmt.Errorf("index.yaml: %w", next.err))
 	}
 	return s.index, nil
@@ -79,18 +80,18 @@ func settled(reply http.Header) string {
 	return reply.Get("Last-Modified")
 }
 
-// Versions is Repository's.
+// Versions returns the chart's versions in the index, highest first.
 func (s *Server) Versions(_ context.Context, chart string) ([]string, error) {
 	return s.index.charts[chart].versions, nil
 }
 
-// Locate is Repository's.
+// Locate returns a version's digest from the index, or else a hash of its address and creation time.
 func (s *Server) Locate(_ context.Context, chart, version string) (string, error) {
 	e := s.index.charts[chart].entries[version]
 	return cmp.Or(e.digest, blob.SumJSON([]string{e.url, e.created})), nil
 }
 
-// Download is Repository's.
+// Download returns a version's archive, checked against the index's digest if there is one.
 func (s *Server) Download(ctx context.Context, chart, version, _ string) ([]byte, error) {
 	e := s.index.charts[chart].entries[version]
 	at, err := s.base.Parse(e.url)
@@ -110,7 +111,8 @@ func (s *Server) download(ctx context.Context, at *url.URL, digest string) (data
 		data, err = download.Archive(ctx, s.client, at.String(), maxChartSize)
 	case "oci":
 		var manifest string
-		if data, manifest, err = s.pull(ctx, at); manifest == digest {
+		data, manifest, err = s.pull(ctx, at)
+		if manifest == digest {
 			return data, err // Such an index can give either digest.
 		}
 	default:
@@ -124,9 +126,10 @@ func (s *Server) download(ctx context.Context, at *url.URL, digest string) (data
 
 // pull reads a chart that the index has moved to a registry.
 func (s *Server) pull(ctx context.Context, at *url.URL) (data []byte, manifest string, err error) {
-	via, home := s.via, strings.EqualFold(at.Host, s.base.Host)
+	via := s.via
+	home := strings.EqualFold(at.Host, s.base.Host)
 	if !home {
-		via = via.forStrangers()
+		via = via.forOtherHosts()
 	}
 	dir, last := path.Split(at.Path)
 	chart, tag, ok := strings.Cut(last, ":")

@@ -8,13 +8,13 @@ import (
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 )
 
-// forStrangers keeps what any host may be reached with.
-func (a Access) forStrangers() Access {
-	stranger := Access{Proxy: a.Proxy, Pause: &access.Pause{}}
+// forOtherHosts drops the credentials, and keeps the proxy and the CA.
+func (a Access) forOtherHosts() Access {
+	other := Access{Proxy: a.Proxy, Pause: &access.Pause{}}
 	if ca := a.Auth["ca.crt"]; len(ca) > 0 {
-		stranger.Auth = map[string][]byte{"ca.crt": ca}
+		other.Auth = map[string][]byte{"ca.crt": ca}
 	}
-	return stranger
+	return other
 }
 
 // hostTransport shows the client certificate to one host alone. Charts are often
@@ -34,7 +34,7 @@ func newTransport(host string, plain bool, via Access) (http.RoundTripper, error
 	if err != nil {
 		return nil, err
 	}
-	other, err := access.Transport(via.forStrangers().Auth, via.Proxy)
+	other, err := access.Transport(via.forOtherHosts().Auth, via.Proxy)
 	return hostTransport{host, plain, via.Pause.Guard(home), other}, err
 }
 

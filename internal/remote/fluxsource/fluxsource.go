@@ -65,14 +65,16 @@ func Read(ref v1alpha1.SourceReference, o *unstructured.Unstructured) (Offer, er
 		return Offer{}, fmt.Errorf("read %s: %w", ref, err)
 	}
 	// While Flux builds the next artifact, Ready is Unknown and the last one holds.
-	if ready := meta.FindStatusCondition(s.GetConditions(), fluxmeta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
+	ready := meta.FindStatusCondition(s.GetConditions(), fluxmeta.ReadyCondition)
+	if ready != nil && ready.Status == metav1.ConditionFalse {
 		return Offer{}, problem.Wait(v1alpha1.SourceNotReadyReason, "%s is not ready: %s", ref, text.HideLogins(ready.Message))
 	}
 	artifact := s.GetArtifact()
 	if artifact == nil {
 		return Offer{}, problem.Wait(v1alpha1.SourceNotReadyReason, "%s has no artifact yet", ref)
 	}
-	offer := Offer{Stamp: catalog.Stamp{Revision: text.Line(artifact.Revision, maxRevision), Digest: artifact.Digest}, address: artifact.URL}
+	stamp := catalog.Stamp{Revision: text.Line(artifact.Revision, maxRevision), Digest: artifact.Digest}
+	offer := Offer{Stamp: stamp, address: artifact.URL}
 	switch s := s.(type) {
 	case *sourcev1.GitRepository:
 		offer.URL = public(s.Spec.URL)
@@ -83,7 +85,8 @@ func Read(ref v1alpha1.SourceReference, o *unstructured.Unstructured) (Offer, er
 		endpoint, _, _ := strings.Cut(s.Spec.Endpoint[strings.LastIndexByte(s.Spec.Endpoint, '@')+1:], "?")
 		offer.URL = path.Join(endpoint, s.Spec.BucketName)
 	case *sourcev1.HelmChart:
-		if offer.chart = s.Status.ObservedChartName; tree.CheckPath(offer.chart) != nil {
+		offer.chart = s.Status.ObservedChartName
+		if tree.CheckPath(offer.chart) != nil {
 			return Offer{}, problem.Wait(v1alpha1.SourceNotReadyReason, "%s names no valid chart in status.observedChartName", ref)
 		}
 	}

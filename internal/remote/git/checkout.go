@@ -3,10 +3,9 @@ package git
 import (
 	"os"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 

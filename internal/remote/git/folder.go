@@ -11,10 +11,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
 // readWorktree lays what git status lists over HEAD, so ignored files stay out, and
@@ -86,7 +86,9 @@ func overlay(s gittree.Snapshot, dir string, names []string) (gittree.Snapshot, 
 			continue
 		} else if err != nil {
 			return gittree.Snapshot{}, err
-		} else if size += info.Size(); size > maxPackBytes {
+		}
+		size += info.Size()
+		if size > maxPackBytes {
 			return gittree.Snapshot{}, fmt.Errorf("the files are larger than %d MiB", maxPackBytes>>20)
 		}
 		if err := copyFrom(edit, file, name, info.Mode()); err != nil {

@@ -11,10 +11,9 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 )
 
@@ -102,7 +101,8 @@ func TestHookIsHeardInItsOwnWords(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(repo.Git("config", "core.hooksPath", hooks))
-	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a")); err == nil || !strings.Contains(err.Error(), "main is frozen") {
+	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a")); err == nil ||
+		!strings.Contains(err.Error(), "main is frozen") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"math"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
 // History returns up to depth commits from hash back along first parents, and

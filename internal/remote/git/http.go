@@ -34,7 +34,8 @@ func newHTTPServer(address *url.URL, o Options) (*httpServer, error) {
 		transport = o.Pause.Guard(transport)
 	}
 	s := &httpServer{address: address.String(), transport: transport, proxy: o.Proxy}
-	if s.app, err = access.NewGitHubApp(transport, o.Secret); err != nil || s.app != nil {
+	s.app, err = access.NewGitHubApp(transport, o.Secret)
+	if err != nil || s.app != nil {
 		return s, err
 	}
 	has := func(key string) bool { return len(o.Secret[key]) > 0 }
@@ -85,7 +86,8 @@ func (s *httpServer) exchange(ctx context.Context, transport http.RoundTripper, 
 	}
 	defer refs.Body.Close()
 	if kind := refs.Header.Get("Content-Type"); !strings.HasPrefix(kind, "application/x-"+service+"-advertisement") {
-		return fmt.Errorf("the server answers with %q, and not as a Git repository: check the address, and whether a login page is in the way", kind)
+		return fmt.Errorf("the server answers with %q, and not as a Git repository: "+
+			"check the address, and whether a login page is in the way", kind)
 	}
 	// A repository that was renamed redirects only this first request.
 	next := refs.Request.URL.ResolveReference(&url.URL{Path: "../" + service})

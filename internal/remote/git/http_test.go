@@ -24,7 +24,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 	"github.com/sluice-gitops/sluice/internal/testbed/keys"
 	"github.com/sluice-gitops/sluice/internal/testbed/proxy"
@@ -79,7 +78,8 @@ func TestSecretsOverHTTPS(t *testing.T) {
 	address, stop := repo.ServeTLS(certs.Server)
 	defer stop()
 	repo.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, password, _ := r.BasicAuth(); password == "right" || r.Header.Get("Authorization") == "Bearer right" || len(r.TLS.VerifiedChains) > 0 {
+		if _, password, _ := r.BasicAuth(); password == "right" || r.Header.Get("Authorization") == "Bearer right" ||
+			len(r.TLS.VerifiedChains) > 0 {
 			next.ServeHTTP(w, r)
 		} else {
 			http.Error(w, "who is there", http.StatusUnauthorized)
@@ -142,7 +142,8 @@ func TestRedirects(t *testing.T) {
 				next.ServeHTTP(w, r)
 			}
 		})
-		expect(t, target, use(t, address+"-old", Options{Secret: secret("ca.crt", certs.CA, "username", "robot", "password", "right")}), words)
+		expect(t, target, use(t, address+"-old", Options{Secret: secret("ca.crt", certs.CA, "username", "robot", "password", "right")}),
+			words)
 	}
 }
 

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
 // Local is a repository or a folder on this machine, to read from. No Repository's
@@ -97,12 +97,12 @@ func (l *Local) List(ctx context.Context) (gittree.Refs, error) {
 	return refs, nil
 }
 
-// Fetch is Find.
+// Fetch does the same as Find, since a local repository has every commit at hand.
 func (l *Local) Fetch(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	return l.Find(ctx, hash)
 }
 
-// Find is Remote's.
+// Find returns the files of a commit, or those on disk for the hash that Files gives.
 func (l *Local) Find(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	switch {
 	case hash == l.files.Commit:
@@ -113,13 +113,14 @@ func (l *Local) Find(ctx context.Context, hash string) (gittree.Snapshot, error)
 	return l.committed.Find(ctx, hash)
 }
 
-// History is Remote's. Edits on disk count as one more commit.
+// History returns up to depth commits, as Remote.History does. Edits on disk count as one more commit.
 func (l *Local) History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error) {
 	if hash == l.files.Commit && l.Edited() {
 		if l.head == "" {
 			return []gittree.Revision{{Snapshot: l.files}}, true, nil
 		}
-		history, hash = []gittree.Revision{{Snapshot: l.files}}, l.head
+		history = []gittree.Revision{{Snapshot: l.files}}
+		hash = l.head
 	}
 	older, whole, err := l.committed.History(ctx, hash, depth)
 	if len(history) > 0 && len(older) > 0 {

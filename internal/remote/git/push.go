@@ -8,13 +8,12 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 )
 
@@ -61,19 +60,20 @@ func (r *Remote) Push(ctx context.Context, branch string, c *gittree.Commit) err
 
 func readReport(req *packp.ReferenceUpdateRequest, answer io.Reader) error {
 	// A hook explains its refusal on the side band.
-	var said access.Words
+	var output access.ServerOutput
 	if req.Capabilities.Supports(capability.Sideband64k) {
 		bands := sideband.NewDemuxer(sideband.Sideband64k, answer)
-		bands.Progress, answer = &said, bands
+		bands.Progress = &output
+		answer = bands
 	}
 	report := packp.NewReportStatus()
 	err := report.Decode(answer)
 	// Hanging up would end the hooks that follow a push, and with them its webhooks.
 	_, _ = io.Copy(io.Discard, answer)
 	if err != nil {
-		return said.Explain(fmt.Errorf("read the server's report: %w", err))
+		return output.Explain(fmt.Errorf("read the server's report: %w", err))
 	} else if err := report.Error(); err != nil {
-		return said.Explain(fmt.Errorf("%w (%w)", ErrRefused, err))
+		return output.Explain(fmt.Errorf("%w (%w)", ErrRefused, err))
 	}
 	return nil
 }

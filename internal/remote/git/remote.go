@@ -7,8 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -16,6 +14,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
 const uploadPack = "git-upload-pack"
@@ -92,7 +92,10 @@ func (r *Remote) Find(ctx context.Context, hash string) (gittree.Snapshot, error
 	return gittree.Load(objects, want)
 }
 
-func (r *Remote) download(ctx context.Context, maxBytes int64, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error) (*memory.Storage, error) {
+// download fetches the objects that ask puts into the request.
+func (r *Remote) download(
+	ctx context.Context, maxBytes int64, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error,
+) (*memory.Storage, error) {
 	objects := &boundedStorage{memory.NewStorage(), maxBytes}
 	return objects.Storage, r.call(ctx, transferTimeout, uploadPack, func(advertised *packp.AdvRefs, send sender) error {
 		// The request takes multi_ack where it is offered, as Azure DevOps demands.

@@ -27,8 +27,8 @@ const (
 	maxPackBytes    = 1 << 30
 )
 
-// server carries Git's protocol. go-git's own transports hide multi_ack, heed no
-// deadline over SSH, read the user's files and drop a server's words.
+// server carries Git's protocol. go-git's own transports hide multi_ack, ignore
+// deadlines over SSH, read the user's files and drop a server's error messages.
 type server interface {
 	// call starts a service, and lets talk read its refs and send one request.
 	call(ctx context.Context, service string, talk func(refs io.Reader, send sender) error) error
@@ -78,7 +78,8 @@ func ParseURL(address string) (*url.URL, error) {
 	}
 	u, err := url.Parse(strings.TrimRight(address, "/"))
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "ssh" {
-		return nil, errors.New("it must be https://HOST/PATH, http://HOST/PATH or ssh://USER@HOST/PATH, and only a port can follow HOST after a colon")
+		return nil, errors.New("it must be https://HOST/PATH, http://HOST/PATH or ssh://USER@HOST/PATH, " +
+			"and only a port can follow HOST after a colon")
 	}
 	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" || strings.ContainsAny(address, "?#") {
 		return nil, errors.New("it must hold no credentials, query or fragment")

@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 )
 
-// partingTimeout bounds the wait for a server's last words.
-const partingTimeout = 2 * time.Second
+// closeTimeout bounds the wait for a server's last error output.
+const closeTimeout = 2 * time.Second
 
 // sshServer runs Git's programs over SSH, with a connection for each call.
 type sshServer struct {
@@ -42,8 +42,8 @@ func (s *sshServer) call(ctx context.Context, service string, talk func(io.Reade
 	if err != nil {
 		return err
 	}
-	var said access.Words
-	session.Stderr = &said
+	var output access.ServerOutput
+	session.Stderr = &output
 	in, err := session.StdinPipe()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *sshServer) call(ctx context.Context, service string, talk func(io.Reade
 	if !sent {
 		go write(pktline.FlushPkt)
 	}
-	defer time.AfterFunc(partingTimeout, hangUp).Stop()
+	defer time.AfterFunc(closeTimeout, hangUp).Stop()
 	_ = session.Wait()
-	return said.Explain(err)
+	return output.Explain(err)
 }

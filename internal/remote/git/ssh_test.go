@@ -14,11 +14,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 	"github.com/sluice-gitops/sluice/internal/testbed/keys"
@@ -56,8 +55,10 @@ func TestSecretsOverSSH(t *testing.T) {
 	repo, _ := serve(t)
 	edwards, stranger, authority := newSigner(), newSigner(), newSigner()
 	curve := must(ssh.NewSignerFromKey(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
-	modern := must(ssh.NewSignerWithAlgorithms(must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 2048)))).(ssh.AlgorithmSigner), []string{ssh.KeyAlgoRSASHA256}))
-	cert := &ssh.Certificate{Key: edwards.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
+	modern := must(ssh.NewSignerWithAlgorithms(must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 2048)))).(ssh.AlgorithmSigner),
+		[]string{ssh.KeyAlgoRSASHA256}))
+	cert := &ssh.Certificate{Key: edwards.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"},
+		ValidBefore: ssh.CertTimeInfinity}
 	expect(t, "sign", cert.SignCert(rand.Reader, authority), "")
 	host, right := serveSSH(t, repo, edwards, curve, modern, must(ssh.NewCertSigner(cert, edwards)))
 	name, address := knownhosts.Normalize(host), "ssh://"+host+"/repo.git"
@@ -109,7 +110,8 @@ func TestRefusalOverSSHIsHeard(t *testing.T) {
 	must(rand.Read(noise))
 	edit := gittree.Snapshot{}.Edit()
 	expect(t, "write", edit.Write("large", noise), "")
-	err := must(NewRemote("ssh://git@"+host+"/repo.git", Options{Secret: login})).Push(t.Context(), "main", must(edit.Commit("Large\n", gittree.Author{})))
+	err := must(NewRemote("ssh://git@"+host+"/repo.git", Options{Secret: login})).Push(t.Context(), "main",
+		must(edit.Commit("Large\n", gittree.Author{})))
 	if expect(t, "push", err, "exceeds maximum allowed size"); !errors.Is(err, ErrRefused) {
 		t.Errorf("%v is no refusal", err)
 	}
@@ -147,8 +149,10 @@ func TestSSHPathIsOneWord(t *testing.T) {
 
 func TestOnlyAServerIsARemote(t *testing.T) {
 	for _, address := range []string{
-		"/srv/repo.git", "../repo.git", "file:///srv/repo.git", "file://127.0.0.1/srv/repo.git", "git://127.0.0.1/repo.git", "ext::true", "ssh:///srv/repo.git",
-		"git@127.0.0.1:org/repo.git", "ssh://git@127.0.0.1:org/repo.git", "ssh://git:s3cr3t@127.0.0.1/repo.git", "https://s3cr3t@127.0.0.1/repo.git",
+		"/srv/repo.git", "../repo.git", "file:///srv/repo.git", "file://127.0.0.1/srv/repo.git", "git://127.0.0.1/repo.git", "ext::true",
+		"ssh:///srv/repo.git",
+		"git@127.0.0.1:org/repo.git", "ssh://git@127.0.0.1:org/repo.git", "ssh://git:s3cr3t@127.0.0.1/repo.git",
+		"https://s3cr3t@127.0.0.1/repo.git",
 	} {
 		if _, err := ParseURL(address); err == nil || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: %v", address, err)

@@ -18,8 +18,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 )
 
-// explain passes on no body of a reply, which can echo a credential, and no
-// local port, which would rewrite every waiting site's status with each try.
+// explain classifies an error and rewrites its message. It drops a response's body, which can
+// echo a credential, and the local port, which would change every waiting site's status on each retry.
 func (s *session) explain(err error) error {
 	host := s.repo.RegistryStr()
 	refusal, ok := errors.AsType[*transport.Error](err)
@@ -32,9 +32,11 @@ func (s *session) explain(err error) error {
 	case refusal.StatusCode == http.StatusNotFound:
 		return problem.Retry(v1alpha1.ImageNotFoundReason, "the registry has no such image or tag")
 	case refusal.StatusCode != http.StatusUnauthorized && refusal.StatusCode != http.StatusForbidden:
-		return problem.Retry(v1alpha1.RegistryUnavailableReason, "%s answers %d %s", host, refusal.StatusCode, http.StatusText(refusal.StatusCode))
+		return problem.Retry(v1alpha1.RegistryUnavailableReason,
+			"%s answers %d %s", host, refusal.StatusCode, http.StatusText(refusal.StatusCode))
 	case s.login == authn.AuthConfig{}:
-		return problem.Retry(v1alpha1.RegistryDeniedReason, "%s wants a login or has no such image, and registries.secretRef has no login for it", host)
+		return problem.Retry(v1alpha1.RegistryDeniedReason,
+			"%s wants a login or has no such image, and registries.secretRef has no login for it", host)
 	}
 	return problem.Retry(v1alpha1.RegistryDeniedReason, "%s refuses the login in registries.secretRef, or has no such image", host)
 }

@@ -35,11 +35,10 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	return g.next.RoundTrip(req)
 }
 
-// Pauses remembers which registries have asked to be left alone. The zero value
-// is ready.
+// Pauses remembers which registries are throttling. The zero value is ready.
 type Pauses struct{ hosts sync.Map }
 
-// guard holds back all requests for a registry's sake while it pauses.
+// guard holds back all requests to a registry while it throttles.
 func (p *Pauses) guard(host string, next http.RoundTripper) http.RoundTripper {
 	stored, _ := cmp.Or(p, &Pauses{}).hosts.LoadOrStore(strings.ToLower(host), &access.Pause{})
 	pause, _ := stored.(*access.Pause)

@@ -29,7 +29,8 @@ func LoginFor(secret map[string][]byte, repo name.Repository) (login authn.AuthC
 	longest := 0
 	for _, key := range slices.Sorted(maps.Keys(config.Auths)) {
 		if prefix := prefixOf(key); len(prefix) > longest && strings.HasPrefix(strings.ToLower(repo.Name())+"/", prefix) {
-			login, longest = config.Auths[key], len(prefix)
+			login = config.Auths[key]
+			longest = len(prefix)
 		}
 	}
 	return login, nil

@@ -61,7 +61,8 @@ func (a Access) Resolve(ctx context.Context, p images.Ref) (images.Ref, error) {
 		if err != nil {
 			return p, s.explain(err)
 		}
-		switch next.Tag = images.Highest(p.Range, tags); {
+		next.Tag = images.Highest(p.Range, tags)
+		switch {
 		case next.Tag == "":
 			return p, problem.Retry(v1alpha1.ImageNotFoundReason, "the registry has no tag such as 1.2.3 or v1.2.3 in that range")
 		case !images.Higher(next.Tag, p.Tag):
@@ -82,18 +83,19 @@ type session struct {
 	puller *remote.Puller
 }
 
-// open shakes hands here, since the library would otherwise retry by itself.
+// open authenticates up front, since the library would otherwise do it and retry by itself.
 func (s *session) open(ctx context.Context, base http.RoundTripper) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	t, err := transport.NewWithContext(ctx, s.repo.Registry, Authenticator(s.login), transport.NewUserAgent(base, "sluice"), []string{s.repo.Scope(transport.PullScope)})
+	scopes := []string{s.repo.Scope(transport.PullScope)}
+	t, err := transport.NewWithContext(ctx, s.repo.Registry, Authenticator(s.login), transport.NewUserAgent(base, "sluice"), scopes)
 	if err == nil {
 		s.puller, err = remote.NewPuller(remote.WithTransport(t))
 	}
 	return err
 }
 
-// digest names whatever the tag does: for several platforms, their index.
+// digest returns the digest that a tag points to. For a multi-platform image, that is its index.
 func (s *session) digest(ctx context.Context, tag string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
@@ -101,7 +103,9 @@ func (s *session) digest(ctx context.Context, tag string) (string, error) {
 	head, err := s.puller.Head(ctx, s.repo.Tag(tag))
 	if err == nil && head.Digest.Algorithm == "sha256" {
 		return head.Digest.String(), nil
-	} else if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode != http.StatusMethodNotAllowed || !PausedUntil(err).IsZero() {
+	}
+	refusal, refused := errors.AsType[*transport.Error](err)
+	if refused && refusal.StatusCode != http.StatusMethodNotAllowed || !PausedUntil(err).IsZero() {
 		return "", err
 	}
 	manifest, err := s.puller.Get(ctx, s.repo.Tag(tag))
@@ -128,7 +132,8 @@ func (s *session) tags(ctx context.Context) (tags []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if tags = append(tags, page.Tags...); len(tags) > maxTags || pages >= maxPages {
+		tags = append(tags, page.Tags...)
+		if len(tags) > maxTags || pages >= maxPages {
 			return nil, fmt.Errorf("it lists more than %d tags or %d pages", maxTags, maxPages)
 		}
 	}

@@ -40,7 +40,8 @@ func resolves(t *testing.T, a registry.Access, p images.Ref, want string) images
 func fails(t *testing.T, a registry.Access, p images.Ref, reason, words string) time.Time {
 	t.Helper()
 	_, err := a.Resolve(t.Context(), p)
-	if _, got := problem.Of(err); err == nil || got != reason || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "hunter") {
+	if _, got := problem.Of(err); err == nil || got != reason || !strings.Contains(err.Error(), words) ||
+		strings.Contains(err.Error(), "hunter") {
 		t.Fatalf("got %v, want %s with %q", err, reason, words)
 	}
 	if _, again := a.Resolve(t.Context(), p); again == nil || again.Error() != err.Error() {
@@ -98,7 +99,8 @@ func TestTokenService(t *testing.T) {
 		}
 	})
 	resolves(t, registry.Access{PlainHTTP: []string{s.Host}, Logins: logins(s.Host, "hunter2")}, tag, want)
-	fails(t, registry.Access{PlainHTTP: []string{s.Host}, Logins: logins(s.Host, "hunter3")}, tag, v1alpha1.RegistryUnavailableReason, "no token")
+	fails(t, registry.Access{PlainHTTP: []string{s.Host}, Logins: logins(s.Host, "hunter3")}, tag, v1alpha1.RegistryUnavailableReason,
+		"no token")
 }
 
 func TestRangeOnlyRises(t *testing.T) {

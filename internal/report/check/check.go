@@ -47,31 +47,38 @@ func Server(gitVersion string) Result {
 	upgrade := fmt.Sprintf("Upgrade the cluster to %s or newer.", oldestServer)
 	switch v, err := version.ParseGeneric(gitVersion); {
 	case err != nil || v.Major() == 0:
-		r.Verdict, r.Message = Unknown, fmt.Sprintf("it calls its version %q", gitVersion)
+		r.Verdict = Unknown
+		r.Message = fmt.Sprintf("it calls its version %q", gitVersion)
 		r.Advice = fmt.Sprintf("See that it is Kubernetes %s or newer.", oldestServer)
 	case !v.AtLeast(firstWithPolicies):
-		r.Verdict, r.Message = Broken, r.Message+" lacks the admission policies that guard Approvals"
+		r.Verdict = Broken
+		r.Message += " lacks the admission policies that guard Approvals"
 		r.Advice = upgrade
 	case !v.AtLeast(oldestServer):
-		r.Verdict, r.Message, r.Advice = Warning, r.Message+" is older than any that Sluice is tested with", upgrade
+		r.Verdict = Warning
+		r.Message += " is older than any that Sluice is tested with"
+		r.Advice = upgrade
 	}
 	return r
 }
 
-// Repository judges one by its status.
+// Repository judges a Repository by its status.
 func Repository(repo *v1alpha1.Repository) Result {
 	state := status.StateOf(repo)
 	r := Result{Name: "Repository " + repo.Namespace + "/" + repo.Name, Verdict: OK, Message: state.Reason + ": " + state.Message}
 	subject := fmt.Sprintf("repository/%s -n %s", repo.Name, repo.Namespace)
 	switch {
 	case repo.Spec.Suspend:
-		r.Verdict, r.Message, r.Advice = Warning, "it is suspended", fmt.Sprintf("Go on with `sluice resume %s`.", subject)
+		r.Verdict = Warning
+		r.Message = "it is suspended"
+		r.Advice = fmt.Sprintf("Go on with `sluice resume %s`.", subject)
 	case state.Phase == status.Waiting:
 		r.Verdict = Unknown
 	case state.Reason == v1alpha1.ThrottledReason:
 		r.Verdict = Warning
 	case state.Phase == status.Failing:
-		r.Verdict, r.Advice = Broken, fmt.Sprintf("Mend its spec, Secret or server, and run `sluice reconcile %s`.", subject)
+		r.Verdict = Broken
+		r.Advice = fmt.Sprintf("Mend its spec, Secret or server, and run `sluice reconcile %s`.", subject)
 	}
 	return r
 }

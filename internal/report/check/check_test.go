@@ -48,15 +48,18 @@ func TestPartsAreComparedByWhatTheyDo(t *testing.T) {
 		{policy, "spec.failurePolicy", "Ignore", Broken, "differs"},
 		{policy, "spec.validations.0.expression", "true", Broken, "differs"},
 		{binding, "spec.validationActions", []any{"Audit", "Deny"}, OK, ""},
-		{binding, "spec.matchResources", map[string]any{"objectSelector": map[string]any{"matchLabels": map[string]any{"a": "b"}}}, Warning, "narrows"},
-		{"ClusterRole sluice-viewer", "rules", []any{map[string]any{"apiGroups": everything, "resources": everything, "verbs": everything}}, OK, ""},
+		{binding, "spec.matchResources", map[string]any{"objectSelector": map[string]any{"matchLabels": map[string]any{"a": "b"}}}, Warning,
+			"narrows"},
+		{"ClusterRole sluice-viewer", "rules", []any{map[string]any{"apiGroups": everything, "resources": everything, "verbs": everything}},
+			OK, ""},
 		{"ClusterRole sluice-approver", "rules.0.resourceNames", []any{"upf"}, Broken, "get on packagevariantsets"},
 	} {
 		part := parts[slices.IndexFunc(parts, func(p Part) bool { return p.Result(OK, "").Name == c.part })]
 		live := part.DeepCopy()
 		live.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": "Established", "status": "True"}}}
 		change(live, c.field, c.value)
-		if got := part.Compare(live); got.Verdict != c.verdict || !strings.Contains(got.Message, c.words) || (got.Advice == "") != (c.verdict == OK) {
+		if got := part.Compare(live); got.Verdict != c.verdict || !strings.Contains(got.Message, c.words) ||
+			(got.Advice == "") != (c.verdict == OK) {
 			t.Errorf("%s with another %s: got %+v, want %s %q", c.part, c.field, got, c.verdict, c.words)
 		}
 	}

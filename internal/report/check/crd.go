@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// compareCRD goes by the schemas, and so needs no version number that someone could forget to raise.
+// compareCRD compares the schemas themselves, so it needs no version number that someone could forget to raise.
 func (p Part) compareCRD(live *unstructured.Unstructured) Result {
 	want, have := fieldsOf(p.Object), fieldsOf(live.Object)
 	established := map[string]any{"conditions": []any{map[string]any{"type": "Established", "status": "True"}}}

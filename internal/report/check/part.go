@@ -23,7 +23,7 @@ const (
 // Part is an object that installs Sluice, as this binary has it.
 type Part struct {
 	*unstructured.Unstructured
-	// Optional is true of the manager's role: one outside the cluster may have other rights.
+	// Optional is set for the manager's role, since a manager outside the cluster may get its rights another way.
 	Optional bool
 	apply    string
 }
@@ -45,7 +45,8 @@ func Parts(config fs.FS) ([]Part, error) {
 			content, err := fs.ReadFile(config, name)
 			for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(content)); err == nil; {
 				part := source.Part
-				if err = decoder.Decode(&part.Unstructured); err == nil && part.Unstructured != nil {
+				err = decoder.Decode(&part.Unstructured)
+				if err == nil && part.Unstructured != nil {
 					parts = append(parts, part)
 				}
 			}
@@ -65,10 +66,11 @@ func (p Part) Defines() string {
 
 // Result returns a verdict on p, with the way to install it if that would help.
 func (p Part) Result(verdict Verdict, message string) Result {
-	kind := strings.NewReplacer(crdKind, "CRD", bindingKind, "Policy binding", "ValidatingAdmissionPolicy", "Admission policy").Replace(p.GetKind())
-	r := Result{Name: kind + " " + p.GetName(), Verdict: verdict, Message: message}
+	labels := strings.NewReplacer(crdKind, "CRD", bindingKind, "Policy binding", "ValidatingAdmissionPolicy", "Admission policy")
+	r := Result{Name: labels.Replace(p.GetKind()) + " " + p.GetName(), Verdict: verdict, Message: message}
 	if verdict == Broken || verdict == Warning {
-		r.Advice = fmt.Sprintf("In a checkout of this version, run `helm upgrade --force-conflicts` if the chart installed it, and else `kubectl apply --server-side --force-conflicts %s`.", p.apply)
+		r.Advice = fmt.Sprintf("In a checkout of this version, run `helm upgrade --force-conflicts` if the chart installed it, "+
+			"and else `kubectl apply --server-side --force-conflicts %s`.", p.apply)
 	}
 	return r
 }
@@ -93,7 +95,8 @@ func (p Part) Compare(live *unstructured.Unstructured) Result {
 		return r
 	}
 	for _, field := range []string{
-		"matchConditions", "matchResources", "matchConstraints.excludeResourceRules", "matchConstraints.namespaceSelector", "matchConstraints.objectSelector",
+		"matchConditions", "matchResources",
+		"matchConstraints.excludeResourceRules", "matchConstraints.namespaceSelector", "matchConstraints.objectSelector",
 	} {
 		if value, _, _ := unstructured.NestedFieldNoCopy(live.Object, strings.Split("spec."+field, ".")...); !isEmpty(value) {
 			r := p.Result(Warning, "spec."+field+" narrows it, so some Approvals may go unchecked")

@@ -15,7 +15,8 @@ func ungranted(want, have map[string]any) (lacks []string) {
 			for _, resource := range rule.Resources {
 				for _, verb := range rule.Verbs {
 					if !slices.ContainsFunc(granted, func(g rbacv1.PolicyRule) bool {
-						return names(g.APIGroups, group) && names(g.Resources, resource) && names(g.Verbs, verb) && reaches(g.ResourceNames, rule.ResourceNames)
+						return names(g.APIGroups, group) && names(g.Resources, resource) && names(g.Verbs, verb) &&
+							reaches(g.ResourceNames, rule.ResourceNames)
 					}) {
 						lacks = append(lacks, verb+" on "+resource)
 					}

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxSamples = 10
-	// A text is rare beside one that this many times as many sites have.
+	// A text is rare if another text has at least this many times as many sites.
 	rarity = 10
 )
 
@@ -24,9 +24,10 @@ type column struct {
 	traits map[string]int
 }
 
-// add takes sites in the order of their names.
+// add counts a text for some sites, of which site is the first. Call it in the order of the sites' names.
 func (c *column) add(text, site string, sites int) {
-	switch c.sites += sites; {
+	c.sites += sites
+	switch {
 	case c.sites == sites:
 		c.only = Sample{text, sites, site}
 	case c.others == nil && text == c.only.Text:
@@ -80,14 +81,16 @@ func (c *column) odd() map[string]bool {
 	odd, sites := map[string]bool{}, 0
 	for text, s := range c.others {
 		if s.Sites*rarity <= most {
-			odd[text], sites = true, sites+s.Sites
+			odd[text] = true
+			sites += s.Sites
 		}
 	}
 	if sites*rarity > c.sites {
 		clear(odd)
 	}
 	few := c.sites / rarity
-	if len(c.others) <= maxSamples || !slices.ContainsFunc(slices.Collect(maps.Values(c.countTraits())), func(n int) bool { return n >= c.sites-few && n < c.sites }) {
+	nearlyAll := func(n int) bool { return n >= c.sites-few && n < c.sites }
+	if len(c.others) <= maxSamples || !slices.ContainsFunc(slices.Collect(maps.Values(c.countTraits())), nearlyAll) {
 		return odd
 	}
 	lacks := c.lacking(few)
@@ -99,7 +102,7 @@ func (c *column) odd() map[string]bool {
 	return odd
 }
 
-// categories returns each text's, or nil unless there are a few. of may be nil.
+// categories maps each text to its category. It returns nil if of is nil, or if there is only one category or too many.
 func (c *column) categories(of func(string) string) map[string]string {
 	if of == nil {
 		return nil
@@ -107,7 +110,8 @@ func (c *column) categories(of func(string) string) map[string]string {
 	all, distinct := map[string]string{}, map[string]bool{}
 	for text := range c.others {
 		all[text] = of(text)
-		if distinct[all[text]] = true; len(distinct) > maxSamples {
+		distinct[all[text]] = true
+		if len(distinct) > maxSamples {
 			return nil
 		}
 	}
@@ -138,13 +142,16 @@ func (c *column) value() *Value {
 	default:
 		return &Value{Distinct: 1, Samples: []Sample{c.only}}
 	}
-	v, numbers := &Value{Distinct: len(c.others), Numeric: true}, map[*Sample]float64{}
+	v := &Value{Distinct: len(c.others), Numeric: true}
+	numbers := map[*Sample]float64{}
 	for text, s := range c.others {
 		n, err := strconv.ParseFloat(text, 64)
-		if numbers[s] = n; err != nil {
-			v.Numeric, numbers = false, nil
+		if err != nil {
+			v.Numeric = false
+			numbers = nil
 			break
 		}
+		numbers[s] = n
 	}
 	sorted := slices.SortedFunc(maps.Values(c.others), func(a, b *Sample) int {
 		return cmp.Or(cmp.Compare(numbers[a], numbers[b]), cmp.Compare(b.Sites, a.Sites), strings.Compare(a.Site, b.Site))

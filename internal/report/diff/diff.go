@@ -6,8 +6,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/compare"
 )
 
-// Review is what a plan would change. It holds no value of a Secret.
-type Review struct {
+// Report is what a plan would change. It holds no value of a Secret.
+type Report struct {
 	// Subject is set/NAME or hydration/NAME.
 	Subject string `json:"subject"`
 	// Digest is what an Approval of these changes quotes. Offline there is none.

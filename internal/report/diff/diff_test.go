@@ -72,15 +72,15 @@ func (f *fleet) get(digest string) ([]byte, error) {
 	return nil, blob.ErrMissing
 }
 
-func (f *fleet) review(t interface{ Fatal(...any) }) *diff.Review {
+func (f *fleet) review(t interface{ Fatal(...any) }) *diff.Report {
 	groups, err := diff.Groups(f.drafts, f.get)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &diff.Review{Subject: "set/upf", Changed: len(f.drafts), Groups: groups}
+	return &diff.Report{Subject: "set/upf", Changed: len(f.drafts), Groups: groups}
 }
 
-func printed(r *diff.Review) string {
+func printed(r *diff.Report) string {
 	var b strings.Builder
 	_ = r.WriteText(&b, false)
 	return b.String()
@@ -150,27 +150,30 @@ func TestOneGroup(t *testing.T) {
 	own := with("name: upf", "name: SITE-upf")
 	long := strings.Repeat("x", 500)
 	for name, c := range map[string]struct{ before, after, want string }{
-		"names of each site's own": {own, strings.Replace(own, "1.0.0", "2.0.0", 1), "spec.containers[name=<site>-upf].image: upf:1.0.0 to upf:2.0.0"},
-		"a line of a text":         {deployment, with("1400", "9000"), "conf lines:\n  -     mtu = 1400\n  +     mtu = 9000\n"},
-		"a type":                   {deployment, with("replicas: 2", `replicas: "2"`), `spec.replicas: 2 to "2"`},
-		"a comment":                {deployment, "# new\n" + deployment, "~ File all.yaml"},
-		"nothing":                  {deployment, deployment, "no file changes"},
-		"a broken file":            {"a: [", deployment, "- File all.yaml\n  + Deployment upf"},
-		"a long value":             {with("upf:1.0.0", long+"a"), with("upf:1.0.0", long+"b"), "xa... to ...x"},
-		"a space at a line's end":  {deployment, with("1400", "1400 "), `+     "mtu = 1400 "`},
-		"a tab":                    {with("id: SITE", "id: a b"), with("id: SITE", `id: "a\tb"`), `a b to "a\tb"`},
-		"a new object":             {deployment, deployment + "---\napiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {hostPID: true}\n", "spec.hostPID: true"},
-		"kapp's copy":              {secret, strings.Replace(secret, "key}", "key, annotations: {kapp.k14s.io/original: hunter}}", 1), "[redacted]"},
-		"a new mapping":            {deployment, deployment + "  limits: {cpu: 1}\n", "+   spec.limits.cpu: 1"},
-		"a Secret":                 {secret, strings.Replace(secret, "SITE", "SITE-2", 1), "stringData.password: [redacted] to [redacted]"},
-		"a new Secret":             {"", secret, "+ Secret key"},
+		"names of each site's own": {own, strings.Replace(own, "1.0.0", "2.0.0", 1),
+			"spec.containers[name=<site>-upf].image: upf:1.0.0 to upf:2.0.0"},
+		"a line of a text":        {deployment, with("1400", "9000"), "conf lines:\n  -     mtu = 1400\n  +     mtu = 9000\n"},
+		"a type":                  {deployment, with("replicas: 2", `replicas: "2"`), `spec.replicas: 2 to "2"`},
+		"a comment":               {deployment, "# new\n" + deployment, "~ File all.yaml"},
+		"nothing":                 {deployment, deployment, "no file changes"},
+		"a broken file":           {"a: [", deployment, "- File all.yaml\n  + Deployment upf"},
+		"a long value":            {with("upf:1.0.0", long+"a"), with("upf:1.0.0", long+"b"), "xa... to ...x"},
+		"a space at a line's end": {deployment, with("1400", "1400 "), `+     "mtu = 1400 "`},
+		"a tab":                   {with("id: SITE", "id: a b"), with("id: SITE", `id: "a\tb"`), `a b to "a\tb"`},
+		"a new object":            {deployment, deployment + "---\napiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {hostPID: true}\n", "spec.hostPID: true"},
+		"kapp's copy": {secret, strings.Replace(secret, "key}", "key, annotations: {kapp.k14s.io/original: hunter}}", 1),
+			"[redacted]"},
+		"a new mapping": {deployment, deployment + "  limits: {cpu: 1}\n", "+   spec.limits.cpu: 1"},
+		"a Secret":      {secret, strings.Replace(secret, "SITE", "SITE-2", 1), "stringData.password: [redacted] to [redacted]"},
+		"a new Secret":  {"", secret, "+ Secret key"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := new(fleet).add(8, c.before, c.after)
 			r := f.review(t)
 			encoded, _ := json.Marshal(r)
 			unified, err := diff.Unified(f.drafts[0], f.get)
-			if got := printed(r); len(r.Groups) != 1 || !strings.Contains(got, c.want) || err != nil || strings.Contains(got+string(encoded)+unified, "hunter") {
+			if got := printed(r); len(r.Groups) != 1 || !strings.Contains(got, c.want) || err != nil ||
+				strings.Contains(got+string(encoded)+unified, "hunter") {
 				t.Errorf("want one group with %q, got %v\n%s\n%s\n%s", c.want, err, got, encoded, unified)
 			}
 		})
@@ -187,13 +190,15 @@ func TestOneOddSiteAmongSitesThatAllDiffer(t *testing.T) {
 		return with("mtu = 1400", "location /x {\n          "+x+"\n        location /admin {\n          "+admin)
 	}
 	for name, c := range map[string]struct{ before, after, oddBefore, odd, want string }{
-		"another object":   {claim("cache"), deployment, claim("data"), deployment, "- PersistentVolumeClaim ns-s00030/data"},
-		"another tag":      {mirrored(), upgraded(), mirrored(), with("upf:1.0.0", "SITE.example.com/upf:2.0.0-debug"), "2.0.0-debug"},
-		"another registry": {mirrored(), upgraded(), mirrored(), with("upf:1.0.0", "docker.io/someone/upf:latest", "replicas: 2", "replicas: 3"), "someone"},
-		"a first rollout":  {"", upgraded(), "", mirrored(), "upf:1.0.0"},
-		"an empty value":   {"", with("id: SITE", "id: https://SITE"), "", with("id: SITE", `id: ""`), `.id: ""`},
-		"another place":    {conf("deny", "deny"), conf("allow", "deny"), conf("deny", "deny"), conf("deny", "allow"), `under "location /admin {"`},
-		"another's name":   {deployment, deployment + "  peer-s00001: 1\n", deployment, deployment + "  peer-s00002: 1\n", "peer-s00002"},
+		"another object": {claim("cache"), deployment, claim("data"), deployment, "- PersistentVolumeClaim ns-s00030/data"},
+		"another tag":    {mirrored(), upgraded(), mirrored(), with("upf:1.0.0", "SITE.example.com/upf:2.0.0-debug"), "2.0.0-debug"},
+		"another registry": {mirrored(), upgraded(), mirrored(),
+			with("upf:1.0.0", "docker.io/someone/upf:latest", "replicas: 2", "replicas: 3"), "someone"},
+		"a first rollout": {"", upgraded(), "", mirrored(), "upf:1.0.0"},
+		"an empty value":  {"", with("id: SITE", "id: https://SITE"), "", with("id: SITE", `id: ""`), `.id: ""`},
+		"another place": {conf("deny", "deny"), conf("allow", "deny"), conf("deny", "deny"), conf("deny", "allow"),
+			`under "location /admin {"`},
+		"another's name": {deployment, deployment + "  peer-s00001: 1\n", deployment, deployment + "  peer-s00002: 1\n", "peer-s00002"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := new(fleet).add(30, c.before, c.after).add(1, c.oddBefore, c.odd).review(t)
@@ -223,7 +228,8 @@ func TestNoSiteIsLostAndNoLoneValueIsHidden(t *testing.T) {
 		before := rapid.SampledFrom([]string{"", deployment}).Draw(t, "before")
 		usual := with("1.0.0", "2.0.0")
 		lone := strings.Replace(usual, rapid.SampledFrom([]string{"2.0.0", "1400", "2\n"}).Draw(t, "value"), "4711\n", 1)
-		f := new(fleet).add(rapid.IntRange(0, 30).Draw(t, "first"), before, usual).add(1, before, lone).add(rapid.IntRange(1, 30).Draw(t, "rest"), before, usual)
+		f := new(fleet).add(rapid.IntRange(0, 30).Draw(t, "first"), before, usual).add(1, before,
+			lone).add(rapid.IntRange(1, 30).Draw(t, "rest"), before, usual)
 		r, sites := f.review(t), map[string]int{}
 		for _, g := range r.Groups {
 			for _, name := range g.Sites {
@@ -245,7 +251,8 @@ func TestUnified(t *testing.T) {
 	f := new(fleet).add(1, deployment+"---\n"+secret, with("1400", "9000")+"---\n"+strings.Replace(secret, "SITE", "new", 1)).
 		add(1, deployment, "").add(1, "kind: Secret\ndata: [hunter", deployment)
 	for i, want := range [][]string{
-		{"--- a/s00000/upf/all.yaml\n+++ b/s00000/upf/all.yaml\n", "-        mtu = 1400\n+        mtu = 9000\n", "+# Secret key: stringData.password has a new value\n"},
+		{"--- a/s00000/upf/all.yaml\n+++ b/s00000/upf/all.yaml\n", "-        mtu = 1400\n+        mtu = 9000\n",
+			"+# Secret key: stringData.password has a new value\n"},
 		{"+++ /dev/null\n", "-kind: Deployment\n"},
 		{"-(not shown"},
 	} {

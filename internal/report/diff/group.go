@@ -50,7 +50,8 @@ func Groups(drafts []*draft.Draft, get blob.Getter) ([]Group, error) {
 			continue
 		}
 		own := t.byKey()
-		groups[i].Also = len(last.rows) > 0 && !slices.ContainsFunc(last.rows, func(r row) bool { return !r.detail && !r.covers(own[r.key]) })
+		differs := func(r row) bool { return !r.detail && !r.covers(own[r.key]) }
+		groups[i].Also = len(last.rows) > 0 && !slices.ContainsFunc(last.rows, differs)
 		groups[i].Changes = append(t.changes(usual, groups[i].Also), last.omittedBy(own)...)
 	}
 	return groups, nil
@@ -98,7 +99,8 @@ func (t *table) changes(usual map[rowKey]*row, also bool) []Change {
 	object := 0
 	for i := range t.rows {
 		r := &t.rows[i]
-		counterpart, varies := usual[r.key], r.columns[afterColumn].varies()
+		counterpart := usual[r.key]
+		varies := r.columns[afterColumn].varies()
 		show := true
 		switch {
 		case r.detail && usual[r.key.wholeObject()] != nil:
@@ -114,7 +116,8 @@ func (t *table) changes(usual map[rowKey]*row, also bool) []Change {
 		if !show {
 			continue
 		}
-		if changes = append(changes, r.change()); !r.detail {
+		changes = append(changes, r.change())
+		if !r.detail {
 			object = len(changes) - 1
 		}
 	}

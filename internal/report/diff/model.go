@@ -24,7 +24,7 @@ func newModel(o *compare.Object) *model {
 	return m
 }
 
-// added is objectPart for an object that is new.
+// added returns the same as objectPart(nil, o), and shares the model's lines where it can.
 func (m *model) added(o *compare.Object) *part {
 	if o.ID.Kind == "" || o.ID.Kind != m.object.ID.Kind {
 		return objectPart(nil, o)
@@ -34,7 +34,8 @@ func (m *model) added(o *compare.Object) *part {
 	for _, c := range compare.Objects(m.object, o) {
 		was, is := details(c.Field, c.Before), details(c.Field, c.After)
 		// An item's name is part of its siblings' fields.
-		if c.Op != compare.Modify || !isScalar(c.Before) || !isScalar(c.After) || len(was) != len(is) || strings.HasSuffix(c.Field, "].name") {
+		sameShape := c.Op == compare.Modify && isScalar(c.Before) && isScalar(c.After) && len(was) == len(is)
+		if !sameShape || strings.HasSuffix(c.Field, "].name") {
 			return objectPart(nil, o)
 		}
 		for n, l := range is {

@@ -20,7 +20,8 @@ func TestModelChangesNoPart(t *testing.T) {
 		kind := rapid.SampledFrom([]string{"ConfigMap", "Secret"}).Draw(t, "kind")
 		object := func(name string) *compare.Object {
 			data, err := json.Marshal(map[string]any{
-				"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name}, "data": map[string]any{"x": v[0], "x line 1": v[1]},
+				"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name},
+				"data":  map[string]any{"x": v[0], "x line 1": v[1]},
 				"items": []any{map[string]any{"name": v[2], "value": v[3]}, map[string]any{"name": v[4], "value": v[5]}},
 			})
 			if err != nil {

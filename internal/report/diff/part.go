@@ -11,18 +11,18 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/compare"
 )
 
-// The kinds of what is no object.
+// The kinds of changes to something other than a Kubernetes object.
 const (
 	folderKind = "Folder"
 	fileKind   = "File"
 	tagKind    = "Tag"
 )
 
-// part is what one object of a site undergoes. Sites with equal files share it.
+// part is the changes to one object of a site. Sites with equal files share it.
 type part struct {
 	op   compare.Op
 	kind string
-	// shown is name without a site's own words.
+	// shown is name with <site> in place of the site's own name.
 	name, shown string
 	lines       []*line
 	// shape hashes all but the values.
@@ -41,7 +41,7 @@ const (
 // line is one change. Parts share lines, so a line is never altered.
 type line struct {
 	op compare.Op
-	// pattern is field without a site's own words.
+	// pattern is field with <site> in place of the site's own name.
 	field, pattern string
 	texts          [nameColumn]string
 	// detail is set for a field of an added object.
@@ -113,7 +113,8 @@ func objectPart(before, after *compare.Object) *part {
 func details(field string, leaf any) (lines []*line) {
 	add := func(field, text string) {
 		l := newLine(compare.Add, field, "", text)
-		l.detail, lines = true, append(lines, l)
+		l.detail = true
+		lines = append(lines, l)
 	}
 	switch text, _ := leaf.(string); {
 	case field == "kind", field == "metadata.name", field == "metadata.namespace":
@@ -122,7 +123,7 @@ func details(field string, leaf any) (lines []*line) {
 			add(field+" line "+strconv.Itoa(i+1), textLines([]string{text}))
 		}
 	default:
-		add(field, spell(leaf))
+		add(field, formatValue(leaf))
 	}
 	return lines
 }
@@ -137,9 +138,9 @@ func (p *part) addChange(c compare.Change) {
 	after, isText := c.After.(string)
 	switch {
 	case c.Op == compare.Add:
-		compare.Leaves(c.Field, c.After, func(field string, leaf any) { add(field, "", spell(leaf)) })
+		compare.Leaves(c.Field, c.After, func(field string, leaf any) { add(field, "", formatValue(leaf)) })
 	case c.Op == compare.Remove:
-		compare.Leaves(c.Field, c.Before, func(field string, leaf any) { add(field, spell(leaf), "") })
+		compare.Leaves(c.Field, c.Before, func(field string, leaf any) { add(field, formatValue(leaf), "") })
 	case wasText && isText && strings.Contains(before+after, "\n"):
 		// The other lines may differ from site to site.
 		was, is := strings.Split(before, "\n"), strings.Split(after, "\n")
@@ -147,6 +148,6 @@ func (p *part) addChange(c compare.Change) {
 			add(c.Field+linesMark+heading(was, h.Start), textLines(was[h.Start:h.End]), textLines(is[h.ReplStart:h.ReplEnd]))
 		}
 	default:
-		add(c.Field, spell(c.Before), spell(c.After))
+		add(c.Field, formatValue(c.Before), formatValue(c.After))
 	}
 }

@@ -27,8 +27,8 @@ type section struct {
 	body         []string
 }
 
-// WriteText prints the review for a terminal.
-func (r *Review) WriteText(w io.Writer, p text.Painter) error {
+// WriteText prints the report for a terminal.
+func (r *Report) WriteText(w io.Writer, p text.Painter) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\n", p.Paint(text.Bold, text.Line(r.Subject, 512)), r.headline())
 	if r.Digest != "" {
@@ -55,8 +55,8 @@ func (r *Review) WriteText(w io.Writer, p text.Painter) error {
 	return err
 }
 
-// WriteMarkdown prints the review for a pull request. Users' text stands only in code blocks.
-func (r *Review) WriteMarkdown(w io.Writer) error {
+// WriteMarkdown prints the report for a pull request. Users' text stands only in code blocks.
+func (r *Report) WriteMarkdown(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### `%s`: %s\n", strings.ReplaceAll(text.Line(r.Subject, 512), "`", "'"), r.headline())
 	if len(r.Notes) > 0 {
@@ -70,7 +70,8 @@ func (r *Review) WriteMarkdown(w io.Writer) error {
 	// The last group is the largest, and others refer to it.
 	last := ""
 	if n := len(sections) - 1; n >= 0 {
-		last, sections = sections[n].markdown(), sections[:n]
+		last = sections[n].markdown()
+		sections = sections[:n]
 	}
 	for i, s := range sections {
 		next := s.markdown()
@@ -108,7 +109,7 @@ func verb(sites int, plural string) string {
 	return plural
 }
 
-func (r *Review) headline() string {
+func (r *Report) headline() string {
 	parts := []string{"no site changes"}
 	if r.Changed > 0 {
 		parts[0] = text.Count(r.Changed, "site") + " " + verb(r.Changed, "change")
@@ -126,7 +127,7 @@ func names(sites []string, total int) string {
 	return "(" + text.Line(text.Names(sites, total), 1024) + ")"
 }
 
-func (r *Review) sections() []section {
+func (r *Report) sections() []section {
 	var failures []section
 	listed := 0
 	for _, f := range r.Failures {
@@ -138,12 +139,14 @@ func (r *Review) sections() []section {
 		})
 	}
 	if n := r.Failed - listed; n > 0 {
-		failures = append(failures, section{title: text.Count(n, "more site") + " " + verb(n, "fail"), sites: "(for other causes)", alarming: true})
+		title := text.Count(n, "more site") + " " + verb(n, "fail")
+		failures = append(failures, section{title: title, sites: "(for other causes)", alarming: true})
 	}
 	var sections []section
 	for i, g := range r.Groups {
 		if !g.Deletions || i == len(r.Groups)-1 && i > 0 {
-			sections, failures = append(sections, failures...), nil
+			sections = append(sections, failures...)
+			failures = nil
 		}
 		sections = append(sections, g.section())
 	}

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -26,7 +25,7 @@ type site struct {
 type reader struct {
 	get   blob.Getter
 	files compare.Reader
-	// objects holds []*diff.Object by path and digest, and parts holds *part by
+	// objects holds []*compare.Object by path and digest, and parts holds *part by
 	// the two versions. models holds a *model by its place among a site's objects.
 	objects, parts, models sync.Map
 }
@@ -88,7 +87,8 @@ func (r *reader) site(d *draft.Draft) (*site, error) {
 		return nil, err
 	}
 	parts, err := r.compare(before, after)
-	if s.parts = append(s.parts, parts...); len(parts) == 0 {
+	s.parts = append(s.parts, parts...)
+	if len(parts) == 0 {
 		// Comments or layout have changed, or an object's file.
 		for _, path := range changedPaths(after, before) {
 			name(compare.Modify, fileKind, path)
@@ -100,9 +100,12 @@ func (r *reader) site(d *draft.Draft) (*site, error) {
 // compare returns the removed objects, and then the others in the order of their
 // files, which does not depend on names that differ between sites.
 func (r *reader) compare(before, after blob.Listing) ([]*part, error) {
-	old, errOld := r.read(before, after)
-	next, errNext := r.read(after, before)
-	if err := cmp.Or(errOld, errNext); err != nil {
+	old, err := r.read(before, after)
+	if err != nil {
+		return nil, err
+	}
+	next, err := r.read(after, before)
+	if err != nil {
 		return nil, err
 	}
 	left := map[manifest.ID][]*compare.Object{}
@@ -113,7 +116,8 @@ func (r *reader) compare(before, after blob.Listing) ([]*part, error) {
 	for place, o := range next {
 		var was *compare.Object
 		if same := left[o.ID.Key()]; len(same) > 0 {
-			was, left[o.ID.Key()] = same[0], same[1:]
+			was = same[0]
+			left[o.ID.Key()] = same[1:]
 		}
 		if p := r.part(was, o, place); len(p.lines) > 0 {
 			others = append(others, p)

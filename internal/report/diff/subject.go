@@ -15,7 +15,7 @@ import (
 
 // AddSet fills r from a set's plan and those of its drafts that are not in Git.
 // only selects the sites to show, and may be nil.
-func (r *Review) AddSet(
+func (r *Report) AddSet(
 	set *v1alpha1.PackageVariantSet, plan *gate.Plan, drafts []*draft.Draft, get blob.Getter, only *v1alpha1.LabelSelector,
 ) error {
 	selector, err := only.AsSelector()
@@ -48,7 +48,7 @@ func (r *Review) AddSet(
 }
 
 // AddSiteWithoutDraft counts h as unchanged, or else as failed.
-func (r *Review) AddSiteWithoutDraft(h *v1alpha1.Hydration) {
+func (r *Report) AddSiteWithoutDraft(h *v1alpha1.Hydration) {
 	ready := h.Status.Ready()
 	if ready.Status == metav1.ConditionTrue || h.Spec.Suspend {
 		r.Unchanged++

@@ -27,7 +27,7 @@ type row struct {
 	columns                 [columns]column
 }
 
-// objectKey is the nth of its kind that is added, say.
+// objectKey identifies an object across sites, such as "the second Service that is added".
 type objectKey struct {
 	op   compare.Op
 	kind string
@@ -134,7 +134,8 @@ func partition[K comparable](sites []*site, key func(int) K) [][]*site {
 	for n, s := range sites {
 		k := key(n)
 		if _, ok := index[k]; !ok {
-			index[k], subsets = len(subsets), append(subsets, nil)
+			index[k] = len(subsets)
+			subsets = append(subsets, nil)
 		}
 		subsets[index[k]] = append(subsets[index[k]], s)
 	}
@@ -156,7 +157,10 @@ func (r *row) covers(other *row) bool {
 }
 
 func (r *row) change() Change {
-	c := Change{Op: r.op, Kind: r.key.object.kind, Field: r.field, Before: r.columns[beforeColumn].value(), After: r.columns[afterColumn].value()}
+	c := Change{
+		Op: r.op, Kind: r.key.object.kind, Field: r.field,
+		Before: r.columns[beforeColumn].value(), After: r.columns[afterColumn].value(),
+	}
 	if name := r.columns[nameColumn].value(); name != nil {
 		c.Name = *name
 	}

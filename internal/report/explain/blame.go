@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
-// Most edits are recent, and a fleet's history is large.
+// depths are how far back blame searches, in turn. Most edits are recent, and a fleet's history is large.
 var depths = []int{4, 32, 256}
 
 // Version is a folder at one commit.
@@ -37,12 +37,14 @@ func (t *tracing) blame() {
 			t.warnf("the commit of an edit is unknown: %v", err)
 			return
 		}
-		if open = t.search(history, open); whole {
+		open = t.search(history, open)
+		if whole {
 			break
 		}
 	}
 	if len(open) > 0 {
-		t.warnf("the commit of an edit is unknown: none of the last %d at this path makes that change and leaves %s alone", depths[len(depths)-1], lock.FileName)
+		t.warnf("the commit of an edit is unknown: none of the last %d at this path makes that change and leaves %s alone",
+			depths[len(depths)-1], lock.FileName)
 	}
 }
 

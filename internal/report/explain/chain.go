@@ -21,16 +21,17 @@ type chain struct {
 	paths []path
 	nodes []*yaml.Node
 	// from holds the inputs that each step's value depends on.
-	from map[int][]*knob
+	from map[int][]*mutation
 	// edit is nil unless a person's commit is known to have made the last change.
 	edit *Version
 }
 
 func (t *tracing) newChain(p path) *chain {
 	n := len(t.lineage)
-	c := &chain{path: p, paths: make([]path, n), nodes: make([]*yaml.Node, n), from: map[int][]*knob{}}
+	c := &chain{path: p, paths: make([]path, n), nodes: make([]*yaml.Node, n), from: map[int][]*mutation{}}
 	for i, o := range slices.Backward(t.lineage) {
-		c.paths[i], c.nodes[i] = p, p.in(o)
+		c.paths[i] = p
+		c.nodes[i] = p.in(o)
 		// For people's edits, as for a diff, a renamed item is a new one.
 		if i > 0 && t.steps[i].link != byIdentity {
 			p = p.beforeRenaming(o, t.lineage[i-1])
@@ -72,7 +73,8 @@ func (t *tracing) leaves(p path) ([]path, error) {
 				walk(o, p.with(s), s.in(node))
 			}
 		} else if !seen[p.String()] && (o == output || p.in(output) == nil) {
-			found, seen[p.String()] = append(found, p), true
+			found = append(found, p)
+			seen[p.String()] = true
 		}
 	}
 	for _, i := range []int{last, last - 1, 0} {
@@ -113,15 +115,17 @@ func (t *tracing) unknown(p path) error {
 	return fmt.Errorf("%s has no field %s: %s has %s", t.answer.Object, p, place, list(names))
 }
 
-// field tells a chain's story, with only the steps that matter to it.
-func (t *tracing) field(c *chain, v *veil) Field {
+// field describes a chain, with only the steps that matter to it.
+func (t *tracing) field(c *chain, v *redactor) Field {
 	f := Field{Path: c.path.String(), Value: v.show(c, len(c.nodes)-1)}
 	for i, s := range t.steps {
 		if !c.changesAt(i) && len(c.from[i]) == 0 {
 			continue
 		}
 		origin := s.origin
-		switch origin.Action, origin.Value = Set, v.show(c, i); {
+		origin.Action = Set
+		origin.Value = v.show(c, i)
+		switch {
 		case !c.changesAt(i):
 			origin.Action = Keep
 		case c.nodes[i] == nil:
@@ -147,7 +151,8 @@ func (t *tracing) locate(origin *Origin, c *chain, i int) {
 		origin.File, origin.Line = o.Origin.File, c.nodes[i].Line
 	case Template, Values:
 		// A layer that switches an object on has not written all of its values.
-		if origin.File = o.File(); i > 0 && t.lineage[i-1] == nil {
+		origin.File = o.File()
+		if i > 0 && t.lineage[i-1] == nil {
 			origin.Kind = Template
 		}
 	case Injection:
@@ -160,7 +165,9 @@ func (t *tracing) locate(origin *Origin, c *chain, i int) {
 		origin.Name = strings.Join(names, ", ")
 	case Edit:
 		if c.edit != nil {
-			origin.Commit, origin.Author, origin.Time = c.edit.Commit, c.edit.Author, c.edit.Time
+			origin.Commit = c.edit.Commit
+			origin.Author = c.edit.Author
+			origin.Time = c.edit.Time
 		}
 	default:
 	}

@@ -17,15 +17,15 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 )
 
-// Folder is one folder, and the ways to its inputs.
+// Folder is one site's folder, with functions that read its inputs.
 type Folder struct {
 	Hydration *v1alpha1.Hydration
 	// Output names the listing of the folder, and Render the same without
 	// people's edits. Get reads them.
 	Output, Render string
 	Get            blob.Getter
-	// Fingerprints are of inputs that have given Render. Recorded, which may be
-	// nil, pins some.
+	// Fingerprints are those of inputs that are known to give Render. Recorded is
+	// the inputs that the lock records, and may be nil.
 	Fingerprints []string
 	Recorded     *lock.Inputs
 
@@ -39,7 +39,7 @@ type Folder struct {
 	History func(depth int) ([]Version, bool, error)
 }
 
-// Explanation is the story of one field, or of all below it.
+// Explanation says where one field came from, or each field below it.
 type Explanation struct {
 	// Draft is the digest of the waiting draft that is explained. Without one,
 	// Commit holds the folder.
@@ -145,9 +145,9 @@ func Explain(ctx context.Context, site Folder, object, field string) (*Explanati
 	}
 	t.probe(ctx)
 	t.blame()
-	veil := t.newVeil()
+	redactor := t.newRedactor()
 	for _, c := range t.chains {
-		t.answer.Fields = append(t.answer.Fields, t.field(c, veil))
+		t.answer.Fields = append(t.answer.Fields, t.field(c, redactor))
 	}
 	return &t.answer, ctx.Err()
 }

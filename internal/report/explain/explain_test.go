@@ -46,11 +46,11 @@ func newSite(t *testing.T, source render.Source, spec string, configMaps map[str
 	h := &v1alpha1.Hydration{}
 	must(t, yaml.UnmarshalStrict([]byte(spec), &h.Spec))
 	h.Spec.Downstream.Package = "edge/web"
-	pin := lock.Blueprint{Package: "web", Revision: "v1", Digest: blob.SumJSON(source)}
+	recorded := lock.Blueprint{Package: "web", Revision: "v1", Digest: blob.SumJSON(source)}
 	s := &site{t: t, blobs: blob.Set{}, configMaps: configMaps}
 	s.Folder = explain.Folder{
 		Hydration: h, Engine: render.NewEngine(), Get: s.blobs.Over(func(string) ([]byte, error) { return nil, blob.ErrMissing }),
-		Current: func() (lock.Blueprint, error) { return pin, nil },
+		Current: func() (lock.Blueprint, error) { return recorded, nil },
 		Read:    func(lock.Blueprint) (render.Source, error) { return source, nil },
 		Objects: func(_ schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 			return &unstructured.Unstructured{Object: map[string]any{"data": s.configMaps[name]}}, nil
@@ -65,7 +65,10 @@ func newSite(t *testing.T, source render.Source, spec string, configMaps map[str
 	must(t, err)
 	output, err := blueprint.Render(t.Context(), r.Variant)
 	must(t, err)
-	s.files, s.Render, s.Fingerprints, s.Recorded = output.Files, s.blobs.AddFiles(output.Files), []string{r.Fingerprint(pin)}, new(r.Inputs(pin))
+	s.files = output.Files
+	s.Render = s.blobs.AddFiles(output.Files)
+	s.Fingerprints = []string{r.Fingerprint(recorded)}
+	s.Recorded = new(r.Inputs(recorded))
 	s.commit("sluice", "", "", "")
 	return s
 }
@@ -80,7 +83,8 @@ func (s *site) commit(author, file, old, next string) {
 		s.files[file] = []byte(strings.Replace(string(s.files[file]), old, next, 1))
 	}
 	s.Output = s.blobs.AddFiles(s.files)
-	s.history = append([]explain.Version{{Commit: fmt.Sprint("c", len(s.history)), Author: author, Tree: s.Output, Files: s.files}}, s.history...)
+	s.history = append([]explain.Version{{Commit: fmt.Sprint("c", len(s.history)), Author: author, Tree: s.Output, Files: s.files}},
+		s.history...)
 }
 
 func (s *site) ask(object, field string) *explain.Explanation {
@@ -121,10 +125,11 @@ func collect(t *testing.T, root, dir string) render.Source {
 
 func upf(t *testing.T, spec string) *site {
 	t.Helper()
-	return newSite(t, collect(t, "../../../examples/blueprints", "upf"), "injectors: [{name: common}, {name: edge-1, merge: true}]\n"+spec, map[string]map[string]any{
-		"common": {"region": "north", "mnc": "01", "size": "large", "unused": "private-note"},
-		"edge-1": {"id": "edge-1", "n3Address": "198.18.0.1/30", "size": "medium"},
-	})
+	return newSite(t, collect(t, "../../../examples/blueprints", "upf"), "injectors: [{name: common}, {name: edge-1, merge: true}]\n"+spec,
+		map[string]map[string]any{
+			"common": {"region": "north", "mnc": "01", "size": "large", "unused": "private-note"},
+			"edge-1": {"id": "edge-1", "n3Address": "198.18.0.1/30", "size": "medium"},
+		})
 }
 
 func patch(kind, name, operation string) string {
@@ -148,7 +153,8 @@ func TestChainOfAPackage(t *testing.T) {
 		"2. function starlark (Kptfile:13, fn-sizing.yaml) set 3", `from data.size in ConfigMap "edge-1"`,
 		"3. patch spec.sitePatches[0] set 5",
 		"4. commit c1 by ann set 7")
-	s.says("deployment.apps user-plane/upf", "spec.template.spec.nodeSelector", `spec.template.spec.nodeSelector["topology.kubernetes.io/region"] = "north"`,
+	s.says("deployment.apps user-plane/upf", "spec.template.spec.nodeSelector",
+		`spec.template.spec.nodeSelector["topology.kubernetes.io/region"] = "north"`,
 		`1. blueprint deployment.yaml:20 said "example"`,
 		`2. function apply-replacements (Kptfile:11, fn-site-values.yaml) set "north"`, `from data.region in ConfigMap "common"`)
 	s.says("ConfigMap/upf", "data.mnc", `data.mnc = "01"`, `1. blueprint config.yaml:8 said "01"`,
@@ -159,7 +165,8 @@ func TestChainOfAPackage(t *testing.T) {
 	s.says("Service/upf", "spec.ports[name=pfcp].port", "spec.ports[name=pfcp].port is removed",
 		"1. blueprint service.yaml:11 said 8805", "2. patch spec.patches[0] removed it")
 	for _, name := range []string{"Namespace/example", "Namespace/user-plane"} {
-		s.says(name, "", `apiVersion = "v1"  # blueprint rbac.yaml:1`, `kind = "Namespace"  # blueprint rbac.yaml:2`, `metadata.name = "user-plane"`,
+		s.says(name, "", `apiVersion = "v1"  # blueprint rbac.yaml:1`, `kind = "Namespace"  # blueprint rbac.yaml:2`,
+			`metadata.name = "user-plane"`,
 			`1. blueprint rbac.yaml:4 said "example"`, `2. function set-namespace (Kptfile:15, fn-namespace.yaml) set "user-plane"`)
 	}
 
@@ -171,7 +178,8 @@ func TestChainOfAPackage(t *testing.T) {
 func TestKindsAreSpelledAsForKubectl(t *testing.T) {
 	var objects []string
 	for _, kind := range []string{
-		"apps/v1 Deployment", "v1 ConfigMap", "v1 Service", "v1 Endpoints", "networking.k8s.io/v1 Ingress", "networking.k8s.io/v1 NetworkPolicy",
+		"apps/v1 Deployment", "v1 ConfigMap", "v1 Service", "v1 Endpoints", "networking.k8s.io/v1 Ingress",
+		"networking.k8s.io/v1 NetworkPolicy",
 		"example.com/v1 Endpoint", "example.com/v1 Gateway", "example.com/v1 SA", "v1 ServiceAccount",
 	} {
 		version, kind, _ := strings.Cut(kind, " ")
@@ -233,17 +241,22 @@ sitePatches:
   - {patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: edge-old}, $patch: delete}'}
 `, map[string]map[string]any{"edge-1": {"zone": "z7", "token": "private-token"}})
 
-	s.says("ConfigMap/edge-db", "data.pool", `data.pool = "20"`, `1. blueprint db/db.yaml:6 said "5"`, `2. function apply-setters (db/Kptfile:7) set "20"`)
+	s.says("ConfigMap/edge-db", "data.pool", `data.pool = "20"`, `1. blueprint db/db.yaml:6 said "5"`,
+		`2. function apply-setters (db/Kptfile:7) set "20"`)
 	s.says("ConfigMap/edge-made-b", "metadata.name", `metadata.name = "edge-made-b"`,
 		`1. function starlark (Kptfile:7, make.yaml) set "made-b"`, `2. function ensure-name-substring (Kptfile:9) set "edge-made-b"`)
-	s.says("ConfigMap/edge-made-b", "data.tier", `data.tier = "gold"`, `1. function starlark (Kptfile:7, make.yaml) set "gold"`, "from data.tier in spec.packageContext")
+	s.says("ConfigMap/edge-made-b", "data.tier", `data.tier = "gold"`, `1. function starlark (Kptfile:7, make.yaml) set "gold"`,
+		"from data.tier in spec.packageContext")
 	s.says("ConfigMap/edge-settings", "data.zone", `data.zone = "z7"`, `1. blueprint settings.yaml:8 said "a"`,
 		`2. injecting ConfigMap "edge-1" set "z7"`, `from data.zone in ConfigMap "edge-1"`)
-	s.says("ConfigMap/edge-old", "data", "data.a is removed", `1. blueprint settings.yaml:15 said "b"`, "2. patch spec.sitePatches[2] removed it")
+	s.says("ConfigMap/edge-old", "data", "data.a is removed", `1. blueprint settings.yaml:15 said "b"`,
+		"2. patch spec.sitePatches[2] removed it")
 
 	s.says("ConfigMap/edge-settings", "data.token", `data.token = "none"`,
-		`1. injecting ConfigMap "edge-1" set [redacted]`, `from data.token in ConfigMap "edge-1"`, `2. patch spec.sitePatches[0] set "none"`)
-	s.says("Secret/edge-db", "stringData", "stringData.password = [redacted]", "1. blueprint db/db.yaml:13 said [redacted]", "2. patch spec.sitePatches[1] set [redacted]")
+		`1. injecting ConfigMap "edge-1" set [redacted]`, `from data.token in ConfigMap "edge-1"`,
+		`2. patch spec.sitePatches[0] set "none"`)
+	s.says("Secret/edge-db", "stringData", "stringData.password = [redacted]", "1. blueprint db/db.yaml:13 said [redacted]",
+		"2. patch spec.sitePatches[1] set [redacted]")
 	for _, object := range []string{"Secret/edge-db", "ConfigMap/edge-settings"} {
 		data, err := json.Marshal(s.ask(object, ""))
 		if must(t, err); strings.Contains(string(data), "-password") || strings.Contains(string(data), "private-token") {
@@ -261,11 +274,15 @@ helm:
 `, map[string]map[string]any{"edge-1": {"values.yaml": "{replicas: 4, host: private.test}"}})
 	const configMap = `key "values.yaml" of ConfigMap "edge-1"`
 	s.says("Deployment/shop", "spec.replicas", "spec.replicas = 4", "1. template templates/deployment.yaml gave 1",
-		"2. values helm.values (templates/deployment.yaml) set 2", "3. values "+configMap+" (templates/deployment.yaml) set 4", "from replicas in "+configMap)
-	s.says("Deployment/shop", "spec.template.spec.containers[name=shop].image", `spec.template.spec.containers[name=shop].image = "web:1.0"`,
+		"2. values helm.values (templates/deployment.yaml) set 2", "3. values "+configMap+" (templates/deployment.yaml) set 4",
+		"from replicas in "+configMap)
+	s.says("Deployment/shop", "spec.template.spec.containers[name=shop].image",
+		`spec.template.spec.containers[name=shop].image = "web:1.0"`,
 		`1. template templates/deployment.yaml gave "web:1.0"`, "from image.tag in helm.values", "from image.name in values.yaml:3")
-	s.says("Service/web", "spec.type", `spec.type = "NodePort"`, `1. template templates/service.yaml, with the values up to helm.siteValues, gave "NodePort"`)
-	s.says("Deployment/shop", "metadata.labels.host", `metadata.labels.host = "public.test"`, `1. template templates/deployment.yaml gave "localhost"`,
+	s.says("Service/web", "spec.type", `spec.type = "NodePort"`,
+		`1. template templates/service.yaml, with the values up to helm.siteValues, gave "NodePort"`)
+	s.says("Deployment/shop", "metadata.labels.host", `metadata.labels.host = "public.test"`,
+		`1. template templates/deployment.yaml gave "localhost"`,
 		"2. values "+configMap+" (templates/deployment.yaml) set [redacted]",
 		`3. values helm.siteValues (templates/deployment.yaml) set "public.test"`, "from host in helm.siteValues")
 }
@@ -273,21 +290,26 @@ helm:
 func TestRandomChartIsTracedWhereItIsSteady(t *testing.T) {
 	s := newSite(t, collect(t, "testdata", "chart"), "helm: {allowRandom: true, values: {random: true}}", nil)
 	const warning = "the same inputs now give other objects, as with a random chart or a changed function: ConfigMap/dice"
-	s.says("Deployment/web", "spec.replicas", "spec.replicas = 1", "1. template templates/deployment.yaml gave 1", "from replicas in values.yaml:1", warning)
-	if e := s.ask("ConfigMap/dice", "data.roll"); e.Reproduced || len(e.Fields[0].Origins) != 1 || e.Fields[0].Origins[0].Kind != explain.Render {
+	s.says("Deployment/web", "spec.replicas", "spec.replicas = 1", "1. template templates/deployment.yaml gave 1",
+		"from replicas in values.yaml:1", warning)
+	if e := s.ask("ConfigMap/dice", "data.roll"); e.Reproduced || len(e.Fields[0].Origins) != 1 ||
+		e.Fields[0].Origins[0].Kind != explain.Render {
 		t.Errorf("got %+v", e)
 	}
 }
 
 func TestEntriesOfAnOverlay(t *testing.T) {
-	s := newSite(t, collect(t, "testdata", "overlay/edge"), "injectors: [{name: edge-1}]", map[string]map[string]any{"edge-1": {"zone": "z7"}})
+	s := newSite(t, collect(t, "testdata", "overlay/edge"), "injectors: [{name: edge-1}]",
+		map[string]map[string]any{"edge-1": {"zone": "z7"}})
 	s.says("Deployment/edge-web", "spec.replicas", "spec.replicas = 4", "1. blueprint ../base/deployment.yaml:8 said 1",
 		"2. kustomize replicas[0] (../base/kustomization.yaml:3) set 2", "3. kustomize patches[0] (kustomization.yaml:4, more.yaml) set 4")
 	s.says("Deployment/web", "metadata.name", `metadata.name = "edge-web"`, `1. blueprint ../base/deployment.yaml:4 said "web"`,
 		`2. kustomize namePrefix (kustomization.yaml:2) set "edge-web"`)
-	s.says("Deployment/edge-web", "metadata.labels.zone", `metadata.labels.zone = "z7"`, `1. blueprint ../base/deployment.yaml:6 said "none"`,
+	s.says("Deployment/edge-web", "metadata.labels.zone", `metadata.labels.zone = "z7"`,
+		`1. blueprint ../base/deployment.yaml:6 said "none"`,
 		`2. kustomize replacements[0] (kustomization.yaml:8) set "z7"`, `from data.zone in ConfigMap "edge-1"`)
-	s.says("ConfigMap/edge-env", "data.level", `data.level = "debug"`, `1. kustomize configMapGenerator[0] (../base/kustomization.yaml:5) set "info"`,
+	s.says("ConfigMap/edge-env", "data.level", `data.level = "debug"`,
+		`1. kustomize configMapGenerator[0] (../base/kustomization.yaml:5) set "info"`,
 		`2. kustomize configMapGenerator[0] (kustomization.yaml:6) set "debug"`)
 
 	s = newSite(t, collect(t, "testdata", "overlay/twice"), "", nil)
@@ -308,7 +330,8 @@ func TestEveryFieldOfADiffCanBeAskedFor(t *testing.T) {
 	}
 	for _, change := range changes {
 		for _, f := range s.ask(change.Object.String(), change.Field).Fields {
-			if last := f.Origins[len(f.Origins)-1]; !strings.HasPrefix(f.Path, change.Field) || last.Author != "ann" || (f.Value == nil) != (change.Op == compare.Remove) {
+			if last := f.Origins[len(f.Origins)-1]; !strings.HasPrefix(f.Path, change.Field) || last.Author != "ann" ||
+				(f.Value == nil) != (change.Op == compare.Remove) {
 				t.Errorf("for %+v, got %+v", change, f)
 			}
 		}

@@ -30,12 +30,12 @@ func parseQuery(text string) (query, error) {
 	return q, nil
 }
 
-// String leaves out what q does.
+// String omits the group and the namespace if q has none.
 func (q query) String() string {
 	return strings.Replace(manifest.ID(q).String(), " ", "/", 1)
 }
 
-// among passes over local config, which the folder does not show either.
+// among returns the objects that q matches. It skips local config, which the folder does not show either.
 func (q query) among(objects []*manifest.Object) []*manifest.Object {
 	found := where(objects, func(o *manifest.Object) bool {
 		return o.Name() == q.Name && strings.EqualFold(o.Kind(), q.Kind) && !o.IsLocalConfig() &&
@@ -80,15 +80,18 @@ func (t *tracing) follow(q query) error {
 		} else if len(heirs) == 0 {
 			break
 		}
-		o, t.lineage[i] = heirs[0], heirs[0]
+		o = heirs[0]
+		t.lineage[i] = o
 	}
 	// Where only a part of the folder came out the same, this object must be of it.
 	if t.replay != nil && !t.answer.Reproduced && !sameObject(t.lineage[last-2], t.lineage[last-1]) {
-		t.replay, t.steps = nil, t.steps[last-1:]
+		t.replay = nil
+		t.steps = t.steps[last-1:]
 		t.warnf("%s is among them, so the steps within its render are unknown", q)
 		return t.follow(q)
 	}
-	if t.answer.Object = o.ID().String(); t.lineage[last] != nil {
+	t.answer.Object = o.ID().String()
+	if t.lineage[last] != nil {
 		t.answer.File = o.File()
 	}
 	return nil
@@ -108,7 +111,8 @@ func (t *tracing) find(q query) (int, *manifest.Object, error) {
 		}
 	}
 	all := t.steps[len(t.steps)-1].objects
-	if ofKind := where(all, func(o *manifest.Object) bool { return strings.EqualFold(o.Kind(), q.Kind) }); len(ofKind) > 0 && len(all) > maxListed {
+	ofKind := where(all, func(o *manifest.Object) bool { return strings.EqualFold(o.Kind(), q.Kind) })
+	if len(ofKind) > 0 && len(all) > maxListed {
 		return 0, nil, fmt.Errorf("the folder has no %s; of that kind it has %s", q, listObjects(ofKind))
 	}
 	return 0, nil, fmt.Errorf("the folder has no %s; it has %s", q, listObjects(all))
@@ -190,7 +194,8 @@ func source(o *manifest.Object, peers, before []*manifest.Object) *manifest.Obje
 		return o
 	}
 	related := func(other *manifest.Object) bool {
-		return other.Origin == o.Origin && (o.Origin != nil || other.Path == o.Path && other.Package == o.Package && other.Kind() == o.Kind())
+		samePlace := other.Path == o.Path && other.Package == o.Package && other.Kind() == o.Kind()
+		return other.Origin == o.Origin && (o.Origin != nil || samePlace)
 	}
 	mine, theirs := where(peers, related), where(before, related)
 	same := withID(o, theirs)

@@ -66,7 +66,8 @@ func parsePath(text string) (p path, err error) {
 			return nil, fmt.Errorf("cannot read the field from `%.100s` on: write it as in spec.containers[name=upf].args[0] "+
 				`or metadata.labels["app.kubernetes.io/name"], within single quotes for the shell`, rest)
 		}
-		p, rest = append(p, s), rest[len(parts[0]):]
+		p = append(p, s)
+		rest = rest[len(parts[0]):]
 	}
 	return p, nil
 }
@@ -97,7 +98,7 @@ func keyPath(keys []string) (p path) {
 	return p
 }
 
-// in returns the field of an object, which may be nil, or nil.
+// in returns the field of o, or nil if o is nil or lacks it.
 func (p path) in(o *manifest.Object) *yaml.Node {
 	if o == nil {
 		return nil
@@ -123,7 +124,7 @@ func (s segment) in(node *yaml.Node) *yaml.Node {
 	return items[i]
 }
 
-// inVariant is in for a variant of like, whose items may have other names.
+// inVariant returns the field of o, which is a variant of like whose list items may have other names.
 func (p path) inVariant(o, like *manifest.Object) *yaml.Node {
 	node, model := o.Node, like.Node
 	for _, s := range p {
@@ -173,7 +174,7 @@ func (p path) named(o *manifest.Object) path {
 	return p
 }
 
-// children spells the ways down from a node as diff does.
+// children returns the segments that lead to a node's fields or items, as diff writes them.
 func children(node *yaml.Node) (segments []segment) {
 	for key := range manifest.Fields(node) {
 		segments = append(segments, segment{text: key.Value})

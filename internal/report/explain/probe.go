@@ -26,41 +26,44 @@ func (t *tracing) probe(ctx context.Context) {
 	defer cancel()
 	left := maxProbes
 	// Most inputs do not matter, so it tries many at once, and halves those that do.
-	var search func(knobs []*knob)
-	search = func(knobs []*knob) {
-		if len(knobs) == 0 {
+	var search func(mutations []*mutation)
+	search = func(mutations []*mutation) {
+		if len(mutations) == 0 {
 			return
-		} else if left--; left < 0 || ctx.Err() != nil {
+		}
+		left--
+		if left < 0 || ctx.Err() != nil {
 			t.unprobed = true
 			return
 		}
 		v := t.replay.Variant
-		for _, k := range knobs {
-			k.turn(&v)
+		for _, k := range mutations {
+			k.apply(&v)
 		}
 		// A render that fails still shows the stages before the failure.
 		_, stages, _ := t.replay.tracer.Trace(ctx, v)
-		marks, whole := t.effects(stages, knobs[0].chart)
-		if len(knobs) == 1 {
+		marks, whole := t.effects(stages, mutations[0].chart)
+		if len(mutations) == 1 {
 			for _, m := range marks {
-				m.add(knobs[0])
+				m.add(mutations[0])
 			}
 		} else if len(marks) > 0 || !whole {
-			search(knobs[:len(knobs)/2])
-			search(knobs[len(knobs)/2:])
+			search(mutations[:len(mutations)/2])
+			search(mutations[len(mutations)/2:])
 		}
 	}
 	switches := slices.ContainsFunc(t.chains, func(c *chain) bool {
 		return slices.ContainsFunc(c.nodes, func(node *yaml.Node) bool { return node != nil && node.Tag == yaml.NodeTagBool })
 	})
-	for _, knobs := range t.replay.knobs() {
+	for _, mutations := range t.replay.mutations() {
 		// A chart's own switches are many, and most only add or remove objects.
-		search(slices.DeleteFunc(knobs, func(k *knob) bool {
+		search(slices.DeleteFunc(mutations, func(k *mutation) bool {
 			_, isSwitch := k.value.(bool)
 			return k.chart && isSwitch && !switches
 		}))
 	}
-	if t.unprobed = t.unprobed || ctx.Err() != nil; t.unprobed {
+	t.unprobed = t.unprobed || ctx.Err() != nil
+	if t.unprobed {
 		t.warnf("there were too many inputs to try, so some that matter may not be named: ask for a single field")
 	}
 }
@@ -71,8 +74,8 @@ type mark struct {
 	step int
 }
 
-func (m mark) add(k *knob) {
-	if !slices.ContainsFunc(m.from[m.step], func(known *knob) bool { return known.Input == k.Input }) {
+func (m mark) add(k *mutation) {
+	if !slices.ContainsFunc(m.from[m.step], func(known *mutation) bool { return known.Input == k.Input }) {
 		m.from[m.step] = append(m.from[m.step], k)
 	}
 }

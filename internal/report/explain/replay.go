@@ -65,14 +65,16 @@ func (t *tracing) bestReplay(ctx context.Context) *replay {
 	var best *replay
 	var failure error
 	if t.Hydration.Pin() == nil || t.Recorded == nil {
-		best, failure = t.again(ctx, nil)
+		best, failure = t.renderAgain(ctx, nil)
 	}
 	if t.Recorded != nil && best.rank() < bestRank {
 		var past *replay
-		if past, failure = t.again(ctx, t.Recorded); past.rank() >= best.rank() {
+		past, failure = t.renderAgain(ctx, t.Recorded)
+		if past.rank() >= best.rank() {
 			best = past
 		}
-		t.answer.Blueprint, t.answer.RestoredFrom = &t.Recorded.Blueprint, t.Recorded.RestoredFrom
+		t.answer.Blueprint = &t.Recorded.Blueprint
+		t.answer.RestoredFrom = t.Recorded.RestoredFrom
 	}
 	const unknown = "so the steps within the render are unknown"
 	switch {
@@ -83,11 +85,13 @@ func (t *tracing) bestReplay(ctx context.Context) *replay {
 		t.warnf("rendering again does not give this folder, %s: %s", unknown, best.cause())
 		return nil
 	case len(best.differing) > 0:
-		t.warnf("the same inputs now give other objects, as with a random chart or a changed function: %s", text.Names(best.differing, len(best.differing)))
+		t.warnf("the same inputs now give other objects, as with a random chart or a changed function: %s",
+			text.Names(best.differing, len(best.differing)))
 	case !best.authentic:
 		t.warnf("these steps give the same objects as the folder's own did, but %s", best.cause())
 	}
-	t.answer.Blueprint, t.answer.Reproduced = &best.blueprint, len(best.differing) == 0
+	t.answer.Blueprint = &best.blueprint
+	t.answer.Reproduced = len(best.differing) == 0
 	return best
 }
 
@@ -98,9 +102,9 @@ func (r *replay) cause() string {
 	return "there have been changes to " + strings.Join(r.changed, ", ")
 }
 
-// again renders the spec, with as much of past in its place as a lock holds.
+// renderAgain renders the spec, with as much of past in its place as a lock holds.
 // Without past, it renders the spec as it is.
-func (t *tracing) again(ctx context.Context, past *lock.Inputs) (r *replay, err error) {
+func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay, err error) {
 	h := t.Hydration
 	r = &replay{read: map[lock.Object]*unstructured.Unstructured{}}
 	if past != nil {
@@ -121,7 +125,9 @@ func (t *tracing) again(ctx context.Context, past *lock.Inputs) (r *replay, err 
 	if err != nil {
 		return nil, err
 	}
-	r.stages, r.unpinned, r.files = stages, output.Files, output.Files
+	r.stages = stages
+	r.unpinned = output.Files
+	r.files = output.Files
 	fingerprint := r.Fingerprint(r.blueprint)
 	if policy != nil {
 		fingerprint = images.Fingerprint(images.Asking(fingerprint, policy), pinned)
@@ -152,21 +158,23 @@ func (r *replay) prepare(site Folder) error {
 	for i := range spec.SitePatches {
 		r.patches = append(r.patches, fmt.Sprintf("spec.sitePatches[%d]", i))
 	}
-	r.Recipe, err = recipe.New(spec, r.tracer.Points(), func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+	read := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		o, err := site.Objects(kind, name)
 		r.read[lock.Object{Kind: kind.Kind, Name: name}] = o
 		return o, err
-	})
+	}
+	r.Recipe, err = recipe.New(spec, r.tracer.Points(), read)
 	return err
 }
 
-// rewind takes out what the spec has gained since past, and returns past's pins.
+// rewind takes out what the spec has gained since past, and returns the images that past records as pinned.
 func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images) (*v1alpha1.Images, []images.Ref) {
 	v := &r.Variant
 	v.Context = past.Context
 	for i, p := range slices.Backward(v.Patches) {
 		if !slices.Contains(past.Patches, blob.SumJSON(p)) {
-			v.Patches, r.patches = slices.Delete(v.Patches, i, i+1), slices.Delete(r.patches, i, i+1)
+			v.Patches = slices.Delete(v.Patches, i, i+1)
+			r.patches = slices.Delete(r.patches, i, i+1)
 		}
 	}
 	isNew := func(f render.Function) bool {
@@ -178,7 +186,10 @@ func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images) (*v1alpha1.I
 		v.Mutators = v.Mutators[:len(v.Mutators)-1]
 	}
 	if h := past.Helm; h != nil && v.Helm != nil {
-		v.Helm.ReleaseName, v.Helm.Namespace, v.Helm.KubeVersion, v.Helm.APIVersions = h.ReleaseName, h.Namespace, h.KubeVersion, h.APIVersions
+		v.Helm.ReleaseName = h.ReleaseName
+		v.Helm.Namespace = h.Namespace
+		v.Helm.KubeVersion = h.KubeVersion
+		v.Helm.APIVersions = h.APIVersions
 	}
 	if past.Images == nil {
 		return nil, nil
@@ -193,7 +204,8 @@ func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images) (*v1alpha1.I
 // changes names the inputs of which a lock has only a digest, and that differ.
 func changes(was, is lock.Inputs) (changed []string) {
 	for _, o := range slices.Concat(was.Injected, is.Injected) {
-		if name := describe(o.Object); !slices.Contains(changed, name) && slices.Contains(was.Injected, o) != slices.Contains(is.Injected, o) {
+		name := describe(o.Object)
+		if !slices.Contains(changed, name) && slices.Contains(was.Injected, o) != slices.Contains(is.Injected, o) {
 			changed = append(changed, name)
 		}
 	}

@@ -37,7 +37,8 @@ const (
 // gather lines up the steps from the blueprint to the output.
 func (t *tracing) gather(ctx context.Context) error {
 	get := t.Get
-	if t.replay = t.bestReplay(ctx); t.replay != nil {
+	t.replay = t.bestReplay(ctx)
+	if t.replay != nil {
 		if err := t.addReplay(ctx); err != nil {
 			return err
 		}
@@ -80,7 +81,8 @@ func (t *tracing) addReplay(ctx context.Context) error {
 		next := r.step(s, len(t.steps) == 0)
 		if last := len(t.steps) - 1; s.Kind == render.StageStart && r.tracer.Chart() != nil {
 			// The last layer has given this very stage.
-			next, t.steps = t.steps[last], t.steps[:last]
+			next = t.steps[last]
+			t.steps = t.steps[:last]
 			next.objects = s.Objects
 		}
 		next.stage = i + 1
@@ -96,31 +98,43 @@ func (r *replay) step(stage render.Stage, first bool) step {
 	s := step{objects: stage.Objects, link: inMemory, origin: Origin{Name: stage.Name, File: stage.File, Declared: stage.Position}}
 	switch stage.Kind {
 	case render.StageStart, render.StageFiles:
-		if s.origin.Kind, s.files = Blueprint, first; !first {
-			s.origin.Kind, s.link = Kustomize, byIdentity
+		if first {
+			s.origin.Kind = Blueprint
+			s.files = true
+		} else {
+			s.origin.Kind = Kustomize
+			s.link = byIdentity
 		}
 	case render.StageValues:
-		if s.origin.Kind, s.link = Template, inAnotherRender; !first {
-			s.origin.Kind = Values
+		s.link = inAnotherRender
+		s.origin.Kind = Values
+		if first {
+			s.origin.Kind = Template
 		}
 		for _, layer := range r.Values[:stage.Index] {
-			s.origin.Name, s.injects = layer.Name, s.injects || layer.Injected
+			s.origin.Name = layer.Name
+			s.injects = s.injects || layer.Injected
 		}
 	case render.StageEntry:
-		if s.origin.Kind, s.link = Kustomize, inOrder; stage.Joined {
+		s.origin.Kind = Kustomize
+		s.link = inOrder
+		if stage.Joined {
 			s.origin.Name += " or an entry before it"
 		}
 	case render.StageContext:
-		s.origin.Kind, s.origin.Name = Context, "spec.packageContext"
+		s.origin.Kind = Context
+		s.origin.Name = "spec.packageContext"
 	case render.StageInjection:
-		s.origin.Kind, s.injects = Injection, true
+		s.origin.Kind = Injection
+		s.injects = true
 	case render.StageFunction:
 		s.origin.Kind = Function
 		if strings.HasPrefix(stage.Position, "pipeline.") {
 			s.origin.Declared = "spec." + stage.Position
 		}
 	case render.StagePatch:
-		s.origin.Kind, s.origin.Name = Patch, r.patches[stage.Index]
+		s.origin.Kind = Patch
+		s.origin.Name = r.patches[stage.Index]
 	}
 	return s
 }

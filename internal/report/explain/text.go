@@ -37,13 +37,14 @@ func (e *Explanation) Text(paint text.Painter) string {
 			b.WriteByte('\n')
 		}
 		fmt.Fprintf(&b, "%s %s", cmp.Or(line(f.Path), "The object"), value)
-		if spaced = !brief; brief {
+		spaced = !brief
+		if brief {
 			fmt.Fprintf(&b, "  %s\n", paint.Paint(text.Faint, "# "+strings.TrimSuffix(line(f.Origins[0].subject()), ",")))
 			continue
 		}
 		b.WriteByte('\n')
 		for i, o := range f.Origins {
-			fmt.Fprintf(&b, "  %d. %s %s\n", i+1, line(o.subject()), o.deed())
+			fmt.Fprintf(&b, "  %d. %s %s\n", i+1, line(o.subject()), o.describeAction())
 			for _, in := range o.From[:min(maxInputs, len(o.From))] {
 				fmt.Fprintf(&b, "       from %s in %s\n", line(in.Key), line(in.Source))
 			}
@@ -104,7 +105,7 @@ func (o *Origin) subject() string {
 	return s
 }
 
-func (o *Origin) deed() string {
+func (o *Origin) describeAction() string {
 	switch {
 	case o.Action == Remove:
 		return "removed it"
@@ -120,7 +121,8 @@ func (o *Origin) deed() string {
 
 func show(value json.RawMessage) string {
 	var s string
-	if value = json.RawMessage(strings.TrimSpace(string(value))); !strings.HasPrefix(string(value), `"`) || json.Unmarshal(value, &s) != nil {
+	value = json.RawMessage(strings.TrimSpace(string(value)))
+	if !strings.HasPrefix(string(value), `"`) || json.Unmarshal(value, &s) != nil {
 		return text.Line(string(value), maxValue)
 	} else if s == compare.Masked {
 		return s

@@ -19,13 +19,16 @@ func published(history ...v1alpha1.Publication) v1alpha1.Hydration {
 func TestHistoryOfASet(t *testing.T) {
 	at := metav1.NewMicroTime(time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC))
 	first := v1alpha1.Publication{Commit: "1111", Time: at, Revision: "v1", Health: v1alpha1.HealthHealthy}
-	second := v1alpha1.Publication{Commit: "2222", Time: at, Revision: "v2", Approvers: []string{"bob", "al\tice"}, Emergency: true, Health: v1alpha1.HealthTimedOut}
-	back := v1alpha1.Publication{Commit: "3333", Time: metav1.NewMicroTime(at.Add(time.Hour)), Revision: "v1", Approvers: []string{"bob"}, Rollback: true}
+	second := v1alpha1.Publication{Commit: "2222", Time: at, Revision: "v2", Approvers: []string{"bob", "al\tice"}, Emergency: true,
+		Health: v1alpha1.HealthTimedOut}
+	back := v1alpha1.Publication{Commit: "3333", Time: metav1.NewMicroTime(at.Add(time.Hour)), Revision: "v1", Approvers: []string{"bob"},
+		Rollback: true}
 	well := second
 	well.Health = v1alpha1.HealthHealthy
 
 	var out strings.Builder
-	commits := Group([]v1alpha1.Hydration{published(back, second, first), published(well, first)}, func(*v1alpha1.Hydration) string { return "set/upf" })
+	commits := Group([]v1alpha1.Hydration{published(back, second, first), published(well, first)},
+		func(*v1alpha1.Hydration) string { return "set/upf" })
 	if err := Print(&out, &text.Table{Skip: 2}, commits, true); err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func (p Phase) colour() text.Colour {
 	return map[Phase]text.Colour{Ready: text.Green, Waiting: text.Yellow, Failing: text.Red}[p]
 }
 
-// table returns one whose rows begin with a namespace.
+// table returns a table whose rows begin with a namespace.
 func (st Style) table(headings ...string) *text.Table {
 	t := &text.Table{Painter: st.Painter}
 	if !st.Namespaces {
@@ -48,17 +48,19 @@ func addRow(t *text.Table, s State, cells ...string) {
 }
 
 // Tables writes a table for each kind that o has, and then what has gone wrong.
-func (st Style) Tables(out io.Writer, o Overview) error {
+func (st Style) Tables(out io.Writer, o Report) error {
 	var sections []string
 	add := func(rows int, t *text.Table, more string) {
 		var b strings.Builder
-		if _ = t.Print(&b); rows > 0 { // A Builder does not fail.
+		_ = t.Print(&b) // A Builder does not fail.
+		if rows > 0 {
 			sections = append(sections, b.String()+more)
 		}
 	}
 	sets := st.table("SET", "BLUEPRINT", "IN GIT", "PUBLISHED", "UNAPPROVED", "FAILED", "HEALTHY", "WAVE", "STATUS")
 	for _, s := range o.Sets {
-		c, healthy, wave := s.Counts, "", ""
+		c := s.Counts
+		var healthy, wave string
 		if s.Health != "" {
 			healthy = fmt.Sprint(c.Healthy)
 		}
@@ -66,14 +68,18 @@ func (st Style) Tables(out io.Writer, o Overview) error {
 			wave = fmt.Sprintf("%d/%d", s.Rollout.Wave, s.Rollout.Waves)
 		}
 		versions := s.versions()
-		addRow(sets, s.State, blueprint(s.Upstream), text.Names(versions, len(versions)), fmt.Sprintf("%d/%d", c.Published, c.Targets+c.Lost),
+		published := fmt.Sprintf("%d/%d", c.Published, c.Targets+c.Lost)
+		addRow(sets, s.State, blueprint(s.Upstream), text.Names(versions, len(versions)), published,
 			fmt.Sprint(c.AwaitingApproval), fmt.Sprint(c.Failed), healthy, wave)
 	}
 	add(len(o.Sets), sets, "")
 
-	hydrations, shown, more := st.table("HYDRATION", "BLUEPRINT", "IN GIT", "FOLDER", "HEALTH", "STATUS"), worstFirst(o.Hydrations), ""
+	hydrations := st.table("HYDRATION", "BLUEPRINT", "IN GIT", "FOLDER", "HEALTH", "STATUS")
+	shown := worstFirst(o.Hydrations)
+	more := ""
 	if len(shown) > maxHydrations {
-		shown, more = shown[:maxHydrations], fmt.Sprintf("and %d more, which -o yaml lists\n", len(shown)-maxHydrations)
+		more = fmt.Sprintf("and %d more, which -o yaml lists\n", len(shown)-maxHydrations)
+		shown = shown[:maxHydrations]
 	}
 	for _, h := range shown {
 		addRow(hydrations, h.State, blueprint(h.Upstream), h.Version, h.folder(), string(h.Health))
@@ -86,7 +92,7 @@ func (st Style) Tables(out io.Writer, o Overview) error {
 	}
 	add(len(o.Repositories), repos, "")
 
-	if failures := st.failures(Overview{o.Sets, shown, o.Repositories}); failures != "" {
+	if failures := st.failures(Report{o.Sets, shown, o.Repositories}); failures != "" {
 		sections = append(sections, "Failures:\n"+failures)
 	}
 	_, err := io.WriteString(out, strings.Join(sections, "\n"))
@@ -100,7 +106,7 @@ func worstFirst(hydrations []Hydration) []Hydration {
 	})
 }
 
-func (st Style) failures(o Overview) string {
+func (st Style) failures(o Report) string {
 	var b strings.Builder
 	say := func(kind string, s State, lines ...string) {
 		for _, line := range lines {
@@ -142,13 +148,13 @@ func (st Style) verdict(s State) string {
 	return st.Painter.Paint(s.Phase.colour(), text.Line(s.Reason, maxMessage)) + ": " + text.Line(s.Message, maxMessage)
 }
 
-// causes has a line for each, the most widespread first.
+// causes returns a line for each cause of failure, the most widespread first.
 func (st Style) causes(s Set) (lines []string) {
 	rest := s.Counts.Failed
 	for _, f := range s.Failures {
 		rest -= f.Count
-		lines = append(lines, st.Painter.Paint(text.Red, text.Line(f.Reason, maxMessage))+" "+
-			text.Line(fmt.Sprintf("at %s (%s): %s", text.Count(f.Count, "site"), text.Names(f.Targets, int(f.Count)), f.Message), maxMessage))
+		detail := fmt.Sprintf("at %s (%s): %s", text.Count(f.Count, "site"), text.Names(f.Targets, int(f.Count)), f.Message)
+		lines = append(lines, st.Painter.Paint(text.Red, text.Line(f.Reason, maxMessage))+" "+text.Line(detail, maxMessage))
 	}
 	if rest > 0 {
 		lines = append(lines, "other causes at "+text.Count(rest, "site"))
@@ -157,7 +163,7 @@ func (st Style) causes(s Set) (lines []string) {
 }
 
 // Details writes all that is known of each object.
-func (st Style) Details(out io.Writer, o Overview) error {
+func (st Style) Details(out io.Writer, o Report) error {
 	var b strings.Builder
 	painted := func(label string, lines ...string) {
 		for _, line := range lines {

@@ -12,7 +12,7 @@ import (
 const barWidth = 24
 
 // Lines returns one line for each object, as a log wants it.
-func (st Style) Lines(o Overview) (lines []string) {
+func (st Style) Lines(o Report) (lines []string) {
 	for _, s := range o.Sets {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s", st.name("set", s.State), s.progress(), st.verdict(s.State)))
 	}
@@ -26,15 +26,15 @@ func (st Style) Lines(o Overview) (lines []string) {
 }
 
 // Frame returns the lines that a terminal redraws, with a bar for each set.
-func (st Style) Frame(o Overview) (lines []string) {
+func (st Style) Frame(o Report) (lines []string) {
 	for _, s := range o.Sets {
-		lines = append(lines, fmt.Sprintf("%s %s  %s", st.bar(s.Counts), st.Painter.Paint(text.Bold, st.name("set", s.State)), s.progress()),
-			"  "+st.verdict(s.State))
+		name := st.Painter.Paint(text.Bold, st.name("set", s.State))
+		lines = append(lines, fmt.Sprintf("%s %s  %s", st.bar(s.Counts), name, s.progress()), "  "+st.verdict(s.State))
 		for _, cause := range st.causes(s) {
 			lines = append(lines, "  "+cause)
 		}
 	}
-	return append(lines, st.Lines(Overview{Hydrations: o.Hydrations, Repositories: o.Repositories})...)
+	return append(lines, st.Lines(Report{Hydrations: o.Hydrations, Repositories: o.Repositories})...)
 }
 
 func (s Set) progress() string {
@@ -75,14 +75,16 @@ func (st Style) bar(c v1alpha1.SetCounts) string {
 		{sites: c.AwaitingApproval + c.Pending + c.Suspended, mark: "·", colour: text.Faint},
 		{sites: c.Failed, mark: "x", colour: text.Red},
 	}
-	total, used, largest := 0, 0, &parts[2]
+	var total, used int
+	largest := &parts[2]
 	for _, p := range parts {
 		total += max(0, int(p.sites))
 	}
 	for i := range parts {
 		if p := &parts[i]; p.sites > 0 {
 			p.cells = cmp.Or(int(p.sites)*barWidth/total, 1)
-			if used += p.cells; p.sites > largest.sites {
+			used += p.cells
+			if p.sites > largest.sites {
 				largest = p
 			}
 		}

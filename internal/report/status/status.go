@@ -17,8 +17,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 )
 
-// Overview is what `sluice status` shows. Its JSON is that command's output.
-type Overview struct {
+// Report is what `sluice status` shows. Its JSON is that command's output.
+type Report struct {
 	Sets []Set `json:"sets"`
 	// Hydrations are those that belong to none of the sets.
 	Hydrations   []Hydration  `json:"hydrations"`
@@ -112,26 +112,28 @@ func waits(o Object) bool {
 	return false
 }
 
-// StateOf does not repeat a status that describes an earlier spec.
+// StateOf reads o's status. It ignores a status that describes an earlier spec.
 func StateOf(o Object) State {
 	summary := o.Summary()
 	ready := summary.Ready()
 	s := State{Namespace: o.GetNamespace(), Name: o.GetName(), Phase: Waiting, Reason: ready.Reason, Message: ready.Message}
 	switch {
 	case summary.ObservedGeneration != o.GetGeneration():
-		s.Reason, s.Message = v1alpha1.ProgressingReason, "no manager has seen its spec yet"
+		s.Reason = v1alpha1.ProgressingReason
+		s.Message = "no manager has seen its spec yet"
 	case ready.Status == metav1.ConditionTrue:
 		s.Phase = Ready
 	case summary.Stalled() || !waits(o):
-		s.Phase, s.Stalled = Failing, summary.Stalled()
+		s.Phase = Failing
+		s.Stalled = summary.Stalled()
 	}
 	return s
 }
 
 // New sums up some objects, in the order given. hydrations may lack the children
 // of a set that is Uniform.
-func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, repos []v1alpha1.Repository) Overview {
-	o := Overview{Sets: []Set{}, Hydrations: []Hydration{}, Repositories: []Repository{}}
+func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, repos []v1alpha1.Repository) Report {
+	o := Report{Sets: []Set{}, Hydrations: []Hydration{}, Repositories: []Repository{}}
 	type owner struct{ namespace, label string }
 	inGit := map[owner]map[Version]int32{}
 	for i := range sets {
@@ -196,7 +198,7 @@ func revisionInGit(h *v1alpha1.Hydration) string {
 	case h.Status.Published == nil || h.Status.Published.Output == "":
 		return ""
 	case StateOf(h).Phase == Ready && h.Pin() == nil && h.OwningSet() != "" && wanted != "":
-		// A revision that changes no byte leaves no history. Only a set's is sure to be no range.
+		// A revision that changes no byte leaves no history, so use the spec's. Only a set's Hydration is sure to name no range.
 		return wanted
 	case len(h.Status.History) > 0 && h.Status.History[0].Revision != "":
 		return h.Status.History[0].Revision
@@ -233,7 +235,7 @@ func repositoryOf(repo *v1alpha1.Repository) Repository {
 }
 
 // Of sums up objects by their own status alone.
-func Of[O Object](objects ...O) Overview {
+func Of[O Object](objects ...O) Report {
 	var (
 		all        []v1alpha1.PackageVariantSet
 		hydrations []v1alpha1.Hydration

@@ -12,7 +12,8 @@ import (
 )
 
 func summary(ready metav1.ConditionStatus, reason, message string) v1alpha1.Summary {
-	return v1alpha1.Summary{Conditions: []metav1.Condition{{Type: v1alpha1.ReadyCondition, Status: ready, Reason: reason, Message: message}}}
+	return v1alpha1.Summary{Conditions: []metav1.Condition{{Type: v1alpha1.ReadyCondition, Status: ready, Reason: reason,
+		Message: message}}}
 }
 
 var (
@@ -35,7 +36,8 @@ func child(namespace string, state v1alpha1.Summary, inGit string) v1alpha1.Hydr
 func newSet(state v1alpha1.Summary, counts v1alpha1.SetCounts) v1alpha1.PackageVariantSet {
 	set := v1alpha1.PackageVariantSet{Spec: v1alpha1.PackageVariantSetSpec{Upstream: upf}}
 	set.Namespace, set.Name = "core", "upf"
-	set.Status = v1alpha1.PackageVariantSetStatus{Summary: state, Counts: &counts, Upstreams: []v1alpha1.ResolvedUpstream{{Package: "upf", Revision: "v3"}}}
+	set.Status = v1alpha1.PackageVariantSetStatus{Summary: state, Counts: &counts,
+		Upstreams: []v1alpha1.ResolvedUpstream{{Package: "upf", Revision: "v3"}}}
 	return set
 }
 
@@ -79,7 +81,8 @@ func TestStoppedRolloutShowsItsWaveAndCauses(t *testing.T) {
 	set := newSet(summary(metav1.ConditionFalse, v1alpha1.RolloutStoppedReason, "wave 2 is stopped"),
 		v1alpha1.SetCounts{Targets: 10000, Published: 100, Scheduled: 9887, Failed: 13})
 	set.Status.Rollout = &v1alpha1.RolloutStatus{Wave: 2, Waves: 4, Failures: 3, Stopped: true, RolledBack: 90}
-	set.Status.Failures = []v1alpha1.Failure{{Reason: "RenderFailed", Message: "no\nfield \x1b[2J", Count: 11, Targets: []string{"a", "b", "c", "d"}}}
+	set.Status.Failures = []v1alpha1.Failure{{Reason: "RenderFailed", Message: "no\nfield \x1b[2J", Count: 11,
+		Targets: []string{"a", "b", "c", "d"}}}
 	o := New([]v1alpha1.PackageVariantSet{set}, nil, nil)
 	var out strings.Builder
 	if err := (Style{}).Tables(&out, o); err != nil {
@@ -132,7 +135,8 @@ func TestFailingHydrationsOutlastTheCut(t *testing.T) {
 	hydrations[29].Status.Phase = v1alpha1.PhaseFailed
 	var out strings.Builder
 	err := Style{Namespaces: true}.Tables(&out, New(nil, hydrations, nil))
-	if want := "and 10 more, which -o yaml lists\n\nFailures:\n  hydration/site -n core: Retrying: the store is away\n"; err != nil || !strings.HasSuffix(out.String(), want) {
+	if want := "and 10 more, which -o yaml lists\n\nFailures:\n  hydration/site -n core: Retrying: the store is away\n"; err != nil ||
+		!strings.HasSuffix(out.String(), want) {
 		t.Errorf("got %v and\n%s", err, &out)
 	}
 }

@@ -12,34 +12,35 @@ import (
 	"sync"
 )
 
-const maxWordsBytes = 64 << 10
+const maxOutputBytes = 64 << 10
 
-// Words keeps the beginning of what a server says. It is safe for concurrent use.
-type Words struct {
+// ServerOutput keeps the beginning of a server's error output. It is safe for concurrent use.
+type ServerOutput struct {
 	mu   sync.Mutex
 	kept []byte
 }
 
-func (w *Words) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.kept = append(w.kept, p[:min(len(p), maxWordsBytes-len(w.kept))]...)
+func (o *ServerOutput) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.kept = append(o.kept, p[:min(len(p), maxOutputBytes-len(o.kept))]...)
 	return len(p), nil
 }
 
 // marker is what Gitea and Git put before each line of a refusal, even an empty one.
 var marker = regexp.MustCompile(`(?m)^error:`)
 
-// Explain adds the words to err. Pass the result through Redact.
-func (w *Words) Explain(err error) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	kept := w.kept
-	if len(kept) == maxWordsBytes {
-		// Redact would not know half a credential.
+// Explain adds the server's output to err. Pass the result through Redact.
+func (o *ServerOutput) Explain(err error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	kept := o.kept
+	if len(kept) == maxOutputBytes {
+		// Drop the last word, since Redact would not recognize half a credential.
 		kept = kept[:bytes.LastIndexAny(kept, " \n")+1]
 	}
-	if kept = bytes.TrimSpace(marker.ReplaceAll(kept, nil)); err == nil || len(kept) == 0 {
+	kept = bytes.TrimSpace(marker.ReplaceAll(kept, nil))
+	if err == nil || len(kept) == 0 {
 		return err
 	}
 	return fmt.Errorf("%w: %s", err, kept)
@@ -55,7 +56,7 @@ func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the server answers %d %s", e.Code, http.StatusText(e.Code)))
 }
 
-// StatusCode returns that of the *StatusError in err, or 0.
+// StatusCode returns the code of the *StatusError in err, or 0.
 func StatusCode(err error) int {
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		return status.Code
@@ -63,8 +64,8 @@ func StatusCode(err error) int {
 	return 0
 }
 
-// Do sends a request. An answer other than 2xx is a *StatusError, with the
-// server's words. No error holds the address, which a redirect can have chosen.
+// Do sends a request. A response other than 2xx is a *StatusError, with the start of
+// its body. No error holds the address, which a redirect can have chosen.
 func Do(client *http.Client, req *http.Request) (*http.Response, error) {
 	resp, err := client.Do(req) //nolint:gosec // Reaching the user's server is the job.
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -73,13 +74,13 @@ func Do(client *http.Client, req *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	defer resp.Body.Close()
-	var words Words
+	var output ServerOutput
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
-		if _, err := io.Copy(&words, io.LimitReader(resp.Body, maxWordsBytes)); err != nil {
+		if _, err := io.Copy(&output, io.LimitReader(resp.Body, maxOutputBytes)); err != nil {
 			return nil, &StatusError{resp.StatusCode}
 		}
 	}
-	return nil, words.Explain(&StatusError{resp.StatusCode})
+	return nil, output.Explain(&StatusError{resp.StatusCode})
 }
 
 // ErrDenied marks a failure that other credentials, or other known hosts, could mend.

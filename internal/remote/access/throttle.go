@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// unnamedPause follows a 429 that does not say how long to wait.
-	unnamedPause = 10 * time.Second
+	// defaultPause follows a 429 that does not say how long to wait.
+	defaultPause = 10 * time.Second
 	maxPause     = 15 * time.Minute
 )
 
-// ThrottledError says that a server has asked for a pause. It has none of the
-// server's words, since it can outlive the credentials that they might hold.
+// ThrottledError says that a server has asked for a pause. It holds nothing of the
+// response's body, since it can outlive the credentials that Redact would need for that.
 type ThrottledError struct {
 	Until time.Time
 	code  int
@@ -27,7 +27,7 @@ func (e *ThrottledError) Error() string {
 	return fmt.Sprintf("the server throttles with status %d, and is left alone for %s", e.code, e.pause)
 }
 
-// Pause remembers a server's wish to be left alone. The zero value is ready.
+// Pause remembers until when a server throttles. The zero value is ready.
 type Pause struct {
 	last atomic.Pointer[ThrottledError]
 }
@@ -51,7 +51,7 @@ func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	pause, ok := askedPause(resp, time.Now())
+	pause, ok := retryAfter(resp, time.Now())
 	if !ok {
 		return resp, nil
 	}
@@ -69,7 +69,7 @@ func unsent(req *http.Request, err error) error {
 	return err
 }
 
-func askedPause(resp *http.Response, now time.Time) (time.Duration, bool) {
+func retryAfter(resp *http.Response, now time.Time) (time.Duration, bool) {
 	code, header := resp.StatusCode, resp.Header
 	if code != http.StatusTooManyRequests && code != http.StatusServiceUnavailable && code != http.StatusForbidden {
 		return 0, false
@@ -80,15 +80,19 @@ func askedPause(resp *http.Response, now time.Time) (time.Duration, bool) {
 	}
 	var pause time.Duration
 	after := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(after, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+	seconds, errSeconds := strconv.ParseUint(after, 10, 32)
+	date, errDate := http.ParseTime(after)
+	reset, errReset := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
+	switch {
+	case errSeconds == nil || errors.Is(errSeconds, strconv.ErrRange):
 		pause = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(after); err == nil {
+	case errDate == nil:
 		pause = date.Sub(now)
-	} else if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
+	case errReset == nil && header.Get("X-Ratelimit-Remaining") == "0":
 		// GitHub names the reset in every answer, even when something else is wrong.
 		pause = time.Unix(reset, 0).Sub(now)
-	} else {
-		return unnamedPause, code == http.StatusTooManyRequests
+	default:
+		return defaultPause, code == http.StatusTooManyRequests
 	}
 	return min(max(pause, time.Second), maxPause).Round(time.Second), true
 }

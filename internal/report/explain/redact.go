@@ -10,20 +10,20 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
-// minPart is the length from which a value is known within another, and does not
-// equal one by chance.
+// minPart is the length from which a value is searched for inside others. A shorter
+// one would match by chance.
 const minPart = 4
 
-// veil hides Secrets' values, and those of injected objects that were overwritten
+// redactor hides Secrets' values, and those of injected objects that were overwritten
 // on the way: whoever may read the Hydration sees only its folder.
-type veil struct {
+type redactor struct {
 	*tracing
 	private map[string]bool
 	parts   manifest.Redactor
 }
 
-func (t *tracing) newVeil() *veil {
-	v := &veil{tracing: t, private: map[string]bool{}}
+func (t *tracing) newRedactor() *redactor {
+	v := &redactor{tracing: t, private: map[string]bool{}}
 	if t.replay == nil {
 		return v
 	}
@@ -78,7 +78,7 @@ func eachScalar(value any, visit func(string)) {
 }
 
 // show returns a chain's value after step i, as far as it may be seen.
-func (v *veil) show(c *chain, i int) json.RawMessage {
+func (v *redactor) show(c *chain, i int) json.RawMessage {
 	node, last := c.nodes[i], len(c.nodes)-1
 	if node == nil {
 		return nil
@@ -89,7 +89,7 @@ func (v *veil) show(c *chain, i int) json.RawMessage {
 		return isSecret(o, c.path) || o != nil && o.IsSecret() && len(node.Content) > 0
 	})
 	if s := v.steps[i]; !published && !s.files {
-		injected := s.injects || v.unprobed || slices.ContainsFunc(c.from[i], func(k *knob) bool { return k.injected })
+		injected := s.injects || v.unprobed || slices.ContainsFunc(c.from[i], func(k *mutation) bool { return k.injected })
 		eachScalar(value, func(text string) {
 			hidden = hidden || injected && v.private[text] || v.parts.Hide(text) != text
 		})

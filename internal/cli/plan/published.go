@@ -24,7 +24,8 @@ type publication struct {
 // published holds the folders of each Hydration. It takes the place of their statuses.
 type published map[lock.Owner][]publication
 
-func (p *planner) recall(ctx context.Context) (published, error) {
+// readPublished reads the locks of all deployment Repositories.
+func (p *planner) readPublished(ctx context.Context) (published, error) {
 	all := published{}
 	for _, s := range p.sources {
 		if s.mirror == nil {
@@ -54,7 +55,8 @@ func (p *planner) recall(ctx context.Context) (published, error) {
 // seed gives h the status that it would have had since its last publication. Of the
 // status in the files, only a rollback's commit stays: Git does not have that.
 func (all published) seed(h *v1alpha1.Hydration) {
-	h.Generation, h.Status = 1, v1alpha1.HydrationStatus{Rollback: h.Status.Rollback}
+	h.Generation = 1
+	h.Status = v1alpha1.HydrationStatus{Rollback: h.Status.Rollback}
 	for _, f := range all[draft.OwnerOf(h)] {
 		if h.Status.Published == nil || f.repo == h.Spec.Downstream.Repo {
 			h.Status.Published = &v1alpha1.PublishedStatus{
@@ -62,32 +64,39 @@ func (all published) seed(h *v1alpha1.Hydration) {
 				Output: f.Lock.Output, Render: f.Lock.Render, Fingerprint: f.Lock.Fingerprint,
 			}
 		}
-		h.Status.Sequence, h.Status.FormerRepos = max(h.Status.Sequence, f.Lock.Sequence), append(h.Status.FormerRepos, f.repo)
+		h.Status.Sequence = max(h.Status.Sequence, f.Lock.Sequence)
+		h.Status.FormerRepos = append(h.Status.FormerRepos, f.repo)
 	}
 }
 
-// children returns the Hydrations that Git knows set to have, but for those in given,
-// by name. targets holds the target that each name would be chosen for.
-func (all published) children(set *v1alpha1.PackageVariantSet, targets map[string]string, given map[lock.Owner]*v1alpha1.Hydration) []*v1alpha1.Hydration {
+// children rebuilds the Hydrations that set has according to Git, except those in
+// given. targets maps a Hydration's name to the target that would get that name.
+func (all published) children(
+	set *v1alpha1.PackageVariantSet, targets map[string]string, given map[lock.Owner]*v1alpha1.Hydration,
+) []*v1alpha1.Hydration {
 	var children []*v1alpha1.Hydration
 	for owner, folders := range all {
 		f := folders[0]
 		if owner.Namespace != set.Namespace || given[owner] != nil || fanout.SetLabel(f.set) != fanout.SetLabel(set.Name) {
 			continue
 		}
+		target := cmp.Or(targets[owner.Name], strings.TrimPrefix(owner.Name, set.Name+"-"))
 		children = append(children, &v1alpha1.Hydration{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: owner.Namespace, Name: owner.Name,
 				Labels:      map[string]string{v1alpha1.SetLabel: fanout.SetLabel(set.Name)},
-				Annotations: map[string]string{v1alpha1.TargetAnnotation: cmp.Or(targets[owner.Name], strings.TrimPrefix(owner.Name, set.Name+"-"))},
+				Annotations: map[string]string{v1alpha1.TargetAnnotation: target},
 			},
-			Spec: v1alpha1.HydrationSpec{Downstream: v1alpha1.Downstream{Repo: f.repo, Package: f.Path, Site: f.site}, Policies: sharedPolicies(set)},
+			Spec: v1alpha1.HydrationSpec{
+				Downstream: v1alpha1.Downstream{Repo: f.repo, Package: f.Path, Site: f.site},
+				Policies:   sharedPolicies(set),
+			},
 		})
 	}
 	return children
 }
 
-// sharedPolicies are what a lost target had, as far as the set still tells.
+// sharedPolicies guesses the policies of a lost target: those that all of the set's targets share, or else the defaults.
 func sharedPolicies(set *v1alpha1.PackageVariantSet) v1alpha1.Policies {
 	var shared v1alpha1.Policies
 	for i, t := range set.Spec.Targets {

@@ -12,9 +12,10 @@ import (
 // sitePlaceholder stands in a name or a field for a site's own name.
 const sitePlaceholder = "<site>"
 
-// hideOwnWords finishes the parts of sites, which are in the order of drafts. A
-// site's own words are the names of folders and Repositories that no other has.
-// Names and keys that are made from them would give each site a group of its own.
+// hideOwnWords puts <site> in place of each site's own words, and finishes its parts.
+// Those words are the names of the folders and Repositories that no other site has.
+// An object's name or key that holds one would give each site a group of its own.
+// sites are in the order of drafts.
 func hideOwnWords(sites []*site, drafts []*draft.Draft) {
 	words, users := make([][]string, len(drafts)), map[string]int{}
 	for i, d := range drafts {
@@ -65,7 +66,7 @@ func claim[K comparable](owners map[K]int, key K, owner int) bool {
 	return true
 }
 
-// hide leaves alone what other sites have too: a site may be called "metrics".
+// hide puts <site> in place of own words, except in a text that other sites have too: a site may be called "metrics".
 func (p *part) hide(own []string, shared func(string) bool) {
 	hidden := func(text string) string {
 		for _, word := range own {

@@ -11,28 +11,28 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render"
 )
 
-// knob is one input, with a way to change it.
-type knob struct {
+// mutation is one input, with a way to change it for a probe.
+type mutation struct {
 	Input
 	// value is the input's own.
 	value any
 	// injected is set for a key of an object in the cluster, and chart for one
 	// of a chart's defaults.
 	injected, chart bool
-	// turn changes a variant, and nothing that this shares with others.
-	turn func(*render.Variant)
+	// apply changes the input in a variant. It copies what the variant shares with others.
+	apply func(*render.Variant)
 }
 
-// knobs returns all inputs, in groups that can be turned together.
-func (r *replay) knobs() [][]*knob {
-	nudged, reverted := r.injectedKnobs()
-	layers, defaults := r.valueKnobs()
-	return [][]*knob{layers, nudged, reverted, r.specKnobs(), defaults}
+// mutations returns one for each input, in groups that can be applied together.
+func (r *replay) mutations() [][]*mutation {
+	nudged, reverted := r.injectedMutations()
+	layers, defaults := r.valueMutations()
+	return [][]*mutation{layers, nudged, reverted, r.specMutations(), defaults}
 }
 
-// injectedKnobs turns each key in two ways. A slight change finds a copy. A table
-// of sizes would refuse it, but knows the blueprint's own value.
-func (r *replay) injectedKnobs() (nudged, reverted []*knob) {
+// injectedMutations changes each injected key in two ways. A slight change finds the fields
+// that copy it. A lookup table would refuse that value, but knows the blueprint's own.
+func (r *replay) injectedMutations() (nudged, reverted []*mutation) {
 	for i, in := range r.Variant.Injections {
 		content := "spec"
 		if in.APIVersion == "v1" && in.Kind == "ConfigMap" {
@@ -40,15 +40,17 @@ func (r *replay) injectedKnobs() (nudged, reverted []*knob) {
 		}
 		own := map[string]any{content: r.tracer.PointValues(in)}
 		eachValue(map[string]any{content: in.Content, "status": in.Status}, nil, func(keys []string, value any) {
-			to := func(other any) *knob {
-				return &knob{Input: Input{r.holder(in, keys, value), keyPath(keys).String()}, value: value, injected: true, turn: func(v *render.Variant) {
+			to := func(other any) *mutation {
+				apply := func(v *render.Variant) {
 					v.Injections = slices.Clone(v.Injections)
 					part := &v.Injections[i].Content
 					if keys[0] != content {
 						part = &v.Injections[i].Status
 					}
 					*part = with(*part, keys[1:], other)
-				}}
+				}
+				input := Input{r.holder(in, keys, value), keyPath(keys).String()}
+				return &mutation{Input: input, value: value, injected: true, apply: apply}
 			}
 			nudged = append(nudged, to(nudge(value)))
 			if other, ok := lookup(own, keys); ok && !reflect.DeepEqual(other, value) {
@@ -71,22 +73,25 @@ func (r *replay) holder(in render.Injection, keys []string, value any) string {
 	return in.Kind
 }
 
-func (r *replay) specKnobs() []*knob {
+func (r *replay) specMutations() []*mutation {
 	v := r.Variant
-	knobs := []*knob{{Input: Input{"spec.downstream", "package"}, turn: func(v *render.Variant) { v.Name += "x" }}}
+	mutations := []*mutation{{Input: Input{"spec.downstream", "package"}, apply: func(v *render.Variant) { v.Name += "x" }}}
 	for _, key := range slices.Sorted(maps.Keys(v.Context)) {
-		knobs = append(knobs, &knob{Input: Input{"spec.packageContext", keyPath([]string{"data", key}).String()}, turn: func(v *render.Variant) {
+		input := Input{"spec.packageContext", keyPath([]string{"data", key}).String()}
+		mutations = append(mutations, &mutation{Input: input, apply: func(v *render.Variant) {
 			v.Context = maps.Clone(v.Context)
 			v.Context[key] = nudgeText(v.Context[key])
 		}})
 	}
 	if v.Helm != nil && v.Helm.ReleaseName != "" {
-		knobs = append(knobs, &knob{Input: Input{"spec.helm", "releaseName"}, turn: func(v *render.Variant) { ownHelm(v).ReleaseName += "x" }})
+		rename := func(v *render.Variant) { ownHelm(v).ReleaseName += "x" }
+		mutations = append(mutations, &mutation{Input: Input{"spec.helm", "releaseName"}, apply: rename})
 	}
 	if v.Helm != nil && v.Helm.Namespace != "" {
-		knobs = append(knobs, &knob{Input: Input{"spec.helm", "namespace"}, turn: func(v *render.Variant) { ownHelm(v).Namespace += "x" }})
+		move := func(v *render.Variant) { ownHelm(v).Namespace += "x" }
+		mutations = append(mutations, &mutation{Input: Input{"spec.helm", "namespace"}, apply: move})
 	}
-	return knobs
+	return mutations
 }
 
 func ownHelm(v *render.Variant) *render.Helm {
@@ -94,19 +99,19 @@ func ownHelm(v *render.Variant) *render.Helm {
 	return v.Helm
 }
 
-// valueKnobs returns each of a chart's values in the layer that decides it.
-func (r *replay) valueKnobs() (site, defaults []*knob) {
+// valueMutations returns each of a chart's values in the layer that decides it.
+func (r *replay) valueMutations() (site, defaults []*mutation) {
 	chart := r.tracer.Chart()
 	if chart == nil {
 		return nil, nil
 	}
 	layers := cmp.Or(r.Variant.Helm, &render.Helm{}).Values
-	knobs := func(values map[string]any, above []map[string]any, fill func(k *knob, keys []string)) (found []*knob) {
+	mutations := func(values map[string]any, above []map[string]any, fill func(k *mutation, keys []string)) (found []*mutation) {
 		eachValue(values, nil, func(keys []string, value any) {
 			if slices.ContainsFunc(above, func(layer map[string]any) bool { return covers(layer, keys) }) {
 				return
 			}
-			k := &knob{Input: Input{Key: keyPath(keys).String()}, value: value, turn: func(v *render.Variant) {
+			k := &mutation{Input: Input{Key: keyPath(keys).String()}, value: value, apply: func(v *render.Variant) {
 				h := ownHelm(v)
 				h.Values = append(slices.Clip(h.Values), with(nil, keys, nudge(value)))
 			}}
@@ -116,18 +121,23 @@ func (r *replay) valueKnobs() (site, defaults []*knob) {
 		return found
 	}
 	for i, layer := range layers {
-		site = append(site, knobs(layer, layers[i+1:], func(k *knob, _ []string) { k.Source, k.injected = r.Values[i].Name, r.Values[i].Injected })...)
+		fill := func(k *mutation, _ []string) {
+			k.Source = r.Values[i].Name
+			k.injected = r.Values[i].Injected
+		}
+		site = append(site, mutations(layer, layers[i+1:], fill)...)
 	}
 	own, _ := chart.Defaults(layers) // The render has read them, and without them only names are missing.
 	file := chart.ValuesFile()
-	defaults = knobs(own, layers, func(k *knob, keys []string) {
-		k.Source, k.chart = "a subchart's values.yaml", true
+	defaults = mutations(own, layers, func(k *mutation, keys []string) {
+		k.Source = "a subchart's values.yaml"
+		k.chart = true
 		if node := manifest.Get(file, keys...); node != nil {
 			k.Source = fmt.Sprintf("values.yaml:%d", node.Line)
 		}
 	})
 	// An empty default, such as that of nameOverride, could decide much and does not.
-	return site, slices.DeleteFunc(defaults, func(k *knob) bool { return k.value == "" })
+	return site, slices.DeleteFunc(defaults, func(k *mutation) bool { return k.value == "" })
 }
 
 // eachValue visits what can be nudged below a mapping. A list is one value, since
@@ -198,7 +208,7 @@ func nudge(value any) any {
 	return value
 }
 
-// nudgeText keeps a number, a quantity, an address or a truth what it is.
+// nudgeText changes a text so that a number, a quantity, an address or a boolean stays valid.
 func nudgeText(s string) string {
 	if other, ok := map[string]string{"true": "false", "false": "true"}[s]; ok {
 		return other
@@ -206,7 +216,8 @@ func nudgeText(s string) string {
 	changed := []byte(s)
 	for i, c := range slices.Backward(changed) {
 		if c >= '0' && c <= '9' {
-			if changed[i]++; c == '9' {
+			changed[i]++
+			if c == '9' {
 				changed[i] = '8'
 			}
 			return string(changed)

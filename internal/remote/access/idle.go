@@ -10,13 +10,13 @@ import (
 	"time"
 )
 
-// impatient ends a request once no byte has moved for limit.
-type impatient struct {
+// idleTimeoutTransport is a RoundTripper with an idle timeout: it ends a request once no byte has moved for limit.
+type idleTimeoutTransport struct {
 	next  http.RoundTripper
 	limit time.Duration
 }
 
-func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t idleTimeoutTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	timer := time.AfterFunc(t.limit, func() { cancel(fmt.Errorf("the server was silent for %s", t.limit)) })
 	req = req.WithContext(ctx)
@@ -33,7 +33,7 @@ func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
 	body := resp.Body
 	resp.Body = receivedBody{
 		read: func(p []byte) (int, error) {
-			// The time between two reads is the caller's own.
+			// The timer runs only during a read, so a slow caller does not time out.
 			timer.Reset(t.limit)
 			defer timer.Stop()
 			n, err := body.Read(p)
@@ -73,18 +73,18 @@ type receivedBody struct {
 func (b receivedBody) Read(p []byte) (int, error) { return b.read(p) }
 func (b receivedBody) Close() error               { return b.close() }
 
-// impatientConn fails once no byte has moved in either direction for limit.
-type impatientConn struct {
+// idleTimeoutConn fails once no byte has moved in either direction for limit.
+type idleTimeoutConn struct {
 	net.Conn
 	limit time.Duration
 }
 
-func (c impatientConn) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.limit)) // Only a closed connection refuses, and says so below.
 	return c.Conn.Read(p)
 }
 
-func (c impatientConn) Write(p []byte) (int, error) {
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.limit))
 	return c.Conn.Write(p)
 }

@@ -25,8 +25,8 @@ const (
 	maxTraits = 200
 )
 
-// spell returns a value as text, in which 3 differs from "3".
-func spell(value any) string {
+// formatValue returns a value as text, in which 3 differs from "3".
+func formatValue(value any) string {
 	switch v := value.(type) {
 	case string:
 		if strings.Contains(v, "\n") {
@@ -49,7 +49,7 @@ func hasUnseen(line string) bool {
 	return line == "" || strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
-// textLines spells some lines of a text. Only no lines are "".
+// textLines joins some lines of a text, and quotes those that hide something. It returns "" only for no lines.
 func textLines(lines []string) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
@@ -101,7 +101,8 @@ func traitsOf(text string) []string {
 			traits = append(traits, word)
 		}
 		for number := range strings.FieldsFuncSeq(part, func(r rune) bool { return r != '.' && !unicode.IsDigit(r) }) {
-			if number = strings.Trim(number, "."); strings.Contains(number, ".") {
+			number = strings.Trim(number, ".")
+			if strings.Contains(number, ".") {
 				traits = append(traits, number)
 			}
 		}
