@@ -58,3 +58,27 @@ func TestHintsRepeatTheFlagsButNoToken(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestFlagsOverrideTheKubeconfig(t *testing.T) {
+	kubeconfig := writeRenderInput(t, t.TempDir(), "kubeconfig", `current-context: a
+contexts: [{name: a, context: {cluster: a, user: a}}]
+clusters: [{name: a, cluster: {server: "https://a.invalid"}}, {name: b, cluster: {server: "https://b.invalid"}}]
+users: [{name: a, user: {token: a}}, {name: b, user: {token: b}}]`)
+	for args, want := range map[string]string{
+		"":                               "https://a.invalid a",
+		"--cluster b --user b":           "https://b.invalid b",
+		"-s https://c.invalid --token c": "https://c.invalid c",
+	} {
+		cmd := newStatusCommand()
+		if err := cmd.ParseFlags(append(strings.Fields(args), "--kubeconfig", kubeconfig)); err != nil {
+			t.Fatal(err)
+		}
+		cfg, err := clusterOf(cmd).Config()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := cfg.Host + " " + cfg.BearerToken; got != want {
+			t.Errorf("%q gives %q, want %q", args, got, want)
+		}
+	}
+}
