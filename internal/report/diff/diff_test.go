@@ -108,7 +108,8 @@ func TestEachDistinctChangeIsShownOnce(t *testing.T) {
     Deployment upf
   ~   spec.containers[name=upf].image: upf:1.0.0 to upf:3.0.0
 
-11 sites: update, as the last group and also (s01200, s01201, s01202 and 8 more)
+11 sites: update (s01200, s01201, s01202 and 8 more)
+  These sites get the main change, shown last, and also:
     Deployment upf
   ~   spec.replicas: 2 to 3
 
@@ -126,11 +127,13 @@ func TestFirstRolloutShowsWhatVariesAndWhoStandsOut(t *testing.T) {
 		add(1, "", with("1.0.0", "0.1.0")).add(1, "", with("  replicas: 2\n", "")).review(t)
 	want := `set/upf: 52 sites change
 
-1 site: add, as the last group and also (s00050)
+1 site: add (s00050)
+  This site gets the main change, shown last, and also:
     Deployment upf
   +   spec.containers[name=upf].image: upf:0.1.0
 
-1 site: add, as the last group and also (s00051)
+1 site: add (s00051)
+  This site gets the main change, shown last, and also:
     Deployment upf
   !   spec.replicas: missing
 

@@ -20,7 +20,7 @@ const (
 )
 
 // section is a failure or a group, ready for either format. A line of its body
-// starts with a sign, as in a diff.
+// that shows a change starts with a sign, as in a diff.
 type section struct {
 	title, sites string
 	alarming     bool
@@ -160,11 +160,15 @@ func (g *Group) section() section {
 	if g.Deletions {
 		s.title += ", which takes --allow-deletions"
 	}
+	getsMain := "These sites get the main change, shown last"
+	if len(g.Sites) == 1 {
+		getsMain = "This site gets the main change, shown last"
+	}
 	switch {
 	case g.Also && len(g.Changes) == 0:
-		s.title += ", as the last group"
+		s.body = []string{getsMain + "."}
 	case g.Also:
-		s.title += ", as the last group and also"
+		s.body = []string{getsMain + ", and also:"}
 	case len(g.Changes) == 0:
 		s.body = []string{"  no file changes but the lock"}
 	}
