@@ -119,7 +119,7 @@ func addControllers(mgr manager.Manager, s *store.Store, watcher *inputs.Watcher
 	return nil
 }
 
-// start is mgr.Start, which would never end while a cache cannot be filled, for
+// start runs mgr. By itself, mgr.Start would never end while a cache cannot be filled, for
 // want of a role, say. Nothing has begun by then, so nothing needs to be waited for.
 func start(ctx context.Context, mgr manager.Manager) error {
 	ended := make(chan error, 2)
@@ -134,7 +134,8 @@ func start(ctx context.Context, mgr manager.Manager) error {
 
 func newManager(ctx context.Context, cfg *rest.Config, options Options) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), admissionv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	// The API server's own fairness limits us. A client-side limit would only
@@ -165,5 +166,9 @@ func newManager(ctx context.Context, cfg *rest.Config, options Options) (manager
 		}
 		return nil
 	}
-	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", synced), index.Register(ctx, mgr.GetFieldIndexer()))
+	return mgr, errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", synced),
+		index.Register(ctx, mgr.GetFieldIndexer()),
+	)
 }

@@ -22,7 +22,7 @@ const keepAutomatic = 3
 
 // automate approves the subject's current digest, if that would release a draft
 // that needs no approver.
-func (r *reconciler) automate(ctx context.Context, e *election) error {
+func (r *reconciler) automate(ctx context.Context, e *subjectState) error {
 	digest := e.digest()
 	if digest == "" {
 		return nil
@@ -38,7 +38,8 @@ func (r *reconciler) automate(ctx context.Context, e *election) error {
 		Spec: v1alpha1.ApprovalSpec{Subject: e.req.Subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true},
 	}
 	set, _ := e.subject.(*v1alpha1.PackageVariantSet)
-	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{e.req.Name: set}, Sites: e.sites})
+	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{e.req.Name: set}, Sites: e.sites}
+	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, subjects)
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (r *reconciler) automate(ctx context.Context, e *election) error {
 
 // prune deletes the older automatic Approvals that release nothing. People's
 // Approvals are theirs to delete.
-func (r *reconciler) prune(ctx context.Context, e *election) error {
+func (r *reconciler) prune(ctx context.Context, e *subjectState) error {
 	keep := keepAutomatic
 	if e.subject == nil {
 		keep = 0
@@ -67,7 +68,8 @@ func (r *reconciler) prune(ctx context.Context, e *election) error {
 			continue
 		}
 		idle := a.Status.Counts != nil && a.Status.Release == nil && a.Spec.Digest != e.digest()
-		if keep--; keep < 0 && idle {
+		keep--
+		if keep < 0 && idle {
 			errs = append(errs, client.IgnoreNotFound(r.client.Delete(ctx, a.DeepCopy(), client.Preconditions{UID: &a.UID})))
 		}
 	}

@@ -92,7 +92,7 @@ func (r *reconciler) copy(ctx context.Context, a *v1alpha1.Approval) (copies int
 }
 
 // restore puts the plans of open Approvals back into the store, if it has lost them.
-func (r *reconciler) restore(ctx context.Context, e *election) error {
+func (r *reconciler) restore(ctx context.Context, e *subjectState) error {
 	for _, a := range e.approvals {
 		if !gate.Open(a) || a.Spec.Automatic {
 			continue
@@ -118,7 +118,7 @@ func (r *reconciler) restore(ctx context.Context, e *election) error {
 }
 
 // copied returns what a's copies hold. Whatever is missing or damaged fails the digest.
-func (r *reconciler) copied(ctx context.Context, a *v1alpha1.Approval, _ *election) ([]byte, error) {
+func (r *reconciler) copied(ctx context.Context, a *v1alpha1.Approval, _ *subjectState) ([]byte, error) {
 	var packed bytes.Buffer
 	for n := range a.Status.Covers.Copies {
 		revision := revisionOf(a, n)
@@ -138,7 +138,7 @@ func (r *reconciler) copied(ctx context.Context, a *v1alpha1.Approval, _ *electi
 
 // released returns the set's current plan in the form that had no terms, for an Approval
 // that was made before the upgrade which lost the store.
-func (r *reconciler) released(ctx context.Context, _ *v1alpha1.Approval, e *election) ([]byte, error) {
+func (r *reconciler) released(ctx context.Context, _ *v1alpha1.Approval, e *subjectState) ([]byte, error) {
 	if _, isSet := e.subject.(*v1alpha1.PackageVariantSet); !isSet || e.digest() == "" {
 		return nil, nil
 	}

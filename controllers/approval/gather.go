@@ -17,8 +17,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 )
 
-func (r *reconciler) gather(ctx context.Context, req request) (*election, error) {
-	e := &election{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
+func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, error) {
+	e := &subjectState{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
 	set, hydrations, err := r.members(ctx, e)
 	if err != nil {
 		return nil, err
@@ -49,12 +49,16 @@ func (r *reconciler) gather(ctx context.Context, req request) (*election, error)
 	for _, vote := range votes {
 		e.votes[vote.Approval] = vote
 	}
-	e.tallies = gate.Count(e.sites, votes, e.now)
+	orphans, err := r.orphanedRejects(ctx, req.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	e.tallies = gate.Count(e.sites, append(votes, orphans...), e.now)
 	return e, nil
 }
 
 // members finds the subject and its Hydrations.
-func (r *reconciler) members(ctx context.Context, e *election) (*v1alpha1.PackageVariantSet, []*v1alpha1.Hydration, error) {
+func (r *reconciler) members(ctx context.Context, e *subjectState) (*v1alpha1.PackageVariantSet, []*v1alpha1.Hydration, error) {
 	key := client.ObjectKey{Namespace: e.req.Namespace, Name: e.req.Name}
 	if e.req.Kind == v1alpha1.HydrationKind {
 		h := &v1alpha1.Hydration{}
@@ -101,7 +105,8 @@ func (r *reconciler) approvals(ctx context.Context, req request, hydrations []*v
 		for _, h := range hydrations {
 			children[h.Name] = true
 		}
-		approvals = append(approvals, slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !children[a.Spec.Subject.Name] })...)
+		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !children[a.Spec.Subject.Name] })
+		approvals = append(approvals, single...)
 	}
 	slices.SortFunc(approvals, func(a, b *v1alpha1.Approval) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))

@@ -4,6 +4,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -54,7 +55,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 }
 
 // updateAll lets the status of an Approval stand while the set rebuilds its plan.
-func (r *reconciler) updateAll(ctx context.Context, e *election) error {
+func (r *reconciler) updateAll(ctx context.Context, e *subjectState) error {
 	var errs []error
 	for _, a := range e.approvals {
 		if gate.Open(a) && !e.rebuilding(a) {
@@ -65,7 +66,7 @@ func (r *reconciler) updateAll(ctx context.Context, e *election) error {
 }
 
 // update writes the status of one Approval.
-func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *election) error {
+func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *subjectState) error {
 	a := &v1alpha1.Approval{}
 	if err := r.status.Get(ctx, client.ObjectKeyFromObject(cached), a); err != nil || a.UID != cached.UID || a.Status.Spent {
 		return client.IgnoreNotFound(err)
@@ -79,11 +80,15 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *e
 	return errors.Join(r.status.Write(ctx, before, a), retry, errCopy)
 }
 
-func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.Vote, e *election) error {
+func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.Vote, e *subjectState) error {
 	a.Status.Counts, a.Status.Release, a.Status.Loosened = &v1alpha1.ApprovalCounts{}, nil, nil
 	a.Status.Unverified = vote != nil && vote.Unverified != "" && a.Spec.Decision != v1alpha1.Reject
 	if vote == nil {
-		return problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", e.req.Kind, e.req.Name)
+		err := problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", e.req.Kind, e.req.Name)
+		if r.orphaned(ctx, a) {
+			return fmt.Errorf("%w; until this Reject is deleted, it vetoes the same changes under any other name", err)
+		}
+		return err
 	}
 	if err := vote.Check(); err != nil {
 		return err

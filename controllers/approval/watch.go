@@ -34,13 +34,15 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock) error {
 		live:   mgr.GetAPIReader(),
 		status: &conditions.Writer{Client: mgr.GetClient()},
 	}
+	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return builder.TypedControllerManagedBy[request](mgr).
 		Named("approval").
 		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
-		Watches(&v1alpha1.Approval{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.created}).
+		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forOrphan)).
+		Watches(&v1alpha1.Approval{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.enqueueAtOnce}).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, forSet)).
 		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
-		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository), specChanged).
 		WithLogConstructor(func(req *request) logr.Logger {
 			logger := mgr.GetLogger().WithValues("controller", "approval")
 			if req != nil {
@@ -66,8 +68,8 @@ func (r *reconciler) forApproval(ctx context.Context, a *v1alpha1.Approval) []re
 	return []request{r.requestFor(ctx, a.Namespace, a.Spec.Subject)}
 }
 
-// created lets no time pass before a person's Approval of a Hydration is bound to its terms.
-func (r *reconciler) created(ctx context.Context, e event.CreateEvent, q workqueue.TypedRateLimitingInterface[request]) {
+// enqueueAtOnce lets no time pass before a person's Approval of a Hydration is bound to its terms.
+func (r *reconciler) enqueueAtOnce(ctx context.Context, e event.CreateEvent, q workqueue.TypedRateLimitingInterface[request]) {
 	if a, _ := e.Object.(*v1alpha1.Approval); !a.Spec.Automatic && a.Spec.Subject.Kind == v1alpha1.HydrationKind {
 		q.Add(r.requestFor(ctx, a.Namespace, a.Spec.Subject))
 	}

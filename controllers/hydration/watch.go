@@ -37,7 +37,9 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the Hydration reconciler to a manager. It receives clusters' events
 // at healthAddress, unless that is "".
-func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, engine *render.Engine, healthAddress string) error {
+func Setup(
+	mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, engine *render.Engine, healthAddress string,
+) error {
 	reader := lookup.Reader{Cache: mgr.GetClient(), Store: s}
 	drafter, err := hydrate.NewDrafter(reader, watcher, engine)
 	if err != nil {
@@ -60,7 +62,11 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 			return nil
 		})).
 		WatchesRawSource(r.listen(mgr, healthAddress)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request](), NewQueue: requeue.FairQueue(r.setOf)}).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			RateLimiter:             requeue.Backoff[reconcile.Request](),
+			NewQueue:                requeue.FairQueue(r.setOf),
+		}).
 		Complete(r)
 }
 
@@ -175,7 +181,8 @@ func (r *reconciler) catalogChanged(ctx context.Context, q queue, was, is *v1alp
 	waker{r.Cache, q, is.Namespace}.by(ctx, index.ByUpstream, is.Name, keep)
 }
 
-// ledgerChanged is catalogChanged for the folders in Git.
+// ledgerChanged wakes the Hydrations whose folder in Git has changed, or all of them if
+// that cannot be told.
 func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
 	if is.Status.Ledger == nil || was.Status.Ledger != nil && was.Status.Ledger.Digest == is.Status.Ledger.Digest {
 		return

@@ -27,7 +27,7 @@ const (
 )
 
 // act writes the children that the survey found wanting.
-func (r *reconciler) act(ctx context.Context, m *memo, s *survey) error {
+func (r *reconciler) act(ctx context.Context, m *expansionCache, s *survey) error {
 	if slices.ContainsFunc(s.apply, func(h *v1alpha1.Hydration) bool { return h.Spec.State == v1alpha1.Absent }) {
 		for _, kind := range m.program.Kinds() {
 			if err := r.inputs.Confirm(ctx, kind, s.apply[0].Namespace); err != nil {

@@ -21,12 +21,12 @@ import (
 type notifier struct {
 	recorder events.EventRecorder
 	sender   *notify.Sender
-	// audiences holds each set's *audience by its key.
-	audiences sync.Map
+	// sets holds each set's *notified by its key.
+	sets sync.Map
 }
 
-// audience is touched only by its set's passes, which never overlap.
-type audience struct {
+// notified is touched only by its set's passes, which never overlap.
+type notified struct {
 	uid types.UID
 	// drafts are those of the plan being written, if it needs people.
 	drafts []string
@@ -42,21 +42,22 @@ func (n *notifier) setUp(mgr manager.Manager, w *conditions.Writer) error {
 	return mgr.Add(n.sender)
 }
 
-func (n *notifier) audienceOf(set *v1alpha1.PackageVariantSet) *audience {
+func (n *notifier) notifiedOf(set *v1alpha1.PackageVariantSet) *notified {
 	key := client.ObjectKeyFromObject(set)
-	stored, _ := n.audiences.Load(key)
-	a, _ := stored.(*audience)
+	stored, _ := n.sets.Load(key)
+	a, _ := stored.(*notified)
 	if a == nil || a.uid != set.UID {
-		a = &audience{uid: set.UID}
-		n.audiences.Store(key, a)
+		a = &notified{uid: set.UID}
+		n.sets.Store(key, a)
 	}
 	return a
 }
 
 // observe notes what the status that is about to be written will not show.
 func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summary, needsPeople bool) {
-	a := n.audienceOf(set)
-	if a.drafts = nil; needsPeople && set.Status.Plan != nil {
+	a := n.notifiedOf(set)
+	a.drafts = nil
+	if needsPeople && set.Status.Plan != nil {
 		for _, site := range summary.Drafted {
 			a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
 		}
@@ -66,7 +67,7 @@ func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summa
 func (n *notifier) stored(before, after conditions.Object) {
 	was, _ := before.(*v1alpha1.PackageVariantSet)
 	set, _ := after.(*v1alpha1.PackageVariantSet)
-	a := n.audienceOf(set)
+	a := n.notifiedOf(set)
 	if a.told == nil {
 		a.told = new(notify.Assume(&was.Status))
 	}
@@ -78,4 +79,4 @@ func (n *notifier) stored(before, after conditions.Object) {
 	}
 }
 
-func (n *notifier) forget(key client.ObjectKey) { n.audiences.Delete(key) }
+func (n *notifier) forget(key client.ObjectKey) { n.sets.Delete(key) }

@@ -42,8 +42,8 @@ type reconciler struct {
 	status *conditions.Writer
 	inputs *inputs.Watcher
 	pacer  requeue.Pacer[reconcile.Request]
-	// memos holds each set's *memo by its key.
-	memos sync.Map
+	// caches holds each set's *expansionCache by its key.
+	caches sync.Map
 
 	notifier notifier
 }
@@ -71,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (r *reconciler) forget(key client.ObjectKey) {
-	r.memos.Delete(key)
+	r.caches.Delete(key)
 	r.notifier.forget(key)
 }
 
@@ -92,7 +92,7 @@ func (r *reconciler) interval(req reconcile.Request, set *v1alpha1.PackageVarian
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
 	}
-	if m := r.memoOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
+	if m := r.cacheOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
 		interval = min(interval, max(m.next.Sub(r.clock.Now()), time.Millisecond))
 	}
 	return interval
@@ -103,7 +103,7 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		return conditions.ErrSuspended
 	}
 	start := time.Now()
-	m, err := r.memo(set)
+	m, err := r.cacheFor(set)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package packagevariantset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,7 +43,7 @@ type survey struct {
 	delete []*v1alpha1.Hydration
 }
 
-func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo) (*survey, error) {
+func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache) (*survey, error) {
 	// Releases are read before children. The other way round, a draft that has
 	// just been pushed would look as if it awaited approval.
 	s := &survey{now: r.clock.Now(), progress: map[string]fleet.Progress{}}
@@ -53,7 +55,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		return nil, err
 	}
 	s.sites = make([]fleet.Site, len(members))
-	answers := newAnswers(r, set)
+	answers := newInputSnapshot(r, set)
 	inFlight, wanted := map[string]write{}, make(map[string]*desired, len(members))
 	pinner := &fleet.Pinner{Set: set, Selector: m.rollback, Wants: m.wants, Fallbacks: m.rollBack, Members: members}
 	for i, member := range members {
@@ -73,7 +75,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		if site.Err != nil {
 			continue
 		}
-		blueprint, err := answers.to(ctx, spec)
+		blueprint, err := answers.blueprint(ctx, spec)
 		if errors.Is(err, blob.ErrMissing) {
 			return nil, err
 		} else if err != nil {
@@ -106,7 +108,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 }
 
 // addNeeds notes what a site's waiting draft takes.
-func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo, s *survey, site *fleet.Site) error {
+func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache, s *survey, site *fleet.Site) error {
 	h := site.Child
 	if !h.Waiting() || m.repos[h.Status.Draft.Repo] == nil {
 		return nil
@@ -151,7 +153,8 @@ func (r *reconciler) approvals(ctx context.Context, set *v1alpha1.PackageVariant
 		return nil, err
 	}
 	single, err := index.Approvals(ctx, r.Cache, set.Namespace, v1alpha1.HydrationKind)
-	return append(whole, slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !gate.Open(a) || r.setOf(ctx, a) != set.Name })...), err
+	single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !gate.Open(a) || r.setOf(ctx, a) != set.Name })
+	return append(whole, single...), err
 }
 
 // addReleases reads what Approvals have released, and what holds up the rest.
@@ -163,7 +166,8 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 	var newest *v1alpha1.Approval
 	failing := ""
 	for _, a := range approvals {
-		if c := a.Status.Counts; gate.Open(a) && !a.Spec.Automatic && c != nil && (c.Waiting > 0 || a.Status.Unverified) && saysMore(a, newest) {
+		blocked := a.Status.Counts != nil && (a.Status.Counts.Waiting > 0 || a.Status.Unverified)
+		if blocked && gate.Open(a) && !a.Spec.Automatic && moreInformative(a, newest) {
 			newest = a
 		}
 		release, err := r.Release(ctx, a)
@@ -179,7 +183,9 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 			for _, entry := range entries {
 				s.progress[entry.Draft] = fleet.Released
 			}
-			if repo, err := r.Repository(ctx, set.Namespace, name); err == nil && name > failing && (repo.Status.Held || repo.Status.Ready().Status != metav1.ConditionTrue) {
+			repo, err := r.Repository(ctx, set.Namespace, name)
+			cannotPush := err == nil && (repo.Status.Held || repo.Status.Ready().Status != metav1.ConditionTrue)
+			if cannotPush && name > failing {
 				failing, s.notes.Push = name, fmt.Sprintf("Repository %q: %s", name, repo.Status.Ready().Message)
 			}
 		}
@@ -191,10 +197,14 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 	return nil
 }
 
-// saysMore prefers the newer Approval, and any to a Reject: one that waits names its vetoes.
-func saysMore(a, b *v1alpha1.Approval) bool {
-	if b != nil && a.Spec.Decision != b.Spec.Decision {
+// moreInformative reports whether a's message is more use than that of b, which may be nil. It
+// prefers the newer Approval, and any to a Reject: one that waits names its vetoes.
+func moreInformative(a, b *v1alpha1.Approval) bool {
+	switch {
+	case b == nil:
+		return true
+	case a.Spec.Decision != b.Spec.Decision:
 		return b.Spec.Decision == v1alpha1.Reject
 	}
-	return b == nil || b.CreationTimestamp.Before(&a.CreationTimestamp) || b.CreationTimestamp.Equal(&a.CreationTimestamp) && a.Name > b.Name
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name)) > 0
 }

@@ -84,11 +84,11 @@ func (r *reconciler) setOf(ctx context.Context, a *v1alpha1.Approval) string {
 
 // forRepository wakes the whole namespace: an expression can name any Repository.
 func (r *reconciler) forRepository(_ context.Context, repo *v1alpha1.Repository) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, _ *memo) bool { return key.Namespace == repo.Namespace })
+	return r.setsWhere(func(key client.ObjectKey, _ *expansionCache) bool { return key.Namespace == repo.Namespace })
 }
 
 func (r *reconciler) forInput(change inputs.Change) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, m *memo) bool {
+	return r.setsWhere(func(key client.ObjectKey, m *expansionCache) bool {
 		if len(change.Objects) == 0 {
 			return slices.Contains(m.program.Kinds(), change.Kind)
 		}
@@ -117,13 +117,13 @@ func (r *reconciler) forReaders(ctx context.Context, change inputs.Change) []rec
 	return requests
 }
 
-// setsWhere looks at memos. A set that has none yet has not read anything, so
+// setsWhere looks at the caches. A set that has none yet has not read anything, so
 // it cannot miss the event.
-func (r *reconciler) setsWhere(keep func(client.ObjectKey, *memo) bool) []reconcile.Request {
+func (r *reconciler) setsWhere(keep func(client.ObjectKey, *expansionCache) bool) []reconcile.Request {
 	var requests []reconcile.Request
-	for k, v := range r.memos.Range {
+	for k, v := range r.caches.Range {
 		key, _ := k.(client.ObjectKey)
-		if m, _ := v.(*memo); keep(key, m) {
+		if m, _ := v.(*expansionCache); keep(key, m) {
 			requests = append(requests, reconcile.Request{NamespacedName: key})
 		}
 	}

@@ -104,7 +104,8 @@ func (r *reconciler) author(ctx context.Context, repo *v1alpha1.Repository) (git
 		author.Sign, err = signature.NewSigner(secret)
 	}
 	if err != nil {
-		return author, problem.Retry(v1alpha1.PushFailedReason, "nothing is pushed without the signing key %q: %w", policy.SigningSecretRef.Name, err)
+		return author, problem.Retry(v1alpha1.PushFailedReason,
+			"nothing is pushed without the signing key %q: %w", policy.SigningSecretRef.Name, err)
 	}
 	return author, nil
 }

@@ -104,7 +104,9 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 // confirm counts the votes again, with the Approvals, the sets and the
 // Repository as the API server has them now. It is the point of no return. behind is set
 // if a set has yet to see the tip.
-func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, released releases) (changes []publish.Change, behind bool, err error) {
+func (r *reconciler) confirm(
+	ctx context.Context, repo *v1alpha1.Repository, released releases,
+) (changes []publish.Change, behind bool, err error) {
 	var (
 		current   v1alpha1.Repository
 		sets      v1alpha1.PackageVariantSetList
@@ -135,13 +137,13 @@ func (r *reconciler) confirm(ctx context.Context, repo *v1alpha1.Repository, rel
 			}
 		}
 	}
-	var ballots []*v1alpha1.Approval
+	var counted []*v1alpha1.Approval
 	for i := range approvals.Items {
 		if a := &approvals.Items[i]; released.approvals[a.UID] || a.Spec.Decision == v1alpha1.Reject {
-			ballots = append(ballots, a)
+			counted = append(counted, a)
 		}
 	}
-	votes, err := r.Votes(ctx, ballots, policy.Subjects{Sets: active, Sites: sites})
+	votes, err := r.Votes(ctx, counted, policy.Subjects{Sets: active, Sites: sites})
 	if err == nil {
 		err = lookup.Verify(ctx, r.live, votes)
 	}

@@ -17,5 +17,6 @@ func (r *reconciler) serve(mgr manager.Manager, options serve.Options) error {
 		return err
 	}
 	r.port = port
-	return mgr.Add(&manager.Server{Name: "files", Listener: port, Server: serve.NewServer(port, r.Reader, r.remotes.FetchPackage), ShutdownTimeout: new(time.Second)})
+	server := serve.NewServer(port, r.Reader, r.remotes.FetchPackage)
+	return mgr.Add(&manager.Server{Name: "files", Listener: port, Server: server, ShutdownTimeout: new(time.Second)})
 }

@@ -55,7 +55,9 @@ func (r *reconciler) place(ctx context.Context, released releases, changes []pub
 }
 
 // handovers returns what neighbours want of the objects that c takes out of one folder.
-func (r *reconciler) handovers(ctx context.Context, c *publish.Change, from v1alpha1.Downstream, neighbours []site.Neighbour, l *ledger.Ledger) ([]site.Handover, error) {
+func (r *reconciler) handovers(
+	ctx context.Context, c *publish.Change, from v1alpha1.Downstream, neighbours []site.Neighbour, l *ledger.Ledger,
+) ([]site.Handover, error) {
 	neighbours = slices.DeleteFunc(neighbours, func(n site.Neighbour) bool { return slices.Contains(c.Paths(), n.Path) })
 	if len(neighbours) == 0 {
 		return nil, nil
@@ -105,9 +107,10 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 	// A blueprint that cannot be had has no digest, here as in the Hydration's status.
 	source, _, _ := r.Source(ctx, h.Namespace, h.Spec.Upstream)
 	other.Hydration, other.Refused = h.Name, h.Status.RefusedOutput
-	objects := recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+	get := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		return r.inputs.Get(ctx, kind, h.Namespace, name)
-	})
+	}
+	objects := recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, get)
 	other.Unanswered = !site.Answered(h, source.Digest, objects)
 	digest := draft.Pending(h)
 	if digest == "" {

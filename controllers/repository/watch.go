@@ -40,7 +40,9 @@ const (
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the Repository reconciler to a manager.
-func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, files serve.Options, webhookAddress string) error {
+func Setup(
+	mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher, files serve.Options, webhookAddress string,
+) error {
 	r := &reconciler{
 		clock:  clk,
 		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
@@ -124,7 +126,8 @@ func (r *reconciler) askedBySet(_ context.Context, set *v1alpha1.PackageVariantS
 func (r *reconciler) askedByHydration(ctx context.Context, h *v1alpha1.Hydration) []string {
 	var names []string
 	source, _, _ := r.Source(ctx, h.Namespace, h.Spec.Upstream)
-	if source.Want != catalog.WantOf(h.Spec.Upstream) || h.Annotations[v1alpha1.ReconcileRequestAnnotation] != h.Status.LastHandledReconcileAt {
+	requested := h.Annotations[v1alpha1.ReconcileRequestAnnotation] != h.Status.LastHandledReconcileAt
+	if requested || source.Want != catalog.WantOf(h.Spec.Upstream) {
 		names = append(names, h.Spec.Upstream.Repo)
 	}
 	if to := h.Spec.Downstream; h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting {

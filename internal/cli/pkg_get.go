@@ -67,7 +67,7 @@ It takes the right to read Repositories, and no Git credentials.`,
 				return err
 			}
 			out := cmd.OutOrStdout()
-			fetched := s.Pin(from)
+			fetched := s.Record(from)
 			content := "commit"
 			if fetched.Commit == "" {
 				content = "digest"

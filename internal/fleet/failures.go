@@ -39,7 +39,8 @@ func (c causes) add(site Site, reason, message string) {
 		c[key] = &v1alpha1.Failure{Reason: reason, Message: text.Line(message, maxMessage)}
 	}
 	f := c[key]
-	if f.Count++; len(f.Targets) < maxTargets {
+	f.Count++
+	if len(f.Targets) < maxTargets {
 		f.Targets = append(f.Targets, text.Line(site.Target, 512))
 	}
 }

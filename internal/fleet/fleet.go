@@ -198,7 +198,8 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s",
 			say(fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all), s.needs(), notes.Approval))
 	case c.Scheduled > 0:
-		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all), notes.Freeze, notes.Approval))
+		approved := fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all)
+		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Freeze, notes.Approval))
 	case c.Failed > 0 && s.retrying:
 		err = problem.Wait(s.failureReason(), "%s", say())
 	case c.Failed > 0:

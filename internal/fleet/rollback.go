@@ -32,7 +32,8 @@ func BeforeLastChange(children []*v1alpha1.Hydration) map[string]string {
 			if !together(last, history[i:]) {
 				continue
 			}
-			if commits[h.Name] = ""; i+1 < len(history) {
+			commits[h.Name] = ""
+			if i+1 < len(history) {
 				commits[h.Name] = history[i+1].Commit
 			}
 		}
@@ -52,7 +53,9 @@ func beforePin(h *v1alpha1.Hydration) []v1alpha1.Publication {
 // together reports whether the newest publications of two histories are one change.
 func together(last, other []v1alpha1.Publication) bool {
 	a, b := last[0], other[0]
-	if a.Time.Equal(&b.Time) && a.Commit == b.Commit || slices.ContainsFunc(a.Plans, func(plan string) bool { return slices.Contains(b.Plans, plan) }) {
+	sameCommit := a.Time.Equal(&b.Time) && a.Commit == b.Commit
+	samePlan := slices.ContainsFunc(a.Plans, func(plan string) bool { return slices.Contains(b.Plans, plan) })
+	if sameCommit || samePlan {
 		return true
 	}
 	// A site that only catches up, as after a rollback of its own, is alone in that.
@@ -71,7 +74,8 @@ func Fallbacks(sites []Site, names []string) map[string]string {
 	for _, site := range sites {
 		if h := site.Last; h != nil && wanted.Has(h.Name) && len(beforePin(h)) > 1 {
 			earlier := beforePin(h)[1:]
-			i := slices.IndexFunc(earlier, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy || p.Health == "" })
+			wasWell := func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy || p.Health == "" }
+			i := slices.IndexFunc(earlier, wasWell)
 			commits[h.Name] = earlier[max(i, 0)].Commit
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -26,11 +27,14 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 	s.Keeps = keeps(h)
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
 	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
-		s.Draft, s.Blueprint, s.Brings = d.Digest, d.Blueprint, d.Brings
+		s.Draft, s.Blueprint, s.Brings, s.From = d.Digest, d.Blueprint, d.Brings, d.From
 		s.Approved, s.Released = progress[d.Digest] != Unapproved, progress[d.Digest] == Released
 		if d.Time != nil {
 			s.Drafted = d.Time.Time
 		}
+	}
+	if !s.Unknown && h.Phase() == v1alpha1.PhasePublished && h.Status.Drift == nil {
+		s.Matches = blob.Short(h.Status.Blueprint, v1alpha1.ShortDigest)
 	}
 	if history := h.Status.History; len(history) > 0 {
 		s.Present, s.Suspect, s.History = versionOf(history[0]), suspect(h), history
@@ -73,8 +77,11 @@ func Proves(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
 		h.Status.Health == nil || h.Status.Health.State != v1alpha1.HealthHealthy || len(h.Status.History) == 0 {
 		return false
 	}
-	ended := set.Status.LastRollout
-	return set.Status.Rollout == nil && ended == nil || set.Status.Rollout != nil && !h.Status.History[0].Time.Before(&set.Status.Rollout.Since)
+	if current := set.Status.Rollout; current != nil {
+		return !h.Status.History[0].Time.Before(&current.Since)
+	}
+	// A set that knows of no rollout may have lost its status in the middle of one.
+	return set.Status.LastRollout == nil
 }
 
 // keeps names the conflicts in which h has kept what Git held.
@@ -106,7 +113,7 @@ func versionOf(p v1alpha1.Publication) rollout.Version {
 }
 
 // suspect returns the version that h's pin undoes, or else the failed one that
-// its present version is to mend.
+// its present version is to fix.
 func suspect(h *v1alpha1.Hydration) rollout.Version {
 	pinned := h.Pin() != nil
 	for i, p := range h.Status.History {

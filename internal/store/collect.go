@@ -60,8 +60,9 @@ func (s *Store) collect(ctx context.Context, own Roots, retention time.Duration)
 	// One statement, so that no listing outlives its files. What was put again
 	// in the meantime stays.
 	return len(unreached), s.transact(ctx, true, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM blobs WHERE digest IN (SELECT value FROM `+table+`) AND stored < $2`, //nolint:gosec // table is a constant.
-			jsonList(slices.Collect(maps.Keys(unreached))), cutoff)
+		//nolint:gosec // table is a constant.
+		query := `DELETE FROM blobs WHERE digest IN (SELECT value FROM ` + table + `) AND stored < $2`
+		_, err := tx.ExecContext(ctx, query, jsonList(slices.Collect(maps.Keys(unreached))), cutoff)
 		return err
 	})
 }
@@ -70,10 +71,12 @@ func (s *Store) collect(ctx context.Context, own Roots, retention time.Duration)
 func (s *Store) exchange(ctx context.Context, own Roots) (oldest time.Time, roots []string, err error) {
 	oldest = own.Listed
 	err = s.transact(ctx, true, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM roots WHERE scope = $1 OR listed < $2`, own.Scope, own.Listed.Add(-absence).Unix()); err != nil {
+		expired := own.Listed.Add(-absence).Unix()
+		if _, err := tx.ExecContext(ctx, `DELETE FROM roots WHERE scope = $1 OR listed < $2`, own.Scope, expired); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO roots VALUES ($1, $2, $3)`, own.Scope, own.Listed.Unix(), jsonList(own.Digests)); err != nil {
+		const insert = `INSERT INTO roots VALUES ($1, $2, $3)`
+		if _, err := tx.ExecContext(ctx, insert, own.Scope, own.Listed.Unix(), jsonList(own.Digests)); err != nil {
 			return err
 		}
 		rows, err := tx.QueryContext(ctx, `SELECT listed, digests FROM roots`)

@@ -44,7 +44,8 @@ func (s *Store) batch(ctx context.Context, digests []string) (batch [][]byte, _ 
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
 	table, ordered := s.list()
-	rows, err := s.db.QueryContext(ctx, `SELECT data FROM `+table+` LEFT JOIN blobs ON digest = value`+ordered, jsonList(digests)) //nolint:gosec // Both are constants.
+	query := `SELECT data FROM ` + table + ` LEFT JOIN blobs ON digest = value` + ordered //nolint:gosec // Both are constants.
+	rows, err := s.db.QueryContext(ctx, query, jsonList(digests))
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,8 @@ func (s *Store) migrate(ctx context.Context) error {
 				_, err = tx.ExecContext(ctx, `INSERT INTO sluice VALUES ($1, $2)`, SchemaVersion, s.epoch)
 			}
 		} else if err == nil && version != SchemaVersion {
-			err = fmt.Errorf("its schema has version %d, and this release reads %d: upgrade Sluice, or empty the store", version, SchemaVersion)
+			err = fmt.Errorf("its schema has version %d, and this release reads %d: upgrade Sluice, or empty the store",
+				version, SchemaVersion)
 		}
 		return err
 	})

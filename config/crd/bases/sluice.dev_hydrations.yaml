@@ -1084,6 +1084,12 @@ spec:
                       same, and so do the Approvals, if a lost draft is rebuilt from later inputs.
                     maxLength: 32
                     type: string
+                  from:
+                    description: |-
+                      from is a short digest of the blueprint and the inputs that the draft replaces. A
+                      canary whose folder was edited proves a change only for drafts from the same.
+                    maxLength: 8
+                    type: string
                   needs:
                     description: |-
                       needs is set when automatic approval is not enough: Person takes a

@@ -17,7 +17,9 @@ import (
 //
 // behind is set if a draft has its turn only by what Git held earlier. A commit since
 // may have undone the canary, so the set has to decide again.
-func Confirm(changes map[string]publish.Change, sites map[string]Candidate, votes []*Vote, l *ledger.Ledger, now time.Time) (confirmed []publish.Change, behind bool) {
+func Confirm(
+	changes map[string]publish.Change, sites map[string]Candidate, votes []*Vote, l *ledger.Ledger, now time.Time,
+) (confirmed []publish.Change, behind bool) {
 	tallies := Count(sites, votes, now)
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]
@@ -63,19 +65,24 @@ func (s Candidate) place(d *draft.Draft, l *ledger.Ledger) *lock.Rollout {
 	drafted := s.Status.Draft.Time.UTC()
 	place := &lock.Rollout{
 		Since: s.Set.Status.Rollout.Since.UTC(), Drafted: drafted, Planned: drafted,
-		Checked: s.Spec.Health != nil, Brings: s.Status.Draft.Brings,
+		Checked: s.Spec.Health != nil, Brings: s.Status.Draft.Brings, From: s.Status.Draft.From,
 	}
 	if s.InTurn {
 		place.Planned = s.Planned
 	}
-	f := l.PublishedBy(s.Hydration)
-	if f == nil || f.Record.Rollout == nil || f.Record.Rollout.Since.Before(place.Since) {
-		return place
+	if f := l.PublishedBy(s.Hydration); f != nil {
+		keepsEdits := d.Write != nil && d.Write.Render != ""
+		place.FollowUp = f.Record.Rollout != nil && !f.Record.Rollout.Since.Before(place.Since)
+		place.Undone = keepsEdits && s.mayBeUndone(f)
 	}
-	// Without a history, nobody can say that an edit was harmless.
-	harmless := !f.Edited() || len(s.Status.History) > 0 && !s.Status.History[0].Undone
-	keepsEdits := d.Write != nil && d.Write.Render != ""
-	place.FollowUp = true
-	place.Undone = keepsEdits && (f.Record.Rollout.Undone || !harmless)
 	return place
+}
+
+// mayBeUndone reports whether the edits of f, the site's folder, may hide a publication.
+// Where neither the history nor the lock can tell, they may.
+func (s Candidate) mayBeUndone(f *ledger.Folder) bool {
+	if f.Edited() && (len(s.Status.History) == 0 || s.Status.History[0].Undone) {
+		return true
+	}
+	return f.Lock.Render != "" && (f.Record.Rollout == nil || f.Record.Rollout.Undone)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Settle is how long a Hydration may be missing from a cache before an Approval
+// CacheGrace is how long a Hydration may be missing from a cache before an Approval
 // takes it for deleted.
-const Settle = time.Minute
+const CacheGrace = time.Minute
 
 // The bounds of an Approval's status.loosened.
 const (
@@ -56,7 +56,8 @@ func Judge(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, no
 	} else {
 		v.judgeApproval(vote, sites, tallies, now)
 	}
-	if v.expired = vote.expired(now) && v.Counts.Published < v.Counts.Drafts; v.expired {
+	v.expired = vote.expired(now) && v.Counts.Published < v.Counts.Drafts
+	if v.expired {
 		v.Counts.Waiting += v.Counts.Scheduled + v.Counts.Released
 		v.Counts.Scheduled, v.Counts.Released, v.Release, v.Spent = 0, 0, nil, true
 	}
@@ -87,7 +88,8 @@ func (v *Verdict) judgeApproval(vote *Vote, sites map[string]Candidate, tallies 
 		default:
 			v.Counts.Released++
 			d := site.Status.Draft
-			release.Drafts[d.Repo] = append(release.Drafts[d.Repo], Entry{Hydration: site.Name, Draft: d.Digest, Sequence: d.Sequence, Removal: entry.Removal})
+			released := Entry{Hydration: site.Name, Draft: d.Digest, Sequence: d.Sequence, Removal: entry.Removal}
+			release.Drafts[d.Repo] = append(release.Drafts[d.Repo], released)
 			for _, a := range tally.Releasing() {
 				approvals[a.UID] = true
 			}
@@ -97,7 +99,7 @@ func (v *Verdict) judgeApproval(vote *Vote, sites map[string]Candidate, tallies 
 		release.Approvals = slices.Sorted(maps.Keys(approvals))
 		v.Release = &release
 	}
-	young := now.Sub(vote.CreationTimestamp.Time) < Settle
+	young := now.Sub(vote.CreationTimestamp.Time) < CacheGrace
 	v.Spent = v.Counts.Waiting == 0 && v.Release == nil && (!unseen || !young)
 }
 
@@ -150,7 +152,8 @@ func (v *Verdict) waits(vote *Vote, entry Entry, site Candidate, tally *Tally) b
 	default:
 		obstacle = tally.obstacle()
 		for _, term := range vote.loosened(entry, site) {
-			if term = text.Line(term, maxTerm); len(v.Loosened) < maxLoosened && !slices.Contains(v.Loosened, term) {
+			term = text.Line(term, maxTerm)
+			if len(v.Loosened) < maxLoosened && !slices.Contains(v.Loosened, term) {
 				v.Loosened = append(v.Loosened, term)
 			}
 		}
@@ -206,7 +209,8 @@ func (v *Verdict) Ready() (reason, message string, err error) {
 	case v.reject && v.Spent:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "nothing is left to veto")
 	case v.reject:
-		return v1alpha1.RejectedReason, "vetoes " + text.Count(v.vetoed, "waiting draft") + ", and the same changes if they are drafted again; " +
+		return v1alpha1.RejectedReason, "vetoes " + text.Count(v.vetoed, "waiting draft") +
+			", and the same changes if they are drafted again; " +
 			"until it is deleted, any other draft of its sites takes a person's Approval", nil
 	case c.Released > 0:
 		return "", "", problem.Wait(v1alpha1.PublishingReason, "released %s", text.Count(c.Released, "draft"))

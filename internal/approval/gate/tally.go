@@ -55,6 +55,8 @@ func Count(sites map[string]Candidate, votes []*Vote, now time.Time) map[string]
 func (t *Tally) reject(v *Vote) {
 	entry, listed := v.selected(t.Site.Name)
 	switch {
+	case v.Orphaned && v.refusesChange(t.Site.Status.Draft.Change):
+		t.veto = v
 	case v.Lost && v.about(t.Site), listed && v.vetoes(entry, t.Site):
 		t.veto = v
 	case v.binds(t.Site) && t.later(v):
@@ -131,7 +133,8 @@ func WantAutomatic(entries []Entry, tallies map[string]*Tally) bool {
 // obstacle says why the draft is not approved.
 func (t *Tally) obstacle() string {
 	if t.veto != nil {
-		return strings.TrimSuffix(fmt.Sprintf("rejected by %s in Approval %s: %s", t.veto.Spec.Approver, t.veto.Name, t.veto.Spec.Comment), ": ")
+		message := fmt.Sprintf("rejected by %s in Approval %s: %s", t.veto.Spec.Approver, t.veto.Name, t.veto.Spec.Comment)
+		return strings.TrimSuffix(message, ": ")
 	}
 	if t.Site.suspended() {
 		return "the set is suspended"

@@ -113,7 +113,8 @@ func (p *Plan) Describe() (lines []string) {
 		lines = append(lines, "The rollout goes on without proof from the suspended "+text.Names(t.Excused, len(t.Excused))+".")
 	}
 	if len(t.Unchecked) > 0 {
-		lines = append(lines, "The health check of "+text.Names(t.Unchecked, len(t.Unchecked))+" is gone since this rollout reached it, so a failure there goes unseen.")
+		names := text.Names(t.Unchecked, len(t.Unchecked))
+		lines = append(lines, "The health check of "+names+" is gone since this rollout reached it, so a failure there goes unseen.")
 	}
 	return lines
 }

@@ -21,6 +21,9 @@ type Vote struct {
 	// Lost is set if Plan may be one that the store has lost. A Reject then vetoes the
 	// whole subject, since nobody can tell which drafts it meant.
 	Lost bool
+	// Orphaned is set for a Reject whose subject is gone. The same folders can come back under
+	// another name, so it counts for the drafts of every subject.
+	Orphaned bool
 	// Unverified says why the approver's name cannot be trusted. Such a vote can
 	// still veto.
 	Unverified string
@@ -28,6 +31,8 @@ type Vote struct {
 	Unenforced bool
 
 	selector labels.Selector
+	// changes holds those of Entries, once refusesChange has needed them.
+	changes map[string]bool
 	// fleetTerms holds the loosened terms that concern all sites of a set.
 	fleetTerms map[*v1alpha1.PackageVariantSet][]string
 }
@@ -85,6 +90,17 @@ func (v *Vote) vetoes(entry Entry, site Candidate) bool {
 	return entry.is(d) || d != nil && entry.Change != "" && d.Change == entry.Change
 }
 
+// refusesChange reports whether a Reject has a change among its entries, whoever drafted it.
+func (v *Vote) refusesChange(change string) bool {
+	if v.changes == nil {
+		v.changes = map[string]bool{}
+		for _, entry := range v.Entries {
+			v.changes[entry.Change] = !entry.Spared
+		}
+	}
+	return change != "" && v.changes[change]
+}
+
 // binds reports whether a Reject leaves the site's waiting draft to a person. That draft
 // may hold what was refused, along with something else.
 func (v *Vote) binds(site Candidate) bool {
@@ -93,6 +109,8 @@ func (v *Vote) binds(site Candidate) bool {
 	}
 	entry, listed := v.Plan.entry(site.Name)
 	switch {
+	case v.Orphaned:
+		return slices.Contains(v.Plan.Refused, upgrade(site.Hydration)) && v.selector.Matches(site.labels())
 	case !listed: // It is new, or could not be drafted then.
 		return v.about(site) && v.selector.Matches(site.labels())
 	case !v.selector.Matches(labels.Set(entry.Labels)):

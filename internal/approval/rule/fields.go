@@ -38,7 +38,8 @@ var withFields = sync.OnceValues(func() (*cel.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	return env.Extend(cel.CustomTypeProvider(changeFields{env.CELTypeProvider()}), cel.Variable("changes", cel.ListType(cel.ObjectType(changeType))))
+	changes := cel.Variable("changes", cel.ListType(cel.ObjectType(changeType)))
+	return env.Extend(cel.CustomTypeProvider(changeFields{env.CELTypeProvider()}), changes)
 })
 
 // checkFields finds a misspelled field of a change. A rule runs on maps, where

@@ -56,7 +56,8 @@ func firstMoment(reading time.Time, zone *time.Location) time.Time {
 		return t
 	}
 	change, _ := t.In(zone).ZoneBounds()
-	if t = reading.Add(-current); t.Before(change) {
+	t = reading.Add(-current)
+	if t.Before(change) {
 		return change.UTC()
 	}
 	return t

@@ -24,7 +24,8 @@ func (d *decider) adopt(p *proposal, here *ledger.Folder, c content) (content, e
 			return d.takeOver(p, here, theirs, c)
 		}
 		if name := steering(theirs); name != "" {
-			p.need(v1alpha1.NeedsAllowDeletions, fmt.Sprintf("it replaces all files, and without %q Flux may rename or prune objects", name))
+			p.need(v1alpha1.NeedsAllowDeletions,
+				fmt.Sprintf("it replaces all files, and without %q Flux may rename or prune objects", name))
 		}
 	}
 	ours, err := d.get.Files(c.output)

@@ -278,7 +278,8 @@ func (d *decider) noteDrift(local *ledger.Folder) {
 		status.Drift = nil
 		return
 	case local.Edit != nil:
-		status.Drift = &v1alpha1.DriftStatus{Commit: local.Edit.Commit, Author: local.Edit.Author, Time: new(metav1.NewTime(local.Edit.Time))}
+		edit := local.Edit
+		status.Drift = &v1alpha1.DriftStatus{Commit: edit.Commit, Author: edit.Author, Time: new(metav1.NewTime(edit.Time))}
 	case status.Drift == nil:
 		status.Drift = &v1alpha1.DriftStatus{}
 	}

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -155,7 +154,8 @@ func (d *decider) propose(repo string) *proposal {
 		p.Leave = append(p.Leave, Leave{f.Path, f.Version()})
 		// A move within a repository leaves no copy, which its site might read too.
 		moves := d.Want != nil && repo == d.h.Spec.Downstream.Repo
-		if p.Orphan = d.h.Spec.DeletionPolicy == v1alpha1.DeletionOrphan && !moves; p.Orphan {
+		p.Orphan = d.h.Spec.DeletionPolicy == v1alpha1.DeletionOrphan && !moves
+		if p.Orphan {
 			p.need(v1alpha1.NeedsPerson, "it gives up a folder")
 		} else {
 			p.need(v1alpha1.NeedsAllowDeletions, "it removes a folder")
@@ -219,7 +219,9 @@ func (d *decider) leave() (*proposal, error) {
 // carried, which may be nil, move with the folder.
 func (d *decider) checkLeave(p *proposal, carried *ledger.Folder) error {
 	for _, path := range p.freed() {
-		if f := d.Ledgers[p.Repo].Folder(path); f != carried && d.drifted(f) && d.h.Spec.DriftPolicy != v1alpha1.DriftRevert || f.Problem != "" {
+		f := d.Ledgers[p.Repo].Folder(path)
+		losesEdits := f != carried && d.drifted(f) && d.h.Spec.DriftPolicy != v1alpha1.DriftRevert
+		if losesEdits || f.Problem != "" {
 			return problem.Stall(v1alpha1.FolderEditedReason,
 				"%q was edited in Git and is not removed: delete the folder yourself, or set deletionPolicy to orphan", path)
 		}
@@ -269,76 +271,5 @@ func (d *decider) publish() (*proposal, error) {
 	case c.output != local.Lock.Previous.Files:
 		p.need(v1alpha1.NeedsPerson, "it discards any edits that were merged after that version")
 	}
-	return p, d.weigh(p, here)
-}
-
-func (d *decider) checkOwnership(here *ledger.Folder, freed []string) error {
-	to := d.h.Spec.Downstream
-	l := d.Ledgers[to.Repo]
-	if err := l.Obstacle(to.Package, freed); err != nil {
-		return problem.Stall(v1alpha1.NotOwnedReason, "%w: mend that in Git, or choose another path", err)
-	}
-	foreign := l.ForeignFile(to.Package)
-	const advice = "choose another path, or set adoptionPolicy to adoptExisting"
-	switch {
-	case here.OwnedBy(d.owner), here == nil && foreign == "":
-		return nil
-	case here != nil && here.Lock != nil && d.Active(here.Lock.Owner):
-		return problem.Stall(v1alpha1.NotOwnedReason, "%q belongs to Hydration %s, which has to move away first", to.Package, here.Lock.Owner)
-	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting && here == nil:
-		return problem.Pend("waiting for Repository %q to read %q", to.Repo, to.Package)
-	case d.h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting:
-		return nil
-	case here != nil && here.Lock != nil:
-		return problem.Stall(v1alpha1.NotOwnedReason, "%q belongs to Hydration %s: %s", to.Package, here.Lock.Owner, advice)
-	}
-	return problem.Stall(v1alpha1.NotOwnedReason, "%q holds files that Sluice did not write, such as %q: %s", to.Package, foreign, advice)
-}
-
-// weigh finds what the write needs beyond the quorum.
-func (d *decider) weigh(p *proposal, here *ledger.Folder) error {
-	published := d.h.Status.Published
-	if here == nil {
-		if others := d.Ledgers[p.Repo].Pruned(p.Write.Path); len(others) > 0 {
-			p.need(v1alpha1.NeedsAllowDeletions, "its site's folder is gone, and the cluster will prune what does not come back with it: "+text.Names(others, len(others)))
-		}
-		if published != nil && published.Output != "" && published.Repo == p.Repo {
-			p.need(v1alpha1.NeedsPerson, "the folder that it published is gone from the Repository's branch and directory")
-		}
-		return nil
-	}
-	switch {
-	case here.Lock == nil && here.Files == p.Write.Output: // Only the lock is added.
-	case here.Lock == nil:
-		p.need(v1alpha1.NeedsPerson, "it replaces all files of a folder that Sluice did not write")
-	case !here.OwnedBy(d.owner):
-		p.need(v1alpha1.NeedsPerson, "it takes the folder from Hydration "+here.Lock.Owner.String())
-	case published == nil || published.Digest != here.Lock.Draft:
-		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
-	}
-	// Without its object, an optional injection point falls back to the
-	// blueprint's example values.
-	for _, was := range here.Injected {
-		kept := slices.ContainsFunc(d.Want.Inputs.Injected, func(is lock.Injected) bool { return is.Object == was })
-		if i := slices.IndexFunc(d.Want.Missing, func(m lock.Object) bool { return m.Kind == was.Kind }); i >= 0 && !kept {
-			p.need(v1alpha1.NeedsPerson, fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
-		}
-	}
-	if p.Write.Tagged {
-		return nil // Each site weighs what a blueprint's change means to it.
-	}
-	gone, err := removed(d.get, here.Files, p.Write.Output)
-	if err != nil {
-		return err
-	}
-	guarded := gone.guarded
-	if !here.OwnedBy(d.owner) {
-		guarded = gone.all
-	}
-	if len(guarded) > 0 {
-		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(guarded, len(guarded)))
-	}
-	p.prunes = gone.prunes
-	p.undoesRollout = p.Covered && d.h.Pin() != nil
-	return nil
+	return p, d.addNeeds(p, here)
 }

@@ -80,20 +80,22 @@ func (d *decider) checkEmptied(p *proposal, local *ledger.Folder, next string) e
 		note(pastOfFile(file, &l.Inputs, &d.Want.Inputs, vanished), file.Name, file.State, "delete the file from the blueprint")
 	}
 	for _, in := range inputs {
-		note(pastOfInput(in, &l.Inputs, &d.Want.Inputs), in.Name(), in.State, wayOn(in))
+		note(pastOfInput(in, &l.Inputs, &d.Want.Inputs), in.Name(), in.State, remedy(in))
 	}
 	switch {
 	case len(emptied) > 1:
-		return problem.Stall(v1alpha1.EmptiedReason, "%s (the first of %d): restore it, or if that is meant, %s", emptied[0], len(emptied), ways[0])
+		return problem.Stall(v1alpha1.EmptiedReason,
+			"%s (the first of %d): restore it, or if that is meant, %s", emptied[0], len(emptied), ways[0])
 	case len(emptied) == 1:
 		return problem.Stall(v1alpha1.EmptiedReason, "%s: restore it, or if that is meant, %s", emptied[0], ways[0])
 	case len(doubtful) > 0:
-		p.need(v1alpha1.NeedsPerson, "nothing usable is in "+text.Names(doubtful, len(doubtful))+", and the folder's lock does not say whether that is new")
+		p.need(v1alpha1.NeedsPerson, "nothing usable is in "+text.Names(doubtful, len(doubtful))+
+			", and the folder's lock does not say whether that is new")
 	}
 	return nil
 }
 
-func wayOn(in recipe.Input) string {
+func remedy(in recipe.Input) string {
 	switch {
 	case in.Values:
 		return "remove it from helm.valuesFrom"
@@ -205,7 +207,8 @@ func (d *decider) checkEmptiedEdit(local *ledger.Folder) error {
 		had, _ := manifest.Read(name, published)
 		has, err := manifest.Read(name, files[name])
 		if err == nil && len(had.Objects) > 0 && len(has.Objects) == 0 {
-			return problem.Stall(v1alpha1.FolderEditedReason, "%s of %q was edited in Git, and now %s: restore it, or if that is meant, delete the file",
+			return problem.Stall(v1alpha1.FolderEditedReason,
+				"%s of %q was edited in Git, and now %s: restore it, or if that is meant, delete the file",
 				name, local.Path, usable.Objects(files[name], 0))
 		}
 	}

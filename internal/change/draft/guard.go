@@ -135,7 +135,7 @@ func isGuarded(o *manifest.Object) bool {
 	return keep || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
 }
 
-// mayBeGuarded is isGuarded for a file that does not parse.
+// mayBeGuarded reports whether a file that does not parse may hold a guarded object.
 func mayBeGuarded(data []byte) bool {
 	mentions := func(id manifest.ID) bool { return bytes.Contains(data, []byte(id.Kind)) }
 	return slices.ContainsFunc(guardedKinds, mentions) || bytes.Contains(data, []byte(resourcePolicy))

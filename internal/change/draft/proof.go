@@ -22,7 +22,7 @@ func (d *decider) judgeEdits(f *ledger.Folder) {
 	case !f.Edited():
 		present.Edited, present.Undone = "", false
 	case present.Edited != edited:
-		// An edit of a failing site may be what mends it, and no other site has that edit.
+		// An edit of a failing site may be what fixes it, and no other site has that edit.
 		// After a follow-up, an edit may undo an earlier publication that the lock no longer names.
 		followUp := f.Record.Rollout != nil && f.Record.Rollout.FollowUp
 		present.Edited = edited

@@ -30,7 +30,8 @@ func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
 		}
 		commit = lastHolding(h, l, i)
 	default:
-		if commit = previous(h, l); commit == "" {
+		commit = previous(h, l)
+		if commit == "" {
 			return problem.Stall(v1alpha1.NothingToRestoreReason, "it has no previous version")
 		}
 	}
@@ -78,7 +79,8 @@ func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want
 		f = owned[0]
 	}
 	if f == nil || f.Lock == nil || f.Problem != "" {
-		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
+		return nil, problem.Stall(v1alpha1.NothingToRestoreReason,
+			"commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
 	}
 	l, err := readLock(f, get)
 	if err != nil {
@@ -114,6 +116,9 @@ func (d *decider) covered(here *ledger.Folder, output string) bool {
 	// Further back, each step must have been allowed, and must lose no one's edits.
 	status := &d.h.Status
 	i := slices.IndexFunc(status.History, func(p v1alpha1.Publication) bool { return p.Commit == status.Rollback.Commit })
-	return i > 0 && output == d.Want.Exact && here.Lock.Render == "" && status.Published != nil && status.Published.Digest == here.Lock.Draft &&
-		!slices.ContainsFunc(status.History[:i], func(p v1alpha1.Publication) bool { return !p.Restorable })
+	current := status.Published != nil && status.Published.Digest == here.Lock.Draft
+	if i <= 0 || !current || output != d.Want.Exact || here.Lock.Render != "" {
+		return false
+	}
+	return !slices.ContainsFunc(status.History[:i], func(p v1alpha1.Publication) bool { return !p.Restorable })
 }

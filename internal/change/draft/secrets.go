@@ -171,7 +171,8 @@ func secretsOfChart(files tree.Files) (names []string) {
 	output, _ := blueprint.Render(context.Background(), render.Variant{Helm: &render.Helm{AllowRandom: true}})
 	objects, _ := manifest.Objects(output.Files)
 	inFiles := func(value string) bool {
-		return len(value) >= manifest.MinSecretBytes && slices.ContainsFunc(files.Paths(), func(name string) bool { return bytes.Contains(files[name], []byte(value)) })
+		holds := func(name string) bool { return bytes.Contains(files[name], []byte(value)) }
+		return len(value) >= manifest.MinSecretBytes && slices.ContainsFunc(files.Paths(), holds)
 	}
 	for _, o := range objects {
 		if o.IsPlainSecret() && slices.ContainsFunc(o.SecretValues(), inFiles) {

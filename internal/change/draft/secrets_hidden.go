@@ -55,7 +55,8 @@ func isLiteral(value any) bool {
 	if !isText {
 		return value != nil
 	}
-	return text != "" && !slices.ContainsFunc([]string{manifest.CipherPrefix, "{{", "${", "$("}, func(mark string) bool { return strings.Contains(text, mark) })
+	marks := []string{manifest.CipherPrefix, "{{", "${", "$("}
+	return text != "" && !slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // commentsOutSecret reports whether a file's comments hold a Secret with values.

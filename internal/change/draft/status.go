@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -67,7 +68,8 @@ func (d *decider) observe() {
 	status := &d.h.Status
 	// A Repository that is gone is remembered, in case it comes back.
 	status.FormerRepos = slices.DeleteFunc(EarlierRepos(d.h), func(repo string) bool {
-		return d.Ledgers[repo] != nil || status.Published == nil || status.Published.Repo != repo && !slices.Contains(status.FormerRepos, repo)
+		wasUsed := status.Published != nil && (status.Published.Repo == repo || slices.Contains(status.FormerRepos, repo))
+		return d.Ledgers[repo] != nil || !wasUsed
 	})
 	status.FormerRepos = status.FormerRepos[:min(maxFormerRepos, len(status.FormerRepos))]
 	for _, repo := range slices.Sorted(maps.Keys(d.Ledgers)) {
@@ -130,7 +132,8 @@ func (d *decider) settle() {
 	if d.Want == nil {
 		status.Phase = v1alpha1.PhaseRemoved
 		if d.Previous != nil && d.Previous.Write == nil {
-			status.Published = &v1alpha1.PublishedStatus{Digest: status.Draft.Digest, Sequence: status.Draft.Sequence, Repo: status.Draft.Repo}
+			removal := status.Draft
+			status.Published = &v1alpha1.PublishedStatus{Digest: removal.Digest, Sequence: removal.Sequence, Repo: removal.Repo}
 		} else if status.Published == nil || status.Published.Output != "" {
 			Withdraw(status)
 			status.Published = nil
@@ -192,26 +195,27 @@ func (d *decider) number(next *Draft) {
 	next.Sequence = status.Sequence
 	Withdraw(status)
 	status.Draft = &v1alpha1.DraftStatus{
-		Digest: d.blobs.AddJSON(next), Sequence: next.Sequence, Change: next.Change(), Repo: next.Repo, Needs: next.Needs, Covered: next.Covered,
-		Effect: next.Effect(), Time: new(metav1.NewMicroTime(d.Now)),
+		Digest: d.blobs.AddJSON(next), Sequence: next.Sequence, Change: next.Change(), Repo: next.Repo,
+		Needs: next.Needs, Covered: next.Covered, Effect: next.Effect(), Time: new(metav1.NewMicroTime(d.Now)),
 	}
 	if next.Write != nil {
 		status.Draft.Blueprint = blob.Short(next.Write.Inputs.Blueprint.Digest, v1alpha1.ShortDigest)
-		status.Draft.Brings = brings(next.Write, d.Ledgers[next.Repo].Folder(next.Write.Path))
+		status.Draft.Brings, status.Draft.From = changedInputs(next.Write, d.Ledgers[next.Repo].Folder(next.Write.Path))
 	}
 }
 
-// brings returns the inputs that w has and the folder, which may be nil, lacks. A first
-// publication is one change as a whole, and brings none.
-func brings(w *Write, f *ledger.Folder) []string {
+// changedInputs returns the inputs that w has and the folder, which may be nil, lacks, and
+// a digest of what they replace. A first publication is one change as a whole, and has neither.
+func changedInputs(w *Write, f *ledger.Folder) (brings []string, from string) {
 	if f == nil || f.Lock == nil {
-		return nil
+		return nil, ""
 	}
-	parts := slices.DeleteFunc(w.Inputs.Parts(), func(part string) bool { return slices.Contains(f.Record.Parts, part) })
-	if len(parts) == 0 {
-		return nil
+	before, after := sets.New(f.Record.Parts...), sets.New(w.Inputs.Parts()...)
+	if added := sets.List(after.Difference(before)); len(added) > 0 {
+		brings = added[:min(maxBrings, len(added))]
 	}
-	return parts[:min(maxBrings, len(parts))]
+	replaced := append(sets.List(before.Difference(after)), f.Record.Blueprint)
+	return brings, blob.Short(blob.SumJSON(replaced), 8)
 }
 
 // keep leaves the waiting draft its number. Its digest changes only if the store has

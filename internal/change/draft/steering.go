@@ -68,7 +68,8 @@ func onlyLists(kustomization []byte, files []string) bool {
 func mayIgnore(patterns []byte, files []string) bool {
 	parts := strings.FieldsFunc(strings.Join(files, "/"), func(r rune) bool { return r == '/' })
 	for line := range strings.Lines(string(patterns)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		last := path.Base(strings.TrimPrefix(line, "!"))

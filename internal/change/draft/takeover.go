@@ -28,8 +28,9 @@ const kptfileName = "Kptfile"
 func (d *decider) takeOver(p *proposal, here *ledger.Folder, found tree.Files, c content) (content, error) {
 	if name := steering(found); name != "" {
 		return c, problem.Stall(v1alpha1.FolderEditedReason,
-			"the kpt package %q cannot be taken over as it is: without its %q, which Sluice does not keep, Flux may rename, add or prune objects: "+
-				"in Git, replace that file and the manifests with the objects that Flux builds from them; or set driftPolicy to revert", here.Path, name)
+			"the kpt package %q cannot be taken over as it is: without its %q, which Sluice does not keep, "+
+				"Flux may rename, add or prune objects: in Git, replace that file and the manifests "+
+				"with the objects that Flux builds from them; or set driftPolicy to revert", here.Path, name)
 	}
 	ours, err := d.get.Files(c.render)
 	if err != nil {
@@ -51,7 +52,8 @@ func (d *decider) takeOver(p *proposal, here *ledger.Folder, found tree.Files, c
 	case !from.is(wanted):
 		// Kept as edits, the differences would hide the upgrade for good.
 		need = v1alpha1.NeedsAllowDeletions
-		because += " that was made from " + from.String() + ", and replaces or removes " + list + ", edits included: to keep those, name that revision first"
+		because += " that was made from " + from.String() + ", and replaces or removes " + list +
+			", edits included: to keep those, name that revision first"
 	default:
 		because += " and changes none of its objects, keeping as edits what differs from the render: " + list
 		if from.commit != "" && from.commit != wanted.Commit {

@@ -32,14 +32,16 @@ func Find(policy *v1alpha1.Images, files tree.Files) (questions []Ref, warnings 
 			case file.sealed:
 				warnings = append(warnings, fmt.Sprintf("%s is encrypted, so its image %.200q is not pinned", name, image))
 			case !wellFormed(q):
-				return nil, nil, problem.Stall(v1alpha1.InvalidImageReason, "%s: %.200q is not an image: correct it, or add it to images.exclude", name, image)
+				return nil, nil, problem.Stall(v1alpha1.InvalidImageReason,
+					"%s: %.200q is not an image: correct it, or add it to images.exclude", name, image)
 			default:
 				found[q] = true
 			}
 		}
 	}
 	if len(found) > maxImages {
-		return nil, nil, problem.Stall(v1alpha1.InvalidImageReason, "the output has %d images, and at most %d can be pinned: narrow images.include", len(found), maxImages)
+		return nil, nil, problem.Stall(v1alpha1.InvalidImageReason,
+			"the output has %d images, and at most %d can be pinned: narrow images.include", len(found), maxImages)
 	}
 	questions = slices.SortedFunc(maps.Keys(found), compare)
 	for _, f := range policy.Follow {

@@ -80,7 +80,8 @@ func question(policy *v1alpha1.Images, image string) (q Ref, ok bool) {
 
 // Question returns p without its answer.
 func Question(p Ref) Ref {
-	if p.Digest = ""; p.Range != "" {
+	p.Digest = ""
+	if p.Range != "" {
 		p.Tag = ""
 	}
 	return p
@@ -105,7 +106,8 @@ func wellFormed(q Ref) bool {
 // Valid reports whether p is resolved and fit to be written. Anyone who can
 // push can edit a lock.
 func Valid(p Ref) bool {
-	return wellFormed(p) && validDigest.MatchString(p.Digest) && (p.Range == "" || p.Tag != "" && Highest(p.Range, []string{p.Tag}) == p.Tag)
+	inRange := p.Range == "" || p.Tag != "" && Highest(p.Range, []string{p.Tag}) == p.Tag
+	return wellFormed(p) && validDigest.MatchString(p.Digest) && inRange
 }
 
 // version returns nil for a tag such as 1.4, which is moved from patch to patch.

@@ -88,7 +88,8 @@ func (b *Resolved) Page(s Scope) Page {
 func NewResolved(pages map[Scope]Page) (*Resolved, v1alpha1.PinsStatus) {
 	b, status := &Resolved{Sets: map[string]Page{}, Hydrations: map[string]Page{}}, v1alpha1.PinsStatus{}
 	for scope, page := range pages {
-		if page = slices.Clone(page); len(page) == 0 {
+		page = slices.Clone(page)
+		if len(page) == 0 {
 			continue
 		}
 		for i, a := range page {

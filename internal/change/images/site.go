@@ -44,7 +44,8 @@ func Recall(asking string, status *v1alpha1.ImagesStatus, locked *lock.Images, f
 		for _, p := range locked.Pins {
 			questions = append(questions, Ref(p))
 		}
-		if Fingerprint(asking, questions) != fingerprint || len(questions) > maxImages || slices.ContainsFunc(questions, func(p Ref) bool { return !Valid(p) }) {
+		invalid := len(questions) > maxImages || slices.ContainsFunc(questions, func(p Ref) bool { return !Valid(p) })
+		if invalid || Fingerprint(asking, questions) != fingerprint {
 			return nil, false
 		}
 	default:

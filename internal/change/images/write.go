@@ -78,7 +78,8 @@ func rewrite(name string, data []byte, pinned map[string]string) ([]byte, error)
 // columnOffset turns a column, which counts characters from 1, into bytes.
 func columnOffset(line []byte, column int) int {
 	for offset := range string(line) {
-		if column--; column <= 0 {
+		column--
+		if column <= 0 {
 			return offset
 		}
 	}

@@ -8,12 +8,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
@@ -62,7 +61,9 @@ type Batch struct {
 // with overlapping paths it takes the first, and none that would give a site an
 // object twice, or give one up without the change that takes it. tags are all
 // that the remote has.
-func Build(tip gittree.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
+func Build(
+	tip gittree.Snapshot, tags map[string]string, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author,
+) (Batch, error) {
 	b := builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
 		get: remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
@@ -233,7 +234,8 @@ func (b *builder) files(c Change) (tree.Files, error) {
 	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)
 	for _, a := range c.Approvals {
 		l.Approvals = append(l.Approvals, lock.Approval{
-			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver, Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
+			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver,
+			Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
 		})
 	}
 	if w.Render != "" {

@@ -122,7 +122,8 @@ func (h Handover) Awaited(listing func(path string) string, get blob.Getter) (st
 		return "", nil
 	}
 	if h.returning {
-		return fmt.Sprintf("would remove %s, which moved there from %q: roll back Hydration %s too, or suspend it to prune that", list(pruned), h.taker.Path, h.taker.Hydration), nil
+		return fmt.Sprintf("would remove %s, which moved there from %q: roll back Hydration %s too, or suspend it to prune that",
+			list(pruned), h.taker.Path, h.taker.Hydration), nil
 	}
 	return h.taker.awaited(pruned), nil
 }
@@ -131,12 +132,15 @@ func (h Handover) Awaited(listing func(path string) string, get blob.Getter) (st
 func (o Other) awaited(names []string) string {
 	switch {
 	case o.Unanswered:
-		return fmt.Sprintf("gives up %s, and waits until Hydration %s has said whether it takes that: see its status, or suspend it", list(names), o.Hydration)
+		return fmt.Sprintf("gives up %s, and waits until Hydration %s has said whether it takes that: see its status, or suspend it",
+			list(names), o.Hydration)
 	case o.Draft == nil:
-		return fmt.Sprintf("hands %s to %q, and waits until Hydration %s is no longer held by a duplicate object: mend that, or suspend it", list(names), o.Path, o.Hydration)
+		return fmt.Sprintf("hands %s to %q, and waits until Hydration %s is no longer held by a duplicate object: mend that, or suspend it",
+			list(names), o.Path, o.Hydration)
 	}
 	return fmt.Sprintf("hands %s to %q, and is only published together with the draft of Hydration %s: "+
-		"approve that draft too, or suspend its Hydration, which prunes that; in a rollout, both drafts need their turn at once", list(names), o.Path, o.Hydration)
+		"approve that draft too, or suspend its Hydration, which prunes that; in a rollout, both drafts need their turn at once",
+		list(names), o.Path, o.Hydration)
 }
 
 // Taker returns the path of the package that wants the objects.

@@ -61,7 +61,8 @@ func Review(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (
 			return nil, duplicate(names, fmt.Sprintf("the draft for %q also has", other.Path))
 		}
 		if names := takes.going(); len(names) > 0 {
-			notes = append(notes, fmt.Sprintf("it takes %s from %q, and is not published before the draft that gives that up", list(names), other.Path))
+			notes = append(notes, fmt.Sprintf("it takes %s from %q, and is not published before the draft that gives that up",
+				list(names), other.Path))
 		}
 		if names := gives.coming(); len(names) > 0 {
 			notes = append(notes, "it "+other.awaited(names))

@@ -35,7 +35,9 @@ type Neighbour struct {
 // Neighbours returns the other packages that are synced with h's, by path. near
 // are the Hydrations whose package is in h's site, or whose site holds h's
 // package. find returns a folder's owner, or nil.
-func Neighbours(h *v1alpha1.Hydration, l *ledger.Ledger, near []*v1alpha1.Hydration, find func(lock.Owner) *v1alpha1.Hydration) []Neighbour {
+func Neighbours(
+	h *v1alpha1.Hydration, l *ledger.Ledger, near []*v1alpha1.Hydration, find func(lock.Owner) *v1alpha1.Hydration,
+) []Neighbour {
 	if h.Spec.AsBlueprint != nil {
 		return nil
 	}

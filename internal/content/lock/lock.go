@@ -69,10 +69,12 @@ type Rollout struct {
 	Checked bool `json:"checked,omitempty"`
 	// Brings are the Parts of the inputs that the draft changed.
 	Brings []string `json:"brings,omitempty"`
+	// From is a short digest of the blueprint and the Parts that it replaced.
+	From string `json:"from,omitempty"`
 	// FollowUp is set if the rollout had published the folder before.
 	FollowUp bool `json:"followUp,omitempty"`
-	// Undone is set if the folder keeps an edit that may have undone such an earlier
-	// publication. The site's health then proves nothing.
+	// Undone is set if the folder keeps an edit that may have undone an earlier publication.
+	// The site's health then proves nothing for sites that have yet to get that one.
 	Undone bool `json:"undone,omitempty"`
 }
 

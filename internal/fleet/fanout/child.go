@@ -66,7 +66,8 @@ func Desired(set *v1alpha1.PackageVariantSet, m Member, pin *v1alpha1.FleetRollb
 // take those that a person set, and drop them if the target returned.
 func lost(set *v1alpha1.PackageVariantSet, child *v1alpha1.Hydration) *Variant {
 	policies := child.Spec.Policies
-	if !slices.ContainsFunc(set.Spec.Targets, func(t v1alpha1.Target) bool { return t.Template.DeletionPolicy != v1alpha1.DeletionOrphan }) {
+	deletes := func(t v1alpha1.Target) bool { return t.Template.DeletionPolicy != v1alpha1.DeletionOrphan }
+	if !slices.ContainsFunc(set.Spec.Targets, deletes) {
 		policies.DeletionPolicy = v1alpha1.DeletionOrphan
 	}
 	// A site is watched for as long as Git holds its folder.

@@ -65,7 +65,7 @@ func (c *compiler) value(field, literal string, source v1alpha1.Expression) valu
 	return c.text(field, literal, source, func(out ref.Val) (string, error) { return fmt.Sprint(out.Value()), nil }, cel.StringType)
 }
 
-// json is value for an expression that gives data, which it writes as JSON.
+// json compiles an expression that gives data, which it writes as JSON.
 func (c *compiler) json(field, literal string, source v1alpha1.Expression, want ...*cel.Type) value {
 	return c.text(field, literal, source, func(out ref.Val) (string, error) {
 		native, err := out.ConvertToNative(types.JSONValueType)

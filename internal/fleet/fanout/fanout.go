@@ -110,14 +110,15 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	var out Expansion
 	siteNames := map[string]string{}
 	from := in.Repositories[p.set.Spec.Upstream.Repo]
-	pins := &resolver{in: in, charts: from != nil && from.Spec.Helm != nil, chosen: map[catalog.Want]resolved{}}
+	revisions := &resolver{in: in, charts: from != nil && from.Spec.Helm != nil, chosen: map[catalog.Want]resolved{}}
 	for _, t := range p.targets {
 		for _, s := range t.sites(p.set.Namespace, in) {
 			for _, name := range names {
 				v := p.variant(s, name)
 				siteNames[v.Target] = s.name
-				if keep, err := t.fill(p.vars(s, name), in, pins, &v); err != nil {
-					out.Variants = append(out.Variants, Variant{Target: v.Target, SiteLabels: labels.Merge(s.labels(), t.spec.Template.Labels), Err: err})
+				if keep, err := t.fill(p.vars(s, name), in, revisions, &v); err != nil {
+					siteLabels := labels.Merge(s.labels(), t.spec.Template.Labels)
+					out.Variants = append(out.Variants, Variant{Target: v.Target, SiteLabels: siteLabels, Err: err})
 				} else if keep {
 					v.SiteLabels = labels.Merge(s.labels(), v.Labels)
 					out.Variants = append(out.Variants, v)
@@ -127,7 +128,7 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	}
 	slices.SortStableFunc(out.Variants, func(a, b Variant) int { return strings.Compare(a.Target, b.Target) })
 	separate(out.Variants, siteNames, in.Children)
-	out.Upstreams, err = pins.upstreams()
+	out.Upstreams, err = revisions.upstreams()
 	return out, err
 }
 
@@ -161,7 +162,7 @@ func templateFailed(err error) error {
 }
 
 // fill applies t to one variant, and reports whether its filter keeps it.
-func (t *target) fill(v vars, in Input, pins *resolver, out *Variant) (bool, error) {
+func (t *target) fill(v vars, in Input, revisions *resolver, out *Variant) (bool, error) {
 	if t.filter != nil {
 		if keep, err := t.filter(v); err != nil {
 			return false, templateFailed(err)
@@ -174,7 +175,7 @@ func (t *target) fill(v vars, in Input, pins *resolver, out *Variant) (bool, err
 		return false, templateFailed(err)
 	}
 	upstream := &out.Spec.Upstream
-	chosen := pins.of(catalog.Want{Package: upstream.Package, Revision: cmp.Or(revision, upstream.Revision)})
+	chosen := revisions.of(catalog.Want{Package: upstream.Package, Revision: cmp.Or(revision, upstream.Revision)})
 	if chosen.err != nil {
 		return false, chosen.err
 	}
@@ -202,5 +203,8 @@ func (t template) fill(v vars, in Input, out *Variant) error {
 			return templateFailed(err)
 		}
 	}
-	return cmp.Or(ledger.CheckDestination(out.Spec.Downstream.Package), checkSite(out.Spec.Downstream))
+	if err := ledger.CheckDestination(out.Spec.Downstream.Package); err != nil {
+		return err
+	}
+	return checkSite(out.Spec.Downstream)
 }

@@ -1,13 +1,13 @@
 package fanout
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/google/cel-go/cel"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
 func (c *compiler) helm(field string, t v1alpha1.HelmTemplate) step {
@@ -31,13 +31,14 @@ func (c *compiler) helm(field string, t v1alpha1.HelmTemplate) step {
 		}
 		var errs [4]error
 		var site string
-		if site, errs[0] = values(v); site != "" {
+		site, errs[0] = values(v)
+		if site != "" {
 			helm.SiteValues = &runtime.RawExtension{Raw: []byte(site)}
 		}
 		helm.ReleaseName, errs[1] = releaseName(v)
 		helm.Namespace, errs[2] = namespace(v)
 		helm.KubeVersion, errs[3] = kubeVersion(v)
 		out.Spec.Helm = helm
-		return cmp.Or(errs[:]...)
+		return problem.Join(errs[:]...)
 	}
 }

@@ -101,7 +101,9 @@ type pairKey struct {
 
 // match gives each member without a child the first free one that has its key
 // and is eligible, and returns the children that stay free.
-func match(members []Member, free []*v1alpha1.Hydration, by func(pairKey) pairKey, eligible func(*v1alpha1.Hydration) bool) []*v1alpha1.Hydration {
+func match(
+	members []Member, free []*v1alpha1.Hydration, by func(pairKey) pairKey, eligible func(*v1alpha1.Hydration) bool,
+) []*v1alpha1.Hydration {
 	candidates := map[pairKey][]int{}
 	for i, child := range free {
 		if eligible == nil || eligible(child) {

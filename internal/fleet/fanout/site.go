@@ -9,7 +9,8 @@ import (
 
 func checkSite(to v1alpha1.Downstream) error {
 	if !to.SiteHolds(to.Package) {
-		return problem.Stall(v1alpha1.InvalidPathReason, "downstream site %.200q is neither the package %q nor a folder above it", to.Site, to.Package)
+		return problem.Stall(v1alpha1.InvalidPathReason,
+			"downstream site %.200q is neither the package %q nor a folder above it", to.Site, to.Package)
 	}
 	return nil
 }

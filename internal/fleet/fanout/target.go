@@ -98,7 +98,8 @@ func (t *target) sites(namespace string, in Input) []site {
 		if t.selects(o) {
 			fields := objectVar(o)
 			for _, field := range []string{"spec", "data", "status"} {
-				if fields[field] = o.Object[field]; fields[field] == nil {
+				fields[field] = o.Object[field]
+				if fields[field] == nil {
 					fields[field] = map[string]any{}
 				}
 			}

@@ -1,7 +1,6 @@
 package fanout
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
 // step fills one part of a target's variant.
@@ -39,7 +39,7 @@ func (c *compiler) template(field string, t v1alpha1.Template) template {
 		out.Labels, errs[1] = labels(v)
 		out.Annotations, errs[2] = annotations(v)
 		out.Spec.Downstream.Site, errs[3] = site(v)
-		return cmp.Or(errs[:]...)
+		return problem.Join(errs[:]...)
 	})
 	for i, injector := range t.Injectors {
 		compiled.steps = append(compiled.steps, c.injector(fmt.Sprintf("%s.injectors[%d]", field, i), injector))
@@ -92,7 +92,7 @@ func (c *compiler) patch(field string, t v1alpha1.PatchTemplate) step {
 	}
 }
 
-// defaulted is value for a field that is never empty.
+// defaulted compiles a field that takes a default where it would be empty.
 func (c *compiler) defaulted(field, literal string, source v1alpha1.Expression, fallback v1alpha1.Expression) value {
 	if literal == "" && source == "" {
 		source = fallback
@@ -149,7 +149,7 @@ func (c *compiler) pipeline(field string, t v1alpha1.PipelineTemplate) step {
 		out.Spec.Pipeline = &v1alpha1.Pipeline{}
 		out.Spec.Pipeline.Mutators, errs[0] = mutators(v)
 		out.Spec.Pipeline.Validators, errs[1] = validators(v)
-		return cmp.Or(errs[:]...)
+		return problem.Join(errs[:]...)
 	}
 }
 

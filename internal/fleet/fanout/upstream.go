@@ -27,7 +27,8 @@ func packages(upstream v1alpha1.Upstream, in Input) ([]string, error) {
 		return nil, err
 	}
 	if c.Helm.IsOCI() {
-		return nil, problem.Stall(v1alpha1.PackageNotFoundReason, "Repository %q is an OCI registry, which has no list of charts to match %q against", upstream.Repo, upstream.Package)
+		return nil, problem.Stall(v1alpha1.PackageNotFoundReason,
+			"Repository %q is an OCI registry, which has no list of charts to match %q against", upstream.Repo, upstream.Package)
 	}
 	names := c.Match(upstream.Package)
 	if len(names) == 0 {
@@ -89,12 +90,14 @@ func (p *resolver) choose(want catalog.Want) resolved {
 	candidates := []string{best}
 	for _, child := range p.in.Children {
 		was, history := child.Spec.Upstream, child.Status.History
-		if was.Package == want.Package && child.Annotations[rangeAnnotation] == want.Revision && !slices.Contains(candidates, was.Revision) &&
+		if was.Package == want.Package && child.Annotations[rangeAnnotation] == want.Revision &&
+			!slices.Contains(candidates, was.Revision) &&
 			len(history) > 0 && catalog.Above(want.Revision, history[0].Revision, best) {
 			candidates = append(candidates, was.Revision)
 		}
 	}
-	if chosen.Range, chosen.Revision = want.Revision, catalog.Highest(want.Revision, candidates); chosen.Revision == "" {
+	chosen.Range, chosen.Revision = want.Revision, catalog.Highest(want.Revision, candidates)
+	if chosen.Revision == "" {
 		chosen.err = catalog.NoVersion(want, c.Versions(want.Package)).Err()
 	}
 	return chosen

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/expr"
+	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
 // maxRules bounds the cache. All sites of a set share one rule.
@@ -75,7 +75,7 @@ func (r *rule) read(object map[string]any) Report {
 	// called healthy while failed has no answer.
 	failed, failedErr := holds("rule.failed", r.failed, variables)
 	healthy, healthyErr := holds("rule.healthy", r.healthy, variables)
-	switch err := cmp.Or(healthyErr, failedErr); {
+	switch err := problem.Join(healthyErr, failedErr); {
 	case failed:
 		report.Verdict, report.Message = Failed, "rule.failed is true"
 	case err != nil:

@@ -22,10 +22,10 @@ func (r *pass) fails(s Participant) bool {
 	case s.Pin != NoPin:
 		// A person's rollback counts only while something is left to stop.
 		return r.within(s.Suspect) && (s.Pin == AutomaticPin || r.waiting[s.Suspect.Blueprint])
-	case s.Health.Failed(), s.Present.Undone && len(r.waiting) > 0:
+	case s.Health.Failed(), s.Present.Undone && len(r.waiting) > 0 && !r.fixedByHand(s):
 		return r.member(s) && (!s.Approved || !r.superseded(s))
 	}
-	// Going back to another blueprint mends the site, and says nothing for this one.
+	// Going back to another blueprint fixes the site, and says nothing for this one.
 	settling, _ := r.settling(s)
 	return r.within(s.Suspect) && r.waiting[s.Suspect.Blueprint] && (settling || s.Present.Blueprint != s.Suspect.Blueprint)
 }
@@ -36,12 +36,19 @@ func (r *pass) superseded(s Participant) bool {
 	return s.advances() && s.broken() && !r.waiting[s.Present.Blueprint]
 }
 
+// fixedByHand reports whether an edit has given s just what its inputs give, so that no draft
+// will come to fix it. It proves nothing, and another site takes its place.
+func (r *pass) fixedByHand(s Participant) bool {
+	return s.Matches != "" && (s.Matches == s.Present.Blueprint || !r.waiting[s.Present.Blueprint])
+}
+
 func (r *pass) countFailures() {
 	for _, s := range r.sites {
 		if !r.fails(s) {
 			continue
 		}
-		if r.Status.Failures++; s.Pin == AutomaticPin {
+		r.Status.Failures++
+		if s.Pin == AutomaticPin {
 			r.Status.RolledBack++
 		}
 	}
@@ -118,7 +125,7 @@ func (r *pass) stop() {
 	}
 	r.scheduleAll(append(turn, r.mayTry(running, len(running) == len(failed), &fixes)...), &fixes)
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
-		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.wayOn(undone, abandoned, &fixes)
+		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.howToResume(undone, abandoned, &fixes)
 }
 
 // mayTry returns those of some failed sites whose draft may go, though they are not down.
@@ -152,14 +159,16 @@ func (r *pass) mayTry(running []int, alone bool, w *wait) (turn []int) {
 	return running[first : first+1]
 }
 
-// wayOn says how to end a stop.
-func (r *pass) wayOn(undone, abandoned []string, fixes *wait) string {
+// howToResume says how to end a stop.
+func (r *pass) howToResume(undone, abandoned []string, fixes *wait) string {
 	var message string
 	if len(undone) > 0 {
-		message += fmt.Sprintf("health proves nothing for %s, whose folder was edited or reverted in Git since; ", text.Names(undone, len(undone)))
+		message += fmt.Sprintf("health proves nothing for %s, whose folder was edited or reverted in Git since; ",
+			text.Names(undone, len(undone)))
 	}
 	if len(abandoned) > 0 {
-		message += fmt.Sprintf("%s has no Hydration, so select its target again, or delete its lock in Git; ", text.Names(abandoned, len(abandoned)))
+		message += fmt.Sprintf("%s has no Hydration, so select its target again, or delete its lock in Git; ",
+			text.Names(abandoned, len(abandoned)))
 	}
 	if fixing := r.describe(fixes); fixing != "" {
 		return message + "it goes on once a fix is approved and proven: " + fixing

@@ -30,6 +30,8 @@ type Participant struct {
 	Draft, Blueprint string
 	Drafted          time.Time
 	Brings           []string
+	// From is a digest of what that draft replaces.
+	From string
 	// Keeps names the conflicts in which the site has kept its own value.
 	Keeps string
 	// Approved is set if that draft has its quorum, and Released if it may be on
@@ -41,8 +43,10 @@ type Participant struct {
 	Restorable bool
 	// History is the Hydration's.
 	History []v1alpha1.Publication
+	// Matches is the site's blueprint, if its folder is just what that gives, and else "".
+	Matches string
 	// Suspect is the version that a pin undoes, or else the failed one that Present
-	// is to mend, if any.
+	// is to fix, if any.
 	Suspect Version
 
 	// Health is "" where nothing checks it. A Pending site times out at Deadline.
@@ -84,3 +88,8 @@ func (s Participant) advances() bool {
 
 // broken reports whether s has failed with its present version, or lost it.
 func (s Participant) broken() bool { return s.Health.Failed() || s.Present.Undone }
+
+// tainted reports whether s is broken, or keeps an edit that may hide a change.
+func (s Participant) tainted() bool {
+	return s.broken() || s.Present.Rollout != nil && s.Present.Rollout.Undone
+}

@@ -180,8 +180,8 @@ func (r *pass) shared(parts []string) string {
 
 // change is a draft, waiting or published, as far as proof is concerned.
 type change struct {
-	blueprint, shared, keeps string
-	drafted                  time.Time
+	blueprint, shared, keeps, from string
+	drafted                        time.Time
 }
 
 // changeOf returns false for a removal or a rollback, which follow no canary, and for a
@@ -191,9 +191,9 @@ func (r *pass) changeOf(s Participant) (change, bool) {
 	case s.Lost, s.Pin != NoPin:
 		return change{}, false
 	case s.Draft != "":
-		return change{s.Blueprint, r.shared(r.brings(s)), s.Keeps, s.Drafted}, true
+		return change{s.Blueprint, r.shared(r.brings(s)), s.Keeps, s.From, s.Drafted}, true
 	case s.Present.Rollout != nil && r.member(s):
-		return change{s.Present.Blueprint, r.shared(r.brings(s)), s.Keeps, s.Present.Rollout.Drafted}, true
+		return change{s.Present.Blueprint, r.shared(r.brings(s)), s.Keeps, s.Present.Rollout.From, s.Present.Rollout.Drafted}, true
 	}
 	return change{}, false
 }
@@ -203,15 +203,27 @@ func (r *pass) changeOf(s Participant) (change, bool) {
 type proof struct {
 	blueprint, shared, keeps string
 	after, upTo              time.Time
+	// edited is set if the site keeps an edit that may hide an earlier change. A site that
+	// comes from elsewhere could be getting that change now, so only from is proven.
+	edited bool
+	from   string
 }
 
 // proofOf takes a site of a wave that is done.
 func (r *pass) proofOf(s Participant) (proof, bool) {
-	if s.Pin != NoPin || s.Unknown || s.Present.Rollout == nil || s.Present.Rollout.Undone || s.broken() && !r.Status.Overruled {
+	place := s.Present.Rollout
+	if s.Pin != NoPin || s.Unknown || place == nil || s.broken() && !r.Status.Overruled {
 		return proof{}, false
 	}
-	// A site that was mended by itself speaks only for the drafts that got the fix too.
-	return proof{s.Present.Blueprint, r.shared(s.Present.Parts), s.Keeps, s.Suspect.Time, s.Present.Rollout.Planned}, true
+	// A site that was fixed by itself speaks only for the drafts that got the fix too.
+	p := proof{
+		blueprint: s.Present.Blueprint, shared: r.shared(s.Present.Parts), keeps: s.Keeps,
+		after: s.Suspect.Time, upTo: place.Planned,
+	}
+	if place.Undone {
+		p.edited, p.from = true, place.From
+	}
+	return p, true
 }
 
 func (c change) provenBy(p proof) bool {
@@ -220,5 +232,6 @@ func (c change) provenBy(p proof) bool {
 			return false
 		}
 	}
-	return p.blueprint == c.blueprint && (p.keeps == "" || p.keeps == c.keeps) && !c.drafted.Before(p.after) && !c.drafted.After(p.upTo)
+	sameContent := p.blueprint == c.blueprint && (p.keeps == "" || p.keeps == c.keeps) && (!p.edited || p.from == c.from)
+	return sameContent && !c.drafted.Before(p.after) && !c.drafted.After(p.upTo)
 }

@@ -235,7 +235,9 @@ func (r *pass) openRollbacks() (first int32, message string) {
 				busy = s.Pin == SetPin && r.prove(s, &proving) || busy
 				continue
 			}
-			if first, busy = cmp.Or(first, count(r.waves[:n+1])), busy || s.Pin == SetPin; !blocked || s.Pin != SetPin || s.Health.Failed() {
+			first = cmp.Or(first, count(r.waves[:n+1]))
+			busy = busy || s.Pin == SetPin
+			if !blocked || s.Pin != SetPin || s.Health.Failed() {
 				turn = append(turn, i)
 			}
 		}

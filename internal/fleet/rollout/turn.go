@@ -82,7 +82,10 @@ func (r *pass) schedule(i int, w *wait) {
 		if s.Approved || !r.usesPercent() {
 			r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
 		}
-	} else if w.closed++; w.closed == 1 || state.Until.Before(w.closedFor.Until) {
+		return
+	}
+	w.closed++
+	if w.closed == 1 || state.Until.Before(w.closedFor.Until) {
 		w.closedFor = state
 	}
 }
@@ -136,7 +139,8 @@ func (r *pass) describe(w *wait) string {
 	if len(w.unknown) == 0 {
 		return r.describeKnown(w)
 	}
-	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) + " to be drafted: mend what fails, or suspend the Hydration to go on without it"
+	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) +
+		" to be drafted: mend what fails, or suspend the Hydration to go on without it"
 	return strings.TrimPrefix(r.describeKnown(w)+"; "+unknown, "; ")
 }
 

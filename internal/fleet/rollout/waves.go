@@ -75,7 +75,8 @@ func keepPlaces(sites []Participant, changing []int, since time.Time) {
 	entered := make([]int64, len(sites))
 	for _, i := range changing {
 		s := sites[i]
-		if entered[i] = math.MaxInt64; !s.Present.within(since) {
+		entered[i] = math.MaxInt64
+		if !s.Present.within(since) {
 			continue
 		}
 		entered[i] = s.Present.Time.UnixMicro()
@@ -133,6 +134,9 @@ func (p *Policy) waves(sites []Participant, changing []int, total int) [][]int {
 		}
 		if len(wave) == 0 && p.matchesNone(w, sites) {
 			waves = append(waves, nil)
+		} else if len(wave) == 0 && len(left) > 0 && p.matchesTainted(w, sites) {
+			// This wave may have nothing to change because the change has already failed there.
+			wave, left = left[:1], left[1:]
 		}
 		waves, rest = append(waves, p.split(sites, wave)...), left
 	}
@@ -153,7 +157,10 @@ func known(sites []Participant, changing []int) (n int) {
 // usesPercent reports whether the size of the rollout bears on what goes.
 func (p *Policy) usesPercent() bool {
 	budget := p.spec.MaxFailures
-	return budget != nil && budget.Type == intstr.String || slices.ContainsFunc(p.spec.Waves, func(w v1alpha1.Wave) bool { return w.Percent > 0 })
+	if budget != nil && budget.Type == intstr.String {
+		return true
+	}
+	return slices.ContainsFunc(p.spec.Waves, func(w v1alpha1.Wave) bool { return w.Percent > 0 })
 }
 
 // idle returns the selectors that match sites of the set, but none that changes.
@@ -170,6 +177,10 @@ func (p *Policy) idle(sites []Participant, changing []int) (selectors []string) 
 func (p *Policy) matchesNone(wave int, sites []Participant) bool {
 	selector := p.selectors[wave]
 	return !selector.Empty() && !slices.ContainsFunc(sites, func(s Participant) bool { return !s.Lost && selector.Matches(s.Labels) })
+}
+
+func (p *Policy) matchesTainted(wave int, sites []Participant) bool {
+	return slices.ContainsFunc(sites, func(s Participant) bool { return s.tainted() && p.selectors[wave].Matches(s.Labels) })
 }
 
 // split makes as many waves of one as its largest pair has members in it.

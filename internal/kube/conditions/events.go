@@ -61,7 +61,8 @@ func changes(before, after Object) []Event {
 			found = append(found, Event{is.Reason, is.Message, is.Status != metav1.ConditionTrue})
 		}
 	}
-	if was, is := healthOf(before), healthOf(after); was.Status != is.Status && (is.Status == metav1.ConditionTrue || is.Status == metav1.ConditionFalse) {
+	was, is = healthOf(before), healthOf(after)
+	if was.Status != is.Status && (is.Status == metav1.ConditionTrue || is.Status == metav1.ConditionFalse) {
 		found = append(found, Event{is.Reason, is.Message, is.Status == metav1.ConditionFalse})
 	}
 	return append(found, movedTags(before, after)...)

@@ -38,6 +38,9 @@ const AnyInput = "/"
 // BySubject indexes Approvals by SubjectKey.
 const BySubject = "subject"
 
+// AnyReject is the key, in that index, of every Approval that rejects.
+const AnyReject = "/"
+
 // ByBranch indexes deployment Repositories by BranchKey.
 const ByBranch = "branch"
 
@@ -101,7 +104,11 @@ func Register(ctx context.Context, indexer client.FieldIndexer) error {
 		return err
 	}
 	return register(ctx, indexer, &v1alpha1.Approval{}, BySubject, func(a *v1alpha1.Approval) []string {
-		return []string{SubjectKey(a.Spec.Subject), a.Spec.Subject.Kind}
+		keys := []string{SubjectKey(a.Spec.Subject), a.Spec.Subject.Kind}
+		if a.Spec.Decision == v1alpha1.Reject {
+			keys = append(keys, AnyReject)
+		}
+		return keys
 	})
 }
 
@@ -124,8 +131,8 @@ func Hydrations(ctx context.Context, c client.Reader, namespace, index, key stri
 	return pointers(list.Items), err
 }
 
-// Approvals is Hydrations for the Approvals of a SubjectKey, or of all subjects
-// of a kind.
+// Approvals returns the cached Approvals of a SubjectKey, of all subjects of a kind, or
+// AnyReject. They must not be changed.
 func Approvals(ctx context.Context, c client.Reader, namespace, key string) ([]*v1alpha1.Approval, error) {
 	var list v1alpha1.ApprovalList
 	err := c.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{BySubject: key}, client.UnsafeDisableDeepCopy)

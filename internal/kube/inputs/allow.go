@@ -47,5 +47,6 @@ func (a Allowed) Check(kind schema.GroupKind) error {
 	case kind == schema.GroupKind{Kind: "Secret"}:
 		return problem.Stall(v1alpha1.KindNotAllowedReason, "a Secret is never allowed as an input: it would be copied into Git")
 	}
-	return problem.Stall(v1alpha1.KindNotAllowedReason, "the kind %s is not allowed as an input: add it to the manager's --input-kinds", kind)
+	return problem.Stall(v1alpha1.KindNotAllowedReason,
+		"the kind %s is not allowed as an input: add it to the manager's --input-kinds", kind)
 }

@@ -106,7 +106,7 @@ func (w *Watcher) Get(ctx context.Context, gvk schema.GroupVersionKind, namespac
 	return w.GetTrusted(ctx, gvk, namespace, name)
 }
 
-// GetTrusted is Get for a kind that Sluice has chosen, and not a user.
+// GetTrusted reads an object of a kind that Sluice has chosen, so the kind need not be allowed.
 func (w *Watcher) GetTrusted(ctx context.Context, gvk schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
 	objects, err := w.cache(ctx, scope{gvk, namespace})
 	if err != nil {
@@ -160,7 +160,8 @@ func (w *Watcher) probe(ctx context.Context, s scope) (schema.GroupVersionResour
 		return schema.GroupVersionResource{}, unavailable(gvk, err)
 	}
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-		return mapping.Resource, problem.Stall(v1alpha1.KindNotAllowedReason, "the kind %s is not namespaced, so it cannot be an input", gvk.GroupKind())
+		return mapping.Resource, problem.Stall(v1alpha1.KindNotAllowedReason,
+			"the kind %s is not namespaced, so it cannot be an input", gvk.GroupKind())
 	}
 	if _, err := w.client.Resource(mapping.Resource).Namespace(s.namespace).List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 		return mapping.Resource, unavailable(gvk, err)

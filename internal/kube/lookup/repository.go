@@ -80,7 +80,8 @@ func (r Reader) Source(ctx context.Context, namespace string, upstream v1alpha1.
 // Ledger returns a deployment Repository's last ledger, which outlasts an outage.
 func (r Reader) Ledger(ctx context.Context, repo *v1alpha1.Repository) (*ledger.Ledger, error) {
 	if !repo.Spec.Deployment {
-		return nil, problem.Stall(v1alpha1.NotDeploymentReason, "Sluice may not write to Repository %q: it lacks spec.deployment: true", repo.Name)
+		return nil, problem.Stall(v1alpha1.NotDeploymentReason,
+			"Sluice may not write to Repository %q: it lacks spec.deployment: true", repo.Name)
 	}
 	if repo.Status.Ledger == nil && repo.Status.Stalled() {
 		return nil, notReady(repo)

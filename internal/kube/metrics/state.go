@@ -29,9 +29,11 @@ func (g gauge) send(out chan<- prometheus.Metric, value float64, labels ...strin
 }
 
 var (
-	sites        = newGauge("sluice_sites", "A set's sites, each in one state.", "namespace", "set", "state")
-	marked       = newGauge("sluice_marked_sites", "A set's sites that are healthy, unhealthy, drifted, pinned or lost.", "namespace", "set", "mark")
-	waiting      = newGauge("sluice_waiting_seconds", "How long a set has not been Ready. The reason is its latest.", "namespace", "set", "reason")
+	sites  = newGauge("sluice_sites", "A set's sites, each in one state.", "namespace", "set", "state")
+	marked = newGauge("sluice_marked_sites",
+		"A set's sites that are healthy, unhealthy, drifted, pinned or lost.", "namespace", "set", "mark")
+	waiting = newGauge("sluice_waiting_seconds",
+		"How long a set has not been Ready. The reason is its latest.", "namespace", "set", "reason")
 	repositories = newGauge("sluice_repositories", "Repositories by the reason of their Ready condition.", "namespace", "reason")
 	storeSize    = newGauge("sluice_store_bytes", "The space that the store takes.")
 )
@@ -85,7 +87,8 @@ func (s *State) sets(ctx context.Context, out chan<- prometheus.Metric) error {
 		} {
 			sites.send(out, float64(n), set.Namespace, set.Name, state)
 		}
-		for mark, n := range map[string]int32{"healthy": c.Healthy, "unhealthy": c.Unhealthy, "drifted": c.Drifted, "pinned": c.Pinned, "lost": c.Lost} {
+		marks := map[string]int32{"healthy": c.Healthy, "unhealthy": c.Unhealthy, "drifted": c.Drifted, "pinned": c.Pinned, "lost": c.Lost}
+		for mark, n := range marks {
 			marked.send(out, float64(n), set.Namespace, set.Name, mark)
 		}
 		if ready.Status == metav1.ConditionFalse {

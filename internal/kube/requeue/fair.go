@@ -4,7 +4,9 @@ import "k8s.io/client-go/util/workqueue"
 
 // FairQueue returns a controller's NewQueue. The groups of its requests take
 // turns, so that a small set never waits behind a large one's backlog.
-func FairQueue[Request, Group comparable](group func(Request) Group) func(string, workqueue.TypedRateLimiter[Request]) workqueue.TypedRateLimitingInterface[Request] {
+func FairQueue[Request, Group comparable](
+	group func(Request) Group,
+) func(string, workqueue.TypedRateLimiter[Request]) workqueue.TypedRateLimitingInterface[Request] {
 	return func(name string, limiter workqueue.TypedRateLimiter[Request]) workqueue.TypedRateLimitingInterface[Request] {
 		turns := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Request]{
 			Name: name, Queue: &roundRobin[Request, Group]{group: group, waiting: map[Group][]Request{}},
@@ -40,7 +42,8 @@ func (q *roundRobin[Request, Group]) Push(req Request) {
 func (q *roundRobin[Request, Group]) Pop() Request {
 	group := q.turns[0]
 	waiting := q.waiting[group]
-	if q.turns = q.turns[1:]; len(waiting) > 1 {
+	q.turns = q.turns[1:]
+	if len(waiting) > 1 {
 		q.turns, q.waiting[group] = append(q.turns, group), waiting[1:]
 	} else {
 		delete(q.waiting, group)

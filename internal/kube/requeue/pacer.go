@@ -73,7 +73,9 @@ func (p *Pacer[Request]) Delay(req Request) time.Duration {
 }
 
 // Handler adds the requests that an object gives, before and after each event.
-func Handler[T client.Object, Request comparable](p *Pacer[Request], requests func(context.Context, T) []Request) handler.TypedEventHandler[client.Object, Request] {
+func Handler[T client.Object, Request comparable](
+	p *Pacer[Request], requests func(context.Context, T) []Request,
+) handler.TypedEventHandler[client.Object, Request] {
 	type queue = workqueue.TypedRateLimitingInterface[Request]
 	add := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, o := range objects {

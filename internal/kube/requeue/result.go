@@ -41,7 +41,8 @@ func Soonest(a, b time.Duration) time.Duration {
 var Asked = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	const request = v1alpha1.ReconcileRequestAnnotation
 	was, is := e.ObjectOld, e.ObjectNew
-	return was.GetUID() != is.GetUID() || was.GetGeneration() != is.GetGeneration() || was.GetAnnotations()[request] != is.GetAnnotations()[request]
+	sameSpec := was.GetUID() == is.GetUID() && was.GetGeneration() == is.GetGeneration()
+	return !sameSpec || was.GetAnnotations()[request] != is.GetAnnotations()[request]
 }}
 
 // Backoff is short, so that recovery from an outage takes seconds.

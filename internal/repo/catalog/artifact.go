@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
@@ -72,7 +71,8 @@ func (a *Artifact) Resolve(want Want) (Ref, Source) {
 		return Ref{Hash: a.Digest + a.URL, Name: a.Revision}, Source{}
 	}
 	return Ref{}, failed(want, v1alpha1.RevisionNotFoundReason,
-		"%s offers only %s, and not revision %q: leave the revision out, or change what the source follows", a.catalog.Flux, a.Revision, want.Revision)
+		"%s offers only %s, and not revision %q: leave the revision out, or change what the source follows",
+		a.catalog.Flux, a.Revision, want.Revision)
 }
 
 // Extract answers a Want that Resolve took, and adds the blueprint to blobs.

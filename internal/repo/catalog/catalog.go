@@ -75,7 +75,8 @@ func (s Source) Err() error {
 
 // For returns s as the answer to a Want that has come to ref.
 func (s Source) For(want Want, ref Ref) Source {
-	if s.Want, s.Version = want, ref.Name; s.Version == want.Revision {
+	s.Want, s.Version = want, ref.Name
+	if s.Version == want.Revision {
 		s.Version = ""
 	}
 	return s

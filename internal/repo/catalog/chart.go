@@ -44,7 +44,8 @@ func (c *Catalog) AddChart(name string, versions []string, description string) {
 		return
 	}
 	c.Packages = append(c.Packages, v1alpha1.Package{Name: name, Versions: versions})
-	if description = oneLine(description); description != "" {
+	description = oneLine(description)
+	if description != "" {
 		c.Descriptions[name] = description
 	}
 }
@@ -82,7 +83,8 @@ func (c *Catalog) ResolveChart(want Want) (Ref, Source) {
 	case IsRange(want.Revision):
 		return Ref{}, NoVersion(want, versions)
 	}
-	return Ref{}, failed(want, v1alpha1.RevisionNotFoundReason, "chart %q has no version %q; %s", want.Package, want.Revision, hint(versions))
+	return Ref{}, failed(want, v1alpha1.RevisionNotFoundReason,
+		"chart %q has no version %q; %s", want.Package, want.Revision, hint(versions))
 }
 
 // choose returns the version that a revision names, or "". As in Helm, a leading
@@ -92,7 +94,8 @@ func choose(revision string, versions []string) string {
 		return Highest(revision, versions)
 	}
 	// A registry's tag has an underscore for the plus.
-	if revision = strings.ReplaceAll(revision, "_", "+"); slices.Contains(versions, revision) {
+	revision = strings.ReplaceAll(revision, "_", "+")
+	if slices.Contains(versions, revision) {
 		return revision
 	}
 	for _, version := range versions {

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
@@ -65,7 +64,7 @@ func (o *Offer) Resolve(want Want) (Ref, Source) {
 	if err := checkPackage(want.Package); err != nil {
 		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "upstream package: %v", err)
 	}
-	if ref := o.listed(o.pin(want)); ref.Hash != "" {
+	if ref := o.listed(o.resolveRange(want)); ref.Hash != "" {
 		return ref, Source{}
 	}
 	if commitHash.MatchString(want.Revision) {
@@ -74,8 +73,8 @@ func (o *Offer) Resolve(want Want) (Ref, Source) {
 	return Ref{}, o.NotFound(want)
 }
 
-// pin gives a range its highest version, if it has one.
-func (o *Offer) pin(want Want) Want {
+// resolveRange gives a range its highest version, if it has one.
+func (o *Offer) resolveRange(want Want) Want {
 	if IsRange(want.Revision) {
 		want.Revision = cmp.Or(Highest(want.Revision, o.versions(want.Package)), want.Revision)
 	}

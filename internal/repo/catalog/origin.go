@@ -41,14 +41,14 @@ func (o Origin) Range(revision string) string {
 	return ""
 }
 
-// Pin returns what a lock records of one of the origin's Sources.
-func (o Origin) Pin(s Source) lock.Blueprint {
-	pin := lock.Blueprint{
+// Record returns what a lock records of one of the origin's Sources.
+func (o Origin) Record(s Source) lock.Blueprint {
+	record := lock.Blueprint{
 		URL: cmp.Or(o.Remote.URL, o.Helm.URL, s.URL), Directory: ledger.Directory(o.Remote), Package: s.Package,
 		Revision: cmp.Or(s.Version, s.Revision, o.Remote.Branch), Commit: s.Commit, Artifact: s.Artifact, Digest: s.Digest,
 	}
 	if o.Flux.Name != "" {
-		pin.Source = o.Flux.String()
+		record.Source = o.Flux.String()
 	}
-	return pin
+	return record
 }

@@ -16,7 +16,8 @@ const maxTags = 1024
 func (c *Catalog) Tags(remembered []v1alpha1.TagStatus) []v1alpha1.TagStatus {
 	used, failing := map[string]string{}, false
 	for _, s := range c.Sources {
-		if failing = failing || s.Reason != ""; s.Tag != "" {
+		failing = failing || s.Reason != ""
+		if s.Tag != "" {
 			used[s.Tag] = cmp.Or(s.Commit, s.Artifact)
 		}
 	}

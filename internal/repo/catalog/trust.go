@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/repo/signature"
 )
 
@@ -55,7 +54,8 @@ func (c *Catalog) Revoke(keys *signature.Keys) (next Catalog, revoked int) {
 	next.Sources = slices.Clone(c.Sources)
 	for i, s := range c.Sources {
 		if s.Digest != "" && !trusts(s.Signers) {
-			refusal := failed(s.Want, v1alpha1.VerificationFailedReason, "commit %s was verified with a key that is not trusted any more", blob.Short(s.Commit, 12))
+			refusal := failed(s.Want, v1alpha1.VerificationFailedReason,
+				"commit %s was verified with a key that is not trusted any more", blob.Short(s.Commit, 12))
 			refusal.Version, refusal.Tag, refusal.Commit = s.Version, s.Tag, s.Commit
 			next.Sources[i] = refusal
 			revoked++

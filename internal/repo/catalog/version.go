@@ -46,7 +46,8 @@ func NoVersion(want Want, versions []string) Source {
 	if _, err := semver.NewConstraint(want.Revision); err != nil {
 		return failed(want, v1alpha1.RevisionNotFoundReason, "revision %q is not a valid range of versions", want.Revision)
 	}
-	return failed(want, v1alpha1.RevisionNotFoundReason, "package %q has no version in the range %q; %s", want.Package, want.Revision, hint(versions))
+	return failed(want, v1alpha1.RevisionNotFoundReason,
+		"package %q has no version in the range %q; %s", want.Package, want.Revision, hint(versions))
 }
 
 func hint(versions []string) string {

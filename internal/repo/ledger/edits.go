@@ -4,9 +4,8 @@ import (
 	"path"
 	"time"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 

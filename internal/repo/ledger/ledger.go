@@ -60,7 +60,7 @@ type Folder struct {
 	Commit string `json:"commit"`
 	// Lock is nil if the folder has none, or none that can be read.
 	Lock *lock.Stamp `json:"lock,omitempty"`
-	// Injected are the objects that the lock pins.
+	// Injected are the objects that the lock records.
 	Injected []lock.Object `json:"injected,omitempty"`
 	// Images names the lock's pins in the ledger, and images carries them there.
 	Images string `json:"images,omitempty"`
@@ -239,10 +239,12 @@ func (l *Ledger) Status(digest string, exists func(lock.Owner) bool) *v1alpha1.L
 		if f.Lock == nil {
 			continue
 		}
-		if status.Folders++; exists(f.Lock.Owner) {
+		status.Folders++
+		if exists(f.Lock.Owner) {
 			continue
 		}
-		if status.Ownerless++; status.Ownerless <= maxPaths {
+		status.Ownerless++
+		if status.Ownerless <= maxPaths {
 			status.OwnerlessPaths = append(status.OwnerlessPaths, text.Line(f.Path, tree.MaxPathLength))
 		}
 	}

@@ -38,7 +38,8 @@ func recordOf(l *lock.Lock) Record {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
 			r.Plans = append(r.Plans, plan)
 		}
-		if r.Emergency = r.Emergency || a.Emergency; !a.Automatic && len(r.Approvers) < v1alpha1.MaxApprovers {
+		r.Emergency = r.Emergency || a.Emergency
+		if !a.Automatic && len(r.Approvers) < v1alpha1.MaxApprovers {
 			r.Approvers = append(r.Approvers, text.Line(a.Approver, 512))
 		}
 	}

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 
@@ -106,7 +105,8 @@ func (s *scan) read(dir *gittree.Node) Folder {
 		stamp := l.Stamp
 		f.Lock, f.Record = &stamp, recordOf(l)
 		f.LockFile = s.blobs.Add(e.Node.Data())
-		if f.images = l.Inputs.Images; f.images != nil {
+		f.images = l.Inputs.Images
+		if f.images != nil {
 			f.Images = blob.SumJSON(f.images)
 		}
 		for _, injected := range l.Inputs.Injected {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 

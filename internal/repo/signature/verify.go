@@ -52,7 +52,8 @@ func (k *Keys) addPGP(data []byte) error {
 
 func (k *Keys) addSSH(data []byte) error {
 	for line := range bytes.Lines(data) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		key, _, _, _, err := ssh.ParseAuthorizedKey(line)
@@ -93,7 +94,9 @@ func (k *Keys) Trusts(signer string) bool {
 				return false
 			}
 			return pgpName(e, e.PrimaryKey.KeyId) == signer ||
-				slices.ContainsFunc(e.Subkeys, func(s openpgp.Subkey) bool { return pgpName(e, s.PublicKey.KeyId) == signer && !s.Revoked(now) })
+				slices.ContainsFunc(e.Subkeys, func(s openpgp.Subkey) bool {
+					return pgpName(e, s.PublicKey.KeyId) == signer && !s.Revoked(now)
+				})
 		})
 }
 

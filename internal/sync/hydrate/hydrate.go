@@ -34,8 +34,8 @@ type Drafter struct {
 
 	inputs     Inputs
 	blueprints *blueprints
-	askers     askers
-	announced  announcements
+	pending    pendingQuestions
+	expected   expectations
 }
 
 // NewDrafter returns a Drafter that renders with engine.
@@ -45,7 +45,7 @@ func NewDrafter(reader lookup.Reader, objects Inputs, engine *render.Engine) (*D
 }
 
 // Forget drops what is remembered of a Hydration's last draft.
-func (r *Drafter) Forget(key client.ObjectKey) { r.announced.drafts.Delete(key) }
+func (r *Drafter) Forget(key client.ObjectKey) { r.expected.drafts.Delete(key) }
 
 // Sync stores h's draft, if it needs one, and names it in h's status. Its error
 // is the outcome for conditions.Summarize.
@@ -109,7 +109,9 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 
 // propose returns what approvers should know, unless something speaks against the
 // draft. was is the digest of the draft that h had waiting before, if any.
-func (r *Drafter) propose(ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string) (notes []string, err error) {
+func (r *Drafter) propose(
+	ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string,
+) (notes []string, err error) {
 	if err := r.successor(ctx, h, decision.Draft); err != nil {
 		return nil, err
 	}

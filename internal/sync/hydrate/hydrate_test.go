@@ -116,7 +116,7 @@ func TestOneSiteAsksAboutAnImageForItsSet(t *testing.T) {
 	if !asked(first) || asked(second) {
 		t.Error("not just the first site has asked")
 	}
-	f.clock.SetTime(f.clock.Now().Add(askingTime))
+	f.clock.SetTime(f.clock.Now().Add(questionTTL))
 	if !asked(second) {
 		t.Error("the second site waits for ever")
 	}

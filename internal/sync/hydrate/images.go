@@ -14,8 +14,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// askingTime is how long one site's question stands for all of its set.
-const askingTime = 3 * time.Second
+// questionTTL is how long one site's question stands for all of its set.
+const questionTTL = 3 * time.Second
 
 // ErrAsked says that another site of the set has just asked about the same images. It is
 // not worth a status write.
@@ -75,7 +75,7 @@ func (r *Drafter) answer(h *v1alpha1.Hydration, p *pinning) error {
 	if err != nil || len(unanswered) == 0 {
 		return err
 	}
-	if r.askers.leftToOthers(h, unanswered, r.Clock.Now()) {
+	if r.pending.askedByOthers(h, unanswered, r.Clock.Now()) {
 		return ErrAsked
 	}
 	var names []string
@@ -85,11 +85,11 @@ func (r *Drafter) answer(h *v1alpha1.Hydration, p *pinning) error {
 	return problem.Pend("waiting for Repository %q to resolve %s", h.Spec.Downstream.Repo, text.Names(names, len(names)))
 }
 
-// askers remembers who was first to ask about an image, so that a new one costs
+// pendingQuestions remembers who was first to ask about an image, so that a new one costs
 // a set one more status write, and not each site. The zero value is ready.
-type askers struct {
+type pendingQuestions struct {
 	mu    sync.Mutex
-	first map[question]asker
+	first map[question]questioner
 	swept time.Time
 }
 
@@ -99,30 +99,30 @@ type question struct {
 	key       images.Key
 }
 
-type asker struct {
+type questioner struct {
 	name string
 	at   time.Time
 }
 
-// leftToOthers reports whether other sites have just asked all the questions.
-func (a *askers) leftToOthers(h *v1alpha1.Hydration, questions []images.Ref, now time.Time) bool {
+// askedByOthers reports whether other sites have just asked all the questions.
+func (a *pendingQuestions) askedByOthers(h *v1alpha1.Hydration, questions []images.Ref, now time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	left := true
 	if a.first == nil {
-		a.first = map[question]asker{}
+		a.first = map[question]questioner{}
 	}
 	if now.Sub(a.swept) > time.Minute {
-		maps.DeleteFunc(a.first, func(_ question, first asker) bool { return now.Sub(first.at) > time.Minute })
+		maps.DeleteFunc(a.first, func(_ question, first questioner) bool { return now.Sub(first.at) > time.Minute })
 		a.swept = now
 	}
 	for _, p := range questions {
 		q := question{h.Namespace, images.ScopeOf(h), images.KeyOf(h.Spec.Images.Refresh, p)}
 		first, ok := a.first[q]
 		if !ok {
-			a.first[q] = asker{h.Name, now}
+			a.first[q] = questioner{h.Name, now}
 		}
-		left = left && ok && first.name != h.Name && now.Sub(first.at) < askingTime
+		left = left && ok && first.name != h.Name && now.Sub(first.at) < questionTTL
 	}
 	return left
 }

@@ -24,7 +24,8 @@ func (r *Drafter) successor(ctx context.Context, h *v1alpha1.Hydration, d *draft
 			return err
 		}
 		if names := rivals(h, others); len(names) > 0 {
-			return problem.Stall(v1alpha1.PathConflictReason, "%q is not removed, because Hydration %s wants it: let that adopt it", path, names[0])
+			return problem.Stall(v1alpha1.PathConflictReason,
+				"%q is not removed, because Hydration %s wants it: let that adopt it", path, names[0])
 		}
 	}
 	return nil

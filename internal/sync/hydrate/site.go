@@ -20,26 +20,26 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// announcements are the drafts that the cache has yet to show. Without them, two
+// expectations are the drafts that the cache has yet to show. Without them, two
 // packages that are drafted at one moment would both ask for approval.
-type announcements struct {
-	// turns let one draft of a site at a time be compared and announced.
-	turns [64]sync.Mutex
-	// drafts holds an announcement by its Hydration's key.
+type expectations struct {
+	// locks let one draft of a site at a time be compared and recorded.
+	locks [64]sync.Mutex
+	// drafts holds an expectation by its Hydration's key.
 	drafts sync.Map
 }
 
-// announcement is valid while the cache has the version that it replaces.
-type announcement struct{ replaces, digest string }
+// expectation is valid while the cache has the version that it replaces.
+type expectation struct{ replaces, digest string }
 
-func (a *announcements) turn(h *v1alpha1.Hydration) *sync.Mutex {
-	return &a.turns[int(crc32.ChecksumIEEE([]byte(h.Spec.Downstream.SiteFolder()))>>1)%len(a.turns)]
+func (a *expectations) lockFor(h *v1alpha1.Hydration) *sync.Mutex {
+	return &a.locks[int(crc32.ChecksumIEEE([]byte(h.Spec.Downstream.SiteFolder()))>>1)%len(a.locks)]
 }
 
 // waiting returns the digest of h's draft, if that is on its way to Git.
-func (a *announcements) waiting(h *v1alpha1.Hydration) string {
+func (a *expectations) waiting(h *v1alpha1.Hydration) string {
 	stored, _ := a.drafts.Load(client.ObjectKeyFromObject(h))
-	if last, ok := stored.(announcement); ok && last.replaces == h.ResourceVersion {
+	if last, ok := stored.(expectation); ok && last.replaces == h.ResourceVersion {
 		return last.digest
 	}
 	return draft.Pending(h)
@@ -47,11 +47,13 @@ func (a *announcements) waiting(h *v1alpha1.Hydration) string {
 
 // review compares h's draft with the other packages of its site. was is the
 // digest of the draft that h had waiting before, if any.
-func (r *Drafter) review(ctx context.Context, h *v1alpha1.Hydration, d *draft.Draft, l *ledger.Ledger, was string) (notes []string, err error) {
+func (r *Drafter) review(
+	ctx context.Context, h *v1alpha1.Hydration, d *draft.Draft, l *ledger.Ledger, was string,
+) (notes []string, err error) {
 	if d.Repo != h.Spec.Downstream.Repo {
 		return nil, nil
 	}
-	turn := r.announced.turn(h)
+	turn := r.expected.lockFor(h)
 	turn.Lock()
 	defer turn.Unlock()
 	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
@@ -65,10 +67,10 @@ func (r *Drafter) review(ctx context.Context, h *v1alpha1.Hydration, d *draft.Dr
 		}
 		others[i].Yields = others[i].Yields && was != ""
 	}
-	// One that is alone announces too: its neighbour may be created in a moment.
+	// One that is alone is recorded too: its neighbour may be created in a moment.
 	notes, err = site.Review(d, l, others, r.Store.Getter(ctx))
 	if err == nil {
-		r.announced.drafts.Store(client.ObjectKeyFromObject(h), announcement{h.ResourceVersion, h.Status.Draft.Digest})
+		r.expected.drafts.Store(client.ObjectKeyFromObject(h), expectation{h.ResourceVersion, h.Status.Draft.Digest})
 	} else if problem.IsStalled(err) {
 		h.Status.RefusedOutput = d.Write.Output
 	}
@@ -82,13 +84,13 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 	if n.Hydration == nil {
 		return other, nil
 	}
-	// An announcement ends once the cache has moved on, so read it anew.
+	// An expectation ends once the cache has moved on, so read it anew.
 	current := &v1alpha1.Hydration{}
 	if err := r.Cache.Get(ctx, client.ObjectKeyFromObject(n.Hydration), current, client.UnsafeDisableDeepCopy); err != nil {
 		return other, client.IgnoreNotFound(err)
 	}
 	other.Hydration = current.Name
-	digest := r.announced.waiting(current)
+	digest := r.expected.waiting(current)
 	if digest == "" {
 		if n.MayTake(h.Spec.Downstream.Repo) {
 			other.Refused = current.Status.RefusedOutput

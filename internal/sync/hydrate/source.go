@@ -24,7 +24,7 @@ func (r *Drafter) Blueprint(ctx context.Context, h *v1alpha1.Hydration) (lock.Bl
 		return r.heldSource(ctx, h)
 	}
 	source, origin, err := r.Source(ctx, h.Namespace, h.Spec.Upstream)
-	record := origin.Pin(source)
+	record := origin.Record(source)
 	if versions := origin.Range(h.Spec.Upstream.Revision); err == nil && versions != "" {
 		err = r.checkNotLower(ctx, h, versions, record)
 	}
@@ -45,12 +45,14 @@ func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, vers
 		return err
 	}
 	for _, f := range l.OwnedBy(draft.OwnerOf(h)) {
-		if !catalog.Above(versions, f.Record.Revision, record.Revision) || f.Record.Blueprint == blob.Short(record.Digest, v1alpha1.ShortDigest) {
+		sameFiles := f.Record.Blueprint == blob.Short(record.Digest, v1alpha1.ShortDigest)
+		if sameFiles || !catalog.Above(versions, f.Record.Revision, record.Revision) {
 			continue
 		}
 		// Another package's version is no measure. Without the draft, holding is the safe guess.
 		if d, err := store.Read[draft.Draft](ctx, r.Store, f.Lock.Draft); err == nil && d.Write != nil {
-			if was := d.Write.Inputs.Blueprint; was.URL != record.URL || was.Directory != record.Directory || was.Package != record.Package {
+			was := d.Write.Inputs.Blueprint
+			if was.URL != record.URL || was.Directory != record.Directory || was.Package != record.Package {
 				continue
 			}
 		}
@@ -61,7 +63,7 @@ func (r *Drafter) checkNotLower(ctx context.Context, h *v1alpha1.Hydration, vers
 	return nil
 }
 
-// heldSource is Blueprint for files that are held in the cluster.
+// heldSource does what Blueprint does, for files that a ConfigMap holds.
 func (r *Drafter) heldSource(ctx context.Context, h *v1alpha1.Hydration) (lock.Blueprint, func() (render.Source, error), error) {
 	record := lock.Blueprint{ConfigMap: h.Spec.Upstream.ConfigMap, Package: h.Spec.Downstream.Package}
 	o, err := r.inputs.Get(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), h.Namespace, record.ConfigMap)
@@ -73,7 +75,8 @@ func (r *Drafter) heldSource(ctx context.Context, h *v1alpha1.Hydration) (lock.B
 	encoded, _, _ := unstructured.NestedString(o.Object, "binaryData", v1alpha1.ArchiveKey)
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil || len(data) == 0 {
-		return record, nil, problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no binaryData %s", record.ConfigMap, v1alpha1.ArchiveKey)
+		return record, nil, problem.Stall(v1alpha1.InputMissingReason,
+			"the ConfigMap %q has no binaryData %s", record.ConfigMap, v1alpha1.ArchiveKey)
 	}
 	record.Digest = blob.Sum(data)
 	return record, func() (render.Source, error) {

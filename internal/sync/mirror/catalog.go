@@ -108,7 +108,8 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 	var refs []catalog.Ref
 	for i, want := range wants {
 		var ref catalog.Ref
-		if ref, sources[i] = r.from.resolve(ctx, want); ref.Hash == "" {
+		ref, sources[i] = r.from.resolve(ctx, want)
+		if ref.Hash == "" {
 			continue
 		} else if positions[ref] == nil {
 			refs = append(refs, ref)

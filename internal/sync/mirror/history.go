@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
 // History returns up to depth commits from the one in repo's status back, and

@@ -15,7 +15,9 @@ import (
 
 // Resolve tries each distinct way to the registry that the Repositories have,
 // and reports the first one's failure if none works. retryAfter is the registry's wish.
-func (r *Remotes) Resolve(ctx context.Context, kept images.Answer, repos []*v1alpha1.Repository) (_ images.Answer, retryAfter time.Duration) {
+func (r *Remotes) Resolve(
+	ctx context.Context, kept images.Answer, repos []*v1alpha1.Repository,
+) (_ images.Answer, retryAfter time.Duration) {
 	tried := map[string]bool{}
 	for _, repo := range repos {
 		way := blob.SumJSON([]any{repo.Spec.Registries, repo.Spec.ProxySecretRef})
@@ -23,9 +25,9 @@ func (r *Remotes) Resolve(ctx context.Context, kept images.Answer, repos []*v1al
 			continue
 		}
 		tried[way] = true
-		pin, err := r.resolveThrough(ctx, repo, kept.Ref)
+		image, err := r.resolveThrough(ctx, repo, kept.Ref)
 		if err == nil {
-			return images.Answer{Refresh: kept.Refresh, Ref: pin}, 0
+			return images.Answer{Refresh: kept.Refresh, Ref: image}, 0
 		}
 		_, reason := problem.Of(err)
 		message := fmt.Sprintf("Repository %q cannot resolve %s: %v", repo.Name, images.Describe(kept.Ref), err)
@@ -41,7 +43,7 @@ func (r *Remotes) Resolve(ctx context.Context, kept images.Answer, repos []*v1al
 
 // resolveThrough reads repo's Secrets for every lookup, so a rotation takes
 // effect with the next.
-func (r *Remotes) resolveThrough(ctx context.Context, repo *v1alpha1.Repository, pin images.Ref) (images.Ref, error) {
+func (r *Remotes) resolveThrough(ctx context.Context, repo *v1alpha1.Repository, image images.Ref) (images.Ref, error) {
 	spec := cmp.Or(repo.Spec.Registries, &v1alpha1.Registries{})
 	stored, _ := r.pauses.LoadOrStore(repo.Namespace, &registry.Pauses{})
 	pauses, _ := stored.(*registry.Pauses)
@@ -55,11 +57,11 @@ func (r *Remotes) resolveThrough(ctx context.Context, repo *v1alpha1.Repository,
 		}
 		data, err := r.Secret(ctx, repo, *s.ref)
 		if err != nil {
-			return pin, problem.Retry(v1alpha1.RegistryDeniedReason, "%w", err)
+			return image, problem.Retry(v1alpha1.RegistryDeniedReason, "%w", err)
 		} else if len(data) == 0 {
-			return pin, problem.Retry(v1alpha1.RegistryDeniedReason, "the Secret %q is empty", s.ref.Name)
+			return image, problem.Retry(v1alpha1.RegistryDeniedReason, "the Secret %q is empty", s.ref.Name)
 		}
 		*s.into = data
 	}
-	return access.Resolve(ctx, pin)
+	return access.Resolve(ctx, image)
 }

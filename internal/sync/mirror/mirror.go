@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/remote/access"
@@ -61,7 +60,8 @@ func (r *Remotes) connect(ctx context.Context, repo *v1alpha1.Repository) (*Mirr
 		m = &Mirror{Spec: repo.Spec.Git, link: m.link, last: m.last}
 	}
 	r.mirrors.Store(key, m)
-	if m.reader, m.standIn = r.StandIns[key].Local, r.StandIns[key].URL; m.reader != nil {
+	m.reader, m.standIn = r.StandIns[key].Local, r.StandIns[key].URL
+	if m.reader != nil {
 		return m, nil
 	}
 	remote, err := r.dial(ctx, repo)

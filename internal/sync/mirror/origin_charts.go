@@ -28,7 +28,8 @@ type chartOrigin struct {
 func (r *Remotes) reachCharts(ctx context.Context, repo *v1alpha1.Repository, m *memory) (origin, error) {
 	// An object that was stored before the API server refused this can still have one.
 	if text.HasLogin(repo.Spec.Helm.URL) {
-		return nil, problem.Stall(v1alpha1.FetchFailedReason, "spec.helm.url: it must hold no credentials; use secretRef, and write an @ of the path as %%40")
+		return nil, problem.Stall(v1alpha1.FetchFailedReason,
+			"spec.helm.url: it must hold no credentials; use secretRef, and write an @ of the path as %%40")
 	}
 	if m.pause == nil {
 		m.pause = &access.Pause{}

@@ -37,7 +37,8 @@ func (r *Remotes) reachFlux(ctx context.Context, repo *v1alpha1.Repository, m *m
 			d.artifact, err = catalog.NewArtifact(m.origin, offer.Stamp, files)
 		}
 		if err != nil {
-			if d.err = fmt.Errorf("%s: %w", ref, err); !problem.IsStalled(err) {
+			d.err = fmt.Errorf("%s: %w", ref, err)
+			if !problem.IsStalled(err) {
 				return nil, d.err
 			}
 		}

@@ -21,7 +21,8 @@ func (r *Remotes) Overlapping(ctx context.Context, repo *v1alpha1.Repository) ([
 		return nil, nil
 	}
 	var list v1alpha1.RepositoryList
-	if err := r.Cache.List(ctx, &list, client.MatchingFields{index.ByBranch: index.BranchKey(repo.Spec.Git)}, client.UnsafeDisableDeepCopy); err != nil {
+	onBranch := client.MatchingFields{index.ByBranch: index.BranchKey(repo.Spec.Git)}
+	if err := r.Cache.List(ctx, &list, onBranch, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	var others []*v1alpha1.Repository
@@ -36,7 +37,11 @@ func (r *Remotes) Overlapping(ctx context.Context, repo *v1alpha1.Repository) ([
 }
 
 func oldestFirst(a, b *v1alpha1.Repository) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	return cmp.Or(
+		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		strings.Compare(a.Namespace, b.Namespace),
+		strings.Compare(a.Name, b.Name),
+	)
 }
 
 // conflict describes an overlap, which would let two quorums rule one folder.

@@ -1,5 +1,5 @@
 // Package mirror reads what a Repository's remote holds into the store: its catalog,
-// its ledger and the pins of images. It never pushes. The reconciler gives it a
+// its ledger and the digests of images. It never pushes. The reconciler gives it a
 // cluster's objects, and a plan gives it those of files.
 package mirror
 
@@ -89,7 +89,8 @@ func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedge
 	message, unread := from.outcome()
 	repo.Status.Unread = !scanned || errCatalog != nil || unread != nil
 	if l := repo.Status.Ledger; l != nil && l.Ownerless > 0 {
-		message += fmt.Sprintf("; no Hydration owns %s any more: %s", text.Count(l.Ownerless, "folder"), text.Names(l.OwnerlessPaths, int(l.Ownerless)))
+		message += fmt.Sprintf("; no Hydration owns %s any more: %s",
+			text.Count(l.Ownerless, "folder"), text.Names(l.OwnerlessPaths, int(l.Ownerless)))
 	}
 	return message, problem.Join(err, unread)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// answers reads each input of a set's sites once in a pass, so that all are held to the
+// inputSnapshot reads each input of a set's sites once in a pass, so that all are held to the
 // same moment.
-type answers struct {
+type inputSnapshot struct {
 	r       *reconciler
 	set     *v1alpha1.PackageVariantSet
 	sources map[v1alpha1.Upstream]sourceAnswer
@@ -33,8 +33,8 @@ type sourceAnswer struct {
 
 type ledgerAnswer struct {
 	*ledger.Ledger
-	// pins is the digest of the Repository's image pins.
-	pins         string
+	// images is the digest of the images that the Repository has resolved.
+	images       string
 	plainSecrets bool
 	err          error
 }
@@ -52,14 +52,14 @@ type objectAnswer struct {
 	shared bool
 }
 
-func newAnswers(r *reconciler, set *v1alpha1.PackageVariantSet) *answers {
-	return &answers{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}, map[objectKey]*objectAnswer{}}
+func newInputSnapshot(r *reconciler, set *v1alpha1.PackageVariantSet) *inputSnapshot {
+	return &inputSnapshot{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}, map[objectKey]*objectAnswer{}}
 }
 
-// to returns the digest of a spec's blueprint. It fails while a Repository is about
+// blueprint returns the digest of a spec's blueprint. It fails while a Repository is about
 // to answer: a child written before that would cost an extra status write. Any
 // other problem is the child's to report.
-func (a *answers) to(ctx context.Context, spec *v1alpha1.HydrationSpec) (string, error) {
+func (a *inputSnapshot) blueprint(ctx context.Context, spec *v1alpha1.HydrationSpec) (string, error) {
 	source, ok := a.sources[spec.Upstream]
 	if !ok {
 		found, _, err := a.r.Source(ctx, a.set.Namespace, spec.Upstream)
@@ -74,17 +74,18 @@ func (a *answers) to(ctx context.Context, spec *v1alpha1.HydrationSpec) (string,
 	return source.blueprint, nil
 }
 
-func (a *answers) ledger(ctx context.Context, name string) ledgerAnswer {
+func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 	answer, ok := a.ledgers[name]
 	if ok {
 		return answer
 	}
 	repo, err := a.r.Repository(ctx, a.set.Namespace, name)
-	if answer.err = err; err == nil {
+	answer.err = err
+	if err == nil {
 		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
 		answer.plainSecrets = !repo.Spec.RefusesPlainSecrets()
 		if repo.Status.Images != nil {
-			answer.pins = repo.Status.Images.Digest
+			answer.images = repo.Status.Images.Digest
 		}
 	}
 	a.ledgers[name] = answer
@@ -92,7 +93,7 @@ func (a *answers) ledger(ctx context.Context, name string) ledgerAnswer {
 }
 
 // echo returns what h's status.inputs.objects has to be.
-func (a *answers) echo(ctx context.Context, h *v1alpha1.Hydration) string {
+func (a *inputSnapshot) echo(ctx context.Context, h *v1alpha1.Hydration) string {
 	return recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		answer := a.objects[objectKey{kind, name}]
 		if answer == nil {
@@ -107,14 +108,14 @@ func (a *answers) echo(ctx context.Context, h *v1alpha1.Hydration) string {
 
 // sum returns the ledgers that were read, and a hash of the inputs that sites share. It
 // fails if the store lacks a ledger, since no plan can say then what Git holds.
-func (a *answers) sum() (ledgers map[string]*ledger.Ledger, shared uint64, err error) {
+func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64, err error) {
 	ledgers = map[string]*ledger.Ledger{}
 	for name, answer := range a.ledgers {
 		if errors.Is(answer.err, blob.ErrMissing) {
 			return nil, 0, answer.err
 		} else if answer.Ledger != nil {
 			ledgers[name] = answer.Ledger
-			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.pins, answer.plainSecrets))
+			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.images, answer.plainSecrets))
 		}
 	}
 	for _, source := range a.sources {

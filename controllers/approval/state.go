@@ -18,8 +18,8 @@ const (
 	lostInterval = 2 * time.Second
 )
 
-// election is one request's subject with its sites and votes.
-type election struct {
+// subjectState is one request's subject with its sites and votes.
+type subjectState struct {
 	req request
 	now time.Time
 	// subject is nil if it does not exist or is being deleted.
@@ -33,7 +33,7 @@ type election struct {
 }
 
 // digest returns what there is to approve now, or "".
-func (e *election) digest() string {
+func (e *subjectState) digest() string {
 	switch subject := e.subject.(type) {
 	case *v1alpha1.PackageVariantSet:
 		if subject.Status.Plan != nil && subject.Status.ObservedGeneration == subject.Generation {
@@ -48,13 +48,13 @@ func (e *election) digest() string {
 }
 
 // rebuilding reports whether a names the current plan, which the store has lost.
-func (e *election) rebuilding(a *v1alpha1.Approval) bool {
+func (e *subjectState) rebuilding(a *v1alpha1.Approval) bool {
 	vote := e.votes[a]
 	return vote != nil && vote.Lost && a.Spec.Digest == e.digest()
 }
 
 // interval returns when to count again, or 0 if no Approval is open.
-func (e *election) interval() (interval time.Duration) {
+func (e *subjectState) interval() (interval time.Duration) {
 	for _, a := range e.approvals {
 		if !gate.Open(a) {
 			continue
@@ -76,7 +76,7 @@ func (e *election) interval() (interval time.Duration) {
 }
 
 // backlog returns the most drafts that one Approval has on their way to Git.
-func (e *election) backlog() (drafts int) {
+func (e *subjectState) backlog() (drafts int) {
 	for _, a := range e.approvals {
 		if gate.Open(a) && a.Status.Counts != nil {
 			drafts = max(drafts, int(a.Status.Counts.Released))

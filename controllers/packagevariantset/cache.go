@@ -24,9 +24,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 )
 
-// memo keeps the fan-out of one generation of a set between passes, so that a
+// expansionCache keeps the fan-out of one generation of a set between passes, so that a
 // child's status costs no expression. It can be dropped at any time.
-type memo struct {
+type expansionCache struct {
 	uid        types.UID
 	generation int64
 	program    *fanout.Program
@@ -62,7 +62,8 @@ type desired struct {
 	found string
 }
 
-// appliedTo is fanout.Applied, once for each version of a Hydration that may be nil.
+// appliedTo reports whether h, which may be nil, has the desired fields. It compares
+// each version of h only once.
 func (d *desired) appliedTo(h *v1alpha1.Hydration) bool {
 	if h == nil || h.ResourceVersion != d.found && !fanout.Applied(d.child, h) {
 		return false
@@ -78,9 +79,9 @@ type write struct {
 	err     error
 }
 
-func (r *reconciler) memo(set *v1alpha1.PackageVariantSet) (*memo, error) {
+func (r *reconciler) cacheFor(set *v1alpha1.PackageVariantSet) (*expansionCache, error) {
 	key := client.ObjectKeyFromObject(set)
-	previous := r.memoOf(key)
+	previous := r.cacheOf(key)
 	if previous != nil && previous.uid == set.UID && previous.generation == set.Generation {
 		return previous, nil
 	}
@@ -88,7 +89,7 @@ func (r *reconciler) memo(set *v1alpha1.PackageVariantSet) (*memo, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &memo{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
+	m := &expansionCache{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
 	m.wants = blob.SumJSON([]any{set.Spec.Upstream, set.Spec.Targets})
 	if spec := set.Spec.Rollout; spec != nil {
 		if m.policy, err = rollout.Compile(*spec.DeepCopy()); err != nil {
@@ -103,18 +104,18 @@ func (r *reconciler) memo(set *v1alpha1.PackageVariantSet) (*memo, error) {
 	if previous != nil && previous.uid == set.UID {
 		m.writes = previous.writes
 	}
-	r.memos.Store(key, m)
+	r.caches.Store(key, m)
 	return m, nil
 }
 
-func (r *reconciler) memoOf(key client.ObjectKey) *memo {
-	stored, _ := r.memos.Load(key)
-	m, _ := stored.(*memo)
+func (r *reconciler) cacheOf(key client.ObjectKey) *expansionCache {
+	stored, _ := r.caches.Load(key)
+	m, _ := stored.(*expansionCache)
 	return m
 }
 
 // members pairs the set's targets with its children.
-func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSet, m *memo) ([]fanout.Member, error) {
+func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache) ([]fanout.Member, error) {
 	repos, err := r.Repositories(ctx, set.Namespace)
 	if err != nil {
 		return nil, err
@@ -154,7 +155,8 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 	return fanout.Pair(set.Name, m.expansion.Variants, children, func(name string) bool {
 		key := client.ObjectKey{Namespace: set.Namespace, Name: name}
 		other := &v1alpha1.Hydration{}
-		return r.Cache.Get(ctx, key, other, client.UnsafeDisableDeepCopy) == nil && fanout.SetLabel(other.OwningSet()) != fanout.SetLabel(set.Name)
+		err := r.Cache.Get(ctx, key, other, client.UnsafeDisableDeepCopy)
+		return err == nil && fanout.SetLabel(other.OwningSet()) != fanout.SetLabel(set.Name)
 	}), nil
 }
 
@@ -164,11 +166,12 @@ func hash(o metav1.Object) uint64 {
 	return maphash.Comparable(seed, [2]string{string(o.GetUID()), o.GetResourceVersion()})
 }
 
-// desiredChild is fanout.Desired, once for as long as the variant stays the same.
+// desiredChild returns a member's Hydration, built once for as long as its variant stays the same.
 // One changed target expands all again, and leaves the others as they were.
-func (m *memo) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
+func (m *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
 	d := m.desired[member.Name]
-	if d == nil || member.Variant == nil || !reflect.DeepEqual(d.from, member.Variant) || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
+	sameVariant := d != nil && member.Variant != nil && reflect.DeepEqual(d.from, member.Variant)
+	if !sameVariant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
 		d = &desired{child: fanout.Desired(set, member, pin)}
 	}
 	d.from = member.Variant

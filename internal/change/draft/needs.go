@@ -1,0 +1,61 @@
+package draft
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// addNeeds finds what the write needs beyond the quorum.
+func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
+	published := d.h.Status.Published
+	if here == nil {
+		if others := d.Ledgers[p.Repo].Pruned(p.Write.Path); len(others) > 0 {
+			p.need(v1alpha1.NeedsAllowDeletions,
+				"its site's folder is gone, and the cluster will prune what does not come back with it: "+text.Names(others, len(others)))
+		}
+		if published != nil && published.Output != "" && published.Repo == p.Repo {
+			p.need(v1alpha1.NeedsPerson, "the folder that it published is gone from the Repository's branch and directory")
+		}
+		return nil
+	}
+	switch {
+	case here.Lock == nil && here.Files == p.Write.Output: // Only the lock is added.
+	case here.Lock == nil:
+		p.need(v1alpha1.NeedsPerson, "it replaces all files of a folder that Sluice did not write")
+	case !here.OwnedBy(d.owner):
+		p.need(v1alpha1.NeedsPerson, "it takes the folder from Hydration "+here.Lock.Owner.String())
+	case published == nil || published.Digest != here.Lock.Draft:
+		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
+	}
+	// Without its object, an optional injection point falls back to the
+	// blueprint's example values.
+	for _, was := range here.Injected {
+		kept := slices.ContainsFunc(d.Want.Inputs.Injected, func(is lock.Injected) bool { return is.Object == was })
+		if i := slices.IndexFunc(d.Want.Missing, func(m lock.Object) bool { return m.Kind == was.Kind }); i >= 0 && !kept {
+			p.need(v1alpha1.NeedsPerson,
+				fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
+		}
+	}
+	if p.Write.Tagged {
+		return nil // Each site weighs what a blueprint's change means to it.
+	}
+	gone, err := removed(d.get, here.Files, p.Write.Output)
+	if err != nil {
+		return err
+	}
+	guarded := gone.guarded
+	if !here.OwnedBy(d.owner) {
+		guarded = gone.all
+	}
+	if len(guarded) > 0 {
+		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(guarded, len(guarded)))
+	}
+	p.prunes = gone.prunes
+	p.undoesRollout = p.Covered && d.h.Pin() != nil
+	return nil
+}
