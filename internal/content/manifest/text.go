@@ -3,71 +3,55 @@ package manifest
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 var (
 	byteOrderMark = []byte("\ufeff")
-	// Joining files leaves their marks at the start of a line.
-	innerMarks = regexp.MustCompile(`(?m)^\x{feff}+`)
-	crlf, lf   = []byte("\r\n"), []byte("\n")
+	crlf          = []byte("\r\n")
+	lf            = []byte("\n")
 )
 
-// DecodeText returns a file's content as UTF-8 with no byte order mark, and
-// with lines that end in LF or CRLF. It refuses a Git LFS pointer.
+// ToUTF8 decodes a file as its byte order mark says, and drops the mark. A file
+// without one is returned unchanged. ToUTF8 checks nothing, so use it only to
+// search a file; text that is parsed or published must come from DecodeText.
+func ToUTF8(data []byte) []byte {
+	// The decoders never fail: they write U+FFFD for what they cannot read.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text
+}
+
+// DecodeText returns a file's content as UTF-8 with no byte order mark, and with
+// lines that end in LF or CRLF. It refuses other text, and a Git LFS pointer.
 func DecodeText(name string, data []byte) ([]byte, error) {
-	if err := RefuseLFS(name, data); err != nil {
+	text := ToUTF8(data)
+	if err := RefuseLFS(name, text); err != nil {
 		return nil, err
 	}
-	if wide := wideEncoding(data); wide != nil {
-		var err error
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("%s:1: %w", name, err)
+	// In a file that was saved as UTF-8, U+FFFD is the author's and not the decoder's.
+	savedAsUTF8 := utf8.Valid(data)
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		var problem string
+		switch {
+		case !utf8.Valid(line), bytes.IndexByte(line, 0) >= 0:
+			problem = "the text is not UTF-8; save the file as UTF-8"
+		case !savedAsUTF8 && bytes.ContainsRune(line, utf8.RuneError):
+			problem = "the text is damaged or cut short; save the file as UTF-8"
+		case bytes.HasPrefix(line, byteOrderMark):
+			problem = "the line starts with a byte order mark, as happens when files are joined; remove the mark"
+		case bytes.IndexByte(bytes.TrimSuffix(line, crlf), '\r') >= 0:
+			problem = "the line has a CR with no LF after it; save the file with LF or CRLF line endings"
+		default:
+			continue
 		}
-		// The decoder puts this character in the place of what it cannot read.
-		if at := bytes.IndexRune(data, utf8.RuneError); at >= 0 {
-			return nil, fmt.Errorf("%s:%d: the text is damaged or cut short; save the file as UTF-8", name, lineAt(data, at))
-		}
+		return nil, fmt.Errorf("%s:%d: %s", name, number, problem)
 	}
-	if bytes.Count(data, crlf[:1]) != bytes.Count(data, crlf) {
-		data = bytes.ReplaceAll(withLF(data), crlf[:1], lf)
-	}
-	if bytes.Contains(data, byteOrderMark) {
-		data = innerMarks.ReplaceAll(data, nil)
-	}
-	if at := unreadable(data); at >= 0 {
-		return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save the file as UTF-8", name, lineAt(data, at))
-	}
-	return data, nil
-}
-
-// wideEncoding returns the encoding that a byte order mark announces, unless
-// that is UTF-8.
-func wideEncoding(data []byte) encoding.Encoding {
-	switch start := string(data[:min(len(data), 4)]); {
-	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.BigEndian, utf32.ExpectBOM)
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
-	}
-	return nil
-}
-
-// unreadable returns the offset of the first line that is not UTF-8 text, or -1.
-func unreadable(data []byte) int {
-	offset := 0
-	for line := range bytes.Lines(data) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return offset
-		}
-		offset += len(line)
-	}
-	return -1
+	return text, nil
 }
 
 func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], lf) }

@@ -140,6 +140,8 @@ func plainSecretsIn(name string, data []byte) []*Object {
 	return slices.DeleteFunc(file.Objects, func(o *Object) bool { return !o.IsPlainSecret() })
 }
 
+// mayHoldSecret spares most files from being parsed. A file with a zero byte is
+// not UTF-8, so a search cannot rule it out.
 func mayHoldSecret(data []byte) bool {
-	return bytes.Contains(data, []byte("Secret")) || wideEncoding(data) != nil
+return bytes.Contains(data, []byte("Secret")) || bytes.IndexByte(data, 0) >= 0
 }

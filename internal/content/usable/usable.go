@@ -113,13 +113,8 @@ func isErrorPage(text string) bool {
 	return slices.ContainsFunc(errorPages, func(page *regexp.Regexp) bool { return page.MatchString(text) })
 }
 
-// decode returns a file's text without the space around it. Binary data stays as it is.
-func decode(data []byte) string {
-	if text, err := manifest.DecodeText("", data); err == nil {
-		data = text
-	}
-	return strings.TrimSpace(string(data))
-}
+// decode returns a file's text without the space around it.
+func decode(data []byte) string { return strings.TrimSpace(string(manifest.ToUTF8(data))) }
 
 // withoutComments also drops blank lines, and the markers between documents.
 func withoutComments(text string) string {

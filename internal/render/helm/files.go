@@ -63,7 +63,7 @@ func judgeFile(name string, data, templates []byte) (_ usable.File, isRead bool)
 	case strings.HasPrefix(name, "crds/") && manifest.HasExtension(name):
 		// CRDs are large, and the render parses them anyway.
 		state := usable.Settings(data)
-		if state == usable.Filled && !bytes.Contains(asUTF8(data), []byte("apiVersion")) {
+		if state == usable.Filled && !bytes.Contains(manifest.ToUTF8(data), []byte("apiVersion")) {
 			state = usable.NoObjects
 		}
 		return usable.File{State: state, HasObjects: true}, true

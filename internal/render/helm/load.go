@@ -121,7 +121,11 @@ var backup = regexp.MustCompile(`^(charts/[^/]+/)*templates/.*(~|#|\.(?i:bak|ori
 
 // chartFiles applies .helmignore.
 func (a *assembler) chartFiles(files tree.Files) ([]*archive.BufferedFile, error) {
-	rules, err := ignore.Parse(bytes.NewReader(asUTF8(files[ignore.HelmIgnore])))
+	patterns, err := manifest.DecodeText(ignore.HelmIgnore, files[ignore.HelmIgnore])
+if err != nil {
+return nil, err
+}
+rules, err := ignore.Parse(bytes.NewReader(patterns))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 	}
@@ -136,20 +140,35 @@ func (a *assembler) chartFiles(files tree.Files) ([]*archive.BufferedFile, error
 			a.warnings = append(a.warnings, name+": left out: a backup of a template")
 			continue
 		}
-		data := bytes.TrimPrefix(files[name], []byte("\ufeff"))
-		// Helm's loader would fail on these with a message that hides the cause.
-		if loadedByHelm.MatchString(name) {
-			if err := manifest.RefuseLFS(name, data); err != nil {
-				return nil, err
-			}
-		}
-		if readByHelm.MatchString(name) {
-			data = asUTF8(data)
-		}
-		kept = append(kept, &archive.BufferedFile{Name: name, Data: data})
-	}
-	return kept, nil
+		data, err := contentForHelm(name, files[name])
+if err != nil {
+return nil, err
 }
+kept = append(kept, &archive.BufferedFile{Name: name, Data: data})
+}
+return kept, nil
+}
+
+// contentForHelm decodes the files that Helm reads as text. The others keep their
+// bytes, since a template may embed them.
+func contentForHelm(name string, data []byte) ([]byte, error) {
+if textFile.MatchString(name) {
+return manifest.DecodeText(name, data)
+}
+// Helm's loader would fail on a pointer with a message that hides the cause.
+if dependencyFile.MatchString(name) {
+if err := manifest.RefuseLFS(name, data); err != nil {
+return nil, err
+}
+}
+// The helm program drops this mark from every file.
+return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+var (
+textFile = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values)\.yaml|values\.schema\.json|templates/.*|crds/.*\.(?i:ya?ml|json))$`)
+dependencyFile = regexp.MustCompile(`^(charts/[^/]+/)*(requirements\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
+)
 
 // entry is all that Helm's ignore rules ask of a file.
 type entry struct {
@@ -158,19 +177,6 @@ type entry struct {
 }
 
 func (e entry) IsDir() bool { return e.dir }
-
-// readByHelm tells text from the files that a template may embed as they are.
-var readByHelm = regexp.MustCompile(`^(charts/[^/]+/)*(Chart\.yaml$|values\.yaml$|values\.schema\.json$|templates/|crds/)`)
-
-var loadedByHelm = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values|requirements)\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
-
-// asUTF8 leaves what it cannot decode to Helm, which may never need the file.
-func asUTF8(data []byte) []byte {
-	if text, err := manifest.DecodeText("", data); err == nil {
-		return text
-	}
-	return data
-}
 
 // measure looks into archives, since Helm limits each but not their sum.
 func (a *assembler) measure(files []*archive.BufferedFile, depth int) error {

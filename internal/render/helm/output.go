@@ -127,13 +127,22 @@ func (c *Chart) parse(p *pass) (Output, error) {
 		if p.texts[name] == "" {
 			continue
 		}
-		file, err := c.parsed.read(name, []byte(p.texts[name]))
+		file, err := c.parsed.read(name, []byte(withoutLoneCR(p.texts[name])))
 		if err != nil {
 			return Output{}, fmt.Errorf("%w (lines count in the template's output)", err)
 		}
 		add(name, file)
 	}
 	return Output{Files: files, Warnings: slices.Concat(c.warnings, p.warnings)}, nil
+}
+
+// withoutLoneCR ends every line in LF if any ends in CR alone, which YAML allows.
+// Templates write such lines: .Files.Lines leaves the CR of a CRLF file on each.
+func withoutLoneCR(output string) string {
+if strings.Count(output, "\r") == strings.Count(output, "\r\n") {
+return output
+}
+return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(output)
 }
 
 // parseCache holds each file's first text, so that sites share the objects of

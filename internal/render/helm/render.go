@@ -41,10 +41,11 @@ type Output struct {
 
 // ReadValues parses a values file as `helm --values` does.
 func ReadValues(data []byte) (map[string]any, error) {
-	if err := manifest.RefuseLFS("values", data); err != nil {
-		return nil, err
-	}
-	values, err := loader.LoadValues(bytes.NewReader(asUTF8(data)))
+	text, err := manifest.DecodeText("values", data)
+if err != nil {
+return nil, err
+}
+values, err := loader.LoadValues(bytes.NewReader(text))
 	if err != nil {
 		return nil, explainParsing(err)
 	}
