@@ -25,15 +25,17 @@ func NewEngine(supplied ...Functions) *Engine {
 	return &Engine{supplied: supplied}
 }
 
-func (e *Engine) lookup(image string) (function.Compiler, error) {
+// lookup returns the function for an image, and a warning if a built-in function
+// stands in for a version that it may not match.
+func (e *Engine) lookup(image string) (compile function.Compiler, warning string, err error) {
 	for _, functions := range e.supplied {
 		if compile := functions.Lookup(image); compile != nil {
-			return compile, nil
+			return compile, "", nil
 		}
 	}
-	compile, err := builtin.Lookup(image)
+	compile, err = builtin.Lookup(image)
 	if err != nil {
-		return nil, fmt.Errorf("%w. To supply it, map the image to a WebAssembly module or a program in the file given to --functions", err)
+		return nil, "", fmt.Errorf("%w. To supply it, map the image to a WebAssembly module or a program in the file given to --functions", err)
 	}
-	return compile, nil
+	return compile, builtin.VersionWarning(image), nil
 }

@@ -2,14 +2,17 @@ package render_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/function"
 )
 
 // sitePoint is an injection point that can serve as a config.
@@ -55,6 +58,48 @@ func TestTagChoosesTheVersion(t *testing.T) {
 		if got := must(renderFiles(t.Context(), files, render.Variant{}))(t).Files["custom.yaml"]; bytes.Contains(got, []byte("edge")) != early {
 			t.Errorf("%s gave:\n%s", image, got)
 		}
+	}
+}
+
+// everyImage supplies a function that changes nothing for any image.
+type everyImage struct{}
+
+func (everyImage) Lookup(string) function.Compiler {
+	return func(*manifest.Object) (function.Func, error) {
+		return func(_ context.Context, objects []*manifest.Object) (function.Result, error) {
+			return function.Result{Objects: objects}, nil
+		}, nil
+	}
+}
+
+func TestUnknownVersionWarnsAndChangesNoFile(t *testing.T) {
+	withImage := func(image string) tree.Files {
+		return parseFiles(withPipeline("mutators: [{image: " + image + ", configMap: {a: b}}]"))
+	}
+	known := must(renderFiles(t.Context(), withImage("set-labels:v0.2.0"), render.Variant{}))(t)
+	if len(known.Warnings) > 0 {
+		t.Error(known.Warnings)
+	}
+	added := render.Variant{Mutators: []render.Function{{Image: "set-labels:v9", ConfigMap: map[string]string{"a": "b"}}}}
+	for _, c := range []struct {
+		image    string
+		variant  render.Variant
+		position string
+	}{
+		{"set-labels:v9", render.Variant{}, "Kptfile:5"},
+		{"set-labels:v0.2.0, tag: v9", render.Variant{}, "Kptfile:5"},
+		{"set-labels", added, "pipeline.mutators[0]"},
+	} {
+		output := must(renderFiles(t.Context(), withImage(c.image), c.variant))(t)
+		want := c.position + `: function set-labels: Sluice does not know the version "v9", and runs its built-in v0.2; ` +
+			"name that version, or supply the image with --functions"
+		if diff := cmp.Diff([]string{want}, output.Warnings) + cmp.Diff(known.Files, output.Files); diff != "" {
+			t.Error(c.image, diff)
+		}
+	}
+	supplied := must(render.NewEngine(everyImage{}).Load(render.Source{Files: withImage("set-labels:v9"), Dir: "."}))(t)
+	if output := must(supplied.Render(t.Context(), render.Variant{}))(t); len(output.Warnings) > 0 {
+		t.Error("a supplied function got", output.Warnings)
 	}
 }
 

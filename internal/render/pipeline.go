@@ -107,6 +107,9 @@ func (r *run) apply(ctx context.Context, p *kptPackage, s *step) ([]*manifest.Ob
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s", s.label, r.sanitize(err.Error()))
 	}
+	if s.warning != "" {
+		r.warnf("%s: %s", s.label, s.warning)
+	}
 	for _, warning := range result.Warnings {
 		r.warnf("%s: %s", s.label, r.sanitize(warning))
 	}

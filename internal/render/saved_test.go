@@ -47,7 +47,7 @@ var savings = map[string]func(string) string{
 	"UTF-8 BOM": encoded(unicode.UTF8BOM),
 	"UTF-16 LE": encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 	"UTF-16 BE": encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-	}
+}
 
 func asItem(document string) string {
 	return "- " + strings.ReplaceAll(strings.TrimSuffix(document, "\n"), "\n", "\n  ") + "\n"
@@ -161,10 +161,10 @@ func TestDamagedFilesAreRefusedWithTheirLine(t *testing.T) {
 		wide[2:]:                                                      "a.json:1: the text is not UTF-8",
 		configMap + "data: {a: caf\xe9}":                              "a.json:5: the text is not UTF-8",
 		configMap + "data: {a: \x1b}":                                 "a.json:5: invalid YAML: control characters",
-		strings.ReplaceAll(clean, "\n", "\r"): "a.json:1: the line has a CR with no LF",
-cleanA + "\ufeff---\n" + cleanB: "a.json:11: the line starts with a byte order mark",
-encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))(clean): "a.json:1: the text is not UTF-8",
-savings["CRLF"](configMap + "kind: Pod"):                        `a.json:5: key "kind" is repeated from line 2`,
+		strings.ReplaceAll(clean, "\n", "\r"):                         "a.json:1: the line has a CR with no LF",
+		cleanA + "\ufeff---\n" + cleanB:                               "a.json:11: the line starts with a byte order mark",
+		encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))(clean): "a.json:1: the text is not UTF-8",
+		savings["CRLF"](configMap + "kind: Pod"):                      `a.json:5: key "kind" is repeated from line 2`,
 		"{\n\t\"a\": 1,\n\t\"a\": 2\n}":                               `a.json:3: key "a" is repeated from line 2`,
 		"{\n\t\"a\": \"b\"\n\t\"c\": 2\n}":                            "a.json:3: invalid JSON",
 		"{\n\t\"a\": [\n\t\t1,\n":                                     "a.json:3: invalid JSON",

@@ -24,6 +24,7 @@ type step struct {
 	configRef  *Selector
 	position   string // where it is declared
 	label      string // for messages
+	warning    string // about the image's version, or ""
 	configFile string // from the blueprint's root
 	compile    function.Compiler
 	config     *manifest.Object
@@ -35,11 +36,12 @@ func (b *Blueprint) newStep(p *kptPackage, fn declaration, position string) (*st
 	if fn.Image == "" {
 		return nil, fmt.Errorf("%s: a function needs an image", position)
 	}
-	compile, err := b.engine.lookup(fn.image())
+	compile, warning, err := b.engine.lookup(fn.image())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", position, err)
 	}
-	s := &step{Function: fn.Function, pkg: p, configRef: fn.ConfigRef, compile: compile, position: position, label: position + ": function " + builtin.Name(fn.Image)}
+	s := &step{Function: fn.Function, pkg: p, configRef: fn.ConfigRef, compile: compile, position: position, warning: warning}
+	s.label = position + ": function " + builtin.Name(fn.Image)
 	if fn.Name != "" {
 		s.label += fmt.Sprintf(" %q", fn.Name)
 	}

@@ -143,5 +143,5 @@ func plainSecretsIn(name string, data []byte) []*Object {
 // mayHoldSecret spares most files from being parsed. A file with a zero byte is
 // not UTF-8, so a search cannot rule it out.
 func mayHoldSecret(data []byte) bool {
-return bytes.Contains(data, []byte("Secret")) || bytes.IndexByte(data, 0) >= 0
+	return bytes.Contains(data, []byte("Secret")) || bytes.IndexByte(data, 0) >= 0
 }

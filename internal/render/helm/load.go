@@ -122,10 +122,10 @@ var backup = regexp.MustCompile(`^(charts/[^/]+/)*templates/.*(~|#|\.(?i:bak|ori
 // chartFiles applies .helmignore.
 func (a *assembler) chartFiles(files tree.Files) ([]*archive.BufferedFile, error) {
 	patterns, err := manifest.DecodeText(ignore.HelmIgnore, files[ignore.HelmIgnore])
-if err != nil {
-return nil, err
-}
-rules, err := ignore.Parse(bytes.NewReader(patterns))
+	if err != nil {
+		return nil, err
+	}
+	rules, err := ignore.Parse(bytes.NewReader(patterns))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 	}
@@ -141,33 +141,33 @@ rules, err := ignore.Parse(bytes.NewReader(patterns))
 			continue
 		}
 		data, err := contentForHelm(name, files[name])
-if err != nil {
-return nil, err
-}
-kept = append(kept, &archive.BufferedFile{Name: name, Data: data})
-}
-return kept, nil
+		if err != nil {
+			return nil, err
+		}
+		kept = append(kept, &archive.BufferedFile{Name: name, Data: data})
+	}
+	return kept, nil
 }
 
 // contentForHelm decodes the files that Helm reads as text. The others keep their
 // bytes, since a template may embed them.
 func contentForHelm(name string, data []byte) ([]byte, error) {
-if textFile.MatchString(name) {
-return manifest.DecodeText(name, data)
-}
-// Helm's loader would fail on a pointer with a message that hides the cause.
-if dependencyFile.MatchString(name) {
-if err := manifest.RefuseLFS(name, data); err != nil {
-return nil, err
-}
-}
-// The helm program drops this mark from every file.
-return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	if textFile.MatchString(name) {
+		return manifest.DecodeText(name, data)
+	}
+	// Helm's loader would fail on a pointer with a message that hides the cause.
+	if dependencyFile.MatchString(name) {
+		if err := manifest.RefuseLFS(name, data); err != nil {
+			return nil, err
+		}
+	}
+	// The helm program drops this mark from every file.
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
 var (
-textFile = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values)\.yaml|values\.schema\.json|templates/.*|crds/.*\.(?i:ya?ml|json))$`)
-dependencyFile = regexp.MustCompile(`^(charts/[^/]+/)*(requirements\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
+	textFile       = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values)\.yaml|values\.schema\.json|templates/.*|crds/.*\.(?i:ya?ml|json))$`)
+	dependencyFile = regexp.MustCompile(`^(charts/[^/]+/)*(requirements\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
 )
 
 // entry is all that Helm's ignore rules ask of a file.

@@ -139,10 +139,10 @@ func (c *Chart) parse(p *pass) (Output, error) {
 // withoutLoneCR ends every line in LF if any ends in CR alone, which YAML allows.
 // Templates write such lines: .Files.Lines leaves the CR of a CRLF file on each.
 func withoutLoneCR(output string) string {
-if strings.Count(output, "\r") == strings.Count(output, "\r\n") {
-return output
-}
-return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(output)
+	if strings.Count(output, "\r") == strings.Count(output, "\r\n") {
+		return output
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(output)
 }
 
 // parseCache holds each file's first text, so that sites share the objects of

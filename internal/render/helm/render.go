@@ -42,10 +42,10 @@ type Output struct {
 // ReadValues parses a values file as `helm --values` does.
 func ReadValues(data []byte) (map[string]any, error) {
 	text, err := manifest.DecodeText("values", data)
-if err != nil {
-return nil, err
-}
-values, err := loader.LoadValues(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(text))
 	if err != nil {
 		return nil, explainParsing(err)
 	}
