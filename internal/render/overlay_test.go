@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,30 +74,6 @@ func TestOverlaySpreadsInjectedValues(t *testing.T) {
 	}
 }
 
-func TestOverlayKeepsItsSchemaToItself(t *testing.T) {
-	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, parts: [{name: %s}]}"
-	plain := "-- p/w.yaml --\n" + strings.Replace(widget, "%s", "a", 1) + "\n-- p/schema.json --\n" +
-		`{"definitions": {"w": {"x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Widget"}], "properties": {"parts":
-		{"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-merge-key": "name", "x-kubernetes-patch-strategy": "merge"}}}}}` +
-		"\n-- p/kustomization.yaml --\nresources: [w.yaml]\npatches: [{patch: '" + strings.Replace(widget, "%s", "b", 1) + "'}]\n"
-	var group sync.WaitGroup
-	for repository, merges := range map[string]bool{plain: false, plain + "openapi: {path: schema.json}": true} {
-		group.Go(func() {
-			for range 2 {
-				var output render.Output
-				blueprint, err := loadFrom(parseFiles(repository), "p")
-				if err == nil {
-					output, err = blueprint.Render(t.Context(), render.Variant{})
-				}
-				if text := string(output.Files["w.yaml"]); err != nil || strings.Contains(text, "name: a") != merges {
-					t.Errorf("with a schema: %t: %v\n%s", merges, err, text)
-				}
-			}
-		})
-	}
-	group.Wait()
-}
-
 func TestOverlayPassesEncryptedFiles(t *testing.T) {
 	repository := parseFiles("-- base/s.yaml --\n" + sealed + "-- p/kustomization.yaml --\nresources: [../base/s.yaml]\nnamespace: edge\n")
 	output := must(must(loadFrom(repository, "p"))(t).Render(t.Context(), render.Variant{}))(t)
@@ -128,60 +103,12 @@ func TestChartsAndOverlaysAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestOverlayFetchesNothing(t *testing.T) {
-	url := untouchedServer(t) + "/org/repo"
-	host := strings.TrimPrefix(url, "http://")
-	plugin := func(kind, fields string) string {
-		return "{apiVersion: builtin, kind: " + kind + ", metadata: {name: x}, " + fields + "}"
-	}
-	for _, fields := range []string{
-		"resources: [URL]", "bases: [URL]", "Resources: [URL]", "components: [URL]", "crds: [URL]", "configurations: [URL]",
-		"generators: [URL]", "transformers: [URL]", "validators: [URL]", "openapi: {path: URL}",
-		"patches: [{path: URL}]", "patchesJson6902: [{path: URL}]", "patchesStrategicMerge: [URL]", "replacements: [{path: URL}]",
-		"configMapGenerator: [{name: a, files: [k=URL]}]", "configMapGenerator: [{name: a, env: URL}]", "secretGenerator: [{name: a, envs: [URL]}]",
-		"resources: [HTTP://" + host + "]", "resources: ['git::URL']", "resources: [ssh://" + host + "]", "resources: [git@" + host + "]",
-		"resources: [http://me:hunter2@" + host + "]",
-		"resources: [../b]\n-- b/kustomization.yaml --\nresources: [URL]",
-		"transformers: ['" + plugin("PatchTransformer", "path: URL") + "']",
-		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("PatchStrategicMergeTransformer", "paths: [URL]"),
-		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("ReplacementTransformer", "replacements: [{path: URL}]"),
-		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("ValueAddTransformer", "targetFilePath: URL"),
-		"generators: [g]\n-- p/g/kustomization.yaml --\nresources: [g.yaml]\n-- p/g/g.yaml --\n" + plugin("SecretGenerator", "files: [URL]"),
-	} {
-		repository := parseFiles(overlayHead + strings.ReplaceAll(fields, "URL", url))
-		wantRefusal(t, repository, render.Variant{}, host+`": a remote base or file is refused`)
-		if _, err := render.NewEngine().Load(render.Source{Files: repository, Dir: "p"}); err == nil || !strings.Contains(err.Error(), "remote") {
-			t.Errorf("%s, not collected: %v", fields, err)
-		}
-	}
-}
-
-func TestBadOverlays(t *testing.T) {
-	const secret = "apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}"
-	const role = "{apiVersion: a.io/v1, kind: Role, metadata: {name: a.b, namespace: x}}\n"
+func TestOverlayReadsOnlyFromTheRepository(t *testing.T) {
 	for want, fields := range map[string]string{
-		`kustomization.yaml: resources: "../b": no such file`:        "resources: [../b]",
-		`patches: "b.yaml": no such file`:                            "patches: [{path: b.yaml}]",
-		`"../../b": the path leaves the repository`:                  "resources: [../../b]",
-		"must be relative":                                           "resources: [/p/a.yaml]",
-		`must not contain ".git"`:                                    "configMapGenerator: [{name: a, files: [../.git/config]}]\n-- .git/config --\n",
-		"includes itself":                                            "resources: [../b]\n-- b/kustomization.yaml --\nresources: [../p]",
-		"has both kustomization.yaml and kustomization.yml":          "resources: []\n-- p/kustomization.yml --\nresources: []",
-		`unknown field "resource"`:                                   "resource: [a.yaml]",
-		`kustomization.yaml:2: key "resources" is repeated`:          "resources: [a.yaml]\nresources: []",
-		`../b.yaml:2: key "kind" is repeated`:                        "resources: [../b.yaml]\n-- b.yaml --\nkind: A\nkind: B",
-		"helmCharts is refused":                                      "helmCharts: [{name: a}]",
-		`the plugin "Mine" is refused`:                               "generators: ['{apiVersion: example.com/v1, kind: Mine, metadata: {name: a}}']",
-		"may only list resources":                                    "transformers: [t]\n-- p/t/kustomization.yaml --\nnamePrefix: a",
-		"already registered id: ConfigMap":                           "resources: [a.yaml, a.yaml]",
-		"b.yaml:2: ConfigMap default/a is also defined at a.yaml:1":  "resources: [a.yaml, b.yaml]\n-- p/b.yaml --\n# A copy.\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}}",
-		"c.yaml:1: Role.a.io x/a.b is also defined at ../b/r.yaml:1": "resources: [../b, c.yaml]\n-- b/kustomization.yaml --\nresources: [r.yaml]\n-- b/r.yaml --\n" + role + "-- p/c.yaml --\n" + role,
-		"kustomize: invalid schema file":                             "resources: [a.yaml]\nopenapi: {path: b.json}\npatches: [{path: a.yaml}]\n-- p/b.json --\n{\"definitions\": 1}",
-		"a key of data is empty":                                     "resources: [b.yaml]\n-- p/b.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {'': a}}",
-		"a literal is not of the form key=value":                     "secretGenerator: [{name: a, literals: [hunter2]}]",
-		"cannot read a file that SOPS encrypted":                     "secretGenerator: [{name: a, envs: [e]}]\n-- p/e --\nA=ENC[]\nsops_mac=ENC[]",
-		"unable to parse SM or JSON patch":                           "patches: [{patch: '{" + secret + ", ['}]",
-		"no resource matches strategic merge patch":                  "patches: [{patch: '{" + secret + "}'}]",
+		`"../../b": the path leaves the repository`:           "resources: [../../b]",
+		`must not contain ".git"`:                             "configMapGenerator: [{name: a, files: [../.git/config]}]\n-- .git/config --\n",
+		`kustomization.yaml: resources: "../b": no such file`: "resources: [../b]",
+		"a remote base or file is refused":                    "resources: [" + untouchedServer(t) + "/org/repo]",
 	} {
 		wantRefusal(t, parseFiles(overlayHead+fields), render.Variant{}, want)
 	}

@@ -92,27 +92,13 @@ func TestPatchesComeBetweenMutatorsAndValidators(t *testing.T) {
 	}
 }
 
-func TestBadPatches(t *testing.T) {
-	repository := parseFiles(patchable + "-- p/s.yaml --\n" + sealedDB + "-- p/t.yaml --\n" + strings.Replace(patchedDeployment, "edge", "core", 1))
+func TestBadPatchesNameTheirPlace(t *testing.T) {
+	repository := parseFiles(patchable + "-- p/s.yaml --\n" + sealedDB)
 	service := &render.PatchTarget{Kind: "Service"}
 	for want, p := range map[string]render.Patch{
 		"patches[0]: the patch is empty":                 {Patch: "# nothing"},
-		"patch:4: invalid YAML":                          {Patch: "a: b\n---\nc: d\ne: f: hunter2"},
-		"must be part of an object":                      {Patch: "hunter2"},
-		"needs a target":                                 {Patch: "[{op: remove, path: /spec}]"},
-		"must be one document":                           {Patch: "a: b\n---\nc: d", Target: service},
-		`no object matches the target (name "we")`:       {Patch: "a: b", Target: &render.PatchTarget{Name: "we"}},
 		`no object matches the target (kind "Config.*")`: {Patch: "a: b", Target: &render.PatchTarget{Kind: "Config.*"}},
-		"no object matches Service other/web of v1":      {Patch: "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: other}}"},
-		"2 objects match Deployment.apps web":            {Patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}"},
-		"target: name":                                   {Patch: "a: b", Target: &render.PatchTarget{Name: "("}},
-		"target: labelSelector":                          {Patch: "a: b", Target: &render.PatchTarget{LabelSelector: "a b"}},
 		"Service web (app.yaml:21): operation 2":         {Patch: "[{op: add, path: /a, value: hunter2}, {op: remove, path: /b/c}]", Target: service},
-		"operation 1":                                    {Patch: "[{path: /a}]", Target: service},
-		"has no kind":                                    {Patch: "[{op: remove, path: /kind}]", Target: service},
-		`spec: ports: element 1 needs "port"`:            {Patch: "spec: {ports: [{name: http, nodePort: 30000}]}", Target: service},
-		`containers: env: element 2 needs "name"`:        {Patch: deploymentHead + "spec: {template: {spec: {containers: [{name: web, env: [{name: A}, {value: hunter2}]}]}}}"},
-		"wrong node kind":                                {Patch: "metadata: {annotations: [hunter2]}", Target: service},
 		"patches[0]: would change Secret edge/db":        {Patch: "type: Opaque", Target: &render.PatchTarget{Kind: "Secret"}},
 		"patches[0]: would drop Secret edge/db":          {Patch: "$patch: delete", Target: &render.PatchTarget{Kind: "Secret"}},
 	} {

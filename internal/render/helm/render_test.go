@@ -1,0 +1,63 @@
+package helm_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-gitops/sluice/internal/render/helm"
+)
+
+func TestLaterLayersOfValuesWin(t *testing.T) {
+	repository := parseFiles(chartWith(`{{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.v }}`) +
+		"-- p/values.yaml --\nv: {a: chart, b: chart, c: chart, d: chart}")
+	layers := []values{{"v": values{"b": "first", "c": "first"}}, {"v": values{"c": "second", "d": nil}}}
+	output := mustRender(t, repository, helm.Release{Values: layers})
+	if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "site default map[a:chart b:first c:second]") {
+		t.Error(text)
+	}
+}
+
+func TestDefaultsLeaveOutTheLayers(t *testing.T) {
+	chart := mustLoad(t, parseFiles(chartHead+"-- p/values.yaml --\na: chart"))
+	got, err := chart.Defaults([]values{{"a": "site", "b": "site"}})
+	if diff := cmp.Diff(values{"a": "chart"}, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestOnlyHooksThatRunOnApplyArePublished(t *testing.T) {
+	for hook, published := range map[string]bool{
+		"pre-install": true, "post-upgrade, pre-delete": true, "test": false, "pre-delete": false, "pre-install, crd-install": false,
+	} {
+		job := "apiVersion: batch/v1\nkind: Job\nmetadata: {name: j, annotations: {helm.sh/hook: '" + hook + "'}}\n"
+		output := mustRender(t, parseFiles(chartHead+"-- p/templates/job.yaml --\n"+job), helm.Release{})
+		if (len(output.Files) == 1) != published || len(output.Warnings) != 1 {
+			t.Errorf("%s: %d files, warnings %q", hook, len(output.Files), output.Warnings)
+		}
+	}
+}
+
+func TestTemplateMayListTheLinesOfACRLFFile(t *testing.T) {
+	repository := parseFiles(chartHead)
+	repository["p/hosts.txt"] = []byte("one\r\ntwo\r\n")
+	repository["p/templates/a.yaml"] = []byte("apiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: a}\r\ndata:\r\n" +
+		"{{- range .Files.Lines \"hosts.txt\" }}\r\n  {{ trim . }}: {{ . }}\r\n{{- end }}\r\n  end: x\r\n")
+	output := mustRender(t, repository, helm.Release{})
+	if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "  one: one\n") || strings.Contains(text, "\r") {
+		t.Errorf("%q", text)
+	}
+}
+
+func TestRenderStopsWhenCancelled(t *testing.T) {
+	chart := mustLoad(t, parseFiles(chartWith(`{{ range 1000000000 }}{{ $_ := derivePassword 1 "long" "a" "b" "c" }}{{ end }}`)))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := chart.Render(ctx, helm.Release{Name: "site"}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Error(err)
+	}
+}
