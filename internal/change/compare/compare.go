@@ -43,7 +43,7 @@ func equal(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		// The objects of one stencil share most of their mappings.
+		// Objects that come from one template share most of their mappings.
 		return ok && (reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.EqualFunc(a, b, equal))
 	case []any:
 		b, ok := b.([]any)
@@ -130,8 +130,8 @@ func index(list []any, i int) side {
 	return side{list[i], true}
 }
 
-// place is a position in an object. Its role follows from the steps that led
-// there, so no key can pass for a path.
+// place is a position in an object. Its role comes from the steps that led there
+// and not from the path's text, which a key with dots could imitate.
 type place struct {
 	path string
 	role role

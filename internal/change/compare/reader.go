@@ -9,15 +9,15 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
-// maxStencils bounds those that a file is held against.
-const maxStencils = 8
+// maxTemplates bounds how many templates are tried for one file.
+const maxTemplates = 8
 
-// Reader reads the files of a fleet. Most differ from an earlier one in a few
-// values, and are not parsed again. It is safe for concurrent use.
+// Reader reads the files of a fleet. It does not parse a file that differs from an
+// earlier one in only a few values: see template.go. It is safe for concurrent use.
 type Reader struct {
 	mu sync.Mutex
-	// stencils are by their number of lines, the newest first.
-	stencils map[int][]*stencil
+	// templates are grouped by their number of lines, the newest first.
+	templates map[int][]*template
 }
 
 // Read returns a file's objects. A file that has none, or does not parse, is
@@ -28,22 +28,22 @@ func (r *Reader) Read(path string, data []byte) []*Object {
 	}
 	lines := strings.Split(string(data), "\n")
 	r.mu.Lock()
-	known := r.stencils[len(lines)]
+	known := r.templates[len(lines)]
 	r.mu.Unlock()
-	for _, s := range known {
-		if objects := s.fill(lines); objects != nil {
+	for _, t := range known {
+		if objects := t.fill(lines); objects != nil {
 			return objects
 		}
 	}
 	file, _ := manifest.Read(path, data)
 	objects := contents(path, data, file)
-	if s := newStencil(lines, file, objects); s != nil && bytes.Equal(file.Text, data) {
+	if t := newTemplate(lines, file, objects); t != nil && bytes.Equal(file.Text, data) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.stencils == nil {
-			r.stencils = map[int][]*stencil{}
+		if r.templates == nil {
+			r.templates = map[int][]*template{}
 		}
-		r.stencils[len(lines)] = slices.Concat([]*stencil{s}, known[:min(len(known), maxStencils-1)])
+		r.templates[len(lines)] = slices.Concat([]*template{t}, known[:min(len(known), maxTemplates-1)])
 	}
 	return objects
 }
