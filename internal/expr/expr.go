@@ -20,7 +20,7 @@ const costLimit = 1_000_000
 // Object is the type of a variable that holds any object.
 var Object = cel.MapType(cel.StringType, cel.DynType)
 
-// Env knows some variables.
+// Env returns a CEL environment in which some variables are declared.
 type Env func() (*cel.Env, error)
 
 // Environment returns an Env, which is built on its first use.
@@ -43,7 +43,7 @@ func Environment(variables map[string]*cel.Type) Env {
 // for concurrent use.
 type Program func(variables map[string]any) (ref.Val, error)
 
-// Compile compiles source, which must give one of some types.
+// Compile compiles source, whose result must have one of the wanted types.
 func (e Env) Compile(source string, want ...*cel.Type) (Program, error) {
 	env, err := e()
 	if err != nil {

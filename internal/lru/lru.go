@@ -43,7 +43,8 @@ func (c *Cache[V]) Add(key string, value V, size int) {
 	defer c.mu.Unlock()
 	c.values.Remove(key)
 	c.values.Add(key, sized[V]{value, size})
-	for c.room -= size; c.room < 0 && c.values.Len() > c.least; {
+	c.room -= size
+	for c.room < 0 && c.values.Len() > c.least {
 		c.values.RemoveOldest()
 	}
 }

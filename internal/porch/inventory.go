@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
-// inventory answers what one object needs to know of the others.
+// inventory indexes all input objects, so that converting one can look up the others.
 type inventory struct {
 	// objects has the first of each name.
 	objects map[key]*unstructured.Unstructured
@@ -57,8 +57,10 @@ func newInventory(objects []*unstructured.Unstructured) *inventory {
 		if all.objects[k] == nil && !isLocalConfig(o) && o.GetDeletionTimestamp() == nil {
 			all.objects[k] = o
 		}
-		if lifecycle := specText(o, "lifecycle"); k.kind == RevisionKind.GroupKind() && (lifecycle == "Published" || lifecycle == "DeletionProposed") {
-			all.published[workspace{k.namespace, specText(o, "repository"), specText(o, "packageName"), specText(o, "workspaceName")}] = specValue(o, "revision")
+		lifecycle := specText(o, "lifecycle")
+		if k.kind == RevisionKind.GroupKind() && (lifecycle == "Published" || lifecycle == "DeletionProposed") {
+			w := workspace{k.namespace, specText(o, "repository"), specText(o, "packageName"), specText(o, "workspaceName")}
+			all.published[w] = specValue(o, "revision")
 		}
 	}
 	return all
@@ -87,7 +89,8 @@ func (c *converter) checkRepository(field, name string, downstream bool) {
 	case repo == nil && c.Whole:
 		c.note(field, "the Repository %q is not among the inputs: import or create it too", name)
 	case repo != nil && downstream && specValue(repo, "deployment") != true:
-		c.note(field, "Sluice writes to the Repository %q only once it has deployment: true; a Hydration that makes a blueprint also needs asBlueprint: {}", name)
+		c.note(field, "Sluice writes to the Repository %q only once it has deployment: true; "+
+			"a Hydration that makes a blueprint also needs asBlueprint: {}", name)
 	}
 }
 

@@ -81,7 +81,7 @@ func (c *converter) target(field string, from target) v1alpha1.Target {
 	if len(slices.DeleteFunc(given, func(is bool) bool { return !is })) != 1 {
 		c.fail(field, "give one of repositories, repositorySelector and objectSelector")
 	}
-	to.Repositories = each(c, field+".repositories", from.Repositories, maxRepositories, func(field string, r v1alpha1.RepositoryTarget) v1alpha1.RepositoryTarget {
+	convertRepository := func(field string, r v1alpha1.RepositoryTarget) v1alpha1.RepositoryTarget {
 		c.require(field+".name", r.Name)
 		r.PackageNames = slices.Compact(slices.Sorted(slices.Values(r.PackageNames)))
 		c.limit(field+".packageNames", len(r.PackageNames), maxPackageNames)
@@ -89,7 +89,8 @@ func (c *converter) target(field string, from target) v1alpha1.Target {
 			c.checkRepository(field+".name", r.Name, true)
 		}
 		return r
-	})
+	}
+	to.Repositories = each(c, field+".repositories", from.Repositories, maxRepositories, convertRepository)
 	if to.ObjectSelector != nil {
 		c.objectSelector(field+".objectSelector", to.ObjectSelector)
 	}
@@ -170,5 +171,8 @@ func (c *converter) injectorTemplate(field string, from injectorTemplate) v1alph
 }
 
 func (c *converter) functionTemplate(field string, from functionTemplate) v1alpha1.FunctionTemplate {
-	return v1alpha1.FunctionTemplate{Function: c.function(field, from.function), ConfigMapExprs: c.mapExprs(field+".configMapExprs", from.ConfigMapExprs)}
+	return v1alpha1.FunctionTemplate{
+		Function:       c.function(field, from.function),
+		ConfigMapExprs: c.mapExprs(field+".configMapExprs", from.ConfigMapExprs),
+	}
 }

@@ -94,7 +94,7 @@ func (c *converter) variant() *v1alpha1.Hydration {
 	return to
 }
 
-// each converts the items of a list that can have at most some.
+// each converts the items of a list, and fails the object if there are more than most.
 func each[From, To any](c *converter, field string, from []From, most int, convert func(string, From) To) (to []To) {
 	c.limit(field, len(from), most)
 	for i, item := range from {
@@ -105,7 +105,8 @@ func each[From, To any](c *converter, field string, from []From, most int, conve
 
 func (c *converter) upstream(from upstream) v1alpha1.Upstream {
 	const field = "spec.upstream"
-	to := v1alpha1.Upstream{Repo: from.Repo, Package: strings.Trim(from.Package, "/"), Revision: c.revision(field+".revision", from.Revision)}
+	revision := c.revision(field+".revision", from.Revision)
+	to := v1alpha1.Upstream{Repo: from.Repo, Package: strings.Trim(from.Package, "/"), Revision: revision}
 	c.require(field+".repo", to.Repo)
 	c.require(field+".package", to.Package)
 	c.checkRepository(field+".repo", from.Repo, false)
@@ -125,7 +126,8 @@ func (c *converter) upstream(from upstream) v1alpha1.Upstream {
 		to.Revision = became
 	case to.Revision == "" && name != branch:
 		to.Revision = name
-		c.note(field+".workspaceName", "%q is taken for a tag or branch: if Porch published that workspace as another revision, such as v3, name that", name)
+		c.note(field+".workspaceName", "%q is taken for a tag or branch: "+
+			"if Porch published that workspace as another revision, such as v3, name that", name)
 	case to.Revision == "":
 		to.Revision = name
 	case to.Revision != name:
@@ -137,7 +139,8 @@ func (c *converter) upstream(from upstream) v1alpha1.Upstream {
 // policies adopts unless told not to, since every folder of Porch's is foreign to Sluice.
 func (c *converter) policies(field string, adoption v1alpha1.AdoptionPolicy, deletion v1alpha1.DeletionPolicy) v1alpha1.Policies {
 	if adoption == v1alpha1.AdoptNone {
-		c.note(field+".adoptionPolicy", "with adoptNone, Sluice leaves the folder that Porch published alone: set adoptExisting to take it over")
+		c.note(field+".adoptionPolicy", "with adoptNone, Sluice leaves the folder that Porch published alone: "+
+			"set adoptExisting to take it over")
 	} else if adoption != "" && adoption != v1alpha1.AdoptExisting {
 		c.fail(field+".adoptionPolicy", "must be adoptNone or adoptExisting")
 	}

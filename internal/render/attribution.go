@@ -31,7 +31,12 @@ func withAttribution(value string) string {
 	if i < 0 {
 		return strings.Join(append(entries, "krm-fn"), ",")
 	}
-	commands := slices.DeleteFunc([]string{"pkg", "fn", "live"}, func(c string) bool { return c != "fn" && !strings.Contains(entries[i], c) })
+	var commands []string
+	for _, command := range []string{"pkg", "fn", "live"} {
+		if command == "fn" || strings.Contains(entries[i], command) {
+			commands = append(commands, command)
+		}
+	}
 	entries[i] = "krm-" + strings.Join(commands, "-")
 	return strings.Join(entries, ",")
 }

@@ -120,7 +120,7 @@ func (c *collector) folder(name string) error {
 		return fmt.Errorf("the package has more than %d files and folders", MaxEntries)
 	}
 	for _, entry := range entries {
-		if isLitter(entry.Name()) || entry.Name() == lock.FileName && !entry.IsDir() {
+		if isJunk(entry.Name()) || entry.Name() == lock.FileName && !entry.IsDir() {
 			continue
 		}
 		if err := c.entry(strings.TrimPrefix(name+"/"+entry.Name(), "./"), entry.Type()); err != nil {

@@ -27,7 +27,8 @@ func (r *run) setContext(v Variant) error {
 	}
 	node := withData(r.objects[i].Node, v.Context)
 	if data := manifest.Get(node, "data"); data != nil {
-		node = manifest.Set(node, manifest.Without(data, func(key string) bool { return slices.Contains(v.RemoveContextKeys, key) }), "data")
+		data = manifest.Without(data, func(key string) bool { return slices.Contains(v.RemoveContextKeys, key) })
+		node = manifest.Set(node, data, "data")
 	}
 	if v.Name != "" {
 		node = manifest.SetText(node, v.Name, "data", "name")
@@ -44,7 +45,7 @@ func isContext(o *manifest.Object) bool {
 	return o.Package == "." && o.Is("v1", "ConfigMap") && o.Name() == function.ContextName
 }
 
-// renameKptfile does as a clone in kpt does, for functions that read the name there.
+// renameKptfile sets the Kptfile's name, as `kpt pkg get` does, for the functions that read it.
 func (r *run) renameKptfile(name string) {
 	for i, o := range r.objects {
 		if o.Package == "." && o.Path == kptfileName {

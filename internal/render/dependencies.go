@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 	"github.com/sluice-gitops/sluice/internal/render/kustomize"
@@ -60,9 +61,9 @@ func gather(own tree.Files, dir string, from repository) (err error) {
 	return nil
 }
 
-// mayReferToFolder spares most charts from being unpacked. A zero byte means UTF-16.
-func mayReferToFolder(text []byte) bool {
-	return bytes.Contains(text, []byte("file:")) || bytes.IndexByte(text, 0) >= 0
+// mayReferToFolder is a quick check that spares most charts from being unpacked.
+func mayReferToFolder(data []byte) bool {
+	return bytes.Contains(manifest.ToUTF8(data), []byte("file:"))
 }
 
 // withDependencies returns the collected package. One that reaches out of its

@@ -128,20 +128,20 @@ func FuzzReader(f *testing.F) {
 }
 
 func TestReaderOnDamagedText(t *testing.T) {
-	slips := []string{
+	typos := []string{
 		"", "\n", "\r", "\r\n", "\t", " ", "\ufeff", "\u0085", "\u2028", "\n---\n", "\n...\n", "\n--- ", "\n---", "\n%YAML 1.1\n", " # c", "\n# c\n",
 		"&x ", "*x", "*a", "<<: ", "! ", "!!str ", "!!null ", "? ", ": ", "- ", "|", ">", "|+", "'", `"`, `\`, "[", "]", "{", "}", ",", "0", "~",
 	}
 	seeds := readerSeeds()
 	seeded.Check(t, func(rt *rapid.T) {
 		seed := rapid.OneOf(rapid.Just(oddValues), rapid.SampledFrom(seeds)).Draw(rt, "seed")
-		// Most slips are refused, which is cheap.
+		// Most typos are refused, which is cheap.
 		for range 10 {
 			text := seed
-			for range rapid.IntRange(1, 3).Draw(rt, "slips") {
+			for range rapid.IntRange(1, 3).Draw(rt, "typos") {
 				at := len(text) - rapid.IntRange(0, len(text)).Draw(rt, "at")
 				cut := min(rapid.IntRange(0, 2).Draw(rt, "cut"), len(text)-at)
-				text = text[:at] + rapid.SampledFrom(slips).Draw(rt, "slip") + text[at+cut:]
+				text = text[:at] + rapid.SampledFrom(typos).Draw(rt, "typo") + text[at+cut:]
 			}
 			checkReader(t, rt, []byte(text))
 		}

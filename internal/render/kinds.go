@@ -60,7 +60,7 @@ func (b *Blueprint) loadChart(src Source) (err error) {
 	if err != nil {
 		return err
 	}
-	b.judged = b.chart.Files()
+	b.fileStates = b.chart.Files()
 	return nil
 }
 
@@ -75,7 +75,7 @@ func (b *Blueprint) loadOverlay(src Source) error {
 		return err
 	}
 	b.setFiles(files)
-	b.judged = overlay.Files()
+	b.fileStates = overlay.Files()
 	b.warnings = unlisted(src, overlay)
 	if b.points, err = findPoints(b.objects); len(b.points) > 0 && overlay.CopiesValues() {
 		b.overlay = overlay

@@ -73,7 +73,7 @@ func (b *Blueprint) findPackages(names []string) (map[string]*kptPackage, error)
 				return nil, err
 			}
 			if _, ok := b.source[path.Join(dir, ignoreName)]; ok {
-				b.judged = append(b.judged, usable.File{Name: path.Join(dir, ignoreName), State: usable.Settings(ignore)})
+				b.fileStates = append(b.fileStates, usable.File{Name: path.Join(dir, ignoreName), State: usable.Settings(ignore)})
 			}
 			packages[dir] = &kptPackage{dir: dir, ignore: parseIgnore(dir, ignore)}
 			b.packages = append(b.packages, packages[dir])
@@ -149,8 +149,8 @@ func (b *Blueprint) readFile(p *kptPackage, name string) error {
 	if err != nil {
 		return err
 	}
-	if !isKptfile { // One without its object is refused below.
-		b.judged = append(b.judged, usable.File{Name: name, State: usable.Objects(b.source[name], len(file.Objects)), HasObjects: true})
+	if !isKptfile { // An empty Kptfile is refused below.
+		b.fileStates = append(b.fileStates, usable.File{Name: name, State: usable.Objects(b.source[name], len(file.Objects)), HasObjects: true})
 	}
 	for _, o := range file.Objects {
 		o.Package, o.Path = p.dir, strings.TrimPrefix(name, p.dir+"/")
@@ -169,7 +169,7 @@ func (b *Blueprint) readFile(p *kptPackage, name string) error {
 	return nil
 }
 
-// isAuxiliary knows the files that nobody expects to be deployed.
+// isAuxiliary reports whether a file is one that nobody expects to be deployed, such as a README.
 func isAuxiliary(base string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(base), ".")
 	return strings.EqualFold(path.Ext(base), ".md") || slices.Contains([]string{"", "README", "LICENSE", "NOTICE", "OWNERS"}, stem)

@@ -18,8 +18,8 @@ var reservedNames = []string{"cloudbuild.yaml", "kustomization.yaml", "Chart.yam
 // droppedEndings can make Flux drop a folder, as it would a file of that name.
 var droppedEndings = []string{".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yml"}
 
-// publishedNames returns a distinct name that every consumer reads for each of
-// the sorted files. A name that is fine as it is has first claim.
+// publishedNames gives each of the sorted files a distinct name that every consumer
+// reads. If two files would get one name, the file that already has it keeps it.
 func (r *run) publishedNames(sources []string) []string {
 	names := make([]string, len(sources))
 	taken := map[string]bool{}

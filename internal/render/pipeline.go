@@ -52,8 +52,8 @@ func (r *run) validate(ctx context.Context, p *kptPackage, validators []*step) e
 	return nil
 }
 
-// steps puts the variant's functions before those of the root package, but for
-// those that must see the package's result.
+// steps returns the functions that run for a package. In the root package, the
+// variant's come first, except for those that must see the package's result.
 func (r *run) steps(p *kptPackage, role string, added []Function, own []*step) ([]*step, error) {
 	if p.dir != "." {
 		return own, nil

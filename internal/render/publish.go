@@ -70,7 +70,7 @@ func (r *run) deployable(o *manifest.Object) bool {
 	return true
 }
 
-type deployableFault struct{}
+type deployableErr struct{}
 
 func checkDeployable(o *manifest.Object) error {
 	check := func() (struct{}, error) {
@@ -82,7 +82,7 @@ func checkDeployable(o *manifest.Object) error {
 	}
 	var err error
 	if o.Unchanged() {
-		_, err = manifest.Memo(o.Origin, deployableFault{}, check)
+		_, err = manifest.Memo(o.Origin, deployableErr{}, check)
 	} else {
 		_, err = check()
 	}

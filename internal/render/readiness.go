@@ -65,7 +65,8 @@ func injectionGate(kind, name string) string { return "config.injection." + kind
 // whyUnmet returns "" for a gate that is met.
 func (r *run) whyUnmet(gate string, p *kptPackage, kptfile *manifest.Object, injections []Injection) string {
 	condition := findCondition(kptfile, gate)
-	// What kpt and Porch would have written anew gives way only to a function.
+	// kpt and Porch write these two kinds of condition on every render. So compute them,
+	// and ignore the Kptfile's stored ones, unless a function has just set them.
 	if p.kptfile == nil || condition == findCondition(p.kptfile, gate) {
 		if gate == renderedCondition {
 			return ""
@@ -74,7 +75,8 @@ func (r *run) whyUnmet(gate string, p *kptPackage, kptfile *manifest.Object, inj
 			if gate != injectionGate(point.Kind, point.Name) {
 				continue
 			}
-			if slices.ContainsFunc(injections, func(in Injection) bool { return in.APIVersion == point.APIVersion && in.Kind == point.Kind }) {
+			fills := func(in Injection) bool { return in.APIVersion == point.APIVersion && in.Kind == point.Kind }
+			if slices.ContainsFunc(injections, fills) {
 				return ""
 			}
 			return fmt.Sprintf("is False: nothing was injected into %s %q", point.Kind, point.Name)

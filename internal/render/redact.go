@@ -2,7 +2,7 @@ package render
 
 import "github.com/sluice-gitops/sluice/internal/content/manifest"
 
-// sanitize makes a function's words fit for a condition or a terminal: one
+// sanitize makes a function's message fit for a condition or a terminal: one
 // bounded line that holds no value of a Secret that the render has seen.
 func (r *run) sanitize(message string) string {
 	r.redactor.watch(r.blueprint.objects, r.objects)

@@ -115,14 +115,14 @@ type Output struct {
 	// PlainSecrets names the published Secrets that are not encrypted, each as
 	// "Secret edge/db (secret.yaml:1)".
 	PlainSecrets []string
-	// Unready describes each readiness gate that is not met. The files are whole
-	// all the same, but must not be published.
+	// Unready describes each readiness gate that is not met. If there is one, Files is
+	// complete but must not be published.
 	Unready []string
 }
 
 // Result is what a function found.
 type Result struct {
-	// Function is its name, or else its image's.
+	// Function is the step's name, or else the name of its image.
 	Function string
 	function.Finding
 }
@@ -130,17 +130,17 @@ type Result struct {
 // Blueprint is a parsed package with its functions compiled. It is safe for
 // concurrent use.
 type Blueprint struct {
-	engine   *Engine
-	source   tree.Files               // from the package's root
-	files    map[string]manifest.File // those that hold objects
-	objects  []*manifest.Object       // in the order that functions see
-	packages []*kptPackage            // in the order that their pipelines run
-	points   []Point
-	chart    *helm.Chart        // nil unless the package is one
-	overlay  *kustomize.Overlay // nil unless a site's values reach into its build
-	reader   manifest.Reader
-	judged   []usable.File
-	warnings []string
+	engine     *Engine
+	source     tree.Files               // from the package's root
+	files      map[string]manifest.File // those that hold objects
+	objects    []*manifest.Object       // in the order that functions see
+	packages   []*kptPackage            // in the order that their pipelines run
+	points     []Point
+	chart      *helm.Chart        // nil unless the package is a chart
+	overlay    *kustomize.Overlay // nil unless the overlay must be built again for each site's values
+	reader     manifest.Reader
+	fileStates []usable.File
+	warnings   []string
 }
 
 // Load parses and compiles a blueprint, once for all its sites.
@@ -218,7 +218,7 @@ func (r *run) warnf(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 }
 
-// recoverAs keeps one odd blueprint from ending the process that serves all.
+// recoverAs turns a panic into an error, so that one bad blueprint cannot crash the manager.
 func recoverAs(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error: %v", cause)

@@ -126,7 +126,7 @@ func TestAWholePackageSavedAnotherWay(t *testing.T) {
 	}
 }
 
-func TestLitterChangesNoObject(t *testing.T) {
+func TestJunkFilesChangeNoObject(t *testing.T) {
 	fsys := fstest.MapFS{"a.yaml": {Data: []byte(clean)}, "empty.yaml": {}, ".#a.yaml": link("me@laptop.42")}
 	for _, name := range []string{
 		".a.yaml.swp", "._a.yaml", ".DS_Store", "__MACOSX/a.yaml", "Icon\r", "sub/Thumbs.db", "desktop.ini",

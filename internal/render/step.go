@@ -14,9 +14,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
-// step is a function of a pipeline, compiled for its config as the blueprint
-// has it. A site can change that config, so a fault in it counts only when the
-// step runs.
+// step is a function of a pipeline, compiled with the blueprint's version of its
+// config. A site can change that config, so configErr is reported only when the
+// step runs with the config unchanged.
 type step struct {
 	Function
 	pkg        *kptPackage
@@ -29,7 +29,7 @@ type step struct {
 	compile    function.Compiler
 	config     *manifest.Object
 	compiled   function.Func
-	fault      error
+	configErr  error
 }
 
 func (b *Blueprint) newStep(p *kptPackage, fn declaration, position string) (*step, error) {
@@ -56,7 +56,7 @@ func (b *Blueprint) newStep(p *kptPackage, fn declaration, position string) (*st
 	case fn.ConfigRef != nil && (fn.ConfigRef.Kind == "" || fn.ConfigRef.Name == ""):
 		return nil, fmt.Errorf("%s: configRef needs a kind and a name", s.label)
 	case fn.ConfigRef != nil:
-		s.config, s.fault = s.referredConfig(p.objects)
+		s.config, s.configErr = s.referredConfig(p.objects)
 	case fn.ConfigPath != "" && len(fn.ConfigMap) > 0:
 		return nil, fmt.Errorf("%s: has both configPath and configMap", s.label)
 	case fn.ConfigPath != "":
@@ -64,12 +64,12 @@ func (b *Blueprint) newStep(p *kptPackage, fn declaration, position string) (*st
 			return nil, fmt.Errorf("%s: configPath must stay within the package: %w", s.label, err)
 		}
 		s.configFile = path.Join(p.dir, fn.ConfigPath)
-		s.config, s.fault = b.readConfig(s.configFile)
+		s.config, s.configErr = b.readConfig(s.configFile)
 	case len(fn.ConfigMap) > 0:
 		s.config = newConfigMap("configMap", "function-input", fn.ConfigMap)
 	}
-	if s.fault == nil {
-		s.compiled, s.fault = compile(s.config)
+	if s.configErr == nil {
+		s.compiled, s.configErr = compile(s.config)
 	}
 	return s, nil
 }
@@ -130,17 +130,17 @@ func (s *step) prepare(present, dropped []*manifest.Object) (function.Func, erro
 			return nil, err
 		case config == nil:
 		case s.config != nil && config.Node == s.config.Node:
-			return s.compiled, s.fault
+			return s.compiled, s.configErr
 		default:
 			return s.compile(config)
 		}
 	}
-	return s.compiled, s.fault
+	return s.compiled, s.configErr
 }
 
 // currentConfig returns nil if the config is not among the objects.
 func (s *step) currentConfig(objects []*manifest.Object) (*manifest.Object, error) {
-	_, missing := errors.AsType[missingConfigError](s.fault)
+	_, missing := errors.AsType[missingConfigError](s.configErr)
 	var isConfig func(*manifest.Object) bool
 	switch {
 	case s.config == nil && !missing:
@@ -151,7 +151,7 @@ func (s *step) currentConfig(objects []*manifest.Object) (*manifest.Object, erro
 		}
 	case s.configRef == nil:
 		return nil, nil
-	case s.config != nil: // under whatever name it has by now
+	case s.config != nil: // An earlier function may have renamed the config.
 		isConfig = func(o *manifest.Object) bool { return o.Origin == s.config.Origin }
 	case slices.ContainsFunc(objects, s.refersTo):
 		return s.referredConfig(objects)

@@ -77,7 +77,7 @@ type Tracer struct {
 	src Source
 }
 
-// NewTracer is Load for those who ask where a value came from.
+// NewTracer loads a blueprint in order to find out where its values come from.
 func (e *Engine) NewTracer(src Source) (*Tracer, error) {
 	b, err := e.Load(src)
 	if err != nil {
@@ -94,10 +94,10 @@ func (t *Tracer) Trace(ctx context.Context, v Variant) (Output, []Stage, error) 
 	return output, stages, err
 }
 
-// Chart returns nil unless the blueprint is one.
+// Chart returns the blueprint's chart, or nil if the blueprint is not a chart.
 func (t *Tracer) Chart() *helm.Chart { return t.chart }
 
-// PointValues returns what the blueprint's own point has in the place of an injection.
+// PointValues returns the blueprint's own values at the point that an injection fills.
 func (t *Tracer) PointValues(in Injection) map[string]any {
 	for _, o := range t.objects {
 		if o.Annotation(pointAnnotation) != "" && o.Is(in.APIVersion, in.Kind) {
@@ -122,13 +122,14 @@ func (t *Tracer) Prelude(ctx context.Context, v Variant) (_ []Stage, err error) 
 	}
 }
 
-// layers starts at the fewest layers from which on the chart renders.
+// layers renders the chart with no values, then with one layer, two, and so on. It
+// returns the stages after the last render that failed.
 func (t *Tracer) layers(ctx context.Context, v Variant) ([]Stage, error) {
 	all := cmp.Or(v.Helm, &Helm{})
 	var stages []Stage
 	for n := range len(all.Values) + 1 {
 		some := *all
-		// Chance must not pass for the work of a layer.
+		// A random value would look like a change that the layer made.
 		some.Values, some.AllowRandom = all.Values[:n], all.AllowRandom && n == len(all.Values)
 		v.Helm = &some
 		site, err := t.renderChart(ctx, v)
@@ -160,7 +161,8 @@ func (t *Tracer) entries(ctx context.Context, v Variant) ([]Stage, error) {
 	}
 	built, err := steps.Build(ctx, edit)
 	for _, s := range built {
-		stages = append(stages, Stage{Kind: StageEntry, Name: s.Field, Position: s.Position, File: s.File, Joined: s.Joined, Objects: s.Objects})
+		stage := Stage{Kind: StageEntry, Name: s.Field, Position: s.Position, File: s.File, Joined: s.Joined, Objects: s.Objects}
+		stages = append(stages, stage)
 	}
 	return stages, err
 }

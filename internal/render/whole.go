@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
-// Names that stand in for a site's while a blueprint is tried.
+// These names stand in for a site's name in trial renders of a blueprint.
 const (
 	exampleName = "example"
 	otherName   = "another-site"
@@ -27,7 +26,7 @@ func (b *Blueprint) whole(ctx context.Context, v Variant) (Output, error) {
 		return Output{}, err
 	}
 	r := &run{blueprint: b, objects: slices.Clone(b.objects)}
-	patches, err := r.vary(ctx, v)
+	patches, err := r.applyVariant(ctx, v)
 	if err != nil {
 		return Output{Results: r.results}, err
 	}
@@ -35,14 +34,14 @@ func (b *Blueprint) whole(ctx context.Context, v Variant) (Output, error) {
 	if err != nil {
 		return Output{Results: r.results}, err
 	}
-	// From here on, only what its users will get counts.
+	// Check the files as the blueprint's users will load them.
 	next, err := b.engine.Load(Source{Files: files, Dir: "."})
 	if errors.Is(err, ErrOutside) {
 		return Output{}, fmt.Errorf("a whole package must hold all that it refers to: %w", err)
 	} else if err != nil {
 		return Output{Results: r.results}, err
 	}
-	trial, err := next.try(ctx, v.Validators)
+	trial, err := next.trialRender(ctx, v.Validators)
 	output := Output{Results: append(r.results, trial.results...)}
 	if err != nil {
 		return output, err
@@ -56,7 +55,7 @@ func (b *Blueprint) whole(ctx context.Context, v Variant) (Output, error) {
 	return output, ctx.Err()
 }
 
-// checkWhole refuses what has no place in a chart's or an overlay's own files.
+// checkWhole refuses the settings that cannot be written into a chart's or an overlay's own files.
 func (b *Blueprint) checkWhole(v Variant) error {
 	var field string
 	switch {
@@ -78,9 +77,12 @@ func (b *Blueprint) checkWhole(v Variant) error {
 	return fmt.Errorf("%s cannot apply to a whole Helm chart or kustomize folder, which is copied as it is: edit the copy in Git", field)
 }
 
-// vary makes the variant's own changes. No user of the package will repeat them.
-func (r *run) vary(ctx context.Context, v Variant) (patched, error) {
-	if err := cmp.Or(r.setContext(v), r.inject(v.Injections)); err != nil {
+// applyVariant makes only the variant's changes. The package's own pipeline runs later, at each site.
+func (r *run) applyVariant(ctx context.Context, v Variant) (patched, error) {
+	if err := r.setContext(v); err != nil {
+		return nil, err
+	}
+	if err := r.inject(v.Injections); err != nil {
 		return nil, err
 	}
 	r.releasePoints(v.Injections)
@@ -107,23 +109,25 @@ func (r *run) vary(ctx context.Context, v Variant) (patched, error) {
 func (r *run) releasePoints(injections []Injection) {
 	gates := map[string]bool{}
 	for i, o := range r.objects {
-		if o.Annotation(pointAnnotation) != "" && slices.ContainsFunc(injections, func(in Injection) bool { return o.Is(in.APIVersion, in.Kind) }) {
+		fills := func(in Injection) bool { return o.Is(in.APIVersion, in.Kind) }
+		if o.Annotation(pointAnnotation) != "" && slices.ContainsFunc(injections, fills) {
 			r.objects[i] = o.With(manifest.SetText(o.Node, "optional", "metadata", "annotations", pointAnnotation))
 			gates[injectionGate(o.Kind(), o.Name())] = true
 		}
 	}
+	isReleased := func(gate *yaml.Node) bool { return gates[manifest.Text(gate, "conditionType")] }
 	for i, o := range r.objects {
 		list := manifest.Get(o.Node, "info", "readinessGates")
-		left := slices.DeleteFunc(slices.Clone(manifest.Items(list)), func(gate *yaml.Node) bool { return gates[manifest.Text(gate, "conditionType")] })
+		left := slices.DeleteFunc(slices.Clone(manifest.Items(list)), isReleased)
 		if o.Path == kptfileName && len(left) < len(manifest.Items(list)) {
 			r.objects[i] = o.With(manifest.Set(o.Node, manifest.WithContent(list, left), "info", "readinessGates"))
 		}
 	}
 }
 
-// try renders the package as a site would that keeps the package's own values.
+// trialRender renders the package for a site that keeps the package's own values.
 // Its readiness gates are left to the real sites.
-func (b *Blueprint) try(ctx context.Context, validators []Function) (*run, error) {
+func (b *Blueprint) trialRender(ctx context.Context, validators []Function) (*run, error) {
 	v := Variant{Validators: validators}
 	if b.chart != nil {
 		v.Helm = &Helm{AllowRandom: true}
@@ -135,7 +139,10 @@ func (b *Blueprint) try(ctx context.Context, validators []Function) (*run, error
 		return &run{}, err
 	}
 	r := &run{blueprint: site, objects: slices.Clone(site.objects)}
-	if err := cmp.Or(r.setContext(v), r.pipelines(ctx, v)); err != nil {
+	if err := r.setContext(v); err != nil {
+		return r, err
+	}
+	if err := r.pipelines(ctx, v); err != nil {
 		return r, err
 	}
 	if _, err := r.unready(nil); err != nil {
@@ -170,15 +177,18 @@ func (b *Blueprint) inPlace(ctx context.Context) tree.Files {
 	if err != nil {
 		return nil
 	}
-	once, errOnce := b.Render(ctx, Variant{Name: otherName})
-	twice, errTwice := rendered.Render(ctx, Variant{Name: otherName})
-	if errOnce != nil || errTwice != nil || !maps.EqualFunc(once.Files, twice.Files, slices.Equal) || !slices.Equal(once.Unready, twice.Unready) {
+	once, err := b.Render(ctx, Variant{Name: otherName})
+	if err != nil {
+		return nil
+	}
+	twice, err := rendered.Render(ctx, Variant{Name: otherName})
+	if err != nil || !maps.EqualFunc(once.Files, twice.Files, slices.Equal) || !slices.Equal(once.Unready, twice.Unready) {
 		return nil
 	}
 	return files
 }
 
-// patched holds, as they were before, the objects that patches have changed.
+// patched holds the earlier version of each object that a patch has changed.
 type patched map[manifest.ID]*manifest.Object
 
 func patchedBetween(before, after []*manifest.Object) patched {
@@ -194,7 +204,7 @@ func patchedBetween(before, after []*manifest.Object) patched {
 	return p
 }
 
-// overridden warns of the patches that no site will see.
+// overridden returns a warning for each patched object in which the pipeline overwrites the patch.
 func (p patched) overridden(published, atSite []*manifest.Object) (warnings []string) {
 	final := map[*manifest.Document]*manifest.Object{}
 	for _, o := range atSite {
@@ -206,8 +216,8 @@ func (p patched) overridden(published, atSite []*manifest.Object) (warnings []st
 			continue
 		}
 		if field := undone(manifest.Value(before.Node), manifest.Value(o.Node), manifest.Value(after.Node), ""); field != "" {
-			warnings = append(warnings, fmt.Sprintf("%s: the package's own functions overwrite the patched %s of %s at every site; patch their config instead",
-				o.File(), field[1:], o.ID()))
+			const format = "%s: the package's own functions overwrite the patched %s of %s at every site; patch their config instead"
+			warnings = append(warnings, fmt.Sprintf(format, o.File(), field[1:], o.ID()))
 		}
 	}
 	return warnings

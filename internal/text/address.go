@@ -16,7 +16,7 @@ var (
 
 // The CRDs have the same patterns in their rules for a url.
 var (
-	// plainLogin is what every parser takes for one. SSH needs its user name.
+	// plainLogin matches the logins that every URL parser finds. A user name alone is allowed for SSH.
 	plainLogin = regexp.MustCompile(`^(?:(?:https?|oci)://|ssh://[^/]*:)[^/]*@`)
 	// A slash in a login ends the host early. What is then left as the host has a
 	// port that is no number, or has no dot.

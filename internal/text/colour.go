@@ -1,6 +1,6 @@
 package text
 
-// Colour is a terminal's code for one.
+// Colour is an ANSI code for a colour or a style.
 type Colour string
 
 // The colours of the command line.

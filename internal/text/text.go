@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// Line makes s one line of at most limit bytes. It escapes what a terminal or
-// a commit message would obey.
+// Line makes s one line of at most limit bytes. It escapes control characters, so that
+// s is safe in a terminal and in a commit message.
 func Line(s string, limit int) string {
 	const ellipsis = "..."
 	var b strings.Builder
@@ -34,7 +34,7 @@ func Line(s string, limit int) string {
 	return b.String()
 }
 
-// Escape keeps a line as it is, but for what a terminal would obey.
+// Escape escapes the control characters of a line, except for tabs.
 func Escape(line string) string {
 	var b strings.Builder
 	for _, r := range line {

@@ -114,15 +114,15 @@ func sharedOrder[K comparable](keys trio[[]K]) trio[[]K] {
 // upstream's come before local's.
 func arrange[K comparable](keys trio[[]K], lead side, kept func(K) bool) []K {
 	in := each(keys, positionsOf)
-	spine := filter(keys[lead], func(key K) bool { return kept(key) && has(in[lead.other()], key) })
-	onSpine := positionsOf(spine)
+	shared := filter(keys[lead], func(key K) bool { return kept(key) && has(in[lead.other()], key) })
+	sharedAt := positionsOf(shared)
 	type extra struct {
 		key K
 		// next is the first of the base's keys that follow. It keeps an item
 		// ahead of what replaces its neighbour.
 		next int
 	}
-	gaps := make([][]extra, len(spine)+1)
+	gaps := make([][]extra, len(shared)+1)
 	for _, own := range keys[inUpstream:] {
 		next := make([]int, len(own)+1)
 		next[len(own)] = len(keys[inBase])
@@ -134,7 +134,7 @@ func arrange[K comparable](keys trio[[]K], lead side, kept func(K) bool) []K {
 		}
 		gap := 0
 		for i, key := range own {
-			if at, ok := onSpine[key]; ok {
+			if at, ok := sharedAt[key]; ok {
 				gap = max(gap, at+1)
 			} else if kept(key) {
 				gaps[gap] = append(gaps[gap], extra{key, next[i]})
@@ -147,7 +147,7 @@ func arrange[K comparable](keys trio[[]K], lead side, kept func(K) bool) []K {
 		for _, e := range gap {
 			order = append(order, e.key)
 		}
-		order = append(order, spine[i:min(i+1, len(spine))]...)
+		order = append(order, shared[i:min(i+1, len(shared))]...)
 	}
 	return order
 }

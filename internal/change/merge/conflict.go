@@ -15,19 +15,19 @@ import (
 )
 
 const (
-	// absent is no value's text: a string has quotes.
+	// absent stands for a missing value. No real value has this text, since strings are quoted.
 	absent = "(absent)"
 	// maxShown is the API's limit on each part of a conflict.
 	maxShown = 512
 	idBytes  = 6
-	// secretRounds is the price of each guess at the values behind an id.
+	// secretRounds of PBKDF2 make it slow to guess a Secret's values from a conflict's id.
 	secretRounds = 20_000
 )
 
 // place is where in a folder a merge stands.
 type place struct {
 	object, field string
-	// kind and route are object and field less what differs from site to site:
+	// kind and route are object and field without what differs from site to site:
 	// names, and positions in a list or text.
 	kind, route string
 	secret      bool
@@ -44,14 +44,14 @@ func (p place) child(key string) place {
 		step = "[" + word + "]"
 	}
 	next.route += step
-	// Below a Secret's keys, a slip in quoting turns a value into more keys.
+	// Below a Secret's keys, a mistake in quoting turns a value into more keys.
 	if !next.secret || !strings.ContainsAny(strings.TrimPrefix(p.route, "."), ".[") {
 		next.field = strings.TrimPrefix(p.field+step, ".")
 	}
 	return next
 }
 
-// describesSecret knows the fields of a Secret that cannot hold its values.
+// describesSecret reports whether a field of a Secret is one that cannot hold its values.
 func describesSecret(route, key string) bool {
 	switch route {
 	case "":
@@ -79,13 +79,13 @@ func (p place) about(what string) place {
 	return p.noting(what)
 }
 
-// noting adds to what is shown, and not to the id.
+// noting adds a note to the field that people are shown. The conflict's id stays the same.
 func (p place) noting(what string) place {
 	p.field = strings.TrimSpace(p.field + " (" + what + ")")
 	return p
 }
 
-// choose returns the side that changed a value, or else is conflict.
+// choose returns the side that changed a value. If both did, it reports a conflict.
 func (m *merger) choose(at place, values trio[string]) side {
 	if s, ok := changed(values); ok {
 		return s
@@ -93,8 +93,8 @@ func (m *merger) choose(at place, values trio[string]) side {
 	return m.conflict(at, values, values)
 }
 
-// conflict returns the side that was taken. If none was, it records the conflict
-// and lets local stand in, so that the others are found too.
+// conflict returns the side that a resolution names. Without one, it records the
+// conflict and returns local, so that the merge goes on and finds the other conflicts.
 func (m *merger) conflict(at place, values, shown trio[string]) side {
 	ref := v1alpha1.ConflictReference{ID: at.id(values), Object: text.Line(at.object, maxShown), From: m.from}
 	switch m.take[ref] {

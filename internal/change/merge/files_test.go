@@ -123,7 +123,7 @@ func TestFilesConflict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onlyConflict(t, c[0], c[1], c[2])
 			for side, want := range map[v1alpha1.Side]tree.Files{v1alpha1.TakeUpstream: c[1], v1alpha1.TakeLocal: c[2]} {
-				got, _ := settle(t, side, c[0], c[1], c[2])
+				got, _ := resolve(t, side, c[0], c[1], c[2])
 				equal(t, texts(want), texts(got))
 			}
 		})

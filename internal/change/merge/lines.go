@@ -9,7 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// text merges by line. Each run of lines that clashes is a conflict of its own,
+// text merges by line. Each run of conflicting lines is reported on its own,
 // so that taking one side there keeps the other's changes elsewhere.
 func (m *merger) text(at place, texts trio[string]) string {
 	return mergeText(texts, func(line int, lines trio[[]string]) []string {
@@ -23,7 +23,7 @@ func (m *merger) text(at place, texts trio[string]) string {
 	})
 }
 
-// cleanText merges by line if nothing clashes.
+// cleanText merges by line if nothing conflicts.
 func cleanText(texts trio[string]) (merged string, clean bool) {
 	clean = true
 	merged = mergeText(texts, func(int, trio[[]string]) []string {
@@ -33,14 +33,14 @@ func cleanText(texts trio[string]) (merged string, clean bool) {
 	return merged, clean
 }
 
-// settler decides a clash that starts at a line of local.
-type settler func(line int, lines trio[[]string]) []string
+// resolver decides a conflict, which starts at the given line of the local text.
+type resolver func(line int, lines trio[[]string]) []string
 
-func mergeText(texts trio[string], settle settler) string {
+func mergeText(texts trio[string], resolve resolver) string {
 	if s, ok := changed(texts); ok {
 		return texts[s]
 	}
-	// Line endings merge apart, or an editor's habit would clash with every line.
+	// Line endings are merged separately, or a switch to CRLF would conflict on every line.
 	endings := each(texts, func(text string) string {
 		if n := strings.Count(text, "\r\n"); n > 0 && n == strings.Count(text, "\n") {
 			return "\r\n"
@@ -53,19 +53,19 @@ func mergeText(texts trio[string], settle settler) string {
 			lines[s] = strings.Split(strings.TrimSuffix(text, endings[s]), endings[s])
 		}
 	}
-	merged := mergeLines(lines, settle)
+	merged := mergeLines(lines, resolve)
 	if len(merged) > 0 && latest(each(texts, func(text string) bool { return strings.HasSuffix(text, "\n") })) {
 		merged = append(slices.Clip(merged), "")
 	}
 	return strings.Join(merged, latest(endings))
 }
 
-func mergeLines(lines trio[[]string], settle settler) []string {
+func mergeLines(lines trio[[]string], resolve resolver) []string {
 	base := lines[inBase]
 	pending := trio[[]lcs.Diff]{nil, hunks(base, lines[inUpstream]), hunks(base, lines[inLocal])}
 	var merged []string
 	var shift trio[int] // from a position in base to the same on each side
-	done, clashed := 0, false
+	done, conflicted := 0, false
 	for len(pending[inUpstream])+len(pending[inLocal]) > 0 {
 		before := shift
 		start, end := nextRegion(&pending, &shift)
@@ -74,19 +74,19 @@ func mergeLines(lines trio[[]string], settle settler) []string {
 			region[s] = lines[s][start+before[s] : end+shift[s]]
 		}
 		joined := joinRegion(region, func(line int, lines trio[[]string]) []string {
-			clashed = true
-			return settle(start+before[inLocal]+line, lines)
+			conflicted = true
+			return resolve(start+before[inLocal]+line, lines)
 		})
 		merged, done = append(append(merged, base[done:start]...), joined...), end
 	}
 	merged = append(merged, base[done:]...)
-	if !clashed && undoneByMove(lines, merged) {
-		return settle(1, lines)
+	if !conflicted && undoneByMove(lines, merged) {
+		return resolve(1, lines)
 	}
 	return merged
 }
 
-// nextRegion takes the first hunk off pending, with all that are tangled with
+// nextRegion takes the first hunk off pending, with all that overlap
 // it, and returns the lines of base that they cover.
 func nextRegion(pending *trio[[]lcs.Diff], shift *trio[int]) (start, end int) {
 	var last trio[*lcs.Diff]
@@ -94,20 +94,21 @@ func nextRegion(pending *trio[[]lcs.Diff], shift *trio[int]) (start, end int) {
 		h := pending[s][0]
 		last[s], pending[s], shift[s], end = &h, pending[s][1:], h.ReplEnd-h.End, max(end, h.End)
 	}
-	tangles := func(s side) bool {
-		return len(pending[s]) > 0 && last[s.other()] != nil && tangled(*last[s.other()], pending[s][0])
+	overlaps := func(s side) bool {
+		return len(pending[s]) > 0 && last[s.other()] != nil && overlap(*last[s.other()], pending[s][0])
 	}
 	first := inUpstream
-	if u, l := pending[inUpstream], pending[inLocal]; len(u) == 0 || len(l) > 0 && (l[0].Start < u[0].Start || l[0].Start == u[0].Start && l[0].End < u[0].End) {
+	upstream, local := pending[inUpstream], pending[inLocal]
+	if len(upstream) == 0 || len(local) > 0 && comesBefore(local[0], upstream[0]) {
 		first = inLocal
 	}
 	start = pending[first][0].Start
 	take(first)
 	for {
 		switch {
-		case tangles(inUpstream):
+		case overlaps(inUpstream):
 			take(inUpstream)
-		case tangles(inLocal):
+		case overlaps(inLocal):
 			take(inLocal)
 		default:
 			return start, end
@@ -115,16 +116,18 @@ func nextRegion(pending *trio[[]lcs.Diff], shift *trio[int]) (start, end int) {
 	}
 }
 
-// tangled reports whether the hunks of two sides need one decision. Those that
-// only touch do not, if one of them just changes lines where they stand.
-func tangled(a, b lcs.Diff) bool {
+func comesBefore(a, b lcs.Diff) bool { return a.Start < b.Start || a.Start == b.Start && a.End < b.End }
+
+// overlap reports whether the hunks of two sides need one decision. Adjacent hunks
+// do not, if one of them replaces its lines with as many new ones.
+func overlap(a, b lcs.Diff) bool {
 	inPlace := func(h lcs.Diff) bool { return h.End-h.Start == h.ReplEnd-h.ReplStart }
 	return a.Start < b.End && b.Start < a.End || a.Start <= b.End && b.Start <= a.End && !inPlace(a) && !inPlace(b)
 }
 
-// joinRegion also knows the cases where one side has done what the other did,
-// and more.
-func joinRegion(region trio[[]string], settle settler) []string {
+// joinRegion merges the three versions of one region. It is no conflict if one side
+// added the same lines as the other, and more.
+func joinRegion(region trio[[]string], resolve resolver) []string {
 	if s, ok := changedBy(region, slices.Equal); ok {
 		return region[s]
 	}
@@ -135,9 +138,9 @@ func joinRegion(region trio[[]string], settle settler) []string {
 	case len(base) == 0 && extends(upstream, local):
 		return upstream
 	case len(base) != len(upstream) || len(base) != len(local):
-		return settle(1, region)
+		return resolve(1, region)
 	}
-	// All lines were changed in place, so only a run that both changed can clash.
+	// All lines were changed in place, so only a run that both changed can conflict.
 	line := func(i int) (side, bool) { return changed(trio[string]{base[i], upstream[i], local[i]}) }
 	var joined []string
 	for start := 0; start < len(base); {
@@ -151,7 +154,7 @@ func joinRegion(region trio[[]string], settle settler) []string {
 				break
 			}
 		}
-		joined = append(joined, settle(start+1, each(region, func(lines []string) []string { return lines[start:end] }))...)
+		joined = append(joined, resolve(start+1, each(region, func(lines []string) []string { return lines[start:end] }))...)
 		start = end
 	}
 	return joined
@@ -162,7 +165,7 @@ func extends(long, short []string) bool {
 }
 
 // undoneByMove reports whether one side moved a line that the other removed or
-// moved elsewhere. Both have taken it from its place, so no hunks clash.
+// moved elsewhere. Both have taken it from its place, so no hunks conflict.
 func undoneByMove(lines trio[[]string], merged []string) bool {
 	counts, got := each(lines, count), count(merged)
 	for line, n := range counts[inBase] {

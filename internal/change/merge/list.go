@@ -36,7 +36,7 @@ type list struct {
 func (m *merger) items(at place, nodes trio[*yaml.Node]) []*yaml.Node {
 	items := each(nodes, manifest.Items)
 	l := identify(at.schema, items)
-	l.joinRivals()
+	l.pairReplacements()
 	known := len(m.conflicts)
 	positions, indexes := each(l.keys, positionsOf), each(items, positionsOf)
 	merged := map[string]entry{}
@@ -163,24 +163,28 @@ func named(items []*yaml.Node) bool {
 	return distinctKeys(items, func(item *yaml.Node) string { return manifest.Text(item, "name") }) != nil
 }
 
-// joinRivals finds the items that each side replaced with another, as by changing
-// a port's number. They get the old key, so that they conflict and not both stay.
-func (l list) joinRivals() {
+// pairReplacements finds the items that both sides replaced, as by changing a port's
+// number. Both new items get the old key, so that they conflict rather than both stay.
+func (l list) pairReplacements() {
 	in := each(l.keys, positionsOf)
-	var heirs trio[map[string]string]
+	var replacements trio[map[string]string]
 	for s := inUpstream; s <= inLocal; s++ {
-		heirs[s] = map[string]string{}
+		onlyInBase := func(key string) bool { return !has(in[s], key) && !has(in[s.other()], key) }
+		onlyOnThisSide := func(key string) bool { return !has(in[inBase], key) && !has(in[s.other()], key) }
+		replacements[s] = map[string]string{}
 		for _, h := range hunks(l.keys[inBase], l.keys[s]) {
-			gone := filter(l.keys[inBase][h.Start:h.End], func(key string) bool { return !has(in[s], key) && !has(in[s.other()], key) })
-			fresh := filter(l.keys[s][h.ReplStart:h.ReplEnd], func(key string) bool { return !has(in[inBase], key) && !has(in[s.other()], key) })
+			gone := filter(l.keys[inBase][h.Start:h.End], onlyInBase)
+			fresh := filter(l.keys[s][h.ReplStart:h.ReplEnd], onlyOnThisSide)
 			for i := range min(len(gone), len(fresh)) {
-				heirs[s][gone[i]] = fresh[i]
+				replacements[s][gone[i]] = fresh[i]
 			}
 		}
 	}
-	for key, upstream := range heirs[inUpstream] {
-		if local, ok := heirs[inLocal][key]; ok {
-			l.keys[inUpstream][in[inUpstream][upstream]], l.keys[inLocal][in[inLocal][local]], l.whole[key] = key, key, true
+	for key, upstream := range replacements[inUpstream] {
+		if local, ok := replacements[inLocal][key]; ok {
+			l.keys[inUpstream][in[inUpstream][upstream]] = key
+			l.keys[inLocal][in[inLocal][local]] = key
+			l.whole[key] = true
 		}
 	}
 }

@@ -20,8 +20,8 @@ type Result struct {
 	Conflicts []v1alpha1.Conflict
 }
 
-// ThreeWay joins the changes from base, the earlier render, to upstream, the new
-// one, with those to local, which Git holds. Take settles conflicts.
+// ThreeWay merges upstream, the new render, with local, the files in Git. Base is the
+// earlier render, from which both descend. take holds the resolutions of conflicts.
 // An error names a file and line that cannot be read.
 func ThreeWay(base, upstream, local tree.Files, take map[v1alpha1.ConflictReference]v1alpha1.Side) (Result, error) {
 	if maps.EqualFunc(base, local, bytes.Equal) {
@@ -75,7 +75,7 @@ const (
 	inLocal
 )
 
-// trio is one thing as each side has it.
+// trio holds the base, upstream and local versions of one thing.
 type trio[T any] [3]T
 
 func each[T, R any](t trio[T], f func(T) R) trio[R] {
@@ -101,7 +101,8 @@ func changed[T comparable](t trio[T]) (side, bool) {
 	return changedBy(t, func(a, b T) bool { return a == b })
 }
 
-// latest merges what is only layout, where local has the last word.
+// latest returns the version that was changed, and local's if both were. It is for
+// layout, which is not worth a conflict.
 func latest[T comparable](t trio[T]) T {
 	s, _ := changed(t)
 	return t[s]

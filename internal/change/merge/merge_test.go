@@ -58,8 +58,8 @@ func data(t failer, text []byte) (value any) {
 	return value
 }
 
-// settle takes one side in every conflict. It returns those of the first round.
-func settle(t failer, side v1alpha1.Side, base, upstream, local tree.Files) (tree.Files, []v1alpha1.Conflict) {
+// resolve takes one side in every conflict. It returns those of the first round.
+func resolve(t failer, side v1alpha1.Side, base, upstream, local tree.Files) (tree.Files, []v1alpha1.Conflict) {
 	t.Helper()
 	var first []v1alpha1.Conflict
 	take := map[v1alpha1.ConflictReference]v1alpha1.Side{}
@@ -78,14 +78,14 @@ func settle(t failer, side v1alpha1.Side, base, upstream, local tree.Files) (tre
 			take[c.ConflictReference] = side
 		}
 		if len(take) == known {
-			t.Fatalf("taking a side does not settle %+v", result.Conflicts)
+			t.Fatalf("taking a side does not resolve %+v", result.Conflicts)
 		}
 	}
 }
 
 func clean(t failer, base, upstream, local tree.Files) tree.Files {
 	t.Helper()
-	merged, conflicts := settle(t, v1alpha1.TakeLocal, base, upstream, local)
+	merged, conflicts := resolve(t, v1alpha1.TakeLocal, base, upstream, local)
 	equal(t, []v1alpha1.Conflict(nil), conflicts)
 	return merged
 }
@@ -140,14 +140,14 @@ func eachCase(t *testing.T, file string, test func(*testing.T, fieldCase)) {
 	}
 }
 
-func (c fieldCase) settle(t *testing.T, side v1alpha1.Side) (tree.Files, []v1alpha1.Conflict) {
-	return settle(t, side, withSpec(c.Kind, c.Base), withSpec(c.Kind, c.Upstream), withSpec(c.Kind, c.Local))
+func (c fieldCase) resolve(t *testing.T, side v1alpha1.Side) (tree.Files, []v1alpha1.Conflict) {
+	return resolve(t, side, withSpec(c.Kind, c.Base), withSpec(c.Kind, c.Upstream), withSpec(c.Kind, c.Local))
 }
 
 func TestCasesGiveTheirBytes(t *testing.T) {
 	eachCase(t, "testdata/cases.yaml", func(t *testing.T, c fieldCase) {
 		for side, want := range map[v1alpha1.Side]*string{v1alpha1.TakeUpstream: c.Upstream, v1alpha1.TakeLocal: c.Local} {
-			got, conflicts := c.settle(t, side)
+			got, conflicts := c.resolve(t, side)
 			equal(t, c.Want == "conflict", len(conflicts) == 1)
 			if conflicts == nil {
 				want = &c.Want
@@ -160,7 +160,7 @@ func TestCasesGiveTheirBytes(t *testing.T) {
 func TestFields(t *testing.T) {
 	eachCase(t, "testdata/fields.yaml", func(t *testing.T, c fieldCase) {
 		for side, want := range map[v1alpha1.Side]string{v1alpha1.TakeUpstream: c.TakeUpstream, v1alpha1.TakeLocal: c.TakeLocal} {
-			got, conflicts := c.settle(t, side)
+			got, conflicts := c.resolve(t, side)
 			var fields []string
 			for _, conflict := range conflicts {
 				fields = append(fields, conflict.Field)

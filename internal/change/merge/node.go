@@ -32,8 +32,8 @@ func (m *merger) node(at place, nodes trio[*yaml.Node]) *yaml.Node {
 	})
 	merged.HeadComment = m.comment(at, each(bare, func(node yaml.Node) string { return node.HeadComment }))
 	merged.FootComment = m.comment(at, each(bare, func(node yaml.Node) string { return node.FootComment }))
-	remarks := each(bare, func(node yaml.Node) string { return node.LineComment })
-	merged.LineComment = remarks[m.choose(at.about("comment"), each(remarks, strconv.Quote))]
+	lineComments := each(bare, func(node yaml.Node) string { return node.LineComment })
+	merged.LineComment = lineComments[m.choose(at.about("comment"), each(lineComments, strconv.Quote))]
 	return &merged
 }
 
@@ -63,7 +63,7 @@ func divisible(at place, nodes trio[*yaml.Node]) bool {
 		return kind == nodes[inBase].Kind
 	case kind == yaml.MappingNode && (strings.HasSuffix(at.route, ".labels") || strings.HasSuffix(at.route, ".annotations")),
 		kind == yaml.SequenceNode && len(at.schema.keys()) > 0:
-		// The first label or env var brings its container along.
+		// Each side may have created the mapping or list in order to add its own label or env var.
 		return true
 	}
 	return canonical(nodes[inUpstream]) == canonical(nodes[inLocal])
@@ -80,7 +80,7 @@ func collection(nodes trio[*yaml.Node], content []*yaml.Node) yaml.Node {
 	return merged
 }
 
-// leaf merges a value that has no parts but, perhaps, lines.
+// leaf merges a value as a whole, or line by line if it is a string of several lines.
 func (m *merger) leaf(at place, nodes trio[*yaml.Node]) yaml.Node {
 	values := each(nodes, canonical)
 	s, ok := changed(values)
@@ -111,7 +111,9 @@ func anyHas(texts trio[string], part string) bool {
 // restyled gives a string the latest style, unless its value needs quotes.
 func restyled(node yaml.Node, nodes trio[*yaml.Node]) yaml.Node {
 	style := latest(each(nodes, func(node *yaml.Node) yaml.Style { return node.Style }))
-	if manifest.String(node.Value).Style != 0 && (style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 || strings.Contains(node.Value, "\n")) {
+	needsQuotes := manifest.String(node.Value).Style != 0
+	hasQuotes := style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	if needsQuotes && (!hasQuotes || strings.Contains(node.Value, "\n")) {
 		return node
 	}
 	// The encoder folds several lines into another value.
@@ -154,10 +156,10 @@ func (m *merger) fields(at place, nodes trio[*yaml.Node]) []*yaml.Node {
 // field puts the comment at the end of a key's line where the encoder looks for
 // it, which depends on the shape of the value.
 func field(key, value yaml.Node) []*yaml.Node {
-	remark := strings.TrimSpace(key.LineComment + " " + value.LineComment)
-	key.LineComment, value.LineComment = "", remark
+	lineComment := strings.TrimSpace(key.LineComment + " " + value.LineComment)
+	key.LineComment, value.LineComment = "", lineComment
 	if value.Kind != yaml.ScalarNode && value.Style&yaml.FlowStyle == 0 {
-		key.LineComment, value.LineComment = remark, ""
+		key.LineComment, value.LineComment = lineComment, ""
 	}
 	return []*yaml.Node{&key, &value}
 }

@@ -101,7 +101,7 @@ func nameless(node *yaml.Node) *yaml.Node {
 	return manifest.Set(node, manifest.Without(metadata, isNameField), "metadata")
 }
 
-// oneName settles two different renames. The name from one side and the namespace
+// oneName resolves two different renames of one object. The name from one side and the namespace
 // from the other could be those of a third object.
 func (m *merger) oneName(at place, versions trio[*manifest.Object]) trio[*yaml.Node] {
 	nodes, ids := each(versions, nodeOf), each(versions, (*manifest.Object).ID)
@@ -123,7 +123,7 @@ func (m *merger) oneName(at place, versions trio[*manifest.Object]) trio[*yaml.N
 	return nodes
 }
 
-// followRenames files each renamed object under its identity in the base.
+// followRenames moves each renamed object to the key that it has in the base.
 func followRenames(sides trio[map[identity]*manifest.Object]) {
 	found := trio[map[identity]identity]{nil, renames(sides, inUpstream), renames(sides, inLocal)}
 	before := each(sides, maps.Clone)
@@ -163,7 +163,7 @@ func renames(sides trio[map[identity]*manifest.Object], s side) map[identity]ide
 			if byName && len(old) == 1 && len(fresh[group]) == 1 {
 				pairs = map[identity]identity{old[0]: fresh[group][0]}
 			} else {
-				pairs = pairAlike(old, fresh[group], traitsIn(base), traitsIn(own))
+				pairs = pairSimilar(old, fresh[group], featuresIn(base), featuresIn(own))
 			}
 			for from, to := range pairs {
 				found[from], taken[to] = to, true
@@ -173,8 +173,9 @@ func renames(sides trio[map[identity]*manifest.Object], s side) map[identity]ide
 	return found
 }
 
-func traitsIn(objects map[identity]*manifest.Object) func(identity) traits {
-	return func(id identity) traits {
-		return traits{}.add("", manifest.Without(nameless(objects[id].Node), func(key string) bool { return key == "apiVersion" || key == "kind" }))
+func featuresIn(objects map[identity]*manifest.Object) func(identity) features {
+	return func(id identity) features {
+		isTypeField := func(key string) bool { return key == "apiVersion" || key == "kind" }
+		return features{}.add("", manifest.Without(nameless(objects[id].Node), isTypeField))
 	}
 }

@@ -46,7 +46,8 @@ func (m *merger) plainFiles() tree.Files {
 	return merged
 }
 
-// plainText merges a file by line, unless that would give one that is of no use.
+// plainText merges a file by line. It fails for binary and encrypted files, and if the
+// result would no longer parse.
 func (m *merger) plainText(at place, texts trio[string]) (string, bool) {
 	if anyHas(texts, "\x00") || anyHas(texts, manifest.CipherPrefix) || !utf8.ValidString(strings.Join(texts[:], "\n")) {
 		return "", false
@@ -56,7 +57,7 @@ func (m *merger) plainText(at place, texts trio[string]) (string, bool) {
 	if len(m.conflicts) > known || m.folders[inLocal].isText(at.object) {
 		return merged, true
 	}
-	// Two sides that add one key on different lines break a file without a clash.
+	// Two sides that add one key on different lines break a file without a conflict.
 	parses := func(text string) bool {
 		_, err := manifest.Read(at.object, []byte(text))
 		return err == nil

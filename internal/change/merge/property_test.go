@@ -76,17 +76,17 @@ func (m model) files() tree.Files {
 	return all
 }
 
-// join is the right merge, if local wins every clash.
-func join(base, upstream, local model) (merged model, clash bool) {
+// join is the right merge, if local wins every conflict.
+func join(base, upstream, local model) (merged model, conflict bool) {
 	merged = maps.Clone(local)
 	for c, value := range upstream {
 		if local[c] == base[c] {
 			merged[c] = value
 		} else if value != base[c] && value != local[c] && c.part != "file" {
-			clash = true
+			conflict = true
 		}
 	}
-	return merged, clash
+	return merged, conflict
 }
 
 // facts lists the data and comments of a folder, apart from the order of lists.
@@ -134,14 +134,14 @@ func TestEveryChangeIsInTheResultOrInAConflict(t *testing.T) {
 		base := model{}.edited(t, 60)
 		upstream, local := base.edited(t, 25), base.edited(t, 25)
 		for side, order := range map[v1alpha1.Side][2]model{v1alpha1.TakeLocal: {upstream, local}, v1alpha1.TakeUpstream: {local, upstream}} {
-			want, clash := join(base, order[0], order[1])
-			got, conflicts := settle(t, side, base.files(), upstream.files(), local.files())
-			if clash && conflicts == nil {
-				t.Fatalf("a clash gave no conflict")
+			want, conflict := join(base, order[0], order[1])
+			got, conflicts := resolve(t, side, base.files(), upstream.files(), local.files())
+			if conflict && conflicts == nil {
+				t.Fatalf("a conflict gave no conflict")
 			}
 			// Two flags or variables that replace a third are taken for rivals.
 			if !replacesInBoth(base, upstream, local) {
-				equal(t, clash, conflicts != nil)
+				equal(t, conflict, conflicts != nil)
 			} else if conflicts != nil {
 				continue
 			}
@@ -197,8 +197,8 @@ func TestSettledMergesParse(t *testing.T) {
 			sides[s] = files("w.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec:\n"+spec+rapid.SampledFrom([]string{"", "# r\n", "---\n# s\n"}).Draw(t, "foot"))
 		}
 		for _, side := range []v1alpha1.Side{v1alpha1.TakeUpstream, v1alpha1.TakeLocal} {
-			got, conflicts := settle(t, side, sides[0], sides[1], sides[2])
-			again, same := settle(t, side, sides[0], sides[1], sides[2])
+			got, conflicts := resolve(t, side, sides[0], sides[1], sides[2])
+			again, same := resolve(t, side, sides[0], sides[1], sides[2])
 			equal(t, texts(got), texts(again))
 			equal(t, conflicts, same)
 		}
@@ -222,7 +222,7 @@ func TestNoNewLineIsLost(t *testing.T) {
 			return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.HasPrefix(line, mark) })
 		}
 		upstream, local := edit("U"), edit("L")
-		got, conflicts := settle(t, v1alpha1.TakeLocal, files("t", strings.Join(base, "")), files("t", upstream), files("t", local))
+		got, conflicts := resolve(t, v1alpha1.TakeLocal, files("t", strings.Join(base, "")), files("t", upstream), files("t", local))
 		equal(t, marked(local, "L"), marked(string(got["t"]), "L"))
 		if conflicts == nil {
 			equal(t, marked(upstream, "U"), marked(string(got["t"]), "U"))

@@ -87,7 +87,7 @@ func readVersions(folders trio[*folder], readers *trio[manifest.Reader], name st
 	return versions, nil
 }
 
-// isKustomizeInput knows a kustomization, and a file that patches one object twice.
+// isKustomizeInput reports whether a file is a kustomization, or patches one object twice.
 func isKustomizeInput(objects []*manifest.Object) bool {
 	seen := map[manifest.ID]bool{}
 	for _, o := range objects {

@@ -22,7 +22,7 @@ import (
 var builtIn = sync.OnceValue(func() map[kubeschema.GroupVersionKind]reflect.Type {
 	scheme := runtime.NewScheme()
 	for _, add := range []func(*runtime.Scheme) error{corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme} {
-		_ = add(scheme) // fails only on a clash, and the scheme is new
+		_ = add(scheme) // fails only for a type that is registered already
 	}
 	return scheme.AllKnownTypes()
 })

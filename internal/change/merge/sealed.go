@@ -43,7 +43,7 @@ func (m *merger) sealed(sides trio[map[identity]*manifest.Object], files tree.Fi
 	return plain
 }
 
-// state stands for what a side has of some objects, wherever their files are.
+// state returns a digest of this side's versions of some objects, whatever their files are called.
 func (f *folder) state(group []identity) string {
 	var parts []string
 	seen := map[string]bool{}

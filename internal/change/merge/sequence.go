@@ -32,7 +32,7 @@ func withFlagValues(items trio[[]*yaml.Node]) trio[[]entry] {
 		}
 		return before
 	})
-	// A word that a side has parted from its flag was never that flag's value.
+	// If a side has moved a word away from the flag before it, the word is not that flag's value.
 	operand := func(word string) bool {
 		before := lookup(follows, word)
 		parted := before[inBase] != before[inUpstream] || before[inBase] != before[inLocal]
@@ -52,11 +52,11 @@ func withFlagValues(items trio[[]*yaml.Node]) trio[[]entry] {
 	})
 }
 
-func (e entry) traits() traits {
+func (e entry) features() features {
 	if flag := flagOf(e[0]); flag != "" {
-		return traits{flag: true}
+		return features{flag: true}
 	}
-	return traits{}.add("", e[0])
+	return features{}.add("", e[0])
 }
 
 // trace gives keys to a list that has none, by following each entry of the base
@@ -81,7 +81,7 @@ func trace(entries trio[[]entry]) list {
 			key := l.keys[inBase][from]
 			l.keys[s][to] = key
 			if e := entries[s][to]; e[0].Kind == yaml.MappingNode && values[inBase][from] != values[s][to] {
-				l.whole[key] = l.whole[key] || e.traits().likeness(entries[inBase][from].traits()) < minLikeness
+				l.whole[key] = l.whole[key] || e.features().similarity(entries[inBase][from].features()) < minSimilarity
 			}
 		}
 		// What both sides added is there once. A flag has one value, unless
@@ -101,8 +101,8 @@ func trace(entries trio[[]entry]) list {
 	return l
 }
 
-// follow maps positions in the base to those on side s: of entries that stayed,
-// that moved, that are much alike, and at last that stand in the same place.
+// follow maps positions in the base to those on side s. It pairs the entries that
+// stayed, then those that moved, then similar ones, and last those in the same place.
 func follow(entries trio[[]entry], values trio[[]string], s side) map[int]int {
 	found, taken := map[int]int{}, map[int]bool{}
 	pair := func(from, to int) { found[from], taken[to] = to, true }
@@ -139,7 +139,9 @@ func follow(entries trio[[]entry], values trio[[]string], s side) map[int]int {
 		return gone, fresh
 	}
 	gone, fresh := open(lcs.Diff{End: len(values[inBase]), ReplEnd: len(values[s])})
-	for from, to := range pairAlike(gone, fresh, func(i int) traits { return entries[inBase][i].traits() }, func(i int) traits { return entries[s][i].traits() }) {
+	ofGone := func(i int) features { return entries[inBase][i].features() }
+	ofFresh := func(i int) features { return entries[s][i].features() }
+	for from, to := range pairSimilar(gone, fresh, ofGone, ofFresh) {
 		pair(from, to)
 	}
 	for _, h := range changes {

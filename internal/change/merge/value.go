@@ -84,10 +84,10 @@ type spelling struct {
 
 func spellingOf(node *yaml.Node) spelling { return spelling{node.Tag, node.Value, node.Style} }
 
-// traits are the scalars and lines in a value, each with the keys above it.
-type traits map[string]bool
+// features are the scalars and lines in a value, each with the keys above it.
+type features map[string]bool
 
-func (t traits) add(route string, node *yaml.Node) traits {
+func (t features) add(route string, node *yaml.Node) features {
 	for key, value := range manifest.Fields(node) {
 		t.add(route+"."+key.Value, value)
 	}
@@ -100,8 +100,8 @@ func (t traits) add(route string, node *yaml.Node) traits {
 	return t
 }
 
-// likeness is the share of their traits that two values have in common.
-func (t traits) likeness(other traits) float64 {
+// similarity is the share of their features that two values have in common.
+func (t features) similarity(other features) float64 {
 	if len(t) > len(other) {
 		t, other = other, t
 	}
@@ -109,8 +109,8 @@ func (t traits) likeness(other traits) float64 {
 		return 1
 	}
 	common := 0
-	for trait := range t {
-		if other[trait] {
+	for feature := range t {
+		if other[feature] {
 			common++
 		}
 	}
@@ -118,28 +118,28 @@ func (t traits) likeness(other traits) float64 {
 }
 
 const (
-	// minLikeness is where an edit ends and a replacement starts.
-	minLikeness = 0.5
-	// maxComparisons bounds pairAlike, which compares each with all.
+	// minSimilarity is where an edit ends and a replacement starts.
+	minSimilarity = 0.5
+	// maxComparisons bounds pairSimilar, which compares each with all.
 	maxComparisons = 10_000
 )
 
-// pairAlike pairs what is gone with what is new, where each of the two is more
+// pairSimilar pairs what is gone with what is new, where each of the two is more
 // like the other than like any third.
-func pairAlike[T comparable](gone, fresh []T, ofGone, ofFresh func(T) traits) map[T]T {
+func pairSimilar[T comparable](gone, fresh []T, ofGone, ofFresh func(T) features) map[T]T {
 	pairs := map[T]T{}
 	if n := len(gone) * len(fresh); n == 0 || n > maxComparisons {
 		return pairs
 	}
-	columns, freshTraits := make([][]float64, len(fresh)), make([]traits, len(fresh))
+	columns, freshFeatures := make([][]float64, len(fresh)), make([]features, len(fresh))
 	for j := range fresh {
-		freshTraits[j] = ofFresh(fresh[j])
+		freshFeatures[j] = ofFresh(fresh[j])
 	}
 	rows := make([][]float64, len(gone))
 	for i := range gone {
 		own := ofGone(gone[i])
 		for j := range fresh {
-			score := own.likeness(freshTraits[j])
+			score := own.similarity(freshFeatures[j])
 			rows[i], columns[j] = append(rows[i], score), append(columns[j], score)
 		}
 	}
@@ -153,7 +153,7 @@ func pairAlike[T comparable](gone, fresh []T, ofGone, ofFresh func(T) traits) ma
 
 func soleBest(scores []float64) int {
 	best := slices.Max(scores)
-	if i := slices.Index(scores, best); best >= minLikeness && !slices.Contains(scores[i+1:], best) {
+	if i := slices.Index(scores, best); best >= minSimilarity && !slices.Contains(scores[i+1:], best) {
 		return i
 	}
 	return -1

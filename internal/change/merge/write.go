@@ -23,7 +23,7 @@ func frameOf(o *manifest.Object) frame {
 	if o == nil {
 		return frame{}
 	}
-	// Two short words cannot fail to encode, and no comment's line starts so.
+	// Encode a dummy object in o's place, and cut it out again. That cannot fail, and no comment looks like it.
 	text, _ := manifest.Encode(o.With(manifest.Mapping(manifest.String("a"), manifest.String("b"))))
 	head, foot, _ := strings.Cut("\n"+string(text), "\na: b\n")
 	return frame{strings.TrimLeft(head+"\n", "\n"), strings.TrimLeft(foot, "\n")}
@@ -45,7 +45,7 @@ func (m *merger) write(files tree.Files, objects map[identity]*outcome) error {
 	return nil
 }
 
-// freeName is name, unless a file that can take no more objects has that.
+// freeName returns name, or a numbered form of it if files already has that name.
 func (m *merger) freeName(files tree.Files, name string) string {
 	free, ext := name, path.Ext(name)
 	for n := 2; has(files, free) || free != name && (has(m.folders[inUpstream].files, free) || has(m.folders[inLocal].files, free)); n++ {

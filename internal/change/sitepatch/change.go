@@ -63,10 +63,16 @@ func compare(have, want []*manifest.Object) ([]change, error) {
 	return changes, nil
 }
 
-// target names o alone among all. It has no version, which an upgrade may change.
+// target returns a target that matches o and no other of all. It names no version,
+// since an upgrade may change that.
 func target(o *manifest.Object, all []*manifest.Object) *v1alpha1.PatchTarget {
 	id := o.ID()
-	t := &v1alpha1.PatchTarget{Group: regexp.QuoteMeta(id.Group), Kind: id.Kind, Name: regexp.QuoteMeta(id.Name), Namespace: regexp.QuoteMeta(id.Namespace)}
+	t := &v1alpha1.PatchTarget{
+		Group:     regexp.QuoteMeta(id.Group),
+		Kind:      id.Kind,
+		Name:      regexp.QuoteMeta(id.Name),
+		Namespace: regexp.QuoteMeta(id.Namespace),
+	}
 	if slices.ContainsFunc(all, func(other *manifest.Object) bool {
 		return other != o && other.Kind() == id.Kind && other.Name() == id.Name
 	}) {
@@ -130,8 +136,8 @@ func (c change) holdsSecret() bool {
 	return false
 }
 
-// join adds the change to patches. It takes the place of the object's last patch
-// if it leaves nothing of that, so that editing a field again piles nothing up.
+// join adds the change to patches. If the change overwrites all that the object's last
+// patch sets, it replaces that patch, so that repeated edits of a field do not pile up.
 func (c change) join(patches []v1alpha1.Patch) ([]v1alpha1.Patch, error) {
 	i, document := c.lastPatch(patches)
 	switch {

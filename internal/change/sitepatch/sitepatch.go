@@ -89,7 +89,7 @@ func (s Published) Edit(patches []v1alpha1.Patch, file string, typed []byte) (*E
 	if len(e.Patches) > maxPatches {
 		return nil, fmt.Errorf("the site would have %d patches, and can have %d: move some into the blueprint", len(e.Patches), maxPatches)
 	}
-	return e, s.rehearse(e, changes)
+	return e, s.dryRun(e, changes)
 }
 
 // readTyped returns the typed objects, and the encrypted ones that were not shown.
@@ -117,8 +117,9 @@ func readTyped(file string, typed []byte, have []*manifest.Object) ([]*manifest.
 	return want, nil
 }
 
-// rehearse does what the manager will: patch the render, and merge Git's edits in.
-func (s Published) rehearse(e *Edit, changes []change) error {
+// dryRun checks the edit by doing what the manager will do: it patches the render, and
+// merges in the edits made in Git.
+func (s Published) dryRun(e *Edit, changes []change) error {
 	if s.Render == nil {
 		files, err := patched(s.Output, changes)
 		if err != nil {

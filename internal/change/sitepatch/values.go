@@ -206,7 +206,9 @@ func (m merger) sets(patch any) (paths []string, only bool) {
 			fields, _ := op.(map[string]any)
 			// Adding at an index inserts, and an element's place depends on when it came.
 			path, _ := fields["path"].(string)
-			if last := path[strings.LastIndex(path, "/")+1:]; fields["op"] == "add" && strings.Trim(last, "-0123456789") != "" && !strings.HasPrefix(last, "[") {
+			last := path[strings.LastIndex(path, "/")+1:]
+			namesElement := strings.Trim(last, "-0123456789") == "" || strings.HasPrefix(last, "[")
+			if fields["op"] == "add" && !namesElement {
 				paths = append(paths, path)
 			} else {
 				only = false

@@ -28,8 +28,8 @@ const (
 	MaxArtifactEntries = 100_000
 )
 
-// form is what one kind of archive may hold.
-type form struct {
+// format holds the limits and rules of one kind of archive.
+type format struct {
 	noun                    string
 	fileSize, size, entries int64
 	// byHelm reads names as Helm does: below one top folder, with either slash,
@@ -38,9 +38,9 @@ type form struct {
 }
 
 var (
-	packageForm  = form{"package", MaxFileSize, MaxSize, MaxEntries, false}
-	chartForm    = form{"chart", MaxFileSize, MaxSize, MaxEntries, true}
-	artifactForm = form{"artifact", MaxArtifactSize, MaxArtifactSize, MaxArtifactEntries, false}
+	packageFormat  = format{"package", MaxFileSize, MaxSize, MaxEntries, false}
+	chartFormat    = format{"chart", MaxFileSize, MaxSize, MaxEntries, true}
+	artifactFormat = format{"artifact", MaxArtifactSize, MaxArtifactSize, MaxArtifactEntries, false}
 )
 
 // Pack returns equal bytes for equal files. It refuses what Unpack would.
@@ -51,7 +51,7 @@ func Pack(files tree.Files) ([]byte, error) {
 		return nil, err
 	}
 	w := tar.NewWriter(zipped)
-	b := budget{form: packageForm}
+	b := budget{format: packageFormat}
 	for _, name := range files.Paths() {
 		header := &tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644, Size: int64(len(files[name]))}
 		if err := errors.Join(tree.CheckPath(name), b.spend(header)); err != nil {
@@ -71,14 +71,14 @@ func Pack(files tree.Files) ([]byte, error) {
 }
 
 // Unpack returns the files of a gzipped tar that holds only files and folders.
-func Unpack(data []byte) (tree.Files, error) { return packageForm.unpack(data) }
+func Unpack(data []byte) (tree.Files, error) { return packageFormat.unpack(data) }
 
 // UnpackArtifact is Unpack with the limits of a whole repository.
-func UnpackArtifact(data []byte) (tree.Files, error) { return artifactForm.unpack(data) }
+func UnpackArtifact(data []byte) (tree.Files, error) { return artifactFormat.unpack(data) }
 
 // UnpackChart returns the files of what `helm package` made, without its top folder.
 func UnpackChart(data []byte) (tree.Files, error) {
-	files, err := chartForm.unpack(data)
+	files, err := chartFormat.unpack(data)
 	if _, ok := files["Chart.yaml"]; err == nil && !ok {
 		return nil, errors.New("the archive is no chart: its top folder has no Chart.yaml")
 	}
@@ -87,7 +87,7 @@ func UnpackChart(data []byte) (tree.Files, error) {
 	return files, err
 }
 
-func (f form) unpack(data []byte) (tree.Files, error) {
+func (f format) unpack(data []byte) (tree.Files, error) {
 	files, err := f.read(data)
 	if err != nil {
 		return nil, fmt.Errorf("read the %s's .tar.gz: %w", f.noun, err)
@@ -95,7 +95,7 @@ func (f form) unpack(data []byte) (tree.Files, error) {
 	return files, nil
 }
 
-func (f form) read(data []byte) (tree.Files, error) {
+func (f format) read(data []byte) (tree.Files, error) {
 	zipped, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
@@ -116,9 +116,9 @@ func (f form) read(data []byte) (tree.Files, error) {
 	return files, checkParents(files)
 }
 
-func (f form) readFiles(r *tar.Reader) (tree.Files, error) {
+func (f format) readFiles(r *tar.Reader) (tree.Files, error) {
 	files := tree.Files{}
-	b := budget{form: f}
+	b := budget{format: f}
 	for {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -157,19 +157,19 @@ func (f form) readFiles(r *tar.Reader) (tree.Files, error) {
 	}
 }
 
-func (f form) tooLarge() error {
+func (f format) tooLarge() error {
 	return fmt.Errorf("the %s is larger than %d MiB", f.noun, f.size>>20)
 }
 
 type budget struct {
-	form          form
+	format        format
 	entries, size int64
 }
 
 func (b *budget) spend(header *tar.Header) error {
 	b.entries++
 	b.size += header.Size
-	switch f := b.form; {
+	switch f := b.format; {
 	case b.entries > f.entries:
 		return fmt.Errorf("the %s has more than %d files and folders", f.noun, f.entries)
 	case header.Size > f.fileSize:

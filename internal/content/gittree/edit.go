@@ -20,7 +20,7 @@ import (
 // Edit collects changes to a snapshot. It costs only the folders that it
 // touches. Callers check paths with tree.CheckPath.
 type Edit struct {
-	// Header becomes the commit's. It is one line, or "".
+	// Header becomes the commit's header "sluice". It is one line, or "".
 	Header string
 
 	base Snapshot

@@ -23,7 +23,7 @@ type Snapshot struct {
 	Commit string
 	// Root is the top folder.
 	Root *Node
-	// Message and Parents are the commit's.
+	// Message is the commit's message, and Parents are the hashes of its parents.
 	Message string
 	Parents []string
 	// Header is the value of the commit's header "sluice", or "".

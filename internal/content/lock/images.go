@@ -4,7 +4,7 @@ package lock
 type Images struct {
 	// Set shares these pins among its folders. It is absent for a lone Hydration.
 	Set string `json:"set,omitempty"`
-	// Refresh is the spec's value that they answer.
+	// Refresh is the value that the spec's refresh had when the pins were resolved.
 	Refresh string  `json:"refresh,omitempty"`
 	Pins    []Image `json:"pins,omitempty"`
 }

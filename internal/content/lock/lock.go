@@ -21,16 +21,16 @@ const (
 type Lock struct {
 	Version int `json:"version"`
 	Stamp
-	// Set is the owner's, and Site is its downstream.site. Either may be empty. With
-	// them, Git alone says what a set would remove.
+	// Set names the owner's set, and Site is the owner's downstream.site. Either may be
+	// empty. With them, Git alone says what a set would remove.
 	Set  string `json:"set,omitempty"`
 	Site string `json:"site,omitempty"`
 
 	Inputs    Inputs     `json:"inputs"`
 	Approvals []Approval `json:"approvals"`
-	// Rollout is present if the folder was published in one.
+	// Rollout is present if the folder was published as part of a rollout.
 	Rollout *Rollout `json:"rollout,omitempty"`
-	// Unedit is present if the folder was published with people's edits.
+	// Unedit undoes people's edits. It is present if the folder was published with some.
 	Unedit Patch `json:"unedit,omitempty"`
 }
 
@@ -62,12 +62,12 @@ type Rollout struct {
 	Since time.Time `json:"since"`
 	// Drafted is when the folder's draft was made.
 	Drafted time.Time `json:"drafted"`
-	// Planned is when the newest draft of the plan was made. The folder has answered
+	// Planned is when the newest draft of the plan was made. The folder includes
 	// every change up to then, and none after.
 	Planned time.Time `json:"planned"`
 	// Checked is set if the site had a health check.
 	Checked bool `json:"checked,omitempty"`
-	// Brings are the Parts of the inputs that the draft changed.
+	// Brings lists the inputs that the draft changed, as digests from Inputs.Parts.
 	Brings []string `json:"brings,omitempty"`
 	// From is a short digest of the blueprint and the Parts that it replaced.
 	From string `json:"from,omitempty"`
@@ -99,7 +99,7 @@ type Owner struct {
 
 func (o Owner) String() string { return o.Namespace + "/" + o.Name }
 
-// Inputs pins what a folder was rendered from.
+// Inputs records what a folder was rendered from.
 type Inputs struct {
 	Blueprint Blueprint  `json:"blueprint"`
 	Injected  []Injected `json:"injected,omitempty"`
@@ -110,7 +110,7 @@ type Inputs struct {
 	Helm           *Helm             `json:"helm,omitempty"`
 	// Patches are digests.
 	Patches []string `json:"patches,omitempty"`
-	// Images is present if the spec pins them.
+	// Images is present if the spec pins images.
 	Images *Images `json:"images,omitempty"`
 	// Filled names the blueprint's files and the inputs that held something. One
 	// that is emptied later holds the site. Older locks have no such list.
@@ -119,7 +119,7 @@ type Inputs struct {
 	RestoredFrom string `json:"restoredFrom,omitempty"`
 }
 
-// Helm pins how a chart was rendered.
+// Helm records how a chart was rendered.
 type Helm struct {
 	ReleaseName string   `json:"releaseName,omitempty"`
 	Namespace   string   `json:"namespace,omitempty"`
@@ -129,7 +129,7 @@ type Helm struct {
 	Values string `json:"values"`
 }
 
-// Blueprint pins a blueprint.
+// Blueprint records which blueprint was rendered, and where it came from.
 type Blueprint struct {
 	// ConfigMap held the files, or else the other fields say where they were.
 	ConfigMap string `json:"configMap,omitempty"`
@@ -151,14 +151,14 @@ type Object struct {
 	Name string `json:"name"`
 }
 
-// Injected pins the content that was taken from an object.
+// Injected records the content that was taken from an object.
 type Injected struct {
 	APIVersion string `json:"apiVersion"`
 	Object
 	Digest string `json:"digest"`
 }
 
-// Function pins a function and its configuration.
+// Function records a function and its configuration.
 type Function struct {
 	Image  string `json:"image"`
 	Digest string `json:"digest"`

@@ -13,7 +13,8 @@ var lfsPointer = regexp.MustCompile(`^\x{feff}?\s*version https?://(git-lfs\.git
 // RefuseLFS fails if data is what Git holds in place of a file that Git LFS tracks.
 func RefuseLFS(name string, data []byte) error {
 	if len(data) < maxPointer && lfsPointer.Match(data) {
-		return fmt.Errorf("%s: this is a Git LFS pointer, and Sluice does not fetch what it stands for; commit the file itself, outside LFS", name)
+		return fmt.Errorf("%s: this is a Git LFS pointer, and Sluice does not fetch what it stands for; "+
+			"commit the file itself, outside LFS", name)
 	}
 	return nil
 }

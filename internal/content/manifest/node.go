@@ -96,7 +96,7 @@ func filled(node yaml.Node, content []*yaml.Node) *yaml.Node {
 	case len(content) == 0:
 		node.Style = yaml.FlowStyle
 	case len(node.Content) == 0 && node.LineComment == "":
-		node.Style = 0 // "{}" and "[]" say nothing of the author's taste
+		node.Style = 0 // An empty "{}" or "[]" does not mean that the author prefers flow style.
 	}
 	if node.Kind == yaml.MappingNode {
 		anchorComments(content)

@@ -93,7 +93,7 @@ func (p *parser) expand(node *yaml.Node, at place) (*yaml.Node, error) {
 	out := *node
 	out.Anchor, out.Line = "", node.Line+p.offset
 	if node.Kind == yaml.ScalarNode {
-		steady(&out, at.flow)
+		fixStyle(&out, at.flow)
 		return &out, nil
 	}
 	at.depth++
@@ -124,8 +124,8 @@ func tagFits(node *yaml.Node) bool {
 	return true
 }
 
-// steady changes the few styles whose value the encoder would change.
-func steady(node *yaml.Node, inFlow bool) {
+// fixStyle replaces the few styles in which the encoder would write another value.
+func fixStyle(node *yaml.Node, inFlow bool) {
 	block := yaml.LiteralStyle | yaml.FoldedStyle
 	switch {
 	case inFlow && node.Tag == yaml.NodeTagNull && node.Value == "":
@@ -178,7 +178,7 @@ func (p *parser) resolveKeys(node *yaml.Node) error {
 
 var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
 
-// describe does not quote from a Secret, where a slip in quoting or indentation
+// describe does not quote from a Secret, where a mistake in quoting or indentation
 // turns a value into keys.
 func (p *parser) describe(key *yaml.Node) string {
 	if secretKind.Match(p.text) {

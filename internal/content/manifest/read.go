@@ -98,7 +98,7 @@ func (r *fileReader) read(c chunk) error {
 	if err := CheckDensity(c.text, MaxNodes); err != nil {
 		return p.errorf(1, "the document is too large: %w", err)
 	}
-	r.keepComments(c.remark)
+	r.keepComments(c.comment)
 	// Flux takes the text between "---" lines for one document, and chokes on
 	// a directive or on a "..." that ends nothing.
 	if c.opener == directive || c.opener == endMarker && !r.inDocument {
@@ -248,7 +248,7 @@ func listItems(list *Object) ([]*yaml.Node, error) {
 	return items, nil
 }
 
-// meantAsObject tells an object, even one with a slip, from the settings of
+// meantAsObject tells an object, even one with a mistake, from the settings of
 // another tool. Leaving out the former would remove it from every cluster.
 func meantAsObject(o *Object) bool {
 	has := func(key string) bool { return Get(o.Node, key) != nil }

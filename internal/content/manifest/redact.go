@@ -37,7 +37,7 @@ type piece struct {
 }
 
 // Line makes a message fit for a condition or a terminal: one bounded line,
-// less the values.
+// with the values redacted.
 func (d *Redactor) Line(message string) string {
 	// Values before the cut shrink, and make room for what follows them.
 	const maxScanned = 64 << 10
@@ -49,7 +49,7 @@ func (d *Redactor) Line(message string) string {
 	}, d.redact(message, maxScanned, MaxMessageLength))
 }
 
-// Hide returns the whole message, less the values.
+// Hide returns the whole message, with the values redacted.
 func (d *Redactor) Hide(message string) string { return d.redact(message, len(message), math.MaxInt) }
 
 // redact reads at most maxScanned bytes, and returns about limit at most.
@@ -86,7 +86,7 @@ func (d *Redactor) find(message string, n int) []bool {
 	return hidden
 }
 
-// mark hides as much around a piece at some place as agrees with its value.
+// mark hides the piece found at an offset, and as much of the text around it as matches its value.
 func (p piece) mark(hidden []bool, message string, at int) {
 	for i, j := at, p.offset; i < len(hidden) && j < len(p.spelling) && message[i] == p.spelling[j]; i, j = i+1, j+1 {
 		hidden[i] = true

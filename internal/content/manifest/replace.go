@@ -8,7 +8,7 @@ import (
 // comments, key order and styles of old. It returns old itself if the two mean
 // the same. Old may be nil.
 func Replace(old, next *yaml.Node) *yaml.Node {
-	return replacer{pinStrings: true}.node(old, next)
+	return replacer{quoteStrings: true}.node(old, next)
 }
 
 // Restore is Replace for a value that was derived from old. It differs in
@@ -18,7 +18,7 @@ func Restore(old, next *yaml.Node) *yaml.Node {
 	return replacer{}.node(old, next)
 }
 
-type replacer struct{ pinStrings bool }
+type replacer struct{ quoteStrings bool }
 
 func (r replacer) node(old, next *yaml.Node) *yaml.Node {
 	switch {
@@ -35,7 +35,7 @@ func (r replacer) node(old, next *yaml.Node) *yaml.Node {
 }
 
 func (r replacer) scalar(old, next *yaml.Node) *yaml.Node {
-	if sameScalar(old, next) && (!r.pinStrings || !IsString(old) || old.Style != 0 || next.Style == 0) {
+	if sameScalar(old, next) && (!r.quoteStrings || !IsString(old) || old.Style != 0 || next.Style == 0) {
 		return old
 	}
 	changed := *next

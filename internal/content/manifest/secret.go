@@ -66,8 +66,8 @@ func (o *Object) SecretValues() (values []string) {
 
 func isCipher(node *yaml.Node) bool { return strings.HasPrefix(Text(node), CipherPrefix) }
 
-// holdsEncryptedFile knows the values that a secretGenerator makes of encrypted
-// files. Flux decrypts those too.
+// holdsEncryptedFile reports whether a value is an encrypted file, as a secretGenerator
+// embeds it. Flux decrypts those too.
 func holdsEncryptedFile(node *yaml.Node) bool {
 	file, err := base64.StdEncoding.DecodeString(node.Value)
 	return err == nil && bytes.Contains(file, []byte(CipherPrefix)) && bytes.Contains(file, []byte("sops"))

@@ -17,9 +17,9 @@ func (o *Object) Shares(key, value *yaml.Node) bool {
 }
 
 type (
-	sharedSize  struct{ value *yaml.Node }
-	sharedFault struct{ value *yaml.Node }
-	sharedText  struct{ value *yaml.Node }
+	sharedSize struct{ value *yaml.Node }
+	sharedErr  struct{ value *yaml.Node }
+	sharedText struct{ value *yaml.Node }
 )
 
 // CheckSize reports whether the object has outgrown the limits on a document.
@@ -86,7 +86,7 @@ func checkFields(o *Object) error {
 	own.Content = nil
 	for key, value := range Fields(o.Node) {
 		if o.Shares(key, value) {
-			if _, err := Memo(o.Origin, sharedFault{value}, func() (any, error) { return nil, checkValues(o, value) }); err != nil {
+			if _, err := Memo(o.Origin, sharedErr{value}, func() (any, error) { return nil, checkValues(o, value) }); err != nil {
 				return err
 			}
 			value = Mapping()

@@ -11,10 +11,10 @@ import (
 // chunk is the text of one document. Holding documents apart lets those that
 // no function changes keep their bytes beside one that changes.
 type chunk struct {
-	offset int    // lines before the text
-	text   []byte // without the line that opens it, unless that has content
-	remark []byte // a comment on that line
-	opener opener
+	offset  int    // lines before the text
+	text    []byte // without the line that opens it, unless that has content
+	comment []byte // a comment on that line
+	opener  opener
 }
 
 // opener is the kind of line that a document follows.
@@ -36,14 +36,14 @@ func split(text []byte) iter.Seq[chunk] {
 		var current chunk
 		start, end, number := 0, 0, 0
 		for line := range bytes.Lines(text) {
-			if kind, remark := classify(line); kind != noOpener {
+			if kind, comment := classify(line); kind != noOpener {
 				if current.text = text[start:end]; !yield(current) {
 					return
 				}
 				if kind == inlineMarker {
 					current, start = chunk{offset: number, opener: kind}, end
 				} else {
-					current, start = chunk{offset: number + 1, opener: kind, remark: remark}, end+len(line)
+					current, start = chunk{offset: number + 1, opener: kind, comment: comment}, end+len(line)
 				}
 			}
 			end += len(line)
@@ -54,7 +54,7 @@ func split(text []byte) iter.Seq[chunk] {
 	}
 }
 
-func classify(line []byte) (kind opener, remark []byte) {
+func classify(line []byte) (kind opener, comment []byte) {
 	if line[0] == '%' && directiveLine.Match(line) {
 		return directive, nil
 	}
@@ -79,12 +79,12 @@ func classify(line []byte) (kind opener, remark []byte) {
 	return noOpener, nil
 }
 
-// isForbidden knows the characters that YAML takes only as escapes.
+// isForbidden reports whether YAML accepts a character only as an escape.
 func isForbidden(r rune) bool {
 	return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\u0085", r) || r == 0xfffe || r == 0xffff
 }
 
-// isOddBreak knows those that end a line for only some readers.
+// isOddBreak reports whether a character ends a line for some YAML readers and not for others.
 func isOddBreak(r rune) bool { return r == '\u0085' || r == '\u2028' || r == '\u2029' }
 
 func isOdd(r rune) bool { return isForbidden(r) || isOddBreak(r) }

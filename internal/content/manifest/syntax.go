@@ -55,7 +55,7 @@ func (p *parser) syntaxError(text []byte, err error) error {
 	return p.errorf(max(line, 1), "%w: %s%s", errSyntax, problem, hint(text, max(line, 1)))
 }
 
-// hint names the slips that are hard to see, at or just before a line.
+// hint names the mistakes that are hard to see, at or just before a line.
 func hint(text []byte, number int) string {
 	if bytes.HasPrefix(text, []byte("//")) {
 		return `; "//" on line 1 starts no comment in YAML or JSON`

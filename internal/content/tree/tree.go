@@ -74,7 +74,7 @@ func invisible(r rune) bool {
 // shortGitName is how Windows may shorten ".git", ".gitmodules" and their like.
 var shortGitName = regexp.MustCompile(`^gi[a-z0-9]{1,4}~[0-9]+$`)
 
-// isGitDir knows the spellings that some file system takes for ".git".
+// isGitDir reports whether some file system takes a name for ".git".
 func isGitDir(segment string) bool {
 	name, _, _ := strings.Cut(segment, ":")
 	name = strings.ToLower(strings.TrimRight(name, ". "))

@@ -38,7 +38,7 @@ type File struct {
 	HasObjects bool
 }
 
-// Objects judges a file that is read for its objects, and has n of them.
+// Objects returns the state of a file that is read for its objects, and has n of them.
 func Objects(data []byte, n int) State {
 	if n > 0 {
 		return Filled
@@ -49,7 +49,7 @@ func Objects(data []byte, n int) State {
 	return NoObjects
 }
 
-// Settings judges YAML or JSON that need not be an object, such as values or a patch.
+// Settings returns the state of YAML or JSON that need not be an object, such as values or a patch.
 func Settings(data []byte) State {
 	text := decode(data)
 	switch {
@@ -63,7 +63,7 @@ func Settings(data []byte) State {
 
 var templateComment = regexp.MustCompile(`(?s)\{\{(- )?/\*.*?\*/( -)?\}\}`)
 
-// Template judges a chart's template by its text. One that a value switches off
+// Template returns the state of a chart's template, by its text. One that a value switches off
 // still has its actions, and so is Filled.
 func Template(name string, data []byte) State {
 	text := templateComment.ReplaceAllString(decode(data), "")
@@ -74,7 +74,7 @@ func Template(name string, data []byte) State {
 	return Filled
 }
 
-// Data judges a file that is embedded as it is. Its name tells its format.
+// Data returns the state of a file that is embedded as it is. Its name tells its format.
 func Data(name string, data []byte) State {
 	extension := strings.ToLower(path.Ext(name))
 	if manifest.HasExtension(name) || extension == ".env" {
@@ -91,8 +91,8 @@ func Data(name string, data []byte) State {
 	return Filled
 }
 
-const statusText = `(bad request|invalid request|unauthori[sz]ed|forbidden|access denied|((page|file|project|commit) )?not found|too many requests|` +
-	`internal server error|bad gateway|service (temporarily )?unavailable|gateway time-?out)`
+const statusText = `(bad request|invalid request|unauthori[sz]ed|forbidden|access denied|((page|file|project|commit) )?not found|` +
+	`too many requests|internal server error|bad gateway|service (temporarily )?unavailable|gateway time-?out)`
 
 var (
 	markup = regexp.MustCompile(`(?is)^(<\?xml.*?\?>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|h1)\b`)
@@ -101,9 +101,11 @@ var (
 		regexp.MustCompile(`(?i)^(HTTP/\S+ |error:? )?[45]\d\d[: -]+` + statusText + `[.!]?(\r?\n|$)`),
 		regexp.MustCompile(`(?i)^(error: )?` + statusText + `[.!]?$`),
 		regexp.MustCompile(`(?is)^\{\s*"(message|errors?|detail|status|code|statusCode)"\s*:.{0,200}` + statusText + `.{0,500}\}$`),
-		regexp.MustCompile(`(?is)^\{\s*"errors?(_description|_code|_message|Code|Message)?"\s*:\s*(\[|"|\{\s*"(code|message|status)").{0,1000}\}$`),
+		regexp.MustCompile(`(?is)^\{\s*"errors?(_description|_code|_message|Code|Message)?"\s*:\s*` +
+			`(\[|"|\{\s*"(code|message|status)").{0,1000}\}$`),
 		regexp.MustCompile(`(?s)^\{.{0,200}"kind"\s*:\s*"Status".{0,200}"status"\s*:\s*"Failure"`),
-		regexp.MustCompile(`(?i)^(upstream connect error|upstream request timeout|no healthy upstream|error code: \d+$|RBAC: access denied$|curl: \(\d+\))`),
+		regexp.MustCompile(`(?i)^(upstream connect error|upstream request timeout|no healthy upstream|` +
+			`error code: \d+$|RBAC: access denied$|curl: \(\d+\))`),
 		regexp.MustCompile(`(?is)^<.*<title>[^<]*` + statusText + `[^<]*</title>`),
 		regexp.MustCompile(`^(<\?xml.*?\?>\s*)?<Error>`),
 	}

@@ -16,7 +16,7 @@ import (
 const quotedText = `"(?:[^"\\]|\\.)*"`
 
 // rewordings bring Helm's several forms of error to "file:line: cause", and
-// drop what quotes a value or shows the meter.
+// drop the parts that quote a value or name the functions that instrument adds.
 var rewordings = []struct {
 	pattern *regexp.Regexp
 	with    string

@@ -17,12 +17,12 @@ import (
 // Files returns what a render of the chart or its subcharts may read.
 func (c *Chart) Files() []usable.File { return c.files }
 
-// judge notes the files of a chart at dir, and of its subcharts.
-func (c *Chart) judge(ch *chart.Chart, dir string, parentText []byte) error {
+// classify records the state of each file that the chart at dir, or a subchart, may read.
+func (c *Chart) classify(ch *chart.Chart, dir string, parentText []byte) error {
 	// A template can come from a library, and a file's name from the values.
 	text := slices.Concat(parentText, templateText(ch))
 	for _, raw := range ch.Raw {
-		file, isRead := judgeFile(raw.Name, raw.Data, text)
+		file, isRead := classifyFile(raw.Name, raw.Data, text)
 		if !isRead {
 			continue
 		}
@@ -33,7 +33,7 @@ func (c *Chart) judge(ch *chart.Chart, dir string, parentText []byte) error {
 		c.files = append(c.files, file)
 	}
 	for _, sub := range ch.Dependencies() {
-		if err := c.judge(sub, path.Join(dir, "charts", sub.Name()), text); err != nil {
+		if err := c.classify(sub, path.Join(dir, "charts", sub.Name()), text); err != nil {
 			return err
 		}
 	}
@@ -53,7 +53,7 @@ func templateText(ch *chart.Chart) (text []byte) {
 	return text
 }
 
-func judgeFile(name string, data, templates []byte) (_ usable.File, isRead bool) {
+func classifyFile(name string, data, templates []byte) (_ usable.File, isRead bool) {
 	switch {
 	case strings.HasPrefix(name, "charts/"), path.Base(name) == "NOTES.txt", name == ChartFile:
 		return usable.File{}, false
@@ -73,17 +73,23 @@ func judgeFile(name string, data, templates []byte) (_ usable.File, isRead bool)
 	return usable.File{State: usable.Data(name, data)}, mayEmbed(templates, name)
 }
 
-// forPeople matches the files that a chart has for its readers and its tests.
-var forPeople = regexp.MustCompile(`(?i)^(\.|(ci|tests|docs)/|readme|license|owners|chart\.lock|requirements\.lock)|\.(md|png|jpe?g|gif|svg|ico|pdf)$`)
+// auxiliary matches a chart's documentation, tests and lock files.
+var auxiliary = regexp.MustCompile(`(?i)^(\.|(ci|tests|docs)/|readme|license|owners|chart\.lock|requirements\.lock)` +
+	`|\.(md|png|jpe?g|gif|svg|ico|pdf)$`)
 
-// mayEmbed errs towards yes, since a template can compute the name that it gives to .Files.
+// mayEmbed reports whether the templates may read a file. In doubt it says yes, since a
+// template can compute the name that it gives to .Files.
 func mayEmbed(templates []byte, name string) bool {
 	if !bytes.Contains(templates, []byte(".Files")) {
 		return false
+	}
+	if !auxiliary.MatchString(name) {
+		return true
 	}
 	top, _, inFolder := strings.Cut(name, "/")
 	if inFolder {
 		top = `"` + top + "/"
 	}
-	return !forPeople.MatchString(name) || bytes.Contains(templates, []byte(top)) || bytes.Contains(templates, []byte("*"+path.Ext(name)+`"`))
+	glob := "*" + path.Ext(name) + `"`
+	return bytes.Contains(templates, []byte(top)) || bytes.Contains(templates, []byte(glob))
 }

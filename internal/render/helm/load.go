@@ -63,7 +63,7 @@ func Load(dir string, read Reader) (*Chart, error) {
 		return nil, fmt.Errorf("%s: %s is a library chart, which renders nothing; use a chart that depends on it", ChartFile, root.Name())
 	}
 	c := &Chart{root: root, schemas: schemas{}, secrets: secretKeys{}, warnings: a.warnings}
-	if err := c.judge(root, ".", nil); err != nil {
+	if err := c.classify(root, ".", nil); err != nil {
 		return nil, err
 	}
 	c.prepare(root)
@@ -178,7 +178,7 @@ type entry struct {
 
 func (e entry) IsDir() bool { return e.dir }
 
-// measure looks into archives, since Helm limits each but not their sum.
+// measure enforces the size limit. It looks into archives, since Helm limits each but not their sum.
 func (a *assembler) measure(files []*archive.BufferedFile, depth int) error {
 	if depth > maxNesting {
 		return fmt.Errorf("dependencies are nested more than %d deep, or form a cycle", maxNesting)
@@ -231,7 +231,8 @@ func (a *assembler) link(ch *chart.Chart, dir string, depth int) error {
 			return fmt.Errorf("%s: the dependency %q is not in charts/, and Sluice downloads nothing; "+
 				"run `helm dependency build` and commit charts/", ChartFile, dep.Name)
 		default: // Helm renders such a chart, whose parent often brings the same library.
-			a.warnings = append(a.warnings, fmt.Sprintf("subchart %s: left out: its dependency %q is not in its charts/", ch.Name(), dep.Name))
+			warning := fmt.Sprintf("subchart %s: left out: its dependency %q is not in its charts/", ch.Name(), dep.Name)
+			a.warnings = append(a.warnings, warning)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ var (
 )
 
 var (
-	// separator is Helm's, which also parts "---" from a key that a template glued to it.
+	// separator splits documents as Helm does, even where a template wrote a key right after "---".
 	separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 	// keepsBlankLines matches the head of a block scalar such as "|+".
 	keepsBlankLines = regexp.MustCompile(`[|>]\d?\+`)
@@ -64,8 +64,8 @@ func hasContent(document string) bool {
 	return false
 }
 
-// admit decides on a document that is a hook. Warnings name no object, since a
-// test's name is often random.
+// admit reports whether a document is published: only some hooks are not. Its warnings
+// name no object, since the name of a test hook is often random.
 func (p *pass) admit(name, document string) bool {
 	if !strings.Contains(document, hookAnnotation) {
 		return true
@@ -73,7 +73,7 @@ func (p *pass) admit(name, document string) bool {
 	node, err := manifest.ParseValue(name, document)
 	hook := manifest.Get(node, "metadata", "annotations", hookAnnotation)
 	if err != nil || hook == nil {
-		return true // A fault is reported when the whole file is read.
+		return true // A syntax error is reported when the whole file is read.
 	}
 	kind, onApply := manifest.Text(node, "kind"), false
 	for event := range strings.SplitSeq(strings.ToLower(hook.Value), ",") {

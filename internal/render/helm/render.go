@@ -62,10 +62,14 @@ func (c *Chart) Render(ctx context.Context, r Release) (Output, error) {
 	if r.AllowRandom {
 		p = j.run(ctx, nil)
 	} else {
-		p = j.runSteadily(ctx)
+		p = j.runRepeatably(ctx)
 	}
-	if err := cmp.Or(ctx.Err(), p.err); err != nil {
+	// Cancelling makes the templates fail too, and their error would hide the cause.
+	if err := ctx.Err(); err != nil {
 		return Output{}, err
+	}
+	if p.err != nil {
+		return Output{}, p.err
 	}
 	return c.parse(p)
 }
@@ -91,8 +95,9 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if want := c.root.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, capabilities.KubeVersion.String()) {
-		return nil, fmt.Errorf("%s: the chart needs Kubernetes %s, and helm.kubeVersion is %s", ChartFile, want, capabilities.KubeVersion.Version)
+	want, have := c.root.Metadata.KubeVersion, capabilities.KubeVersion
+	if want != "" && !chartutil.IsCompatibleRange(want, have.String()) {
+		return nil, fmt.Errorf("%s: the chart needs Kubernetes %s, and helm.kubeVersion is %s", ChartFile, want, have.Version)
 	}
 	values, err := mergeLayers(r.Values)
 	if err != nil {
@@ -120,18 +125,19 @@ func mergeLayers(layers []map[string]any) (map[string]any, error) {
 	return merged, nil
 }
 
-// pass is one execution of the templates, and what came of it.
+// pass holds the result of one execution of the templates.
 type pass struct {
-	texts    map[string]string // of the templates, as they will be published
-	crds     []chart.CRD
-	warnings []string
-	unsteady map[string]bool // the functions of chance or the clock that were called
-	err      error
+	texts       map[string]string // of the templates, as they will be published
+	crds        []chart.CRD
+	warnings    []string
+	randomCalls map[string]bool // the random and clock functions that were called
+	err         error
 }
 
-// run executes the templates in a probe's world, or in the real one for nil.
+// run executes the templates with a probe's fake clock and random functions, or with
+// the real ones if the probe is nil.
 func (j *job) run(ctx context.Context, in *probe) *pass {
-	p := &pass{texts: map[string]string{}, unsteady: map[string]bool{}}
+	p := &pass{texts: map[string]string{}, randomCalls: map[string]bool{}}
 	ch := clone(j.chart.root)
 	top, err := j.context(ch)
 	if err != nil {

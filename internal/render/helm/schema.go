@@ -83,7 +83,7 @@ func (s schemas) validate(ch *chart.Chart, values map[string]any) error {
 	return nil
 }
 
-// violations words each fault without the string at fault, which may be a password.
+// violations describes each violation without quoting the value, which may be a password.
 func violations(e *jsonschema.ValidationError) []string {
 	var problems []string
 	for _, cause := range e.Causes {

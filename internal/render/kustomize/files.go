@@ -8,10 +8,10 @@ import (
 )
 
 // Files returns what a build reads.
-func (o *Overlay) Files() []usable.File { return o.judged }
+func (o *Overlay) Files() []usable.File { return o.fileStates }
 
-// judge says what a file holds. Call it after check, with the bytes as they were saved.
-func (o *Overlay) judge(name, label string, data []byte, roles []role) usable.File {
+// classify says whether a file is usable. Call it after check, with the bytes as they were saved.
+func (o *Overlay) classify(name, label string, data []byte, roles []role) usable.File {
 	switch {
 	case slices.Contains(roles, asResource):
 		objects := o.resources[name].Objects

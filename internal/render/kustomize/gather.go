@@ -115,7 +115,11 @@ func (g *gatherer) folder(dir string, as role) error {
 	if slices.Contains(g.open, dir) {
 		return errors.New("the kustomization includes itself")
 	}
-	defer func(open []string, runner string) { g.open, g.runner = open, runner }(g.open, g.runner)
+	open, runner := g.open, g.runner
+	defer func() {
+		g.open = open
+		g.runner = runner
+	}()
 	if g.open = append(g.open, dir); as != asPlugin {
 		g.runner = dir
 	}

@@ -79,20 +79,20 @@ func (o *Overlay) encode(res *resource.Resource) ([]byte, error) {
 }
 
 var (
-	climb      = regexp.MustCompile(`^(\.\.(/|$))+`)
-	nameHash   = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-	unsafeName = regexp.MustCompile(`[^\w.-]`)
+	parentSteps = regexp.MustCompile(`^(\.\.(/|$))+`)
+	nameHash    = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+	unsafeName  = regexp.MustCompile(`[^\w.-]`)
 )
 
 // fileName is the origin's, less any "../". A generated object's leaves out the
 // hash, so that a change to it shows as a change to one file.
 func fileName(res *resource.Resource, origin *resource.Origin) string {
-	if name := climb.ReplaceAllString(origin.Path, ""); tree.CheckPath(name) == nil {
+	if name := parentSteps.ReplaceAllString(origin.Path, ""); tree.CheckPath(name) == nil {
 		return name
 	}
 	base := strings.ToLower(res.GetKind()) + "_" + nameHash.ReplaceAllString(res.GetName(), "")
 	base = unsafeName.ReplaceAllString(base[:min(len(base), 200)], "_") + ".yaml"
-	if name := path.Join(climb.ReplaceAllString(path.Dir(origin.ConfiguredIn), ""), base); tree.CheckPath(name) == nil {
+	if name := path.Join(parentSteps.ReplaceAllString(path.Dir(origin.ConfiguredIn), ""), base); tree.CheckPath(name) == nil {
 		return name
 	}
 	return base

@@ -27,7 +27,7 @@ type Overlay struct {
 	reader       manifest.Reader
 	secrets      []*yaml.Node // Secrets, and patches to them
 	literals     []string     // the key=value pairs of generators
-	judged       []usable.File
+	fileStates   []usable.File
 	ownSchema    bool
 	keepOrigins  bool
 	copiesValues bool
@@ -54,7 +54,7 @@ func (g *gatherer) overlay() (_ *Overlay, err error) {
 		if err := o.check(name, g.label(name), g.roles[name]); err != nil {
 			return nil, err
 		}
-		o.judged = append(o.judged, o.judge(name, g.label(name), saved, g.roles[name]))
+		o.fileStates = append(o.fileStates, o.classify(name, g.label(name), saved, g.roles[name]))
 	}
 	for name, k := range g.kustomizations {
 		o.ownSchema = o.ownSchema || len(k.OpenAPI) > 0
@@ -83,7 +83,7 @@ func (o *Overlay) Reads(name string) bool {
 }
 
 // check reads a file with Sluice's reader first, which has limits, names the line
-// of a fault, and knows more ways to save a file.
+// of an error, and accepts more ways to save a file.
 func (o *Overlay) check(name, label string, roles []role) error {
 	// A generator embeds the bytes, and a plugin's config must stay as gather saw it.
 	verbatim := slices.Contains(roles, asData) || slices.Contains(roles, asPlugin)
@@ -145,8 +145,10 @@ patch: |
 // traceOrigins has the root kustomization say where each object came from, and
 // hand over the local-config objects too.
 func traceOrigins(k *types.Kustomization) {
-	k.SortOptions = nil                                                  // Objects go back to their files, in the order that they had there.
-	if !slices.Contains(k.BuildMetadata, types.TransformerAnnotations) { // It would list ours.
+	// Objects go back to their files, in the order that they had there.
+	k.SortOptions = nil
+	// With this option, the output would name the added transformer.
+	if !slices.Contains(k.BuildMetadata, types.TransformerAnnotations) {
 		k.Transformers = append(k.Transformers, keepLocalConfig)
 	}
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
@@ -154,9 +156,12 @@ func traceOrigins(k *types.Kustomization) {
 
 // encodeKustomization drops the old fields that have an exact successor:
 // kustomize complains of them on the process's standard error.
+//
+//nolint:staticcheck // It reads the deprecated field in order to replace it.
 func encodeKustomization(k *types.Kustomization) ([]byte, error) {
-	if labels := k.CommonLabels; len(labels) > 0 { //nolint:staticcheck // It is being replaced.
-		k.Labels, k.CommonLabels = append(k.Labels, types.Label{Pairs: labels, IncludeSelectors: true}), nil //nolint:staticcheck // As above.
+	if len(k.CommonLabels) > 0 {
+		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
+		k.CommonLabels = nil
 	}
 	// Without this field, one that had only empty lists would count as empty.
 	return json.Marshal(struct {

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,9 +64,12 @@ func parseDocuments(name, text string) ([]*yaml.Node, error) {
 	lines := 0
 	for _, part := range separator.Split(text, -1) {
 		node, err := manifest.ParseValue(name, part)
-		if err != nil { // Again, for the line in the whole text.
-			_, inPlace := manifest.ParseValue(name, strings.Repeat("\n", lines)+part)
-			return nil, cmp.Or(inPlace, err)
+		if err != nil {
+			// Parse again behind blank lines, so that the error counts lines from the start of the text.
+			if _, located := manifest.ParseValue(name, strings.Repeat("\n", lines)+part); located != nil {
+				return nil, located
+			}
+			return nil, err
 		}
 		if lines += strings.Count(part, "\n"); !manifest.IsNull(node) {
 			documents = append(documents, node)
@@ -115,7 +117,10 @@ func patchObject(o *manifest.Object, patch patchFunc) (*manifest.Object, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(manifest.CheckShape(node), manifest.CheckSize(node)); err != nil {
+	if err := manifest.CheckShape(node); err != nil {
+		return nil, err
+	}
+	if err := manifest.CheckSize(node); err != nil {
 		return nil, err
 	}
 	return o.With(manifest.Restore(o.Node, node)), nil
@@ -179,9 +184,9 @@ func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (any, error
 	if err != nil {
 		return nil, err
 	}
-	// Kustomize has its own annotations there, so patches count on the mapping.
-	lent := manifest.IsNull(manifest.Get(o.Node, "metadata", "annotations"))
-	if lent {
+	// During a build, kustomize gives every object annotations, so patches assume that the mapping exists.
+	addedMapping := manifest.IsNull(manifest.Get(o.Node, "metadata", "annotations"))
+	if addedMapping {
 		if text, err = jsonpatch.MergePatch(text, []byte(`{"metadata":{"annotations":{}}}`)); err != nil {
 			return nil, err
 		}
@@ -199,7 +204,7 @@ func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (any, error
 		return nil, errors.New("the result is not an object")
 	}
 	metadata, _ := value["metadata"].(map[string]any)
-	if annotations, ok := metadata["annotations"].(map[string]any); ok && lent && len(annotations) == 0 {
+	if annotations, ok := metadata["annotations"].(map[string]any); ok && addedMapping && len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}
 	return value, nil

@@ -168,7 +168,9 @@ func (s *Steps) Build(ctx context.Context, edit Edit) ([]Step, error) {
 			e.Objects, err = s.build(files, current)
 			built = err == nil
 		}
-		if e.Joined, joined = joined, !built; built {
+		e.Joined = joined
+		joined = !built
+		if built {
 			steps = append(steps, e.Step)
 		}
 	}

@@ -34,7 +34,7 @@ func Kinds(points []render.Point) []string {
 
 // Echo returns a short digest of the objects that spec names, or "" if it names none.
 // A Hydration puts it into its status. Its set computes it again, and so knows without
-// the blueprint whether that status answers the objects as they are now.
+// the blueprint whether that status reflects the objects as they are now.
 func Echo(spec *v1alpha1.HydrationSpec, kinds []string, objects Objects) string {
 	var seen []byte
 	read := func(kind schema.GroupVersionKind, name string, withStatus bool) {
@@ -73,7 +73,7 @@ type version struct {
 	withStatus      bool
 }
 
-// digests spares a set hashing every site's objects in each pass.
+// digests is a cache, so that a set does not hash every site's objects in each reconcile.
 var digests, _ = lru.New[version, string](1 << 16)
 
 // contentDigest leaves out what no render reads, so that a new label costs no status write.

@@ -68,13 +68,13 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 	if !found {
 		return problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no key %q", ref.Name, key)
 	}
-	pin := lock.Injected{APIVersion: "v1", Object: name, Digest: blob.Sum([]byte(text))}
-	input := Input{From: pin, Key: key, Values: true, State: usable.Settings([]byte(text))}
+	record := lock.Injected{APIVersion: "v1", Object: name, Digest: blob.Sum([]byte(text))}
+	input := Input{From: record, Key: key, Values: true, State: usable.Settings([]byte(text))}
 	if err := refuseLFS(input, text); err != nil {
 		return err
 	}
-	r.injected = append(r.injected, pin)
-	r.judged = append(r.judged, input)
+	r.injected = append(r.injected, record)
+	r.inputs = append(r.inputs, input)
 	return r.addValues(ValuesSource{fmt.Sprintf("key %q of ConfigMap %q", key, ref.Name), true}, []byte(text))
 }
 

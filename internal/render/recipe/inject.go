@@ -51,13 +51,15 @@ func (r *Recipe) inject(points []render.Point, injectors []v1alpha1.Injector, ob
 }
 
 // layers returns the first object that exists, and then those to merge over it.
-// It also returns the names that it looked for in vain.
-func (r *Recipe) layers(point render.Point, injectors []v1alpha1.Injector, objects Objects, found map[v1alpha1.Injector]bool) (layers []layer, tried []string, err error) {
+// It also returns the names that it did not find.
+func (r *Recipe) layers(
+	point render.Point, injectors []v1alpha1.Injector, objects Objects, found map[v1alpha1.Injector]bool,
+) (layers []layer, tried []string, err error) {
 	kind := schema.FromAPIVersionAndKind(point.APIVersion, point.Kind)
 	var base []layer
 	for _, injector := range injectors {
-		beaten := len(base) > 0 && !injector.Merge
-		if !matches(injector.KindFilter, kind) || beaten && !injector.Required {
+		superseded := len(base) > 0 && !injector.Merge
+		if !matches(injector.KindFilter, kind) || superseded && !injector.Required {
 			continue
 		}
 		o, err := objects(kind, injector.Name)
@@ -71,7 +73,7 @@ func (r *Recipe) layers(point render.Point, injectors []v1alpha1.Injector, objec
 			tried = append(tried, strconv.Quote(injector.Name))
 		case injector.Merge:
 			layers = append(layers, layer{injector, o})
-		case !beaten:
+		case !superseded:
 			base = []layer{{injector, o}}
 		}
 	}
@@ -94,14 +96,15 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 		var status map[string]any
 		if l.WithStatus {
 			status, _ = l.object.Object["status"].(map[string]any)
-			if err := settled(l.object, status); err != nil {
+			if err := checkStatus(l.object, status); err != nil {
 				return problem.Stall(v1alpha1.InputMissingReason, "waiting for the status of %s %q: %w", point.Kind, l.Name, err)
 			}
 		}
 		in.Name, in.Content, in.Status = l.Name, merged(in.Content, content), merged(in.Status, status)
-		pin := lock.Injected{APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: blob.SumJSON([]any{content, status})}
-		r.injected = append(r.injected, pin)
-		if err := r.judge(pin, content, status); err != nil {
+		digest := blob.SumJSON([]any{content, status})
+		record := lock.Injected{APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: digest}
+		r.injected = append(r.injected, record)
+		if err := r.classify(record, content, status); err != nil {
 			return err
 		}
 	}
@@ -119,13 +122,14 @@ func (r *Recipe) unfilled(point render.Point, tried []string) error {
 			point.Name, point.Kind, point.APIVersion, cause)
 	}
 	if len(tried) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the injection point %q keeps its own values: it takes a %s, and %s", point.Name, point.Kind, cause))
+		warning := fmt.Sprintf("the injection point %q keeps its own values: it takes a %s, and %s", point.Name, point.Kind, cause)
+		r.Warnings = append(r.Warnings, warning)
 	}
 	return nil
 }
 
-// settled says why an object's controller has not given its answer yet.
-func settled(o *unstructured.Unstructured, status map[string]any) error {
+// checkStatus returns an error unless an object's status is current and ready.
+func checkStatus(o *unstructured.Unstructured, status map[string]any) error {
 	observed, tracked := status["observedGeneration"].(int64)
 	switch {
 	case len(status) == 0:

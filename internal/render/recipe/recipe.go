@@ -29,7 +29,7 @@ type Recipe struct {
 	Values []ValuesSource
 
 	injected []lock.Injected
-	judged   []Input
+	inputs   []Input
 }
 
 // New fills a blueprint's injection points for spec.
@@ -86,7 +86,7 @@ func (r *Recipe) Fingerprint(blueprint lock.Blueprint) string {
 	return blob.SumJSON([]any{blueprint.Digest, r.Variant})
 }
 
-// Inputs pins the recipe for the lock.
+// Inputs returns the recipe's inputs as the lock records them.
 func (r *Recipe) Inputs(blueprint lock.Blueprint) lock.Inputs {
 	inputs := lock.Inputs{
 		Blueprint:      blueprint,

@@ -31,8 +31,8 @@ func (in Input) Name() string {
 	return fmt.Sprintf("key %s of %s %s", in.Key, in.From.Kind, in.From.Name)
 }
 
-// Judged says what each input from another object holds.
-func (r *Recipe) Judged() []Input { return r.judged }
+// Judged returns the inputs that come from other objects, each with whether it is usable.
+func (r *Recipe) Judged() []Input { return r.inputs }
 
 // fileExtensions tell a key that holds a file from a setting such as log.level,
 // for which "" is a value like any other.
@@ -40,8 +40,8 @@ var fileExtensions = []string{
 	".yaml", ".yml", ".json", ".conf", ".cfg", ".ini", ".toml", ".properties", ".env", ".xml", ".txt", ".html", ".sh", ".pem", ".crt",
 }
 
-// judge notes what an injected object holds.
-func (r *Recipe) judge(from lock.Injected, content, status map[string]any) error {
+// classify records whether an injected object, and each file in it, is usable.
+func (r *Recipe) classify(from lock.Injected, content, status map[string]any) error {
 	whole := Input{From: from, State: usable.Empty}
 	if len(status) > 0 {
 		whole.State = usable.Filled
@@ -57,13 +57,13 @@ func (r *Recipe) judge(from lock.Injected, content, status map[string]any) error
 			return err
 		}
 		if slices.Contains(fileExtensions, path.Ext(key)) {
-			r.judged = append(r.judged, part)
+			r.inputs = append(r.inputs, part)
 		}
 		if whole.State != usable.Filled {
 			whole.State = part.State
 		}
 	}
-	r.judged = append(r.judged, whole)
+	r.inputs = append(r.inputs, whole)
 	return nil
 }
 

@@ -62,7 +62,7 @@ func typed(at Location, old *yaml.Node, text string) *yaml.Node {
 	return manifest.String(text)
 }
 
-// holdsString knows the fields in which Kubernetes takes nothing else.
+// holdsString reports whether Kubernetes accepts only a string at this location.
 func (l Location) holdsString() bool {
 	var last, parent string
 	for _, step := range l {

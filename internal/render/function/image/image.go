@@ -78,7 +78,8 @@ func (s setter) run(ctx context.Context, objects []*manifest.Object) (function.R
 		return field.ApplyAll(append(s.additional.For(o), containers...), o.Node, edit)
 	})
 	if err == nil && !found {
-		result.Findings = []function.Finding{{Severity: function.SeverityWarning, Message: fmt.Sprintf("no container has the image %q", s.name)}}
+		message := fmt.Sprintf("no container has the image %q", s.name)
+		result.Findings = []function.Finding{{Severity: function.SeverityWarning, Message: message}}
 	}
 	return result, err
 }

@@ -36,7 +36,9 @@ func run(_ context.Context, objects []*manifest.Object) (function.Result, error)
 	for i, result := range porch.Convert(sources, porch.Options{}) {
 		o := objects[places[i]]
 		report := func(severity, field, message string) {
-			out.Findings = append(out.Findings, function.Finding{Severity: severity, Message: message, Object: o.Kind() + " " + o.Name(), Field: field, File: o.File()})
+			object := o.Kind() + " " + o.Name()
+			finding := function.Finding{Severity: severity, Message: message, Object: object, Field: field, File: o.File()}
+			out.Findings = append(out.Findings, finding)
 		}
 		for _, note := range result.Notes {
 			report(function.SeverityWarning, note.Field, note.Message)

@@ -24,7 +24,8 @@ var (
 	early     = placesByKind(field.Created)
 )
 
-// placesByKind takes the way to a template, which early versions make.
+// placesByKind lists the places of each kind. template builds the path to a pod or job
+// template: v0.1 creates a missing template, and later versions do not.
 func placesByKind(template func(string) field.Path) map[string]places {
 	existing := func(texts ...string) (paths []field.Path) {
 		for _, text := range texts {

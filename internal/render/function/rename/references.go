@@ -17,7 +17,7 @@ import (
 type reference struct {
 	holder field.Path
 	key    string
-	kind   string // "" if the holder says
+	kind   string // "" if the holder has a field kind
 }
 
 // to returns the references at paths to one kind.
@@ -60,13 +60,17 @@ var inKind = map[string][]reference{
 	"Ingress": slices.Concat(
 		to("Service", "spec/rules/http/paths/backend/service/name", "spec/defaultBackend/service/name",
 			"spec/rules/http/paths/backend/serviceName", "spec/backend/serviceName"),
-		to("Secret", "spec/tls/secretName", nginx+"auth-secret", nginx+"auth-tls-secret", `metadata/annotations/ingress.kubernetes.io\/auth-secret`),
+		to("Secret", "spec/tls/secretName", nginx+"auth-secret", nginx+"auth-tls-secret",
+			`metadata/annotations/ingress.kubernetes.io\/auth-secret`),
 		to("ConfigMap", nginx+"fastcgi-params-configmap"),
 		to("IngressClass", "spec/ingressClassName")),
 	"PersistentVolume":      slices.Concat(to("StorageClass", "spec/storageClassName"), to("Secret", "spec/azureFile/secretName")),
 	"PersistentVolumeClaim": slices.Concat(to("StorageClass", "spec/storageClassName"), to("PersistentVolume", "spec/volumeName")),
-	"StatefulSet":           slices.Concat(to("Service", "spec/serviceName"), to("StorageClass", "spec/volumeClaimTemplates/spec/storageClassName")),
-	"StorageClass":          to("Secret", "parameters/secretName", "parameters/adminSecretName", "parameters/userSecretName", "parameters/secretRef"),
+	"StatefulSet": slices.Concat(
+		to("Service", "spec/serviceName"),
+		to("StorageClass", "spec/volumeClaimTemplates/spec/storageClassName")),
+	"StorageClass": to("Secret",
+		"parameters/secretName", "parameters/adminSecretName", "parameters/userSecretName", "parameters/secretRef"),
 }
 
 var (
@@ -90,11 +94,13 @@ func (f follower) add(id manifest.ID) {
 	if id.IsClusterScoped() {
 		f.renamed[manifest.ID{Group: anywhere, Kind: id.Kind, Name: id.Name}] = true
 	}
-	// A custom kind that is named like one of Kubernetes is not what they refer to.
-	if _, known := manifest.Scope(id.Group, id.Kind); known || id.Kind != "Service" && id.Kind != "Secret" && id.Kind != "ServiceAccount" && id.Kind != "Role" {
-		for _, namespace := range []string{id.Key().Namespace, anywhere} {
-			f.renamed[manifest.ID{Group: anywhere, Kind: id.Kind, Namespace: namespace, Name: id.Name}] = true
-		}
+	// A reference to a Service means Kubernetes' kind, and not a custom kind of that name.
+	_, builtIn := manifest.Scope(id.Group, id.Kind)
+	if !builtIn && slices.Contains([]string{"Service", "Secret", "ServiceAccount", "Role"}, id.Kind) {
+		return
+	}
+	for _, namespace := range []string{id.Key().Namespace, anywhere} {
+		f.renamed[manifest.ID{Group: anywhere, Kind: id.Kind, Namespace: namespace, Name: id.Name}] = true
 	}
 }
 

@@ -63,7 +63,7 @@ func (r renamer) ensure(name string) string {
 	return r.substring + name
 }
 
-// hasFixedName knows the objects whose names mean something to Kubernetes or kpt.
+// hasFixedName reports whether an object's name means something to Kubernetes or kpt.
 func hasFixedName(o *manifest.Object) bool {
 	switch o.Kind() {
 	case "CustomResourceDefinition", "Namespace":

@@ -47,7 +47,10 @@ func Compile(config *manifest.Object) (function.Func, error) {
 	return func(ctx context.Context, objects []*manifest.Object) (function.Result, error) {
 		objects = slices.Clone(objects)
 		for i := range replacements {
-			if err := cmp.Or(ctx.Err(), replacements[i].apply(objects)); err != nil {
+			if err := ctx.Err(); err != nil {
+				return function.Result{}, err
+			}
+			if err := replacements[i].apply(objects); err != nil {
 				return function.Result{}, err
 			}
 		}

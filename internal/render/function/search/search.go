@@ -109,7 +109,8 @@ func (s *searcher) run(ctx context.Context, objects []*manifest.Object) (functio
 	if p.matches == 0 {
 		p.findings = []function.Finding{{Severity: function.SeverityWarning, Message: "no field matches"}}
 	} else if more := p.matches - maxListed; more > 0 {
-		p.findings = append(p.findings, function.Finding{Severity: function.SeverityInfo, Message: fmt.Sprintf("%d more fields match", more)})
+		message := fmt.Sprintf("%d more fields match", more)
+		p.findings = append(p.findings, function.Finding{Severity: function.SeverityInfo, Message: message})
 	}
 	result.Findings = p.findings
 	return result, nil

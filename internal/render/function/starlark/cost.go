@@ -20,8 +20,10 @@ type call struct {
 }
 
 func newBuiltin(name string, body func(call) (starlark.Value, error)) *starlark.Builtin {
-	return starlark.NewBuiltin(name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		return body(call{thread: thread, name: name, args: args, kwargs: kwargs})
+	run := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+return body(call{thread: thread, name: name, args: args, kwargs: kwargs})
+}
+return starlark.NewBuiltin(name, run)
 	})
 }
 
@@ -169,9 +171,9 @@ func count(values starlark.Tuple) (n int) {
 	return n
 }
 
-// printedSize estimates a value as text. Since lists can share their elements,
-// that may be vast; it stops past the limit, and takes a value that holds itself
-// to be so.
+// printedSize estimates the length of a value as text. Lists can share their elements,
+// so the text may be huge, and counting stops at the limit. A value that contains
+// itself counts as over the limit.
 func printedSize(value starlark.Value) int {
 	total := 0
 	var add func(value starlark.Value, depth int)

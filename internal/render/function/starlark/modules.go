@@ -16,14 +16,16 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
-// modules are by the name of their file. kpt's scripts know them from Starlib.
+// modules maps a file name in load() to its module. kpt's scripts know them from Starlib.
 var modules = map[string]starlark.StringDict{
 	"bsoup.star":           {"bsoup": object("bsoup", members{"parseHtml": parseHTML})},
 	"encoding/base64.star": {"base64": object("base64", members{"encode": base64Encode, "decode": base64Decode})},
 	"encoding/csv.star":    {"csv": object("csv", members{"read_all": csvReadAll, "write_all": csvWriteAll})},
 	"encoding/json.star":   {"json": jsonModule()},
 	"encoding/yaml.star":   {"yaml": object("yaml", members{"loads": yamlLoads, "dumps": yamlDumps})},
-	"hash.star":            {"hash": object("hash", members{"md5": digest(crypto.MD5), "sha1": digest(crypto.SHA1), "sha256": digest(crypto.SHA256)})},
+	"hash.star": {"hash": object("hash", members{
+		"md5": digest(crypto.MD5), "sha1": digest(crypto.SHA1), "sha256": digest(crypto.SHA256),
+	})},
 	"krmfn.star": {"krmfn": object("krmfn", members{
 		"match_gvk":       matcher([]string{"apiVersion"}, []string{"kind"}),
 		"match_name":      matcher([]string{"metadata", "name"}),
@@ -37,17 +39,17 @@ var modules = map[string]starlark.StringDict{
 // refused are the modules that would let a script's output differ between runs.
 var refused = map[string]string{"http.star": "network", "xlsx.star": "network", "time.star": "clock"}
 
-// jsonModule mends the library's encode, which writes DEL with an escape that
+// jsonModule fixes the library's encode, which writes DEL with an escape that
 // JSON does not have.
 func jsonModule() *starlarkstruct.Module {
-	mend := strings.NewReplacer(`\\`, `\\`, `\x7f`, `\u007f`)
+	fix := strings.NewReplacer(`\\`, `\\`, `\x7f`, `\u007f`)
 	functions := maps.Clone(json.Module.Members)
 	functions["encode"] = starlark.NewBuiltin("json.encode", func(
 		thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple,
 	) (starlark.Value, error) {
 		value, err := starlark.Call(thread, json.Module.Members["encode"], args, kwargs)
 		encoded, _ := starlark.AsString(value)
-		return starlark.String(mend.Replace(encoded)), err
+		return starlark.String(fix.Replace(encoded)), err
 	})
 	return &starlarkstruct.Module{Name: "json", Members: functions}
 }

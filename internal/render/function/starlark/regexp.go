@@ -50,7 +50,7 @@ var patternMethods = map[string]func(call, *regexp.Regexp) (starlark.Value, erro
 	"sub": substitute,
 }
 
-// subject unpacks the text to search, and pays for its matches.
+// subject unpacks the text to search, and counts its matches against the memory limit.
 func subject(c call, re *regexp.Regexp, options ...any) (text string, err error) {
 	var flags int
 	if err := c.unpack(append(append([]any{"string", &text}, options...), "flags?", &flags)...); err != nil {

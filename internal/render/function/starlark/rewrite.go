@@ -22,8 +22,8 @@ var operators = map[syntax.Token]syntax.Token{
 	syntax.PIPE: syntax.PIPE_EQ, syntax.AMP: syntax.AMP_EQ, syntax.CIRCUMFLEX: syntax.CIRCUMFLEX_EQ, syntax.LTLT: syntax.LTLT_EQ,
 }
 
-// frugal are the common methods that allocate no more than any step does.
-var frugal = []string{"append", "get", "pop", "startswith", "endswith", "match_gvk", "match_name", "match_namespace", "resource_list"}
+// unmetered lists common methods that allocate no more than any other step does.
+var unmetered = []string{"append", "get", "pop", "startswith", "endswith", "match_gvk", "match_name", "match_namespace", "resource_list"}
 
 func through(name string, e syntax.Expr) syntax.Expr {
 	start, end := e.Span()
@@ -119,7 +119,7 @@ func metered(expression syntax.Expr) syntax.Expr {
 	case *syntax.DictEntry:
 		e.Key, e.Value = metered(e.Key), metered(e.Value)
 	case *syntax.DotExpr:
-		if e.X = metered(e.X); !slices.Contains(frugal, e.Name.Name) {
+		if e.X = metered(e.X); !slices.Contains(unmetered, e.Name.Name) {
 			return through(memberName, e)
 		}
 	case *syntax.IndexExpr:

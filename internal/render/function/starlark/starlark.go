@@ -76,9 +76,9 @@ var predeclared = func() starlark.StringDict {
 	return names
 }()
 
-// run first lends the script the frozen form of large objects, which costs a
-// site nothing. A script that changes one fails on that, and since scripts have
-// no effects, it can then run again on a copy of its own.
+// run first gives the script frozen values for large objects, which all sites share.
+// A script that changes one of them fails. Scripts have no side effects, so run then
+// tries again with copies.
 func (s *script) run(ctx context.Context, objects []*manifest.Object) (function.Result, error) {
 	list := newResourceList(objects, s.config, !s.editsLarge.Load())
 	warnings, err := s.execute(ctx, list)
@@ -91,15 +91,15 @@ func (s *script) run(ctx context.Context, objects []*manifest.Object) (function.
 	if ctx.Err() != nil {
 		return function.Result{}, ctx.Err()
 	}
-	findings, fault := list.findings()
+	findings, outputErr := list.findings()
 	if err != nil {
 		return function.Result{Findings: findings}, s.explain(err)
 	}
-	if fault == nil {
-		objects, fault = list.objects()
+	if outputErr == nil {
+		objects, outputErr = list.objects()
 	}
-	if fault != nil {
-		return function.Result{}, s.config.Errorf("%w", fault)
+	if outputErr != nil {
+		return function.Result{}, s.config.Errorf("%w", outputErr)
 	}
 	return function.Result{Objects: objects, Warnings: warnings, Findings: findings}, nil
 }

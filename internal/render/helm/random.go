@@ -14,9 +14,9 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-// probe is a world with a fixed clock and fixed dice. Output that is the same
-// in all probes depends on neither, even if a template computed a random
-// default and then had no use for it.
+// probe is a fake clock with fake random functions. If a chart gives the same output
+// with every probe, it depends on neither, even if a template computes a random
+// default and then does not use it.
 type probe struct {
 	now           time.Time
 	letter, digit string
@@ -30,17 +30,17 @@ var probes = []*probe{
 	{time.Date(2030, 7, 14, 12, 30, 31, 555555555, time.UTC), "m", "4", func(n int) int { return 1 % n }},
 }
 
-// runSteadily fails if the output depends on chance or on the clock.
-func (j *job) runSteadily(ctx context.Context) *pass {
+// runRepeatably fails if the output is random or depends on the clock.
+func (j *job) runRepeatably(ctx context.Context) *pass {
 	first := j.run(ctx, probes[0])
-	if len(first.unsteady) == 0 {
+	if len(first.randomCalls) == 0 {
 		return first
 	}
 	for _, in := range probes[1:] {
 		if where := difference(first, j.run(ctx, in)); where != "" {
 			return &pass{err: fmt.Errorf("%s: the output is random or depends on the clock (the chart calls %s); "+
 				"give the chart fixed values, or set helm.allowRandom: true",
-				where, summarize(slices.Sorted(maps.Keys(first.unsteady)), ", "))}
+				where, summarize(slices.Sorted(maps.Keys(first.randomCalls)), ", "))}
 		}
 	}
 	return first
@@ -67,8 +67,8 @@ func difference(a, b *pass) string {
 
 var sprigFuncs = sprig.TxtFuncMap()
 
-// neverTwice are the functions whose real result differs at every call.
-var neverTwice = []string{
+// alwaysRandom lists the functions that need no fake, since their real result differs at every call.
+var alwaysRandom = []string{
 	"bcrypt", "htpasswd", "encryptAES", "genPrivateKey", "genCA", "genCAWithKey",
 	"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "randBytes",
 }
@@ -80,22 +80,25 @@ func (p *pass) funcs(in *probe) template.FuncMap {
 		addClock(funcs, func() time.Time { return time.Now().UTC() })
 		return funcs
 	}
-	addClock(funcs, func() time.Time { p.unsteady["now"] = true; return in.now })
-	dice := in.dice()
-	for _, name := range neverTwice {
-		dice[name] = sprigFuncs[name]
+	addClock(funcs, func() time.Time {
+		p.randomCalls["now"] = true
+		return in.now
+	})
+	randomFuncs := in.randomFuncs()
+	for _, name := range alwaysRandom {
+		randomFuncs[name] = sprigFuncs[name]
 	}
-	for name, fn := range dice {
+	for name, fn := range randomFuncs {
 		call := reflect.ValueOf(fn)
 		funcs[name] = reflect.MakeFunc(call.Type(), func(args []reflect.Value) []reflect.Value {
-			p.unsteady[name] = true
+			p.randomCalls[name] = true
 			return call.Call(args)
 		}).Interface()
 	}
 	return funcs
 }
 
-func (in *probe) dice() template.FuncMap {
+func (in *probe) randomFuncs() template.FuncMap {
 	repeat := func(s string) func(int) string {
 		return func(n int) string { return strings.Repeat(s, min(max(n, 0), maxSize+1)) }
 	}
@@ -168,7 +171,7 @@ func (p *pass) lookup(_, kind, _, _ string) (map[string]any, error) {
 	return map[string]any{}, nil
 }
 
-// sortedKeys picks one of the orders that Sprig's keys returns by chance.
+// sortedKeys replaces Sprig's keys, whose order is random.
 func sortedKeys(dicts ...map[string]any) []string {
 	keys := []string{}
 	for _, dict := range dicts {
