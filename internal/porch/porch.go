@@ -84,7 +84,8 @@ func Convert(objects []*unstructured.Unstructured, options Options) []Result {
 		if converted := c.convert(); c.err == nil && converted != nil {
 			results[i].Object, c.err = runtime.DefaultUnstructuredConverter.ToUnstructured(converted)
 		}
-		if results[i].Err = c.err; c.err == nil {
+		results[i].Err = c.err
+		if c.err == nil {
 			results[i].Notes = c.notes
 		}
 	}

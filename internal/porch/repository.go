@@ -61,7 +61,8 @@ func (c *converter) repository() *v1alpha1.Repository {
 	} else if author != (v1alpha1.CommitPolicy{}) {
 		c.note("spec.git", "dropped: author and email, since Sluice commits only where deployment is true")
 	}
-	if to.Spec.Interval.Duration = interval(spec.Sync.Schedule); to.Spec.Interval.Duration == 0 && spec.Sync.Schedule != "" {
+	to.Spec.Interval.Duration = interval(spec.Sync.Schedule)
+	if to.Spec.Interval.Duration == 0 && spec.Sync.Schedule != "" {
 		c.note("spec.sync.schedule", "dropped: it is no plain interval; Sluice polls every minute, or as spec.interval says")
 	}
 	if spec.Sync.RunOnceAt != "" {
@@ -88,7 +89,8 @@ func (c *converter) address(repo string) string {
 	}
 	if _, hasPassword := u.User.Password(); hasPassword || u.User != nil && u.Scheme != "ssh" {
 		c.note(field, "dropped: the login in the address; put username and password into a Secret, and name it in secretRef")
-		if u.User = url.User(u.User.Username()); u.Scheme != "ssh" {
+		u.User = url.User(u.User.Username())
+		if u.Scheme != "ssh" {
 			u.User = nil
 		}
 	}

@@ -132,7 +132,8 @@ func (c *converter) template(field string, from template) v1alpha1.Template {
 		Policies:        c.policies(field, from.AdoptionPolicy, from.DeletionPolicy),
 	}
 	// As for a variant, each package is its own site.
-	if to.Downstream.Site = d.Package; d.Package == "" {
+	to.Downstream.Site = d.Package
+	if d.Package == "" {
 		to.Downstream.SiteExpr = cmp.Or(d.PackageExpr, "packageDefault")
 	}
 	if context := from.PackageContext; context != nil {

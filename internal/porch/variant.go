@@ -161,7 +161,8 @@ func (c *converter) checkContext(field string, context v1alpha1.PackageContext) 
 func (c *converter) kindFilter(field string, from injector) v1alpha1.KindFilter {
 	to := v1alpha1.KindFilter{Version: from.Version, Kind: from.Kind}
 	if from.Group != nil {
-		if to.Group = *from.Group; to.Group == "" && to.Kind == "" {
+		to.Group = *from.Group
+		if to.Group == "" && to.Kind == "" {
 			c.note(field+".group", "dropped: an empty group matches any in Sluice, so name the kind")
 		}
 	}

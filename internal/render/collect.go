@@ -116,7 +116,8 @@ func (c *collector) folder(name string) error {
 	if err != nil {
 		return fmt.Errorf("list the package: %w", err)
 	}
-	if c.entries += len(entries); c.entries > MaxEntries {
+	c.entries += len(entries)
+	if c.entries > MaxEntries {
 		return fmt.Errorf("the package has more than %d files and folders", MaxEntries)
 	}
 	for _, entry := range entries {
@@ -167,7 +168,8 @@ func (c *collector) add(name string, data []byte) error {
 	if len(data) > MaxFileSize {
 		return fmt.Errorf("%s: the file is larger than %d MiB", name, MaxFileSize>>20)
 	}
-	if c.size += len(data); c.size > MaxPackageSize {
+	c.size += len(data)
+	if c.size > MaxPackageSize {
 		return fmt.Errorf("%s: the package is larger than %d MiB", name, MaxPackageSize>>20)
 	}
 	c.files[name] = data
@@ -183,7 +185,8 @@ func (c *collector) follow(name string) error {
 		if !isLink {
 			break
 		}
-		if at = path.Join(path.Dir(at), target); path.IsAbs(target) || !fs.ValidPath(at) {
+		at = path.Join(path.Dir(at), target)
+		if path.IsAbs(target) || !fs.ValidPath(at) {
 			return fmt.Errorf("%s: the link to %.200q leaves the package", name, target)
 		}
 	}

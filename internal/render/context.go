@@ -23,7 +23,8 @@ func (r *run) setContext(v Variant) error {
 	}
 	i := slices.IndexFunc(r.objects, isContext)
 	if i < 0 {
-		i, r.objects = len(r.objects), append(r.objects, newConfigMap(contextFile, function.ContextName, nil))
+		i = len(r.objects)
+		r.objects = append(r.objects, newConfigMap(contextFile, function.ContextName, nil))
 	}
 	node := withData(r.objects[i].Node, v.Context)
 	if data := manifest.Get(node, "data"); data != nil {

@@ -124,7 +124,8 @@ func (w wideCollector) folder(dir string) (tree.Files, error) {
 	if err := c.all(); err != nil {
 		return nil, err
 	}
-	w.entries, w.size = c.entries, c.size
+	w.entries = c.entries
+	w.size = c.size
 	w.addFolder(dir, c.files)
 	return c.files, nil
 }
@@ -146,7 +147,8 @@ func (w wideCollector) mode(name string) (fs.FileMode, error) {
 		if err != nil {
 			return 0, err
 		}
-		if mode = info.Mode(); !mode.IsDir() && !mode.IsRegular() {
+		mode = info.Mode()
+		if !mode.IsDir() && !mode.IsRegular() {
 			return 0, fmt.Errorf("%q is %s, which Sluice does not follow outside the package", step, describeMode(mode))
 		}
 	}

@@ -35,7 +35,8 @@ func (e *Engine) lookup(image string) (compile function.Compiler, warning string
 	}
 	compile, err = builtin.Lookup(image)
 	if err != nil {
-		return nil, "", fmt.Errorf("%w. To supply it, map the image to a WebAssembly module or a program in the file given to --functions", err)
+		const advice = "To supply it, map the image to a WebAssembly module or a program in the file given to --functions"
+		return nil, "", fmt.Errorf("%w. %s", err, advice)
 	}
 	return compile, builtin.VersionWarning(image), nil
 }

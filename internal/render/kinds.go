@@ -77,7 +77,8 @@ func (b *Blueprint) loadOverlay(src Source) error {
 	b.setFiles(files)
 	b.fileStates = overlay.Files()
 	b.warnings = unlisted(src, overlay)
-	if b.points, err = findPoints(b.objects); len(b.points) > 0 && overlay.CopiesValues() {
+	b.points, err = findPoints(b.objects)
+	if len(b.points) > 0 && overlay.CopiesValues() {
 		b.overlay = overlay
 	}
 	return err
@@ -103,7 +104,8 @@ func unlisted(src Source, overlay *kustomize.Overlay) (warnings []string) {
 }
 
 func (b *Blueprint) setFiles(files map[string]manifest.File) {
-	b.files, b.objects = files, nil
+	b.files = files
+	b.objects = nil
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		b.objects = append(b.objects, files[name].Objects...)
 	}

@@ -106,7 +106,8 @@ func owner(packages map[string]*kptPackage, name string) *kptPackage {
 func parseIgnore(dir string, text []byte) gitignore.Matcher {
 	var patterns []gitignore.Pattern
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			patterns = append(patterns, gitignore.ParsePattern(line, segments(dir)))
 		}
 	}
@@ -150,10 +151,12 @@ func (b *Blueprint) readFile(p *kptPackage, name string) error {
 		return err
 	}
 	if !isKptfile { // An empty Kptfile is refused below.
-		b.fileStates = append(b.fileStates, usable.File{Name: name, State: usable.Objects(b.source[name], len(file.Objects)), HasObjects: true})
+		state := usable.Objects(b.source[name], len(file.Objects))
+		b.fileStates = append(b.fileStates, usable.File{Name: name, State: state, HasObjects: true})
 	}
 	for _, o := range file.Objects {
-		o.Package, o.Path = p.dir, strings.TrimPrefix(name, p.dir+"/")
+		o.Package = p.dir
+		o.Path = strings.TrimPrefix(name, p.dir+"/")
 	}
 	switch {
 	case isKptfile && (len(file.Objects) != 1 || !file.Objects[0].Is(kptfileAPIVersion, kptfileName)):

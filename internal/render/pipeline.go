@@ -101,7 +101,8 @@ func (r *run) apply(ctx context.Context, p *kptPackage, s *step) ([]*manifest.Ob
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%s: %w", s.label, ctx.Err())
 	}
-	if err = r.report(s, result.Findings, err); err == nil {
+	err = r.report(s, result.Findings, err)
+	if err == nil {
 		err = place(p, result.Objects)
 	}
 	if err != nil {
@@ -125,7 +126,8 @@ func merge(all []*manifest.Object, selected func(*manifest.Object) bool, output 
 		case !selected(o):
 			merged = append(merged, o)
 		case len(output) > 0:
-			merged, output = append(merged, output[0]), output[1:]
+			merged = append(merged, output[0])
+			output = output[1:]
 		}
 	}
 	return append(merged, output...)

@@ -129,7 +129,8 @@ func withoutBookkeeping(node *yaml.Node) *yaml.Node {
 	for i, child := range node.Content {
 		if strings.HasPrefix(child.LineComment, "# kpt-merge:") {
 			bare, content := *child, slices.Clone(node.Content)
-			bare.LineComment, content[i] = "", &bare
+			bare.LineComment = ""
+			content[i] = &bare
 			return manifest.WithContent(node, content)
 		}
 	}

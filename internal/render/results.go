@@ -17,7 +17,8 @@ func (r *run) report(s *step, findings []function.Finding, err error) error {
 	counts := map[string]int{}
 	var first function.Finding
 	for _, f := range findings {
-		if counts[f.Severity]++; counts[f.Severity] > maxFindings {
+		counts[f.Severity]++
+		if counts[f.Severity] > maxFindings {
 			continue
 		}
 		if f.Severity == function.SeverityError && counts[f.Severity] == 1 {

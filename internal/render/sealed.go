@@ -17,10 +17,12 @@ func keepSealed(before, after []*manifest.Object) error {
 	if !slices.ContainsFunc(before, (*manifest.Object).IsSealed) {
 		return nil
 	}
-	missing, files := map[*manifest.Document]*manifest.Object{}, map[string]bool{}
+	missing := map[*manifest.Document]*manifest.Object{}
+	files := map[string]bool{}
 	for _, o := range before {
 		if o.IsSealed() {
-			missing[o.Origin], files[o.File()] = o, true
+			missing[o.Origin] = o
+			files[o.File()] = true
 		}
 	}
 	for i, o := range after {

@@ -130,7 +130,8 @@ func (t *Tracer) layers(ctx context.Context, v Variant) ([]Stage, error) {
 	for n := range len(all.Values) + 1 {
 		some := *all
 		// A random value would look like a change that the layer made.
-		some.Values, some.AllowRandom = all.Values[:n], all.AllowRandom && n == len(all.Values)
+		some.Values = all.Values[:n]
+		some.AllowRandom = all.AllowRandom && n == len(all.Values)
 		v.Helm = &some
 		site, err := t.renderChart(ctx, v)
 		if err != nil && n == len(all.Values) {

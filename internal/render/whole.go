@@ -48,7 +48,9 @@ func (b *Blueprint) whole(ctx context.Context, v Variant) (Output, error) {
 	}
 	warnings := slices.Concat(r.warnings, trial.warnings, patches.overridden(next.objects, trial.objects))
 	slices.Sort(warnings)
-	output.Files, output.Warnings, output.PlainSecrets = files, slices.Compact(warnings), trial.secrets
+	output.Files = files
+	output.Warnings = slices.Compact(warnings)
+	output.PlainSecrets = trial.secrets
 	if rendered := next.inPlace(ctx); rendered != nil {
 		output.Files = rendered
 	}

@@ -92,7 +92,8 @@ func encodeWhole(name string, objects []*manifest.Object) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if size += len(documents[i]); size > MaxFileSize {
+		size += len(documents[i])
+		if size > MaxFileSize {
 			return nil, fmt.Errorf("%s: the rendered file is larger than %d MiB", name, MaxFileSize>>20)
 		}
 	}

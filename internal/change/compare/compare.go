@@ -95,14 +95,16 @@ func (c *comparison) lists(at place, a, b []any) {
 // byName returns a list's items by their names, and the names in order. It
 // returns nil unless each item has a name of its own.
 func byName(list []any) (map[string]any, []any) {
-	items, names := make(map[string]any, len(list)), make([]any, len(list))
+	items := make(map[string]any, len(list))
+	names := make([]any, len(list))
 	for i, item := range list {
 		fields, _ := item.(map[string]any)
 		name, _ := fields["name"].(string)
 		if name == "" || items[name] != nil {
 			return nil, nil
 		}
-		items[name], names[i] = item, name
+		items[name] = item
+		names[i] = name
 	}
 	return items, names
 }

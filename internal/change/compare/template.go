@@ -148,7 +148,8 @@ func (t *template) fill(lines []string) []*Object {
 		if !isSlot || !starts || !ends {
 			return nil
 		}
-		if objects[s.object] = s.fill(objects[s.object], text); objects[s.object] == nil {
+		objects[s.object] = s.fill(objects[s.object], text)
+		if objects[s.object] == nil {
 			return nil
 		}
 	}
@@ -198,7 +199,8 @@ func with(value any, steps []any, leaf any) any {
 		items[step] = with(items[step], steps[1:], leaf)
 		return items
 	}
-	lines, i := strings.Split(value.(string), "\n"), steps[0].(blockIndex)
+	lines := strings.Split(value.(string), "\n")
+	i := steps[0].(blockIndex)
 	lines[i] = strings.TrimSuffix(lines[i], strings.TrimLeft(lines[i], " ")) + leaf.(string)
 	return strings.Join(lines, "\n")
 }

@@ -16,8 +16,11 @@ func hunks(a, b []string) []lcs.Diff {
 	i, j := whole.Start, whole.ReplStart
 	for _, anchor := range append(anchors(a, b, whole), [2]int{whole.End, whole.ReplEnd}) {
 		gap := trimmed(a, b, lcs.Diff{Start: i, End: anchor[0], ReplStart: j, ReplEnd: anchor[1]})
-		i, j = anchor[0]+1, anchor[1]+1
-		switch removed, added := gap.End-gap.Start, gap.ReplEnd-gap.ReplStart; {
+		i = anchor[0] + 1
+		j = anchor[1] + 1
+		removed := gap.End - gap.Start
+		added := gap.ReplEnd - gap.ReplStart
+		switch {
 		case removed+added == 0:
 		case removed == 0, added == 0, removed == 1 && added == 1:
 			all = append(all, gap)
@@ -35,10 +38,12 @@ func hunks(a, b []string) []lcs.Diff {
 
 func trimmed(a, b []string, h lcs.Diff) lcs.Diff {
 	for h.Start < h.End && h.ReplStart < h.ReplEnd && a[h.Start] == b[h.ReplStart] {
-		h.Start, h.ReplStart = h.Start+1, h.ReplStart+1
+		h.Start++
+		h.ReplStart++
 	}
 	for h.Start < h.End && h.ReplStart < h.ReplEnd && a[h.End-1] == b[h.ReplEnd-1] {
-		h.End, h.ReplEnd = h.End-1, h.ReplEnd-1
+		h.End--
+		h.ReplEnd--
 	}
 	return h
 }
@@ -63,7 +68,9 @@ func anchors(a, b []string, h lcs.Diff) [][2]int {
 		if n == len(tails) {
 			tails = append(tails, 0)
 		}
-		tails[n], pairs, previous = len(pairs), append(pairs, [2]int{i, j}), append(previous, before)
+		tails[n] = len(pairs)
+		pairs = append(pairs, [2]int{i, j})
+		previous = append(previous, before)
 	}
 	if len(tails) == 0 {
 		return nil

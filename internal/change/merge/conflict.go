@@ -38,7 +38,8 @@ func filePlace(name string) place { return place{object: name, kind: name} }
 
 func (p place) child(key string) place {
 	next := p
-	next.schema, next.secret = p.schema.field(key), p.secret && !describesSecret(p.route, key)
+	next.schema = p.schema.field(key)
+	next.secret = p.secret && !describesSecret(p.route, key)
 	step := "." + key
 	if word := compare.Quoted(key); word != key {
 		step = "[" + word + "]"
@@ -137,19 +138,23 @@ func (p place) id(values trio[string]) string {
 // their first difference is in sight.
 func sharedStart(values trio[string]) int {
 	const context = 60
-	first, shared, longest := "", 0, 0
+	first := ""
+	shared := 0
+	longest := 0
 	for _, value := range values {
 		if value == absent {
 			continue
 		}
 		if first == "" {
-			first, shared = value, len(value)
+			first = value
+			shared = len(value)
 		}
 		n := 0
 		for n < min(shared, len(value)) && value[n] == first[n] {
 			n++
 		}
-		shared, longest = n, max(longest, len(value))
+		shared = n
+		longest = max(longest, len(value))
 	}
 	if longest <= maxShown || shared <= context {
 		return 0

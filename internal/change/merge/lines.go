@@ -77,7 +77,8 @@ func mergeLines(lines trio[[]string], resolve resolver) []string {
 			conflicted = true
 			return resolve(start+before[inLocal]+line, lines)
 		})
-		merged, done = append(append(merged, base[done:start]...), joined...), end
+		merged = append(append(merged, base[done:start]...), joined...)
+		done = end
 	}
 	merged = append(merged, base[done:]...)
 	if !conflicted && undoneByMove(lines, merged) {
@@ -92,7 +93,10 @@ func nextRegion(pending *trio[[]lcs.Diff], shift *trio[int]) (start, end int) {
 	var last trio[*lcs.Diff]
 	take := func(s side) {
 		h := pending[s][0]
-		last[s], pending[s], shift[s], end = &h, pending[s][1:], h.ReplEnd-h.End, max(end, h.End)
+		last[s] = &h
+		pending[s] = pending[s][1:]
+		shift[s] = h.ReplEnd - h.End
+		end = max(end, h.End)
 	}
 	overlaps := func(s side) bool {
 		return len(pending[s]) > 0 && last[s.other()] != nil && overlap(*last[s.other()], pending[s][0])
@@ -131,7 +135,9 @@ func joinRegion(region trio[[]string], resolve resolver) []string {
 	if s, ok := changedBy(region, slices.Equal); ok {
 		return region[s]
 	}
-	base, upstream, local := region[inBase], region[inUpstream], region[inLocal]
+	base := region[inBase]
+	upstream := region[inUpstream]
+	local := region[inLocal]
 	switch {
 	case len(base) == 0 && extends(local, upstream):
 		return local
@@ -145,7 +151,8 @@ func joinRegion(region trio[[]string], resolve resolver) []string {
 	var joined []string
 	for start := 0; start < len(base); {
 		if s, ok := line(start); ok {
-			joined, start = append(joined, region[s][start]), start+1
+			joined = append(joined, region[s][start])
+			start++
 			continue
 		}
 		end := start + 1
@@ -169,7 +176,8 @@ func extends(long, short []string) bool {
 func undoneByMove(lines trio[[]string], merged []string) bool {
 	counts, got := each(lines, count), count(merged)
 	for line, n := range counts[inBase] {
-		upstream, local := counts[inUpstream][line], counts[inLocal][line]
+		upstream := counts[inUpstream][line]
+		local := counts[inLocal][line]
 		if n == 1 && max(upstream, local) == 1 && got[line] > min(upstream, local) && strings.TrimSpace(line) != "" {
 			return true
 		}

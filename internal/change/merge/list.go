@@ -38,7 +38,8 @@ func (m *merger) items(at place, nodes trio[*yaml.Node]) []*yaml.Node {
 	l := identify(at.schema, items)
 	l.pairReplacements()
 	known := len(m.conflicts)
-	positions, indexes := each(l.keys, positionsOf), each(items, positionsOf)
+	positions := each(l.keys, positionsOf)
+	indexes := each(items, positionsOf)
 	merged := map[string]entry{}
 	for _, key := range allKeys(positions, strings.Compare) {
 		var versions trio[entry]
@@ -135,7 +136,8 @@ func byFields(fields []listKey) func(*yaml.Node) string {
 		parts, found := make([]string, len(fields)), false
 		for i, field := range fields {
 			value := manifest.Text(item, field.name)
-			if found = found || value != ""; value == "" {
+			found = found || value != ""
+			if value == "" {
 				value = field.fallback
 			}
 			parts[i] = field.name + "=" + compare.Quoted(value)
@@ -149,9 +151,11 @@ func byFields(fields []listKey) func(*yaml.Node) string {
 
 // distinctKeys returns nil unless each item has a key of its own.
 func distinctKeys(items []*yaml.Node, rule func(*yaml.Node) string) []string {
-	keys, seen := make([]string, len(items)), map[string]bool{"": true}
+	keys := make([]string, len(items))
+	seen := map[string]bool{"": true}
 	for i, item := range items {
-		if keys[i] = rule(item); seen[keys[i]] {
+		keys[i] = rule(item)
+		if seen[keys[i]] {
 			return nil
 		}
 		seen[keys[i]] = true

@@ -117,7 +117,8 @@ func restyled(node yaml.Node, nodes trio[*yaml.Node]) yaml.Node {
 		return node
 	}
 	// The encoder folds several lines into another value.
-	if node.Style = style; style&yaml.FoldedStyle != 0 && strings.Contains(strings.TrimSuffix(node.Value, "\n"), "\n") {
+	node.Style = style
+	if style&yaml.FoldedStyle != 0 && strings.Contains(strings.TrimSuffix(node.Value, "\n"), "\n") {
 		node.Style = yaml.LiteralStyle
 	}
 	return node
@@ -127,10 +128,12 @@ func (m *merger) fields(at place, nodes trio[*yaml.Node]) []*yaml.Node {
 	var names trio[[]string]
 	var keys, values trio[map[string]*yaml.Node]
 	for s, node := range nodes {
-		keys[s], values[s] = map[string]*yaml.Node{}, map[string]*yaml.Node{}
+		keys[s] = map[string]*yaml.Node{}
+		values[s] = map[string]*yaml.Node{}
 		for key, value := range manifest.Fields(node) {
 			names[s] = append(names[s], key.Value)
-			keys[s][key.Value], values[s][key.Value] = key, value
+			keys[s][key.Value] = key
+			values[s][key.Value] = value
 		}
 	}
 	merged := map[string][]*yaml.Node{}
@@ -157,9 +160,11 @@ func (m *merger) fields(at place, nodes trio[*yaml.Node]) []*yaml.Node {
 // it, which depends on the shape of the value.
 func field(key, value yaml.Node) []*yaml.Node {
 	lineComment := strings.TrimSpace(key.LineComment + " " + value.LineComment)
-	key.LineComment, value.LineComment = "", lineComment
+	key.LineComment = ""
+	value.LineComment = lineComment
 	if value.Kind != yaml.ScalarNode && value.Style&yaml.FlowStyle == 0 {
-		key.LineComment, value.LineComment = lineComment, ""
+		key.LineComment = lineComment
+		value.LineComment = ""
 	}
 	return []*yaml.Node{&key, &value}
 }

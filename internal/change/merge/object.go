@@ -104,7 +104,8 @@ func nameless(node *yaml.Node) *yaml.Node {
 // oneName resolves two different renames of one object. The name from one side and the namespace
 // from the other could be those of a third object.
 func (m *merger) oneName(at place, versions trio[*manifest.Object]) trio[*yaml.Node] {
-	nodes, ids := each(versions, nodeOf), each(versions, (*manifest.Object).ID)
+	nodes := each(versions, nodeOf)
+	ids := each(versions, (*manifest.Object).ID)
 	if _, ok := changed(each(ids, manifest.ID.Key)); ok {
 		return nodes
 	}
@@ -142,9 +143,11 @@ func followRenames(sides trio[map[identity]*manifest.Object]) {
 // kind: those of the same name in another namespace, then those that are much alike.
 func renames(sides trio[map[identity]*manifest.Object], s side) map[identity]identity {
 	base, own := sides[inBase], sides[s]
-	found, taken := map[identity]identity{}, map[identity]bool{}
+	found := map[identity]identity{}
+	taken := map[identity]bool{}
 	for _, byName := range []bool{true, false} {
-		gone, fresh := map[manifest.ID][]identity{}, map[manifest.ID][]identity{}
+		gone := map[manifest.ID][]identity{}
+		fresh := map[manifest.ID][]identity{}
 		for _, id := range allKeys(sides, compareIdentities) {
 			group := manifest.ID{Group: id.Group, Kind: id.Kind}
 			if byName {
@@ -166,7 +169,8 @@ func renames(sides trio[map[identity]*manifest.Object], s side) map[identity]ide
 				pairs = pairSimilar(old, fresh[group], featuresIn(base), featuresIn(own))
 			}
 			for from, to := range pairs {
-				found[from], taken[to] = to, true
+				found[from] = to
+				taken[to] = true
 			}
 		}
 	}

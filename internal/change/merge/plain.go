@@ -29,7 +29,8 @@ func (m *merger) plainFiles() tree.Files {
 		digests := each(sides, func(files map[string][]byte) string { return digest(files, name) })
 		s, ok := changed(digests)
 		if !ok {
-			at, texts := filePlace(name), each(lookup(sides, name), func(data []byte) string { return string(data) })
+			at := filePlace(name)
+			texts := each(lookup(sides, name), func(data []byte) string { return string(data) })
 			at.secret = path.Ext(name) == ".env" || slices.ContainsFunc(texts[:], secretTemplate.MatchString)
 			if !slices.Contains(digests[:], absent) {
 				if text, ok := m.plainText(at, texts); ok {

@@ -105,13 +105,15 @@ func newFolder(files tree.Files) *folder {
 		packages: map[string]gitignore.Matcher{},
 	}
 	for name := range files {
-		switch dir, base := path.Dir(name), path.Base(name); {
+		dir, base := path.Dir(name), path.Base(name)
+		switch {
 		case kustomize.IsKustomization(base):
 			f.kustomized = true
 		case base == kptfileName:
 			var patterns []gitignore.Pattern
 			for line := range strings.Lines(string(files[path.Join(dir, ".krmignore")])) {
-				if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				line = strings.TrimSpace(line)
+				if line != "" && line[0] != '#' {
 					patterns = append(patterns, gitignore.ParsePattern(line, nil))
 				}
 			}

@@ -83,7 +83,9 @@ func (s schema) field(name string) schema {
 	if s.goType != nil && s.goType.Kind() == reflect.Struct {
 		for _, field := range reflect.VisibleFields(s.goType) {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key == name {
-				if next.goType, next.tag = field.Type, field.Tag; field.Type.Kind() == reflect.Pointer {
+				next.goType = field.Type
+				next.tag = field.Tag
+				if field.Type.Kind() == reflect.Pointer {
 					next.goType = field.Type.Elem()
 				}
 				break

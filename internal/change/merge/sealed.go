@@ -53,7 +53,8 @@ func (f *folder) state(group []identity) string {
 		case !o.IsSealed():
 			parts = append(parts, canonical(o.Node))
 		case !seen[o.Path]:
-			seen[o.Path], parts = true, append(parts, digest(f.files, o.Path))
+			seen[o.Path] = true
+			parts = append(parts, digest(f.files, o.Path))
 		}
 	}
 	if parts == nil {
@@ -80,7 +81,8 @@ func sealedGroups(sides trio[map[identity]*manifest.Object]) [][]identity {
 		for queue := []identity{id}; len(queue) > 0; queue = queue[1:] {
 			for _, o := range lookup(sides, queue[0]) {
 				if o != nil && o.IsSealed() {
-					queue, group = append(queue, inFile[o.Path]...), append(group, inFile[o.Path]...)
+					queue = append(queue, inFile[o.Path]...)
+					group = append(group, inFile[o.Path]...)
 					delete(inFile, o.Path)
 				}
 			}

@@ -46,7 +46,8 @@ func withFlagValues(items trio[[]*yaml.Node]) trio[[]entry] {
 				items[1].Kind == yaml.ScalarNode && flagOf(items[1]) == "" && items[1].Value != "--" && !operand(items[1].Value) {
 				size = 2
 			}
-			entries, items = append(entries, items[:size]), items[size:]
+			entries = append(entries, items[:size])
+			items = items[size:]
 		}
 		return entries
 	})
@@ -69,7 +70,9 @@ func trace(entries trio[[]entry]) list {
 		seen := map[string]bool{}
 		for _, e := range entries[s] {
 			flag := flagOf(e[0])
-			values[s], repeated[flag], seen[flag] = append(values[s], e.canonical()), repeated[flag] || seen[flag], true
+			values[s] = append(values[s], e.canonical())
+			repeated[flag] = repeated[flag] || seen[flag]
+			seen[flag] = true
 		}
 		l.keys[s] = make([]string, len(entries[s]))
 	}
@@ -105,7 +108,10 @@ func trace(entries trio[[]entry]) list {
 // stayed, then those that moved, then similar ones, and last those in the same place.
 func follow(entries trio[[]entry], values trio[[]string], s side) map[int]int {
 	found, taken := map[int]int{}, map[int]bool{}
-	pair := func(from, to int) { found[from], taken[to] = to, true }
+	pair := func(from, to int) {
+		found[from] = to
+		taken[to] = true
+	}
 	changes := hunks(values[inBase], values[s])
 	from, to := 0, 0
 	arrived := map[string][]int{}

@@ -131,7 +131,8 @@ func pairSimilar[T comparable](gone, fresh []T, ofGone, ofFresh func(T) features
 	if n := len(gone) * len(fresh); n == 0 || n > maxComparisons {
 		return pairs
 	}
-	columns, freshFeatures := make([][]float64, len(fresh)), make([]features, len(fresh))
+	columns := make([][]float64, len(fresh))
+	freshFeatures := make([]features, len(fresh))
 	for j := range fresh {
 		freshFeatures[j] = ofFresh(fresh[j])
 	}
@@ -140,7 +141,8 @@ func pairSimilar[T comparable](gone, fresh []T, ofGone, ofFresh func(T) features
 		own := ofGone(gone[i])
 		for j := range fresh {
 			score := own.similarity(freshFeatures[j])
-			rows[i], columns[j] = append(rows[i], score), append(columns[j], score)
+			rows[i] = append(rows[i], score)
+			columns[j] = append(columns[j], score)
 		}
 	}
 	for i, row := range rows {

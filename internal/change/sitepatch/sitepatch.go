@@ -112,7 +112,8 @@ func readTyped(file string, typed []byte, have []*manifest.Object) ([]*manifest.
 		if first := seen[o.ID().Key()]; first != nil {
 			return nil, o.Errorf("%s is also defined at %s", o.ID(), first.Position())
 		}
-		seen[o.ID().Key()], want = o, append(want, o)
+		seen[o.ID().Key()] = o
+		want = append(want, o)
 	}
 	return want, nil
 }
@@ -130,7 +131,8 @@ func (s Published) dryRun(e *Edit, changes []change) error {
 	files, err := patched(s.Render, changes)
 	if err == nil {
 		var merged merge.Result
-		if merged, err = merge.ThreeWay(s.Render, files, s.Output, nil); len(merged.Conflicts) > 0 {
+		merged, err = merge.ThreeWay(s.Render, files, s.Output, nil)
+		if len(merged.Conflicts) > 0 {
 			err = errors.New(strings.TrimSpace(merged.Conflicts[0].Object + " " + merged.Conflicts[0].Field))
 		} else if err == nil {
 			err = e.Check(merged.Files)
@@ -159,7 +161,8 @@ func (e *Edit) Check(files tree.Files) error {
 	for _, o := range got {
 		differ = append(differ, o.ID().String())
 	}
-	if slices.Sort(differ); len(differ) > 0 {
+	slices.Sort(differ)
+	if len(differ) > 0 {
 		return fmt.Errorf("the output is not what was typed for %s", text.Names(differ, len(differ)))
 	}
 	return nil

@@ -74,7 +74,8 @@ func index(list []any, key string) (keyed, bool) {
 		if k.elements[name] != nil {
 			return k, false
 		}
-		k.names, k.elements[name] = append(k.names, name), element
+		k.names = append(k.names, name)
+		k.elements[name] = element
 	}
 	return k, true
 }
@@ -116,7 +117,8 @@ func (m merger) patch(was, is any, fields []string) (_ any, ok bool) {
 	}
 	for field, v := range isMap {
 		if old, had := wasMap[field]; !had || !same(old, v) {
-			if partial[field], ok = m.patch(old, v, below(fields, field)); !ok {
+			partial[field], ok = m.patch(old, v, below(fields, field))
+			if !ok {
 				return nil, false
 			}
 		}
@@ -133,7 +135,8 @@ func (m merger) patchList(key string, before, after keyed, fields []string) (any
 			if !ok {
 				return nil, false
 			}
-			element[key], list = is[key], append(list, element)
+			element[key] = is[key]
+			list = append(list, element)
 		}
 	}
 	for _, name := range before.names {

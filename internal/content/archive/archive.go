@@ -141,7 +141,8 @@ func (f format) readFiles(r *tar.Reader) (tree.Files, error) {
 			return nil, err
 		}
 		if f.byHelm {
-			if _, name, _ = strings.Cut(name, "/"); name == "" {
+			_, name, _ = strings.Cut(name, "/")
+			if name == "" {
 				continue // Such as the attributes that macOS keeps beside the folder.
 			}
 		}

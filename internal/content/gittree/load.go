@@ -42,7 +42,8 @@ func Load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 		}
 		switch o := o.(type) {
 		case *object.Tag:
-			if hash = o.Target; s.Tag != "" {
+			hash = o.Target
+			if s.Tag != "" {
 				continue // The outer tag's signature covers this one.
 			}
 			s.Tag = o.Name
@@ -50,8 +51,12 @@ func Load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, e
 				return Snapshot{}, err
 			}
 		case *object.Commit:
-			s.Commit, s.Message, s.Parents, s.Header = hash.String(), o.Message, parentsOf(o), headerOf(o)
-			if s.Root, err = NewLoader(objects).node(o.TreeHash, filemode.Dir, 0); err == nil {
+			s.Commit = hash.String()
+			s.Message = o.Message
+			s.Parents = parentsOf(o)
+			s.Header = headerOf(o)
+			s.Root, err = NewLoader(objects).node(o.TreeHash, filemode.Dir, 0)
+			if err == nil {
 				s.Seal, err = sealOf(o, o.PGPSignature)
 			}
 			return s, err
@@ -113,7 +118,8 @@ func (l *Loader) fillDir(n *Node, depth int) error {
 		if err != nil {
 			return err
 		}
-		if n.files += child.files; n.files > MaxFiles {
+		n.files += child.files
+		if n.files > MaxFiles {
 			return fmt.Errorf("the commit has more than %d files", MaxFiles)
 		}
 		n.entries[i] = Entry{Name: e.Name, Node: child, mode: e.Mode}

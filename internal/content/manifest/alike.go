@@ -49,7 +49,8 @@ func hasBareTag(text []byte) bool {
 			return false
 		}
 		starts := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], " \t\n[{,:")
-		if text = after; starts && (len(after) == 0 || after[0] <= ' ') {
+		text = after
+		if starts && (len(after) == 0 || after[0] <= ' ') {
 			return true
 		}
 	}

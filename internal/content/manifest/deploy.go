@@ -41,7 +41,9 @@ func isText(node *yaml.Node) bool {
 
 func checkIdentity(o *Object) error {
 	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
-		switch node, field := Get(o.Node, keys...), strings.Join(keys, "."); {
+		node := Get(o.Node, keys...)
+		field := strings.Join(keys, ".")
+		switch {
 		case IsNull(node):
 		case !isText(node):
 			return o.errorAt(node, "%s must be a string", field)

@@ -77,7 +77,8 @@ func (r *jsonReader) value(depth int) (*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		node.Content, node.Style = append(node.Content, child), 0
+		node.Content = append(node.Content, child)
+		node.Style = 0
 	}
 	if _, err := r.token(); err != nil || node.Kind == yaml.SequenceNode {
 		return node, err

@@ -21,7 +21,8 @@ func Get(node *yaml.Node, keys ...string) *yaml.Node {
 
 // Text returns the scalar under the given keys, or "" if there is none.
 func Text(node *yaml.Node, keys ...string) string {
-	if node = Get(node, keys...); IsNull(node) {
+	node = Get(node, keys...)
+	if IsNull(node) {
 		return ""
 	}
 	return node.Value
@@ -111,8 +112,10 @@ func anchorComments(fields []*yaml.Node) {
 	for i := 0; i < len(fields); i += 2 {
 		if fields[i].LineComment != "" && fields[i+1].Style&yaml.FlowStyle != 0 {
 			key, value := *fields[i], *fields[i+1]
-			key.LineComment, value.LineComment = "", key.LineComment
-			fields[i], fields[i+1] = &key, &value
+			value.LineComment = key.LineComment
+			key.LineComment = ""
+			fields[i] = &key
+			fields[i+1] = &value
 		}
 	}
 }
@@ -130,7 +133,8 @@ func Set(node, value *yaml.Node, keys ...string) *yaml.Node {
 	if i < 0 {
 		return filled(*node, append(slices.Clip(node.Content), String(keys[0]), Set(nil, value, keys[1:]...)))
 	}
-	if value = Set(node.Content[i+1], value, keys[1:]...); value == node.Content[i+1] {
+	value = Set(node.Content[i+1], value, keys[1:]...)
+	if value == node.Content[i+1] {
 		return node
 	}
 	content := slices.Clone(node.Content)

@@ -79,9 +79,13 @@ func (p *parser) expand(node *yaml.Node, at place) (*yaml.Node, error) {
 		at.aliased = true
 		node = node.Alias
 	}
-	budget, limit, cause := &p.budget, MaxNodes, "the document is too large"
+	budget := &p.budget
+	limit := MaxNodes
+	cause := "the document is too large"
 	if at.aliased {
-		budget, limit, cause = p.aliased, MaxAliasedNodes, "aliases expand too far"
+		budget = p.aliased
+		limit = MaxAliasedNodes
+		cause = "aliases expand too far"
 	}
 	if err := budget.spend(at.depth, len(node.Value), limit); err != nil {
 		return nil, p.errorf(node.Line, "%s: %w", cause, err)
@@ -91,7 +95,8 @@ func (p *parser) expand(node *yaml.Node, at place) (*yaml.Node, error) {
 	}
 	p.anchored = p.anchored || node.Anchor != "" || node.Tag == yaml.MergeTag
 	out := *node
-	out.Anchor, out.Line = "", node.Line+p.offset
+	out.Anchor = ""
+	out.Line = node.Line + p.offset
 	if node.Kind == yaml.ScalarNode {
 		fixStyle(&out, at.flow)
 		return &out, nil

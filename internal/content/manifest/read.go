@@ -114,7 +114,8 @@ func (r *fileReader) read(c chunk) error {
 		return err
 	}
 	// YAML's flow style starts as JSON does.
-	if err = r.readYAML(p, c); errors.Is(err, errSyntax) && strings.EqualFold(path.Ext(r.name), ".json") {
+	err = r.readYAML(p, c)
+	if errors.Is(err, errSyntax) && strings.EqualFold(path.Ext(r.name), ".json") {
 		return p.errorf(syntax.line, "%w", syntax)
 	}
 	return err
@@ -158,9 +159,12 @@ func (r *fileReader) readYAML(p parser, c chunk) error {
 	switch {
 	// kubectl reads a file that starts with a brace as JSON.
 	case root.Style&yaml.FlowStyle != 0:
-		root, origin.text, r.verbatim = asBlock(root), nil, false
+		root = asBlock(root)
+		origin.text = nil
+		r.verbatim = false
 	case c.hasFalseMarker(), (p.anchored || hasBareTag(c.text)) && !readAlike(c.text, root):
-		origin.text, r.verbatim = nil, false
+		origin.text = nil
+		r.verbatim = false
 	case !bytes.HasSuffix(c.text, lf) && !p.endsInBlock:
 		origin.text = slices.Concat(c.text, lf)
 	}
@@ -171,7 +175,8 @@ func (r *fileReader) readYAML(p parser, c chunk) error {
 
 func (r *fileReader) keepComments(text []byte) {
 	for line := range bytes.Lines(bytes.TrimSpace(text)) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' && !bytes.ContainsFunc(line, isOdd) {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' && !bytes.ContainsFunc(line, isOdd) {
 			r.comments = append(append(r.comments, line...), '\n')
 		}
 	}
@@ -179,7 +184,8 @@ func (r *fileReader) keepComments(text []byte) {
 
 func (r *fileReader) add(node *yaml.Node, origin *Document) error {
 	object := &Object{Node: node, Package: ".", Path: r.name, Index: len(r.objects), Origin: origin}
-	origin.Node, origin.Line = node, node.Line
+	origin.Node = node
+	origin.Line = node.Line
 	switch {
 	case IsNull(node):
 		r.verbatim = false
@@ -201,7 +207,8 @@ func (r *fileReader) add(node *yaml.Node, origin *Document) error {
 	if err := CheckShape(node); err != nil {
 		return object.Errorf("%w", err)
 	}
-	origin.before, r.comments = r.comments, nil
+	origin.before = r.comments
+	r.comments = nil
 	r.objects = append(r.objects, object)
 	return nil
 }
@@ -282,7 +289,9 @@ func asBlock(node *yaml.Node) *yaml.Node {
 	case node.Tag == yaml.NodeTagString && node.Style&quoted != 0:
 		out.Style = String(node.Value).Style
 	case len(node.Content) > 0:
-		out.Style, out.LineComment, out.Content = 0, "", slices.Clone(node.Content)
+		out.Style = 0
+		out.LineComment = ""
+		out.Content = slices.Clone(node.Content)
 		for i, child := range node.Content {
 			out.Content[i] = asBlock(child)
 		}

@@ -40,7 +40,9 @@ func (r replacer) scalar(old, next *yaml.Node) *yaml.Node {
 	}
 	changed := *next
 	changed.Line = old.Line
-	changed.HeadComment, changed.LineComment, changed.FootComment = old.HeadComment, old.LineComment, old.FootComment
+	changed.HeadComment = old.HeadComment
+	changed.LineComment = old.LineComment
+	changed.FootComment = old.FootComment
 	if IsString(next) && next.Style == 0 {
 		changed.Style = old.Style & quoted
 	}
@@ -92,7 +94,8 @@ func (r replacer) items(old, next []*yaml.Node) []*yaml.Node {
 	taken := make([]bool, len(old))
 	for i, item := range next {
 		if free := places[itemKey(item)]; len(free) > 0 {
-			content[i], taken[free[0]] = r.node(old[free[0]], item), true
+			content[i] = r.node(old[free[0]], item)
+			taken[free[0]] = true
 			places[itemKey(item)] = free[1:]
 		}
 	}

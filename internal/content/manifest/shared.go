@@ -40,7 +40,8 @@ func (o *Object) CheckSize() error {
 		if err != nil {
 			return err
 		}
-		total.nodes, total.bytes = total.nodes+part.nodes, total.bytes+part.bytes
+		total.nodes += part.nodes
+		total.bytes += part.bytes
 		if err := total.Spend(1, len(key.Value)); err != nil {
 			return err
 		}
@@ -58,7 +59,8 @@ func marshal(o *Object, doc *yaml.Node, options *yaml.EncoderOptions) ([]byte, e
 	for key, value := range Fields(o.Node) {
 		// Only the end of a line that holds nothing else is sure to be found again.
 		if o.Shares(key, value) && o.Node.Style|key.Style|value.Style == 0 && key.LineComment == "" && len(value.Content) > 0 {
-			shared, value = append(shared, String(key.Value), value), gap
+			shared = append(shared, String(key.Value), value)
+			value = gap
 		}
 		outline.Content = append(outline.Content, key, value)
 	}

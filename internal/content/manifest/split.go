@@ -34,16 +34,21 @@ var directiveLine = regexp.MustCompile(`^%(YAML|TAG)[ \t]`)
 func split(text []byte) iter.Seq[chunk] {
 	return func(yield func(chunk) bool) {
 		var current chunk
-		start, end, number := 0, 0, 0
+		start := 0
+		end := 0
+		number := 0
 		for line := range bytes.Lines(text) {
 			if kind, comment := classify(line); kind != noOpener {
-				if current.text = text[start:end]; !yield(current) {
+				current.text = text[start:end]
+				if !yield(current) {
 					return
 				}
 				if kind == inlineMarker {
-					current, start = chunk{offset: number, opener: kind}, end
+					current = chunk{offset: number, opener: kind}
+					start = end
 				} else {
-					current, start = chunk{offset: number + 1, opener: kind, comment: comment}, end+len(line)
+					current = chunk{offset: number + 1, opener: kind, comment: comment}
+					start = end + len(line)
 				}
 			}
 			end += len(line)

@@ -43,7 +43,8 @@ func (p *parser) syntaxError(text []byte, err error) error {
 	// The library's message would quote a password that starts with a star.
 	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
-		line, problem = 1+bytes.Count(before, []byte("\n")), "an alias has no anchor in this document"
+		line = 1 + bytes.Count(before, []byte("\n"))
+		problem = "an alias has no anchor in this document"
 	}
 	if strings.HasPrefix(problem, "exceeded max depth") {
 		return p.errorf(max(line, 1), "the document is too large: nested more than %d levels deep", MaxDepth)
@@ -62,7 +63,8 @@ func hint(text []byte, number int) string {
 	}
 	var previous []byte
 	for line := range bytes.Lines(text) {
-		switch number--; {
+		number--
+		switch {
 		case number > 0:
 			previous = line
 			continue

@@ -79,9 +79,11 @@ func Documents(data []byte) (parts [][]byte) {
 		switch kind, _ := classify(line); kind {
 		case noOpener:
 		case inlineMarker:
-			parts, start = append(parts, data[start:end]), end
+			parts = append(parts, data[start:end])
+			start = end
 		default:
-			parts, start = append(parts, data[start:end], line), end+len(line)
+			parts = append(parts, data[start:end], line)
+			start = end + len(line)
 		}
 		end += len(line)
 	}

@@ -27,7 +27,8 @@ func FollowDependencies(node *yaml.Node, moved func(manifest.ID) manifest.ID) *y
 			entries[i] = strings.Replace(entry, bare, strings.Join(parts, "/"), 1)
 		case len(parts) == 5 && parts[1] == "namespaces":
 			id := moved(manifest.ID{Group: parts[0], Namespace: parts[2], Kind: parts[3], Name: parts[4]})
-			parts[2], parts[4] = id.Namespace, id.Name
+			parts[2] = id.Namespace
+			parts[4] = id.Name
 			entries[i] = strings.Replace(entry, bare, strings.Join(parts, "/"), 1)
 		}
 	}

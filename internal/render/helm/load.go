@@ -166,7 +166,8 @@ func contentForHelm(name string, data []byte) ([]byte, error) {
 }
 
 var (
-	textFile       = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values)\.yaml|values\.schema\.json|templates/.*|crds/.*\.(?i:ya?ml|json))$`)
+	textFile = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values)\.yaml|values\.schema\.json|` +
+		`templates/.*|crds/.*\.(?i:ya?ml|json))$`)
 	dependencyFile = regexp.MustCompile(`^(charts/[^/]+/)*(requirements\.yaml|(Chart|requirements)\.lock|charts/[^/]+\.tgz)$`)
 )
 
@@ -184,7 +185,8 @@ func (a *assembler) measure(files []*archive.BufferedFile, depth int) error {
 		return fmt.Errorf("dependencies are nested more than %d deep, or form a cycle", maxNesting)
 	}
 	for _, file := range files {
-		if a.size += len(file.Data); a.size > maxSize {
+		a.size += len(file.Data)
+		if a.size > maxSize {
 			return fmt.Errorf("the chart and its dependencies unpack to more than %d MiB", maxSize>>20)
 		}
 		if path.Ext(file.Name) != ".tgz" || path.Base(path.Dir(file.Name)) != "charts" {
@@ -279,7 +281,8 @@ func folderOf(sub *chart.Chart, parentDir string) string {
 // clone copies the parts of a chart that Helm changes as it resolves dependencies.
 func clone(ch *chart.Chart) *chart.Chart {
 	out, metadata := *ch, *ch.Metadata
-	out.Metadata, metadata.Dependencies = &metadata, slices.Clone(metadata.Dependencies)
+	out.Metadata = &metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
 	for i, dep := range metadata.Dependencies {
 		metadata.Dependencies[i] = new(*dep)
 	}

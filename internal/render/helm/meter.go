@@ -49,7 +49,8 @@ func (m *meter) addTo(funcs template.FuncMap) {
 	funcs[stepFunc] = func(size int) (string, error) { return "", m.spend(1, max(size, minStep)) }
 	funcs[textFunc] = func(text string) (string, error) { return instrument(text, nestedTextFunc), m.spend(1, len(text)) }
 	funcs[nestedTextFunc] = func(text string) (string, error) {
-		if m.nested++; m.nested > maxNestedTpl {
+		m.nested++
+		if m.nested > maxNestedTpl {
 			return "", errors.New("tpl calls tpl too often; does a value refer to itself?")
 		}
 		return instrument(text, nestedTextFunc), m.spend(1, len(text))

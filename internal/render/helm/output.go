@@ -41,7 +41,8 @@ func (p *pass) addTemplate(name, text string) {
 		if !strings.Contains(document, "+") || !keepsBlankLines.MatchString(document) {
 			document = strings.TrimRight(document, "\n")
 		}
-		if document += "\n"; hasContent(document) && p.admit(name, document) {
+		document += "\n"
+		if hasContent(document) && p.admit(name, document) {
 			kept = append(kept, document)
 		}
 	}
@@ -57,7 +58,8 @@ func split(text string) []string {
 
 func hasContent(document string) bool {
 	for line := range strings.Lines(document) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			return true
 		}
 	}
@@ -77,7 +79,8 @@ func (p *pass) admit(name, document string) bool {
 	}
 	kind, onApply := manifest.Text(node, "kind"), false
 	for event := range strings.SplitSeq(strings.ToLower(hook.Value), ",") {
-		switch event = strings.TrimSpace(event); {
+		event = strings.TrimSpace(event)
+		switch {
 		case slices.Contains(applyHooks, event):
 			onApply = true
 		case !slices.Contains(otherHooks, event):

@@ -95,7 +95,8 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	want, have := c.root.Metadata.KubeVersion, capabilities.KubeVersion
+	want := c.root.Metadata.KubeVersion
+	have := capabilities.KubeVersion
 	if want != "" && !chartutil.IsCompatibleRange(want, have.String()) {
 		return nil, fmt.Errorf("%s: the chart needs Kubernetes %s, and helm.kubeVersion is %s", ChartFile, want, have.Version)
 	}
@@ -154,7 +155,8 @@ func (j *job) run(ctx context.Context, in *probe) *pass {
 	p.crds = ch.CRDObjects()
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(rendered)) {
-		if size += len(rendered[name]); size > maxSize {
+		size += len(rendered[name])
+		if size > maxSize {
 			p.err = fmt.Errorf("%s: the chart's output is larger than %d MiB", j.chart.relative(name), maxSize>>20)
 			break
 		}

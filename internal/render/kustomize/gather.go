@@ -104,7 +104,8 @@ func (g *gatherer) load(name string) ([]byte, error) {
 		g.files[name] = data
 	}
 	g.reads++
-	if g.size += len(data); g.size > maxSize || g.reads > maxReads {
+	g.size += len(data)
+	if g.size > maxSize || g.reads > maxReads {
 		return nil, fmt.Errorf("the overlay includes more than %d files or %d MiB", maxReads, maxSize>>20)
 	}
 	return data, nil
@@ -120,7 +121,8 @@ func (g *gatherer) folder(dir string, as role) error {
 		g.open = open
 		g.runner = runner
 	}()
-	if g.open = append(g.open, dir); as != asPlugin {
+	g.open = append(g.open, dir)
+	if as != asPlugin {
 		g.runner = dir
 	}
 	name, err := g.findKustomization(dir)

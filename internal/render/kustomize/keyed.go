@@ -124,7 +124,8 @@ func resolve(steps []string, text []byte) (missing int, _ error) {
 				fields, _ := element.(map[string]any)
 				return fields[parts[1]] != nil && fmt.Sprint(fields[parts[1]]) == parts[2]
 			}
-			if index = slices.IndexFunc(list, matches); index < 0 {
+			index = slices.IndexFunc(list, matches)
+			if index < 0 {
 				return i, nil
 			} else if slices.ContainsFunc(list[index+1:], matches) {
 				return 0, fmt.Errorf("the list has more than one element %s", steps[i])

@@ -17,7 +17,8 @@ import (
 )
 
 func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, error) {
-	documents, sources := map[string][][]byte{}, map[string]string{}
+	documents := map[string][][]byte{}
+	sources := map[string]string{}
 	for _, res := range built.Resources() {
 		origin, err := res.GetOrigin()
 		if err != nil || origin == nil { // A patch can replace all annotations.
@@ -28,7 +29,8 @@ func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, 
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, o.explain(err))
 		}
-		documents[name], sources[name] = append(documents[name], text), path.Join(o.dir, origin.Path)
+		documents[name] = append(documents[name], text)
+		sources[name] = path.Join(o.dir, origin.Path)
 	}
 	files := map[string]manifest.File{}
 	for _, name := range slices.Sorted(maps.Keys(documents)) {

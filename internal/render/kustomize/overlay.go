@@ -123,7 +123,9 @@ func (o *Overlay) check(name, label string, roles []role) error {
 	if verbatim {
 		return nil
 	}
-	if o.resources[name], o.files[name] = file, file.Text; file.Text == nil {
+	o.resources[name] = file
+	o.files[name] = file.Text
+	if file.Text == nil {
 		o.files[name], err = manifest.EncodeAll(file.Objects)
 	}
 	return err

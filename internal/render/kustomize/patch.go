@@ -71,7 +71,8 @@ func parseDocuments(name, text string) ([]*yaml.Node, error) {
 			}
 			return nil, err
 		}
-		if lines += strings.Count(part, "\n"); !manifest.IsNull(node) {
+		lines += strings.Count(part, "\n")
+		if !manifest.IsNull(node) {
 			documents = append(documents, node)
 		}
 	}

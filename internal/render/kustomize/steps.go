@@ -105,14 +105,16 @@ func (s *Steps) take(g *gatherer, name string, fields []string) {
 			e.Position += fmt.Sprintf(":%d", node.Line)
 		}
 		for _, file := range []string{manifest.Text(node, "path"), manifest.Text(node)} {
-			if file = path.Join(path.Dir(name), file); g.files[file] != nil {
+			file = path.Join(path.Dir(name), file)
+			if g.files[file] != nil {
 				e.File = g.label(file)
 			}
 		}
 		s.entries = append(s.entries, e)
 	}
 	for _, field := range fields {
-		node, value := manifest.Get(root, field), s.bare[name][field]
+		node := manifest.Get(root, field)
+		value := s.bare[name][field]
 		items, isList := value.([]any)
 		for i := range items {
 			var item *yaml.Node

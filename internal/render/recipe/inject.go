@@ -100,7 +100,9 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 				return problem.Stall(v1alpha1.InputMissingReason, "waiting for the status of %s %q: %w", point.Kind, l.Name, err)
 			}
 		}
-		in.Name, in.Content, in.Status = l.Name, merged(in.Content, content), merged(in.Status, status)
+		in.Name = l.Name
+		in.Content = merged(in.Content, content)
+		in.Status = merged(in.Status, status)
 		digest := blob.SumJSON([]any{content, status})
 		record := lock.Injected{APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: digest}
 		r.injected = append(r.injected, record)

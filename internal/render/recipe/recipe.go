@@ -44,10 +44,12 @@ func New(spec *v1alpha1.HydrationSpec, points []render.Point, objects Objects) (
 		}
 	}
 	if c := spec.PackageContext; c != nil {
-		r.Variant.Context, r.Variant.RemoveContextKeys = c.Data, c.RemoveKeys
+		r.Variant.Context = c.Data
+		r.Variant.RemoveContextKeys = c.RemoveKeys
 	}
 	if p := spec.Pipeline; p != nil {
-		r.Variant.Mutators, r.Variant.Validators = functions(p.Mutators), functions(p.Validators)
+		r.Variant.Mutators = functions(p.Mutators)
+		r.Variant.Validators = functions(p.Validators)
 	}
 	if err := r.inject(points, spec.Injectors, objects); err != nil {
 		return nil, err

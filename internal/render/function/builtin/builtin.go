@@ -117,7 +117,8 @@ func VersionWarning(image string) string {
 	}
 	newest := known[len(known)-1]
 	if tag == "" {
-		return fmt.Sprintf("a digest does not say which version is meant, so Sluice runs its built-in v%s; put a tag before the digest", newest)
+		return fmt.Sprintf("a digest does not say which version is meant, so Sluice runs its built-in v%s; "+
+			"put a tag before the digest", newest)
 	}
 	return fmt.Sprintf("Sluice does not know the version %.100q, and runs its built-in v%s; "+
 		"name that version, or supply the image with --functions", tag, newest)

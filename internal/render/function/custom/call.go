@@ -80,7 +80,8 @@ type capture struct {
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	if c.seen += int64(len(p)); c.seen > c.limit {
+	c.seen += int64(len(p))
+	if c.seen > c.limit {
 		c.exceeded()
 		return 0, io.ErrShortWrite
 	}

@@ -26,7 +26,10 @@ func (p program) run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 	defer os.RemoveAll(dir)
 
 	cmd := exec.CommandContext(ctx, p.path, p.args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, stdout, stderr
+	cmd.Dir = dir
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	cmd.Env = []string{} // Nil would pass the manager's on.
 	for key, value := range p.env {
 		cmd.Env = append(cmd.Env, key+"="+value)

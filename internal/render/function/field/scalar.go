@@ -67,7 +67,8 @@ func (l Location) holdsString() bool {
 	var last, parent string
 	for _, step := range l {
 		if step.Index < 0 {
-			parent, last = last, step.Key
+			parent = last
+			last = step.Key
 		}
 	}
 	return len(l) == 2 && slices.Contains([]string{"data", "stringData", "binaryData"}, parent) ||

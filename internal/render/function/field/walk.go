@@ -76,7 +76,8 @@ func (v Visitor) mapping(at Location, node *yaml.Node, skip func(key, value *yam
 			if content == nil {
 				content = slices.Clone(node.Content)
 			}
-			content[i], content[i+1] = key, value
+			content[i] = key
+			content[i+1] = value
 		}
 	}
 	if content == nil {
@@ -114,9 +115,14 @@ func (v Visitor) value(at Location, node *yaml.Node) (*yaml.Node, error) {
 // after the key. An empty list stays on the key's line, and takes the comment.
 func BlockList(key, list *yaml.Node, items []*yaml.Node, comment string) (_, _ *yaml.Node) {
 	k, l := *key, *list
-	k.LineComment, l.LineComment, l.Style, l.Content = comment, "", 0, items
+	k.LineComment = comment
+	l.LineComment = ""
+	l.Style = 0
+	l.Content = items
 	if len(items) == 0 {
-		k.LineComment, l.LineComment, l.Style = "", comment, yaml.FlowStyle
+		k.LineComment = ""
+		l.LineComment = comment
+		l.Style = yaml.FlowStyle
 	}
 	return &k, &l
 }

@@ -71,7 +71,8 @@ func (s setter) run(ctx context.Context, objects []*manifest.Object) (function.R
 			return old, nil
 		}
 		node := manifest.SetText(old, s.reference(name, tag, digest))
-		found, done[node] = true, true
+		found = true
+		done[node] = true
 		return node, nil
 	}
 	result, err := function.Each(ctx, objects, func(o *manifest.Object) (*yaml.Node, error) {
@@ -86,7 +87,8 @@ func (s setter) run(ctx context.Context, objects []*manifest.Object) (function.R
 
 func (s setter) reference(name, tag, digest string) string {
 	if s.newTag != "" || s.digest != "" {
-		tag, digest = s.newTag, s.digest
+		tag = s.newTag
+		digest = s.digest
 	}
 	name = cmp.Or(s.newName, name)
 	if tag != "" {

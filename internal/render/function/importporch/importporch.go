@@ -29,7 +29,8 @@ func run(_ context.Context, objects []*manifest.Object) (function.Result, error)
 	var sources []*unstructured.Unstructured
 	for i, o := range objects {
 		if porch.Converts(schema.GroupKind{Group: o.Group(), Kind: o.Kind()}) && !o.IsLocalConfig() {
-			places, sources = append(places, i), append(sources, porch.Unstructured(o))
+			places = append(places, i)
+			sources = append(sources, porch.Unstructured(o))
 		}
 	}
 	out := function.Result{Objects: slices.Clone(objects)}

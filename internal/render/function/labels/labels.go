@@ -33,7 +33,8 @@ func placesByKind(template func(string) field.Path) map[string]places {
 		}
 		return paths
 	}
-	flat, nested := []field.Path{field.Created("spec/selector")}, []field.Path{field.Created("spec/selector/matchLabels")}
+	flat := []field.Path{field.Created("spec/selector")}
+	nested := []field.Path{field.Created("spec/selector/matchLabels")}
 	kinds := map[string]places{
 		"Service":               {selectors: flat},
 		"ReplicationController": {selectors: flat},
@@ -114,13 +115,15 @@ func (s setter) label(o *manifest.Object) (*yaml.Node, error) {
 	}
 	p, inOptional := current[o.Kind()], s.update
 	if s.early {
-		p, inOptional = early[o.Kind()], s.merge
+		p = early[o.Kind()]
+		inOptional = s.merge
 	}
 	if _, known := manifest.Scope(o.Group(), o.Kind()); !known {
 		p = places{} // a Knative Service has no selector
 	}
 	if s.skipSelectors {
-		p.selectors, p.optional = nil, nil
+		p.selectors = nil
+		p.optional = nil
 	}
 	node := o.Node
 	for _, paths := range [][]field.Path{{ownLabels}, p.selectors, p.labels, s.additional.For(o)} {

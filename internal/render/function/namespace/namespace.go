@@ -118,7 +118,8 @@ func (s setter) matches(namespaces ...string) bool {
 
 // references sets the namespaces by which an object points at others.
 func (s setter) references(o *manifest.Object, node *yaml.Node, accounts map[string]bool) *yaml.Node {
-	switch group, kind := o.Group(), o.Kind(); {
+	group, kind := o.Group(), o.Kind()
+	switch {
 	case group == "apiextensions.k8s.io" && kind == "CustomResourceDefinition":
 		return s.replace(node, "spec", "conversion", "webhook", "clientConfig", "service", "namespace")
 	case group == "apiregistration.k8s.io" && kind == "APIService":

@@ -26,7 +26,8 @@ func to(kind string, paths ...string) []reference {
 	for i, path := range paths {
 		references[i] = reference{key: path, kind: kind}
 		if cut := strings.LastIndex(strings.ReplaceAll(path, `\/`, "__"), "/"); cut >= 0 {
-			references[i].holder, references[i].key = field.Existing(path[:cut]), strings.ReplaceAll(path[cut+1:], `\/`, "/")
+			references[i].holder = field.Existing(path[:cut])
+			references[i].key = strings.ReplaceAll(path[cut+1:], `\/`, "/")
 		}
 	}
 	return references

@@ -34,10 +34,12 @@ func Compile(config *manifest.Object) (function.Func, error) {
 			return nil, config.Errorf("the config needs one of prepend and append")
 		}
 		for mode, substring := range data {
-			r.mode, r.substring = mode, substring
+			r.mode = mode
+			r.substring = substring
 		}
 	case function.IsConfig(config, "EnsureNameSubstring"):
-		r.mode, r.substring = cmp.Or(manifest.Text(config.Node, "editMode"), "prepend"), manifest.Text(config.Node, "substring")
+		r.mode = cmp.Or(manifest.Text(config.Node, "editMode"), "prepend")
+		r.substring = manifest.Text(config.Node, "substring")
 	default:
 		return nil, function.WrongConfig(config, "a ConfigMap or an EnsureNameSubstring")
 	}

@@ -13,16 +13,22 @@ type pathPattern []string
 func (p pathPattern) matches(at field.Location) bool {
 	elements := strings.Split(at.String(), ".")
 	// On a mismatch, the last "**" takes one more element.
-	star, taken, i := -1, 0, 0
+	star := -1
+	taken := 0
+	i := 0
 	for j := 0; j < len(elements); {
 		switch {
 		case i < len(p) && p[i] == "**":
-			star, taken, i = i, j, i+1
+			star = i
+			taken = j
+			i++
 		case i < len(p) && elementMatches(p[i], elements[j]):
-			i, j = i+1, j+1
+			i++
+			j++
 		case star >= 0:
 			taken++
-			i, j = star+1, taken
+			i = star + 1
+			j = taken
 		default:
 			return false
 		}

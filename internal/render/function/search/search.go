@@ -133,7 +133,8 @@ func (p *pass) create(node *yaml.Node) (*yaml.Node, error) {
 		if !manifest.IsNull(old) && old.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s must be a mapping to take %s", p.created[:i], p.created[i:])
 		}
-		keys[i], old = step.Key, manifest.Get(old, step.Key)
+		keys[i] = step.Key
+		old = manifest.Get(old, step.Key)
 	}
 	return manifest.Set(node, p.put(p.created, old), keys...), nil
 }
@@ -192,12 +193,14 @@ func (s *searcher) expand(template string, old *yaml.Node) string {
 
 // report leaves out the values that it puts, so that all sites say the same.
 func (p *pass) report(at field.Location, old *yaml.Node) {
-	if p.matches++; p.matches > maxListed || p.object == nil {
+	p.matches++
+	if p.matches > maxListed || p.object == nil {
 		return
 	}
 	message := "changed"
 	if p.putValue+p.putComment == "" {
-		if message = "matches"; !p.object.Is("v1", "Secret") {
+		message = "matches"
+		if !p.object.Is("v1", "Secret") {
 			message += fmt.Sprintf(": %.100q", old.Value)
 		}
 	}

@@ -61,7 +61,8 @@ func (v values) pattern(comment string) (pattern string, references []string) {
 	if !ok {
 		return "", nil
 	}
-	if references = reference.FindAllString(pattern, -1); !slices.ContainsFunc(references, v.has) {
+	references = reference.FindAllString(pattern, -1)
+	if !slices.ContainsFunc(references, v.has) {
 		return "", nil
 	}
 	return strings.TrimSpace(pattern), references

@@ -21,10 +21,9 @@ type call struct {
 
 func newBuiltin(name string, body func(call) (starlark.Value, error)) *starlark.Builtin {
 	run := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-return body(call{thread: thread, name: name, args: args, kwargs: kwargs})
-}
-return starlark.NewBuiltin(name, run)
-	})
+		return body(call{thread: thread, name: name, args: args, kwargs: kwargs})
+	}
+	return starlark.NewBuiltin(name, run)
 }
 
 func (c call) unpack(pairs ...any) error {

@@ -89,13 +89,17 @@ func csvReadAll(c call) (starlark.Value, error) {
 		return nil, err
 	}
 	reader := csv.NewReader(strings.NewReader(source))
-	reader.Comma, reader.Comment = rune(comma), rune(comment)
-	reader.LazyQuotes, reader.TrimLeadingSpace, reader.FieldsPerRecord = lazy, trim, fields
+	reader.Comma = rune(comma)
+	reader.Comment = rune(comment)
+	reader.LazyQuotes = lazy
+	reader.TrimLeadingSpace = trim
+	reader.FieldsPerRecord = fields
 	records, err := reader.ReadAll()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.name, err)
 	}
-	if records = records[min(max(skip, 0), len(records)):]; limit > 0 {
+	records = records[min(max(skip, 0), len(records)):]
+	if limit > 0 {
 		records = records[:min(limit, len(records))]
 	}
 	rows := make([]starlark.Value, len(records))

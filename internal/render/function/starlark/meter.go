@@ -37,7 +37,8 @@ const meterKey = "meter"
 func meterOf(thread *starlark.Thread) *meter { return thread.Local(meterKey).(*meter) }
 
 func (m *meter) spend(bytes int) error {
-	if m.spent += min(bytes, MaxMemory+1); m.spent > MaxMemory {
+	m.spent += min(bytes, MaxMemory+1)
+	if m.spent > MaxMemory {
 		return errMemory
 	}
 	return nil

@@ -88,7 +88,8 @@ func substitute(c call, re *regexp.Regexp) (starlark.Value, error) {
 	var result []byte
 	end := 0
 	for _, match := range matches {
-		result, end = re.ExpandString(append(result, text[end:match[0]]...), template, text, match), match[1]
+		result = re.ExpandString(append(result, text[end:match[0]]...), template, text, match)
+		end = match[1]
 	}
 	return starlark.String(append(result, text[end:]...)), nil
 }
@@ -128,9 +129,11 @@ func regexpModule() *starlarkstruct.Module {
 // takePattern compiles the first argument, and returns the call without it.
 func takePattern(c call) (*regexp.Regexp, call, error) {
 	first, rest := c, c
-	first.kwargs, rest.kwargs = nil, nil
+	first.kwargs = nil
+	rest.kwargs = nil
 	if len(c.args) > 0 {
-		first.args, rest.args = c.args[:1], c.args[1:]
+		first.args = c.args[:1]
+		rest.args = c.args[1:]
 	}
 	for _, pair := range c.kwargs {
 		if pair[0] == starlark.String("pattern") {

@@ -32,7 +32,8 @@ func newResourceList(objects []*manifest.Object, config *manifest.Object, share 
 	}
 	items := make([]starlark.Value, len(objects))
 	for i, o := range objects {
-		dict, node := starlark.NewDict(len(o.Node.Content)/2), function.WithPlace(o, i)
+		dict := starlark.NewDict(len(o.Node.Content) / 2)
+		node := function.WithPlace(o, i)
 		for key, value := range manifest.Fields(node) {
 			if share && o.Shares(key, value) {
 				put(dict, key.Value, l.shared(o.Origin, value))
@@ -40,7 +41,9 @@ func newResourceList(objects []*manifest.Object, config *manifest.Object, share 
 				put(dict, key.Value, toValue(value))
 			}
 		}
-		items[i], l.dicts[dict], l.given[dict] = dict, o, node
+		items[i] = dict
+		l.dicts[dict] = o
+		l.given[dict] = node
 	}
 	put(l.value, "apiVersion", starlark.String("config.kubernetes.io/v1"))
 	put(l.value, "kind", starlark.String("ResourceList"))

@@ -64,7 +64,8 @@ func meterAssignment(s *syntax.AssignStmt) {
 	s.RHS = metered(s.RHS)
 	for _, assigning := range operators {
 		if s.Op == assigning {
-			s.Op, s.RHS = syntax.PLUS_EQ, through(operandName+assigning.String(), s.RHS)
+			s.Op = syntax.PLUS_EQ
+			s.RHS = through(operandName+assigning.String(), s.RHS)
 			return
 		}
 	}
@@ -76,7 +77,8 @@ func meterTarget(target syntax.Expr) {
 	case *syntax.DotExpr:
 		t.X = metered(t.X)
 	case *syntax.IndexExpr:
-		t.X, t.Y = metered(t.X), metered(t.Y)
+		t.X = metered(t.X)
+		t.Y = metered(t.Y)
 	case *syntax.ParenExpr:
 		meterTarget(t.X)
 	case *syntax.ListExpr:
@@ -107,30 +109,38 @@ func meterAll(list []syntax.Expr) {
 func metered(expression syntax.Expr) syntax.Expr {
 	switch e := expression.(type) {
 	case *syntax.BinaryExpr:
-		e.X, e.Y = metered(e.X), metered(e.Y)
+		e.X = metered(e.X)
+		e.Y = metered(e.Y)
 		if _, ok := operators[e.Op]; ok {
-			e.Op, e.Y = syntax.PLUS, through(operandName+e.Op.String(), e.Y)
+			e.Y = through(operandName+e.Op.String(), e.Y)
+			e.Op = syntax.PLUS
 		}
 	case *syntax.CallExpr:
 		e.Fn = metered(e.Fn)
 		meterAll(e.Args)
 	case *syntax.CondExpr:
-		e.Cond, e.True, e.False = metered(e.Cond), metered(e.True), metered(e.False)
+		e.Cond = metered(e.Cond)
+		e.True = metered(e.True)
+		e.False = metered(e.False)
 	case *syntax.DictEntry:
-		e.Key, e.Value = metered(e.Key), metered(e.Value)
+		e.Key = metered(e.Key)
+		e.Value = metered(e.Value)
 	case *syntax.DotExpr:
-		if e.X = metered(e.X); !slices.Contains(unmetered, e.Name.Name) {
+		e.X = metered(e.X)
+		if !slices.Contains(unmetered, e.Name.Name) {
 			return through(memberName, e)
 		}
 	case *syntax.IndexExpr:
-		e.X, e.Y = metered(e.X), metered(e.Y)
+		e.X = metered(e.X)
+		e.Y = metered(e.Y)
 	case *syntax.LambdaExpr:
 		meterParameters(e.Params)
 		e.Body = metered(e.Body)
 	case *syntax.ParenExpr:
 		e.X = metered(e.X)
 	case *syntax.UnaryExpr:
-		if e.X = metered(e.X); e.Op == syntax.STAR || e.Op == syntax.STARSTAR { // f(*x) copies x
+		e.X = metered(e.X)
+		if e.Op == syntax.STAR || e.Op == syntax.STARSTAR { // f(*x) copies x
 			e.X = through(madeName, e.X)
 		}
 	default:
@@ -159,7 +169,11 @@ func meteredContainer(expression syntax.Expr) syntax.Expr {
 	case *syntax.TupleExpr:
 		meterAll(e.List)
 	case *syntax.SliceExpr:
-		if e.X, e.Lo, e.Hi, e.Step = metered(e.X), metered(e.Lo), metered(e.Hi), metered(e.Step); e.Step == nil {
+		e.X = metered(e.X)
+		e.Lo = metered(e.Lo)
+		e.Hi = metered(e.Hi)
+		e.Step = metered(e.Step)
+		if e.Step == nil {
 			return through(slicedName, e)
 		}
 	default:

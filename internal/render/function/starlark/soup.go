@@ -96,7 +96,8 @@ func (s soup) find(name string, attributes []starlark.Tuple, limit int) (found [
 			})
 		}
 		if node.Type == html.ElementNode && (name == "" || name == node.Data) && !slices.ContainsFunc(attributes, lacks) {
-			if found = append(found, soup{node}); len(found) == limit {
+			found = append(found, soup{node})
+			if len(found) == limit {
 				break
 			}
 		}

@@ -84,7 +84,8 @@ func (s *script) run(ctx context.Context, objects []*manifest.Object) (function.
 	warnings, err := s.execute(ctx, list)
 	if err != nil && len(list.frozen) > 0 && ctx.Err() == nil && !errors.Is(err, errMemory) {
 		list = newResourceList(objects, s.config, false)
-		if warnings, err = s.execute(ctx, list); err == nil {
+		warnings, err = s.execute(ctx, list)
+		if err == nil {
 			s.editsLarge.Store(true)
 		}
 	}
