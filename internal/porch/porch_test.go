@@ -64,7 +64,8 @@ func check(t *testing.T, text, path, want, words string) {
 }
 
 func TestEverySpellingOfARevision(t *testing.T) {
-	revisions := revision("fix", "revision: 4, lifecycle: Published") + revision("wip", "lifecycle: Draft") + revision("master", "revision: -1, lifecycle: Published")
+	revisions := revision("fix", "revision: 4, lifecycle: Published") + revision("wip", "lifecycle: Draft") +
+		revision("master", "revision: -1, lifecycle: Published")
 	for _, c := range [][3]string{
 		{"", "", ""},
 		{"revision: 2", "v2", ""},
@@ -102,7 +103,8 @@ func TestScheduleBecomesAnInterval(t *testing.T) {
 		{"@every 10m", "10m0s", ""}, {"@hourly", "1h0m0s", ""}, {"@every -1m", "", "dropped"}, {"@every day", "", "dropped"},
 		{"*/0 * * * *", "", "dropped"}, {"*/5 9-17 * * *", "", "dropped"},
 	} {
-		check(t, object("Repository", fmt.Sprintf("git: {repo: 'https://example.com/a'}, sync: {schedule: %q}", c[0])), "spec.interval", c[1], c[2])
+		check(t, object("Repository", fmt.Sprintf("git: {repo: 'https://example.com/a'}, sync: {schedule: %q}", c[0])),
+			"spec.interval", c[1], c[2])
 	}
 }
 
@@ -156,7 +158,8 @@ func TestWhatNeedsNoCounterpartIsNamed(t *testing.T) {
 		variant("", "") + variant("", ""):                                "given twice",
 		set("{repositorySelector: {}}") + child:                          "makes its Hydration",
 		revision("wip", "lifecycle: Proposed"):                           "it is Proposed",
-		object("Repository", "deployment: true") + strings.NewReplacer("repository: r", "repository: a", "{name: r.p.x", `{labels: {kpt.dev/latest-revision: "true"}, name: a.p.x`).
+		object("Repository", "deployment: true") + strings.NewReplacer("repository: r", "repository: a", "{name: r.p.x",
+			`{labels: {kpt.dev/latest-revision: "true"}, name: a.p.x`).
 			Replace(revision("x", "lifecycle: Published")): "no PackageVariant owns it",
 	} {
 		results := convert(t, text)

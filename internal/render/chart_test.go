@@ -53,7 +53,8 @@ var releases = map[string]render.Helm{
 		{"replicas": int64(3), "big": int64(20000000), "image": values{"tag": "2"}, "ports": []any{}, "global": values{"region": "us"}},
 		{"image": values{"name": "other"}, "resources": values{"limits": values{"cpu": nil}}, "hot": values{"size": "large"}},
 	}},
-	"nulls":      {Values: []values{{"resources": nil, "extra": values{"a": 1}}, {"extra": nil, "db": values{"service": values{"port": 1}}}}},
+	"nulls": {Values: []values{{"resources": nil, "extra": values{"a": 1}},
+		{"extra": nil, "db": values{"service": values{"port": 1}}}}},
 	"conditions": {Values: []values{{"db": values{"enabled": false}, "tags": values{"caches": false}, "cold": values{"enabled": true}}}},
 }
 
@@ -98,7 +99,8 @@ func TestChartFilesFollowItsTemplates(t *testing.T) {
 		Patches: []render.Patch{{Patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: edge-web}, spec: {replicas: 9}}"}},
 	}))(t)
 	want := []string{
-		"charts/cold/templates/config.yaml", "charts/db/crds/table.yaml", "charts/db/templates/service.yaml", "charts/hot/templates/config.yaml",
+		"charts/cold/templates/config.yaml", "charts/db/crds/table.yaml", "charts/db/templates/service.yaml",
+		"charts/hot/templates/config.yaml",
 		"crds/widget.yaml", "templates/config.yaml", "templates/deployment.yaml", "templates/facts.tpl.yaml", "templates/job.yaml",
 	}
 	warnings := []string{
@@ -109,7 +111,8 @@ func TestChartFilesFollowItsTemplates(t *testing.T) {
 	if diff := cmp.Diff(want, output.Files.Paths()) + cmp.Diff(warnings, output.Warnings); diff != "" {
 		t.Error(diff)
 	}
-	if text := string(output.Files["templates/deployment.yaml"]); !strings.Contains(text, "namespace: edge") || !strings.Contains(text, "replicas: 9") {
+	if text := string(output.Files["templates/deployment.yaml"]); !strings.Contains(text, "namespace: edge") ||
+		!strings.Contains(text, "replicas: 9") {
 		t.Error(text)
 	}
 }

@@ -129,8 +129,10 @@ func FuzzReader(f *testing.F) {
 
 func TestReaderOnDamagedText(t *testing.T) {
 	typos := []string{
-		"", "\n", "\r", "\r\n", "\t", " ", "\ufeff", "\u0085", "\u2028", "\n---\n", "\n...\n", "\n--- ", "\n---", "\n%YAML 1.1\n", " # c", "\n# c\n",
-		"&x ", "*x", "*a", "<<: ", "! ", "!!str ", "!!null ", "? ", ": ", "- ", "|", ">", "|+", "'", `"`, `\`, "[", "]", "{", "}", ",", "0", "~",
+		"", "\n", "\r", "\r\n", "\t", " ", "\ufeff", "\u0085", "\u2028", "\n---\n", "\n...\n", "\n--- ", "\n---", "\n%YAML 1.1\n",
+		" # c", "\n# c\n",
+		"&x ", "*x", "*a", "<<: ", "! ", "!!str ", "!!null ", "? ", ": ", "- ", "|", ">", "|+", "'", `"`, `\`, "[", "]", "{", "}",
+		",", "0", "~",
 	}
 	seeds := readerSeeds()
 	seeded.Check(t, func(rt *rapid.T) {

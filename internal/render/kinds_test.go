@@ -53,7 +53,8 @@ func wantRefusal(t *testing.T, repository tree.Files, v render.Variant, want str
 	if err == nil {
 		_, err = blueprint.Render(t.Context(), v)
 	}
-	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") ||
+		strings.Contains(err.Error(), "\n") {
 		t.Errorf("got  %.1000v\nwant %s", err, want)
 	}
 }

@@ -36,7 +36,8 @@ func TestStepGetsItsConfig(t *testing.T) {
 		"by reference":          {byRef + "}", labelled},
 		"removed, by path":      {remove + byPath + "}", labelled},
 		"removed, by reference": {remove + byRef + "}", labelled},
-		"renamed":               {"{image: ensure-name-substring, configMap: {append: -a}, selectors: [{name: site}]}, " + byRef + "}", labelled},
+		"renamed": {"{image: ensure-name-substring, configMap: {append: -a}, selectors: [{name: site}]}, " + byRef +
+			"}", labelled},
 		"condition holds":       {byPath + `, when: "resources.exists(r, r.metadata.name == 'app')"}`, labelled},
 		"condition on selected": {byPath + `, selectors: [{name: app}], when: "resources.exists(r, r.metadata.name == 'site')"}`, ""},
 	} {
@@ -52,7 +53,8 @@ func TestStepGetsItsConfig(t *testing.T) {
 func TestTagChoosesTheVersion(t *testing.T) {
 	const custom = "-- custom.yaml --\napiVersion: example.com/v1\nkind: App\nmetadata: {name: app}\n"
 	for image, early := range map[string]bool{
-		"set-namespace:v0.2.0": true, "set-namespace, tag: ~0.2": true, "set-namespace:v0.2.0, tag: '>=0.4'": false, "set-namespace:v0.20": false,
+		"set-namespace:v0.2.0": true, "set-namespace, tag: ~0.2": true, "set-namespace:v0.2.0, tag: '>=0.4'": false,
+		"set-namespace:v0.20": false,
 	} {
 		files := parseFiles(withPipeline("mutators: [{image: "+image+", configMap: {namespace: edge}}]") + custom)
 		if got := must(renderFiles(t.Context(), files, render.Variant{}))(t).Files["custom.yaml"]; bytes.Contains(got, []byte("edge")) != early {
@@ -113,7 +115,8 @@ func TestBadStepNamesItsCause(t *testing.T) {
 		"configMap: {a: b}, when: resources.size()":           "when: must be true or false, not int",
 		"configMap: {a: b}, when: 'resources[0].absent == 1'": "when: no such key: absent",
 	} {
-		files := parseFiles(withPipeline("mutators: [{image: set-labels, "+fields+"}]") + "-- other.yaml --\n" + configMap + "  namespace: other\n")
+		files := parseFiles(withPipeline("mutators: [{image: set-labels, "+fields+"}]") + "-- other.yaml --\n" + configMap +
+			"  namespace: other\n")
 		if _, err := renderFiles(t.Context(), files, render.Variant{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v\nwant %s", err, want)
 		}
@@ -138,10 +141,12 @@ func TestReadinessGates(t *testing.T) {
 		"Kptfile dropped":   {gate: "ipam", conditions: waiting, mutators: drop, want: "is False: no address yet"},
 		"rendered":          {gate: "Rendered"},
 		"injected":          {gate: injected, conditions: `{type: ` + injected + `, status: "False"}`, variant: inNorth},
-		"not injected":      {gate: injected, conditions: `{type: ` + injected + `, status: "True"}`, want: `is False: nothing was injected into ConfigMap "site"`},
+		"not injected": {gate: injected, conditions: `{type: ` + injected + `, status: "True"}`,
+			want: `is False: nothing was injected into ConfigMap "site"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			kptfile := fmt.Sprintf("mutators: [%s]\ninfo: {readinessGates: [{conditionType: %s}]}\nstatus: {conditions: [%s]}", c.mutators, c.gate, c.conditions)
+			kptfile := fmt.Sprintf("mutators: [%s]\ninfo: {readinessGates: [{conditionType: %s}]}\nstatus: {conditions: [%s]}",
+				c.mutators, c.gate, c.conditions)
 			output := must(renderFiles(t.Context(), parseFiles(withPipeline(kptfile)+sitePoint), c.variant))(t)
 			var want []string
 			if c.want != "" {

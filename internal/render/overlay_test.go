@@ -25,7 +25,8 @@ func TestOverlayEqualsKustomizeBuild(t *testing.T) {
 	repository := repositoryFixture(t, "overlay.txt")
 	output := must(must(loadFrom(repository, "overlays/prod"))(t).Render(t.Context(), render.Variant{Name: "edge"}))(t)
 	names := []string{"base/app.yaml", "base/café menu.yaml", "base/configmap_prod-settings.yaml", "quota.yaml", "secret_prod-db.yaml"}
-	if diff := cmp.Diff(kustomizeBuild(t, repository, "overlays/prod"), byIdentity(t, output.Files)) + cmp.Diff(names, output.Files.Paths()); diff != "" {
+	if diff := cmp.Diff(kustomizeBuild(t, repository, "overlays/prod"), byIdentity(t, output.Files)) +
+		cmp.Diff(names, output.Files.Paths()); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -68,7 +69,8 @@ func TestOverlaySpreadsInjectedValues(t *testing.T) {
 			Injections: []render.Injection{{APIVersion: "v1", Kind: "ConfigMap", Name: "s", Content: values{"region": region}}},
 			Mutators:   []render.Function{{Image: "set-namespace", ConfigMap: map[string]string{"namespace": "edge"}}},
 		}))(t)
-		if text := string(output.Files["base/app.yaml"]); !strings.Contains(text, "value: "+region) || !strings.Contains(text, "namespace: edge") {
+		if text := string(output.Files["base/app.yaml"]); !strings.Contains(text, "value: "+region) ||
+			!strings.Contains(text, "namespace: edge") {
 			t.Error(text)
 		}
 	}

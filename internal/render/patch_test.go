@@ -39,13 +39,18 @@ spec:
 func TestPatchesEqualKustomizes(t *testing.T) {
 	blueprint := must(loadFrom(parseFiles(patchable), "p"))(t)
 	for name, p := range map[string]render.Patch{
-		"merge by name":  {Patch: deploymentHead + "spec: {template: {spec: {containers: [{name: web, env: [{name: CODE, value: '02'}, {name: A, value: 'on'}]}]}}}"},
-		"remove":         {Patch: deploymentHead + "spec: {replicas: null, template: {spec: {containers: [{name: sidecar, $patch: delete}]}}}"},
-		"replace":        {Patch: deploymentHead + "spec: {$patch: replace, replicas: 2}"},
-		"delete":         {Patch: deploymentHead + "$patch: delete"},
-		"two documents":  {Patch: deploymentHead + "spec: {replicas: 2}\n---\n{apiVersion: v1, kind: Service, metadata: {name: web, labels: {a: b}}}"},
-		"many targets":   {Patch: "{apiVersion: v1, kind: Any, metadata: {name: any, namespace: any, labels: {a: b}}}", Target: &render.PatchTarget{Name: "w.*"}},
-		"by annotation":  {Patch: "{kind: Any, metadata: {name: any}, $patch: delete}", Target: &render.PatchTarget{AnnotationSelector: "a=b", Namespace: "default"}},
+		"merge by name": {Patch: deploymentHead +
+			"spec: {template: {spec: {containers: [{name: web, env: [{name: CODE, value: '02'}, {name: A, value: 'on'}]}]}}}"},
+		"remove": {Patch: deploymentHead +
+			"spec: {replicas: null, template: {spec: {containers: [{name: sidecar, $patch: delete}]}}}"},
+		"replace": {Patch: deploymentHead + "spec: {$patch: replace, replicas: 2}"},
+		"delete":  {Patch: deploymentHead + "$patch: delete"},
+		"two documents": {Patch: deploymentHead +
+			"spec: {replicas: 2}\n---\n{apiVersion: v1, kind: Service, metadata: {name: web, labels: {a: b}}}"},
+		"many targets": {Patch: "{apiVersion: v1, kind: Any, metadata: {name: any, namespace: any, labels: {a: b}}}",
+			Target: &render.PatchTarget{Name: "w.*"}},
+		"by annotation": {Patch: "{kind: Any, metadata: {name: any}, $patch: delete}",
+			Target: &render.PatchTarget{AnnotationSelector: "a=b", Namespace: "default"}},
 		"replace a list": {Patch: deploymentHead + "spec: {template: {spec: {containers: [{image: a}, {$patch: replace}]}}}"},
 		"bare words": {
 			Patch:  "- {op: add, path: /spec/paused, value: yes}\n- {op: add, path: /spec/a, value: ['no', off, 0644, '01', 2020-01-02]}",
@@ -98,9 +103,10 @@ func TestBadPatchesNameTheirPlace(t *testing.T) {
 	for want, p := range map[string]render.Patch{
 		"patches[0]: the patch is empty":                 {Patch: "# nothing"},
 		`no object matches the target (kind "Config.*")`: {Patch: "a: b", Target: &render.PatchTarget{Kind: "Config.*"}},
-		"Service web (app.yaml:21): operation 2":         {Patch: "[{op: add, path: /a, value: hunter2}, {op: remove, path: /b/c}]", Target: service},
-		"patches[0]: would change Secret edge/db":        {Patch: "type: Opaque", Target: &render.PatchTarget{Kind: "Secret"}},
-		"patches[0]: would drop Secret edge/db":          {Patch: "$patch: delete", Target: &render.PatchTarget{Kind: "Secret"}},
+		"Service web (app.yaml:21): operation 2": {Patch: "[{op: add, path: /a, value: hunter2}, {op: remove, path: /b/c}]",
+			Target: service},
+		"patches[0]: would change Secret edge/db": {Patch: "type: Opaque", Target: &render.PatchTarget{Kind: "Secret"}},
+		"patches[0]: would drop Secret edge/db":   {Patch: "$patch: delete", Target: &render.PatchTarget{Kind: "Secret"}},
 	} {
 		wantRefusal(t, repository, render.Variant{Name: "edge", Patches: []render.Patch{p}}, want)
 	}

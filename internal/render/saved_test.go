@@ -198,7 +198,8 @@ func pastTheLimits() map[string]tree.Files {
 	return map[string]tree.Files{
 		"aliases expand too far: more than 500000 values": one(laughs(60)),
 		"003.yaml:": many,
-		"aliases expand too far: more than 16 MiB":              one("a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20) + "]"),
+		"aliases expand too far: more than 16 MiB": one("a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" +
+			strings.Repeat("*a,", 20) + "]"),
 		"a.yaml:1: the document is too large: nested more than": one(strings.Repeat("[", 100_000)),
 		"a.yaml:2: the document is too large: nested more than": one("a:\n  " + strings.Repeat("[", 100_000)),
 		"a.yaml:3: the document is too large: nested more than": one("\n\n" + strings.Repeat("- ", 100_000)),

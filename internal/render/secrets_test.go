@@ -16,7 +16,8 @@ import (
 const (
 	cipher   = "ENC[AES256_GCM,data:c2x1aWNl,iv:aXY=,tag:dGFn,type:str]"
 	sopsKeys = "sops:\n    age:\n        - recipient: age1example\n          enc: |\n            -----BEGIN AGE ENCRYPTED FILE-----\n" +
-		"    lastmodified: \"2026-01-01T00:00:00Z\"\n    mac: " + cipher + "\n    encrypted_regex: ^(data|stringData)$\n    version: 3.13.2\n"
+		"    lastmodified: \"2026-01-01T00:00:00Z\"\n    mac: " + cipher +
+		"\n    encrypted_regex: ^(data|stringData)$\n    version: 3.13.2\n"
 	sealedDB = "apiVersion: v1\nkind: Secret\nmetadata: # kpt-merge: edge/db\n    name: db\n    namespace: edge\n    annotations:\n" +
 		"        internal.kpt.dev/upstream-identifier: '|Secret|edge|db'\n        config.kubernetes.io/path: old.yaml\n\n" +
 		"stringData:\n    #" + cipher + "\n    password:   " + cipher + "\n" + sopsKeys
@@ -25,7 +26,8 @@ const (
 	chartFile  = "-- Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}\n"
 	sealed     = "---\n" + sealedDB + "--- # two\n" + sealedSite
 	sealedJSON = "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"Secret\",\n\t\"metadata\": {\n\t\t\"name\": \"db\",\n\t\t\"namespace\": \"edge\"\n\t},\n" +
-		"\t\"data\": {\n\t\t\"password\": \"" + cipher + "\"\n\t},\n\t\"sops\": {\n\t\t\"kms\": null,\n\t\t\"mac\": \"" + cipher + "\"\n\t}\n}"
+		"\t\"data\": {\n\t\t\"password\": \"" + cipher + "\"\n\t},\n\t\"sops\": {\n\t\t\"kms\": null,\n\t\t\"mac\": \"" +
+		cipher + "\"\n\t}\n}"
 )
 
 // forSecret returns a script that does something to the Secret db, as s.
@@ -87,7 +89,8 @@ func TestNothingAltersAnEncryptedFile(t *testing.T) {
 }
 
 func TestEncryptedFilesPassThroughChartsAndOverlays(t *testing.T) {
-	patch := render.Variant{Patches: []render.Patch{{Patch: "[{op: add, path: /type, value: x}]", Target: &render.PatchTarget{Kind: "Secret"}}}}
+	patch := render.Variant{Patches: []render.Patch{{Patch: "[{op: add, path: /type, value: x}]",
+		Target: &render.PatchTarget{Kind: "Secret"}}}}
 	for name, archive := range map[string]string{
 		"s.yaml": "", "templates/s.yaml": chartFile, "base.yaml": "-- kustomization.yaml --\nnamespace: edge\nresources: [base.yaml]",
 	} {
@@ -104,11 +107,15 @@ func TestEncryptedFilesPassThroughChartsAndOverlays(t *testing.T) {
 
 func TestEncryptedFilesThatFluxCannotUse(t *testing.T) {
 	for text, want := range map[string]string{
-		fmt.Sprintf("apiVersion: %s\nkind: %[1]s\nmetadata:\n    name: %[1]s\n%s", cipher, sopsKeys):                "s.yaml:1: apiVersion is encrypted",
-		strings.Replace(sealedDB, "name: db", "name: "+cipher, 1):                                                   "s.yaml:4: metadata.name is encrypted",
-		"apiVersion: v1\nkind: List\nitems:\n" + asItem(configMap) + sopsKeys:                                       "s.yaml:1: Flux cannot decrypt a List",
-		sealedDB + "...\n" + sealedSite:                                                                             "s.yaml:1: Flux cannot read this file as it stands",
-		strings.Replace(sealed, "kpt.dev/config-injection: optional", manifest.LocalConfigAnnotation+": 'true'", 1): "ConfigMap edge/site is local config",
+		fmt.Sprintf("apiVersion: %s\nkind: %[1]s\nmetadata:\n    name: %[1]s\n%s", cipher,
+			sopsKeys): "s.yaml:1: apiVersion is encrypted",
+		strings.Replace(sealedDB, "name: db", "name: "+cipher,
+			1): "s.yaml:4: metadata.name is encrypted",
+		"apiVersion: v1\nkind: List\nitems:\n" + asItem(configMap) +
+			sopsKeys: "s.yaml:1: Flux cannot decrypt a List",
+		sealedDB + "...\n" + sealedSite: "s.yaml:1: Flux cannot read this file as it stands",
+		strings.Replace(sealed, "kpt.dev/config-injection: optional", manifest.LocalConfigAnnotation+": 'true'",
+			1): "ConfigMap edge/site is local config",
 	} {
 		wantError(t, tree.Files{"s.yaml": []byte(text)}, render.Variant{}, want)
 	}
@@ -146,7 +153,8 @@ func TestBrokenSecretsAreNotQuoted(t *testing.T) {
 		} {
 			text := strings.Replace(start+"\napiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"+body, "{{", "{ {", 1)
 			_, err := renderFiles(t.Context(), parseFiles(text), render.Variant{})
-			if message := fmt.Sprint(err); !strings.Contains(message, "s.yaml:") || strings.Contains(message, "unter2") || strings.Contains(message, "1234") {
+			if message := fmt.Sprint(err); !strings.Contains(message, "s.yaml:") || strings.Contains(message, "unter2") ||
+				strings.Contains(message, "1234") {
 				t.Errorf("%s: got error %v", text, err)
 			}
 		}
@@ -177,7 +185,8 @@ func TestFunctionsCannotShowSecretValues(t *testing.T) {
 		if err == nil || !strings.HasSuffix(err.Error(), "fail: "+want) {
 			t.Errorf("%s: got error %v", printed, err)
 		}
-		output := must(renderFiles(t.Context(), files, render.Variant{Mutators: earlier, Validators: []render.Function{script(fmt.Sprintf(call, "print"))}}))(t)
+		output := must(renderFiles(t.Context(), files,
+			render.Variant{Mutators: earlier, Validators: []render.Function{script(fmt.Sprintf(call, "print"))}}))(t)
 		if !strings.Contains(strings.Join(output.Warnings, "\n")+"\n", ": "+want+"\n") {
 			t.Errorf("%s: got warnings %q", printed, output.Warnings)
 		}

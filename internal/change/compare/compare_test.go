@@ -60,7 +60,8 @@ func TestFolders(t *testing.T) {
 		}},
 		{"reordered", pod(`{initContainers: [{name: a}, {name: b}]}`), pod(`{initContainers: [{name: b}, {name: a}]}`),
 			[]string{"change p spec.initContainers: [a b] > [b a]"}},
-		{"by index", pod(`{args: [a, b]}`), pod(`{args: [c]}`), []string{"change p spec.args[0]: a > c", "remove p spec.args[1]: b > <nil>"}},
+		{"by index", pod(`{args: [a, b]}`), pod(`{args: [c]}`),
+			[]string{"change p spec.args[0]: a > c", "remove p spec.args[1]: b > <nil>"}},
 		{"one name twice", pod(`{env: [{name: A, value: x}, {name: A}]}`), pod(`{env: [{name: A, value: z}, {name: A}]}`),
 			[]string{"change p spec.env[0].value: x > z"}},
 		{"a Secret's value", secret("stringData: {a: old, b: same}"), secret("stringData: {a: new, b: same}"),
@@ -69,7 +70,8 @@ func TestFolders(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
 			for _, change := range changesOf(t, c.before, c.after) {
-				got = append(got, fmt.Sprintf("%s %s %s: %v > %v", change.Op, change.Object.Name, change.Field, change.Before, change.After))
+				got = append(got, fmt.Sprintf("%s %s %s: %v > %v", change.Op, change.Object.Name, change.Field, change.Before,
+					change.After))
 			}
 			if d := cmp.Diff(c.want, got); d != "" {
 				t.Error(d)

@@ -41,7 +41,8 @@ func TestFilesMerge(t *testing.T) {
 	}
 	for name, c := range map[string][4]tree.Files{ // base, upstream, local, result
 		"upstream moves an edited object": {
-			files("all.yaml", docs(a, b)), files("a.yaml", aUp, "b.yaml", b), files("all.yaml", docs(aMine, b)), files("a.yaml", aBoth, "b.yaml", b),
+			files("all.yaml", docs(a, b)), files("a.yaml", aUp, "b.yaml", b), files("all.yaml", docs(aMine, b)),
+			files("a.yaml", aBoth, "b.yaml", b),
 		},
 		"local moves an object": {
 			files("all.yaml", docs(a, b)), files("all.yaml", docs(aUp, b)), files("mine.yaml", "# Why.\n\n"+a, "all.yaml", b),
@@ -49,10 +50,12 @@ func TestFilesMerge(t *testing.T) {
 		},
 		"both add one object in two files": {files(), files("up.yaml", a), files("mine.yaml", a), files("mine.yaml", a)},
 		"both add objects to a file": {
-			files("a.yaml", a), files("a.yaml", docs(a, b)), files("a.yaml", docs(a, cm("c", "i: x"))), files("a.yaml", docs(a, b, cm("c", "i: x"))),
+			files("a.yaml", a), files("a.yaml", docs(a, b)), files("a.yaml", docs(a, cm("c", "i: x"))),
+			files("a.yaml", docs(a, b, cm("c", "i: x"))),
 		},
 		"added files and layout stay": {
-			files("a.yaml", a), files("a.yaml", aUp), files("a.yaml", "---\n\n"+aMine, "NOTES.md", "Mine.", "b.yaml", b+"\n\n", "logo.png", "\x00"),
+			files("a.yaml", a), files("a.yaml", aUp),
+			files("a.yaml", "---\n\n"+aMine, "NOTES.md", "Mine.", "b.yaml", b+"\n\n", "logo.png", "\x00"),
 			files("a.yaml", "---\n\n"+aBoth, "NOTES.md", "Mine.", "b.yaml", b+"\n\n", "logo.png", "\x00"),
 		},
 		"line endings": {files("a.yaml", a), files("a.yaml", aUp), files("a.yaml", windows(aMine)), files("a.yaml", windows(aBoth))},
@@ -64,13 +67,16 @@ func TestFilesMerge(t *testing.T) {
 			files("a.yaml", a), files("a.yaml", docs(a, b)), files("a.yaml", "# gone\n"), files("a.yaml", "# gone\n", "a-2.yaml", b),
 		},
 		"a new apiVersion": {
-			files("a.yaml", a), files("a.yaml", strings.Replace(a, "v1", "v2", 1)), files("a.yaml", aMine), files("a.yaml", strings.Replace(aMine, "v1", "v2", 1)),
+			files("a.yaml", a), files("a.yaml", strings.Replace(a, "v1", "v2", 1)), files("a.yaml", aMine),
+			files("a.yaml", strings.Replace(aMine, "v1", "v2", 1)),
 		},
 		"a new namespace": {
-			files("a.yaml", a), files("a.yaml", cm("edge/a", "k: z")), files("a.yaml", aMine), files("a.yaml", cm("edge/a", "mine: x", "k: z")),
+			files("a.yaml", a), files("a.yaml", cm("edge/a", "k: z")), files("a.yaml", aMine),
+			files("a.yaml", cm("edge/a", "mine: x", "k: z")),
 		},
 		"a new name": {
-			files("a.yaml", a), files("new.yaml", cm("a-5f7", "k: x", "up: x")), files("a.yaml", aMine), files("new.yaml", cm("a-5f7", "mine: x", "k: x", "up: x")),
+			files("a.yaml", a), files("new.yaml", cm("a-5f7", "k: x", "up: x")), files("a.yaml", aMine),
+			files("new.yaml", cm("a-5f7", "mine: x", "k: x", "up: x")),
 		},
 		"JSON stays JSON": {asJSON(`"k":"x"`), asJSON(`"k":"z"`), asJSON(`"k":"x","l":"x"`), files("a.json", `{
   "apiVersion": "v1",
@@ -86,17 +92,20 @@ func TestFilesMerge(t *testing.T) {
 `)},
 		"a chart's template": {chart("a", "b"), chart("A", "b"), chart("a", "B"), chart("A", "B")},
 		"subpackages repeat a name": {
-			packages, with(packages, "a.yaml", aUp, "sub/a.yaml", aUp), with(packages, "sub/a.yaml", aMine), with(packages, "a.yaml", aUp, "sub/a.yaml", aBoth),
+			packages, with(packages, "a.yaml", aUp, "sub/a.yaml", aUp), with(packages, "sub/a.yaml", aMine),
+			with(packages, "a.yaml", aUp, "sub/a.yaml", aBoth),
 		},
 		"a patch repeats a name": {
 			overlay, with(overlay, "a.yaml", aUp), with(overlay, "patch.yaml", aMine), with(overlay, "a.yaml", aUp, "patch.yaml", aMine),
 		},
 		"an encrypted file is renamed and edited": {
-			files("s.yaml", encrypted("s", "m1", "k: x")), files("t.yaml", encrypted("s", "m1", "k: x")), files("s.yaml", encrypted("s", "m2", "k: z")),
+			files("s.yaml", encrypted("s", "m1", "k: x")), files("t.yaml", encrypted("s", "m1", "k: x")),
+			files("s.yaml", encrypted("s", "m2", "k: z")),
 			files("t.yaml", encrypted("s", "m2", "k: z")),
 		},
 		"an encrypted file takes no other object": {
-			files("s.yaml", object("Secret", "s", "k: x")), files("s.yaml", docs(object("Secret", "s", "k: x"), a)), files("s.yaml", encrypted("s", "m", "k: z")),
+			files("s.yaml", object("Secret", "s", "k: x")), files("s.yaml", docs(object("Secret", "s", "k: x"), a)),
+			files("s.yaml", encrypted("s", "m", "k: z")),
 			files("s.yaml", encrypted("s", "m", "k: z"), "s-2.yaml", a),
 		},
 	} {
@@ -106,14 +115,15 @@ func TestFilesMerge(t *testing.T) {
 
 func TestFilesConflict(t *testing.T) {
 	for name, c := range map[string][3]tree.Files{ // base, upstream, local
-		"binaries":                     {files("a.png", "\x00\na\nb"), files("a.png", "\x00\nA\nb"), files("a.png", "\x00\na\nB")},
-		"an edited text is removed":    {files("README.md", "a"), files(), files("README.md", "b")},
-		"two texts of one name":        {files(), files("README.md", "a"), files("README.md", "b")},
-		"two objects of one name":      {files(), files("up.yaml", aUp), files("mine.yaml", aMine)},
-		"a file against a folder":      {files(), files("docs/a.yaml", a), files("docs", "Mine.")},
-		"a removed object is renamed":  {files("a.yaml", a), files("a.yaml", cm("z", "k: x")), files()},
-		"two renames":                  {files("a.yaml", a), files("a.yaml", cm("edge/a", "k: x")), files("a.yaml", cm("z", "k: x"))},
-		"one key on two lines of data": {files("values.yaml", "a: 1\n"), files("values.yaml", "k: 1\na: 1\n"), files("values.yaml", "a: 1\nk: 2\n")},
+		"binaries":                    {files("a.png", "\x00\na\nb"), files("a.png", "\x00\nA\nb"), files("a.png", "\x00\na\nB")},
+		"an edited text is removed":   {files("README.md", "a"), files(), files("README.md", "b")},
+		"two texts of one name":       {files(), files("README.md", "a"), files("README.md", "b")},
+		"two objects of one name":     {files(), files("up.yaml", aUp), files("mine.yaml", aMine)},
+		"a file against a folder":     {files(), files("docs/a.yaml", a), files("docs", "Mine.")},
+		"a removed object is renamed": {files("a.yaml", a), files("a.yaml", cm("z", "k: x")), files()},
+		"two renames":                 {files("a.yaml", a), files("a.yaml", cm("edge/a", "k: x")), files("a.yaml", cm("z", "k: x"))},
+		"one key on two lines of data": {files("values.yaml", "a: 1\n"), files("values.yaml", "k: 1\na: 1\n"),
+			files("values.yaml", "a: 1\nk: 2\n")},
 		"two edits of an encrypted file": {
 			files("s.yaml", docs(encrypted("s", "m", "k: x"), encrypted("t", "m", "k: x"))),
 			files("s.yaml", docs(encrypted("s", "m", "k: z"), encrypted("t", "m", "k: x"))),

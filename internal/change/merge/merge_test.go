@@ -199,10 +199,12 @@ func onlyConflict(t *testing.T, base, upstream, local tree.Files) v1alpha1.Confl
 
 func TestConflictHasOneIDAcrossSites(t *testing.T) {
 	at := func(name, local string) v1alpha1.Conflict {
-		return onlyConflict(t, files("a.yaml", cm(name, "a.b: x", "k: x")), files("a.yaml", cm(name, "k: x")), files("a.yaml", cm(name, "a.b: "+local, "k: "+name)))
+		return onlyConflict(t, files("a.yaml", cm(name, "a.b: x", "k: x")), files("a.yaml", cm(name, "k: x")),
+			files("a.yaml", cm(name, "a.b: "+local, "k: "+name)))
 	}
 	c := at("north/a", "null")
-	equal(t, v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: c.ID, Object: "ConfigMap north/a", From: c.From}, Field: `data["a.b"]`, Base: `"x"`, Upstream: "(absent)", Local: "null"}, c)
+	equal(t, v1alpha1.Conflict{ConflictReference: v1alpha1.ConflictReference{ID: c.ID, Object: "ConfigMap north/a", From: c.From},
+		Field: `data["a.b"]`, Base: `"x"`, Upstream: "(absent)", Local: "null"}, c)
 	equal(t, true, regexp.MustCompile(`^[0-9a-f]{12}$`).MatchString(c.ID))
 	equal(t, c.ID, at("south/b", "null").ID)
 	equal(t, false, c.ID == at("north/a", `"null"`).ID)

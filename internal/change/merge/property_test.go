@@ -38,7 +38,8 @@ var (
 func (m model) edited(t *rapid.T, most int) model {
 	next := maps.Clone(m)
 	for range rapid.IntRange(0, most).Draw(t, "edits") {
-		c := cell{object: rapid.IntRange(0, objects-1).Draw(t, "object"), part: rapid.SampledFrom(slices.Sorted(maps.Keys(choices))).Draw(t, "part")}
+		c := cell{object: rapid.IntRange(0, objects-1).Draw(t, "object"),
+			part: rapid.SampledFrom(slices.Sorted(maps.Keys(choices))).Draw(t, "part")}
 		if c.part != "file" {
 			c.index = rapid.IntRange(0, width-1).Draw(t, "index")
 		}
@@ -165,7 +166,8 @@ func TestEditSurvivesManyUpgrades(t *testing.T) {
 		edit := func(m model) tree.Files {
 			all := m.files()
 			for name, text := range all {
-				all[name] = []byte(strings.NewReplacer("name: first\n", "name: first\n    value: mine\n", "spec:\n", "spec:\n  mine: 1 # why\n").Replace(string(text)))
+				all[name] = []byte(strings.NewReplacer("name: first\n", "name: first\n    value: mine\n", "spec:\n",
+					"spec:\n  mine: 1 # why\n").Replace(string(text)))
 			}
 			return all
 		}
@@ -192,7 +194,8 @@ func TestSettledMergesParse(t *testing.T) {
 		for s := range sides {
 			spec := ""
 			for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b"}), 1, 2, rapid.ID).Draw(t, "keys") {
-				spec += rapid.SampledFrom([]string{"", "  # p\n", "\n  # q\n\n"}).Draw(t, "comment") + "  " + key + ":" + rapid.SampledFrom(values).Draw(t, "value") + "\n"
+				spec += rapid.SampledFrom([]string{"", "  # p\n", "\n  # q\n\n"}).Draw(t, "comment") + "  " + key + ":" +
+					rapid.SampledFrom(values).Draw(t, "value") + "\n"
 			}
 			sides[s] = files("w.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec:\n"+spec+rapid.SampledFrom([]string{"", "# r\n", "---\n# s\n"}).Draw(t, "foot"))
 		}
@@ -214,7 +217,8 @@ func TestNoNewLineIsLost(t *testing.T) {
 			for i := range rapid.IntRange(0, 3).Draw(t, "edits") {
 				at := rapid.IntRange(0, len(lines)).Draw(t, "at")
 				end := min(len(lines), at+rapid.IntRange(0, 2).Draw(t, "removed"))
-				lines = slices.Replace(lines, at, end, slices.Repeat([]string{fmt.Sprintln(mark, i)}, rapid.IntRange(0, 1).Draw(t, "added"))...)
+				lines = slices.Replace(lines, at, end,
+					slices.Repeat([]string{fmt.Sprintln(mark, i)}, rapid.IntRange(0, 1).Draw(t, "added"))...)
 			}
 			return strings.Join(lines, "")
 		}

@@ -122,7 +122,8 @@ func TestRepeatedEditsDoNotPileUp(t *testing.T) {
 	files := folder(app)
 	var patches []v1alpha1.Patch
 	for i := range 4 {
-		typed := replace(app+extra, "replicas: 1", fmt.Sprint("replicas: 1", i), "mtu: 1501", fmt.Sprint("mtu: 9", i), "first", fmt.Sprint("v", i))
+		typed := replace(app+extra, "replicas: 1", fmt.Sprint("replicas: 1", i), "mtu: 1501", fmt.Sprint("mtu: 9", i), "first",
+			fmt.Sprint("v", i))
 		if patches = edit(t, files, patches, typed).Patches; len(patches) != 3 {
 			t.Fatalf("edit %d left %+v", i, patches)
 		}
@@ -172,7 +173,8 @@ func TestBadTextIsRefused(t *testing.T) {
 		replace(app, "{a/b: x}", "{a/b: true}"): "must be a string",
 		app + replace(extra, "first", strings.Repeat("x", maxPatchSize)): "larger than",
 	} {
-		if _, err := (Published{Output: folder(app)}).Edit(nil, "typed.yaml", []byte(typed)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (Published{Output: folder(app)}).Edit(nil, "typed.yaml", []byte(typed)); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -219,13 +221,14 @@ func TestAnyEditsInARowGiveWhatWasTyped(t *testing.T) {
 		leaf := func(name string) map[string]any {
 			return map[string]any{"name": name, "value": scalar.Draw(t, "value")}
 		}
-		text, err := encode(map[string]any{"apiVersion": "v1", "kind": "Pod", "metadata": map[string]any{"name": "p"}, "spec": map[string]any{
-			"free":   rapid.MapOfN(names, scalar, 0, 2).Draw(t, "free"),
-			"custom": list(t, leaf),
-			"containers": list(t, func(name string) map[string]any {
-				return map[string]any{"name": name, "env": list(t, leaf)}
-			}),
-		}})
+		text, err := encode(map[string]any{"apiVersion": "v1", "kind": "Pod", "metadata": map[string]any{"name": "p"},
+			"spec": map[string]any{
+				"free":   rapid.MapOfN(names, scalar, 0, 2).Draw(t, "free"),
+				"custom": list(t, leaf),
+				"containers": list(t, func(name string) map[string]any {
+					return map[string]any{"name": name, "env": list(t, leaf)}
+				}),
+			}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -47,7 +47,8 @@ func TestPatchLeadsBackToTheRenderThroughALockFile(t *testing.T) {
 	folder := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c/d"}), file)
 	seeded.Check(t, func(t *rapid.T) {
 		var published, rendered tree.Files = folder.Draw(t, "published"), folder.Draw(t, "rendered")
-		data, _ := Encode(Lock{Stamp: Stamp{Owner: Owner{"ns", "name"}, Draft: blob.Sum(nil), Output: "x"}, Unedit: Diff(published, rendered)})
+		data, _ := Encode(Lock{Stamp: Stamp{Owner: Owner{"ns", "name"}, Draft: blob.Sum(nil), Output: "x"},
+			Unedit: Diff(published, rendered)})
 		l, err := Decode(data)
 		if err != nil {
 			t.Fatal(err)

@@ -80,7 +80,8 @@ func parseFiles(archive string) tree.Files {
 // wantError also checks that the message is one line, and does not quote the password hunter2.
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") ||
+		strings.Contains(err.Error(), "\n") {
 		t.Errorf("got  %.1000v\nwant %s", err, want)
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 func TestRandomOutputNeedsConsent(t *testing.T) {
 	for _, call := range []string{
-		`randAlphaNum 1`, `randNumeric 1`, `randAlpha 8 | lower`, `randAscii 4 | b64enc`, `randBytes 16`, `randInt 0 2`, `mod (randInt 0 101) 2`,
+		`randAlphaNum 1`, `randNumeric 1`, `randAlpha 8 | lower`, `randAscii 4 | b64enc`, `randBytes 16`, `randInt 0 2`,
+		`mod (randInt 0 101) 2`,
 		`uuidv4 | trunc 1`, `shuffle "ab"`, `genPrivateKey "ed25519" | sha1sum`, `encryptAES "k" "v"`,
 		`(genCAWithKey "a" 1 (genPrivateKey "ecdsa")).Cert | sha1sum`,
 		`now | unixEpoch`, `now | date "2006"`, `now | date "Mon"`, `date "2006-01-02" "no date"`, `htmlDate nil`, `ago 0`,

@@ -129,7 +129,8 @@ func TestOverlayFetchesNothing(t *testing.T) {
 		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("PatchStrategicMergeTransformer", "paths: [URL]"),
 		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("ReplacementTransformer", "replacements: [{path: URL}]"),
 		"transformers: [t.yaml]\n-- p/t.yaml --\n" + plugin("ValueAddTransformer", "targetFilePath: URL"),
-		"generators: [g]\n-- p/g/kustomization.yaml --\nresources: [g.yaml]\n-- p/g/g.yaml --\n" + plugin("SecretGenerator", "files: [URL]"),
+		"generators: [g]\n-- p/g/kustomization.yaml --\nresources: [g.yaml]\n-- p/g/g.yaml --\n" +
+			plugin("SecretGenerator", "files: [URL]"),
 	} {
 		read := readerOf(overlayHead + strings.ReplaceAll(fields, "URL", url))
 		want := host + `": a remote base or file is refused`

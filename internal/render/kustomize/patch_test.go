@@ -76,10 +76,11 @@ func TestBadPatches(t *testing.T) {
 	const deploymentHead = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, namespace: edge}\n"
 	service := &kustomize.Target{Kind: "Service"}
 	for want, p := range map[string]patch{
-		"the patch is empty":                        {Patch: "# nothing"},
-		"takes no target":                           {Patch: "{$patch: add, apiVersion: v1, kind: Pod}", Target: service},
-		"cannot add Service web":                    {Patch: "{$patch: add, apiVersion: v1, kind: Service, metadata: {name: web}}"},
-		"the list has no element [port=1]":          {Patch: "[{op: replace, path: '/spec/ports/[port=1]/name', value: a}]", Target: service},
+		"the patch is empty":     {Patch: "# nothing"},
+		"takes no target":        {Patch: "{$patch: add, apiVersion: v1, kind: Pod}", Target: service},
+		"cannot add Service web": {Patch: "{$patch: add, apiVersion: v1, kind: Service, metadata: {name: web}}"},
+		"the list has no element [port=1]": {Patch: "[{op: replace, path: '/spec/ports/[port=1]/name', value: a}]",
+			Target: service},
 		"more than one element [protocol=TCP]":      {Patch: "[{op: remove, path: '/spec/ports/[protocol=TCP]'}]", Target: service},
 		"patch:4: invalid YAML":                     {Patch: "a: b\n---\nc: d\ne: f: hunter2"},
 		"must be part of an object":                 {Patch: "hunter2"},
@@ -93,8 +94,9 @@ func TestBadPatches(t *testing.T) {
 		"operation 1":                               {Patch: "[{path: /a}]", Target: service},
 		"has no kind":                               {Patch: "[{op: remove, path: /kind}]", Target: service},
 		`spec: ports: element 1 needs "port"`:       {Patch: "spec: {ports: [{name: http, nodePort: 30000}]}", Target: service},
-		`containers: env: element 2 needs "name"`:   {Patch: deploymentHead + "spec: {template: {spec: {containers: [{name: web, env: [{name: A}, {value: hunter2}]}]}}}"},
-		"wrong node kind":                           {Patch: "metadata: {annotations: [hunter2]}", Target: service},
+		`containers: env: element 2 needs "name"`: {Patch: deploymentHead +
+			"spec: {template: {spec: {containers: [{name: web, env: [{name: A}, {value: hunter2}]}]}}}"},
+		"wrong node kind": {Patch: "metadata: {annotations: [hunter2]}", Target: service},
 	} {
 		_, err := kustomize.Patch(objectsToPatch(t), p.Patch, p.Target)
 		wantError(t, err, want)

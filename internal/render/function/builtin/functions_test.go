@@ -21,12 +21,14 @@ func TestSetLabels(t *testing.T) {
 		object("batch/v1 CronJob job"+own, "spec: {jobTemplate: {«→metadata: {labels: {app: new}}, »spec: {template: {«→metadata: {labels: {app: new}}»}}}}"),
 		object("v1 Service web, labels: «null→{app: new}»", "spec: {selector: {a: b«→, app: new»}}"),
 		object("serving.knative.dev/v1 Service web"+own, "spec: {}"),
-		object("networking.k8s.io/v1 NetworkPolicy web"+own, "spec: {podSelector: {}, ingress: [{from: [{podSelector: {matchLabels: {app: «old→new»}}}]}]}"),
+		object("networking.k8s.io/v1 NetworkPolicy web"+own,
+			"spec: {podSelector: {}, ingress: [{from: [{podSelector: {matchLabels: {app: «old→new»}}}]}]}"),
 		object("v1 ConfigMap done, labels: {app: new}"),
 		object("v1 ConfigMap settings"+local))
 	check(t, "set-labels", configMap(`{a: "no", b: 1e3, c: 08, d: 0071335, "y": "1.10"}`),
 		object(`v1 ConfigMap a, labels: {a: «old→"no", b: "1e3", c: "08", d: "0071335", "y": "1.10"»}`))
-	check(t, "set-labels:v0.1.5", configOf("SetLabelConfig", "labels: {app: new}\nfieldSpecs: [{kind: App, path: 'spec/parts[]/tags', create: true}]"),
+	check(t, "set-labels:v0.1.5", configOf("SetLabelConfig",
+		"labels: {app: new}\nfieldSpecs: [{kind: App, path: 'spec/parts[]/tags', create: true}]"),
 		object("apps/v1 Deployment web"+own, "«→spec: {selector: {matchLabels: {app: new}}, template: {metadata: {labels: {app: new}}}}»"),
 		object("policy/v1 PodDisruptionBudget web"+own, "spec: {selector: {matchLabels: {a: b«→, app: new»}}}"),
 		object("example.com/v1 App with"+own, "spec: {parts: [{«→tags: {app: new}»}]}"),
@@ -38,7 +40,8 @@ func TestSetLabels(t *testing.T) {
 func TestSetAnnotations(t *testing.T) {
 	const own, made = `«→, annotations: {a: "no"}»`, `metadata: {annotations: {a: "no"}}`
 	for _, kind := range []string{"SetAnnotations", "SetAnnotationConfig"} {
-		check(t, "set-annotations", configOf(kind, "annotations: {a: no}\nadditionalAnnotationFields: [{group: example.com, path: spec/a\\/b}]"),
+		check(t, "set-annotations", configOf(kind,
+			"annotations: {a: no}\nadditionalAnnotationFields: [{group: example.com, path: spec/a\\/b}]"),
 			object("apps/v1 DaemonSet web"+own, "«→spec: {template: {"+made+"}}»"),
 			object("batch/v1 CronJob job"+own, "«→spec: {jobTemplate: {"+made+", spec: {template: {"+made+"}}}}»"),
 			object("example.com/v1 Job with"+own, `spec: {a/b: {«→a: "no"»}}`),
@@ -53,9 +56,11 @@ func TestSetImage(t *testing.T) {
 			"  containers: [{image: 'registry:5000/upf:«v1@sha256:ab→1.10»'}, {image: 'registry:5000/upf-proxy:v1'}, {name: bare}]"),
 		object("batch/v1 CronJob b", "spec: {jobTemplate: {spec: {template: {spec: {containers: [{image: 'registry:5000/upf:«v1→1.10»'}]}}}}}"),
 		object("example.com/v1 App c", "spec: {image: 'registry:5000/upf', template: text}"))
-	check(t, "set-image", configOf("SetImage", "image: {name: upf, digest: 'sha256:cd'}\nadditionalImageFields: [{kind: App, path: 'spec/images[]'}]"),
+	check(t, "set-image", configOf("SetImage",
+		"image: {name: upf, digest: 'sha256:cd'}\nadditionalImageFields: [{kind: App, path: 'spec/images[]'}]"),
 		object("example.com/v1 App c", "spec: {images: ['upf«:v1→@sha256:cd»', smf]}"))
-	check(t, "set-image", configMap("{name: upf, newName: mirror/upf}"), object("v1 Pod a", "spec: {containers: [{image: '«→mirror/»upf:v1@sha256:ab'}]}"))
+	check(t, "set-image", configMap("{name: upf, newName: mirror/upf}"),
+		object("v1 Pod a", "spec: {containers: [{image: '«→mirror/»upf:v1@sha256:ab'}]}"))
 	if result := check(t, "set-image", configMap("{name: upf, newTag: v2}"), object("v1 Pod a")); len(result.Findings) != 1 {
 		t.Errorf("an image that is nowhere gave the findings %v", result.Findings)
 	}
@@ -85,7 +90,8 @@ func TestApplySetters(t *testing.T) {
 			"  block: «# kpt-set: ${zones}\n  - x→[a, 'no']»",
 			"  emptied: «# kpt-set: ${none}\n  - x→[]»"),
 		object("v1 ConfigMap same", "spec:", "  n: 3 # kpt-set: ${n}", "  zones: [a, 'no'] # kpt-set: ${zones}"))
-	wantText(t, result, "replicas: 3 # kpt-set: ${n}\n", "flow: # kpt-set: ${zones}\n", "block: # kpt-set: ${zones}\n", "emptied: [] # kpt-set: ${none}\n")
+	wantText(t, result, "replicas: 3 # kpt-set: ${n}\n", "flow: # kpt-set: ${zones}\n", "block: # kpt-set: ${zones}\n",
+		"emptied: [] # kpt-set: ${none}\n")
 }
 
 func TestListSettersKeepArgumentsStrings(t *testing.T) {
@@ -199,7 +205,8 @@ func TestEnsureNameSubstring(t *testing.T) {
 		object("v1 Namespace app"),
 		object("v1 ConfigMap kptfile.kpt.dev"+local),
 		object("apiextensions.k8s.io/v1 CustomResourceDefinition apps.example.com"))
-	check(t, "ensure-name-substring", configOf("EnsureNameSubstring", "substring: -a\neditMode: append\nadditionalNameFields: [{kind: App, path: spec/name}]"),
+	check(t, "ensure-name-substring", configOf("EnsureNameSubstring",
+		"substring: -a\neditMode: append\nadditionalNameFields: [{kind: App, path: spec/name}]"),
 		object("example.com/v1 App x«→-a»", "spec: {name: z«→-a»}"), object("example.com/v1 App done-a", "spec: {name: z-a}"))
 }
 

@@ -33,7 +33,8 @@ spec:
 func TestImportPorchFailsOnWhatItCannotConvert(t *testing.T) {
 	input := read(t, "app.yaml", object("config.porch.kpt.dev/v1alpha1 Repository images", "spec: {type: oci}"))
 	result, err := run(t, "import-porch", "", input)
-	if f := result.Findings; err != nil || len(f) != 1 || f[0].Severity != function.SeverityError || !strings.Contains(f[0].Message, "spec.type") {
+	if f := result.Findings; err != nil || len(f) != 1 || f[0].Severity != function.SeverityError ||
+		!strings.Contains(f[0].Message, "spec.type") {
 		t.Error(f, err)
 	}
 	if _, err := run(t, "import-porch", configMap("{a: b}"), input); err == nil {

@@ -41,11 +41,13 @@ func load(t *testing.T, dir, config string) (*custom.Functions, error) {
 // run renders the two objects with one function.
 func run(t *testing.T, functions *custom.Functions, image, do string) (render.Output, error) {
 	t.Helper()
-	blueprint, err := render.NewEngine(functions).Load(render.Source{Dir: ".", Files: tree.Files{"app.yaml": []byte(app), "other.yaml": []byte(untouched)}})
+	blueprint, err := render.NewEngine(functions).Load(render.Source{Dir: ".",
+		Files: tree.Files{"app.yaml": []byte(app), "other.yaml": []byte(untouched)}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return blueprint.Render(t.Context(), render.Variant{Mutators: []render.Function{{Name: "mine", Image: image, ConfigMap: map[string]string{"do": do}}}})
+	return blueprint.Render(t.Context(), render.Variant{Mutators: []render.Function{{Name: "mine", Image: image,
+		ConfigMap: map[string]string{"do": do}}}})
 }
 
 func TestFunctionOnTheUpstreamSDK(t *testing.T) {
@@ -59,7 +61,8 @@ func TestFunctionOnTheUpstreamSDK(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			dir := t.TempDir()
-			build := exec.CommandContext(t.Context(), "go", "build", "-C", "testdata/function", "-ldflags=-s -w", "-o", filepath.Join(dir, "fn"), ".")
+			build := exec.CommandContext(t.Context(), "go", "build", "-C", "testdata/function", "-ldflags=-s -w", "-o",
+				filepath.Join(dir, "fn"), ".")
 			build.Env = append(os.Environ(), c.goEnv...)
 			if out, err := build.CombinedOutput(); err != nil {
 				t.Fatal(err, string(out))
