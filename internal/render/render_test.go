@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -160,7 +161,7 @@ func TestSitesDoNotLeakIntoEachOther(t *testing.T) {
 		group.Go(func() {
 			got, errShared := shared.Render(t.Context(), site(i))
 			want, errFresh := renderFiles(t.Context(), files, site(i))
-			if err := errors.Join(errShared, errFresh); err != nil || !cmp.Equal(want, got) {
+			if err := errors.Join(errShared, errFresh); err != nil || !reflect.DeepEqual(want, got) {
 				t.Errorf("site %d: error %v, diff %s", i, err, cmp.Diff(want, got))
 			}
 		})

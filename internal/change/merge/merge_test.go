@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -40,8 +41,9 @@ func texts(files tree.Files) map[string]string {
 
 func equal(t failer, want, got any) {
 	t.Helper()
-	if diff := gocmp.Diff(want, got); diff != "" {
-		t.Fatalf("-want +got:\n%s", diff)
+	// cmp is many times slower than DeepEqual, so it only describes a failure.
+	if !reflect.DeepEqual(want, got) {
+		t.Fatalf("-want +got:\n%s", gocmp.Diff(want, got))
 	}
 }
 
