@@ -106,7 +106,7 @@ type Selector struct {
 
 // Output is a rendered package.
 type Output struct {
-	// Files is the published folder, less its lock.
+	// Files is the published folder, without its lock.
 	Files tree.Files
 	// Warnings are sorted.
 	Warnings []string

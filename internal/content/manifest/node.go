@@ -148,7 +148,7 @@ func SetText(node *yaml.Node, text string, keys ...string) *yaml.Node {
 	return Set(node, Replace(Get(node, keys...), String(text)), keys...)
 }
 
-// Without returns a mapping less the keys for which drop is true.
+// Without returns a mapping without the keys for which drop is true.
 func Without(node *yaml.Node, drop func(key string) bool) *yaml.Node {
 	dropped := 0
 	for key := range Fields(node) {
@@ -168,8 +168,8 @@ func Without(node *yaml.Node, drop func(key string) bool) *yaml.Node {
 	return filled(*node, content)
 }
 
-// WithoutAnnotations returns an object's node less the annotations for which
-// drop is true, and less the annotations field if that empties it.
+// WithoutAnnotations returns an object's node without the annotations for which
+// drop is true, and without the annotations field if that empties it.
 func WithoutAnnotations(node *yaml.Node, drop func(key string) bool) *yaml.Node {
 	all := Get(node, "metadata", "annotations")
 	switch kept := Without(all, drop); {

@@ -93,10 +93,10 @@ func untouchedServer(t *testing.T) string {
 	return server.URL
 }
 
-// textOf returns the objects of one file as YAML.
-func textOf(t *testing.T, files map[string]manifest.File, name string) string {
+// textOf returns the output of templates/a.yaml.
+func textOf(t *testing.T, output helm.Output) string {
 	t.Helper()
-	text, err := manifest.EncodeAll(files[name].Objects)
+	text, err := manifest.EncodeAll(output.Files["templates/a.yaml"].Objects)
 	if err != nil {
 		t.Fatal(err)
 	}

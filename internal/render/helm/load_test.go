@@ -47,7 +47,7 @@ func TestEmbeddedFilesKeepTheirBytes(t *testing.T) {
 	repository["p/blob"] = []byte("\xff\xfe\x00")
 	repository["p/crds/diagram.png"] = []byte("\x89PNG\r\n\x1a\n\x00")
 	output := mustRender(t, repository, helm.Release{})
-	if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "a: '//4A'") {
+	if text := textOf(t, output); !strings.Contains(text, "a: '//4A'") {
 		t.Error(text)
 	}
 }

@@ -36,7 +36,7 @@ func TestRepeatableOutputIsAccepted(t *testing.T) {
 		`{{ keys (dict "c" 1 "a" 2 "b" 3 "d" 4) }}`:         "[a b c d]",
 	} {
 		output := mustRender(t, parseFiles(chartWith(template)), helm.Release{})
-		if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "a: '"+want+"'") {
+		if text := textOf(t, output); !strings.Contains(text, "a: '"+want+"'") {
 			t.Errorf("%s gives\n%s", template, text)
 		}
 	}

@@ -17,7 +17,7 @@ func TestLaterLayersOfValuesWin(t *testing.T) {
 		"-- p/values.yaml --\nv: {a: chart, b: chart, c: chart, d: chart}")
 	layers := []values{{"v": values{"b": "first", "c": "first"}}, {"v": values{"c": "second", "d": nil}}}
 	output := mustRender(t, repository, helm.Release{Values: layers})
-	if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "site default map[a:chart b:first c:second]") {
+	if text := textOf(t, output); !strings.Contains(text, "site default map[a:chart b:first c:second]") {
 		t.Error(text)
 	}
 }
@@ -48,7 +48,7 @@ func TestTemplateMayListTheLinesOfACRLFFile(t *testing.T) {
 	repository["p/templates/a.yaml"] = []byte("apiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: a}\r\ndata:\r\n" +
 		"{{- range .Files.Lines \"hosts.txt\" }}\r\n  {{ trim . }}: {{ . }}\r\n{{- end }}\r\n  end: x\r\n")
 	output := mustRender(t, repository, helm.Release{})
-	if text := textOf(t, output.Files, "templates/a.yaml"); !strings.Contains(text, "  one: one\n") || strings.Contains(text, "\r") {
+	if text := textOf(t, output); !strings.Contains(text, "  one: one\n") || strings.Contains(text, "\r") {
 		t.Errorf("%q", text)
 	}
 }

@@ -86,7 +86,7 @@ var (
 	unsafeName  = regexp.MustCompile(`[^\w.-]`)
 )
 
-// fileName is the origin's, less any "../". A generated object's leaves out the
+// fileName is the origin's, without any "../". A generated object's leaves out the
 // hash, so that a change to it shows as a change to one file.
 func fileName(res *resource.Resource, origin *resource.Origin) string {
 	if name := parentSteps.ReplaceAllString(origin.Path, ""); tree.CheckPath(name) == nil {
