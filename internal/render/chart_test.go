@@ -117,7 +117,7 @@ func TestChartFilesFollowItsTemplates(t *testing.T) {
 	}
 }
 
-func TestSitesOfAChartDoNotMeet(t *testing.T) {
+func TestSitesOfAChartDoNotAffectEachOther(t *testing.T) {
 	repository := chartRepository(t)
 	shared := must(loadFrom(repository, "charts/web"))(t)
 	var group sync.WaitGroup

@@ -50,7 +50,7 @@ type Helm struct {
 	APIVersions []string `json:"apiVersions,omitempty"`
 	// Values are layers over the chart's own, lowest first, as with `helm -f`.
 	Values []map[string]any `json:"values,omitempty"`
-	// AllowRandom admits output that depends on chance or on the clock.
+	// AllowRandom permits output that is random or depends on the clock.
 	AllowRandom bool `json:"allowRandom,omitempty"`
 }
 

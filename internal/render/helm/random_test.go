@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
-func TestRandomOutputNeedsConsent(t *testing.T) {
+func TestRandomOutputNeedsAllowRandom(t *testing.T) {
 	for _, call := range []string{
 		`randAlphaNum 1`, `randNumeric 1`, `randAlpha 8 | lower`, `randAscii 4 | b64enc`, `randBytes 16`, `randInt 0 2`,
 		`mod (randInt 0 101) 2`,
