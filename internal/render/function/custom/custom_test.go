@@ -56,7 +56,7 @@ func TestFunctionOnTheUpstreamSDK(t *testing.T) {
 		goEnv  []string
 		limits string
 	}{
-		"program": {nil, "timeout: 3s"},
+		"program": {nil, "timeout: 10s"},
 		"wasm":    {[]string{"GOOS=wasip1", "GOARCH=wasm"}, "timeout: 10s, maxMemory: 128Mi"},
 	} {
 		t.Run(kind, func(t *testing.T) {
@@ -76,7 +76,6 @@ func TestFunctionOnTheUpstreamSDK(t *testing.T) {
 				"crash":       "exit status 3: out of luck",
 				"say nothing": "not a ResourceList",
 				"refuse":      "app.yaml: Deployment.apps edge/app: spec.replicas: too few replicas",
-				"hang":        "longer than its timeout",
 				"babble":      "more than its maxOutput",
 			}
 			if kind == "wasm" {
@@ -86,6 +85,11 @@ func TestFunctionOnTheUpstreamSDK(t *testing.T) {
 				if _, err := run(t, functions, "example.com/mine:v1", do); err == nil || !strings.Contains(err.Error(), want) {
 					t.Errorf("%s: got %v, want %q", do, err, want)
 				}
+			}
+			functions.DivideTimeouts(20)
+			_, err = run(t, functions, "example.com/mine:v1", "hang")
+			if err == nil || !strings.Contains(err.Error(), "longer than its timeout of 500ms") {
+				t.Errorf("hang: got %v", err)
 			}
 		})
 	}
