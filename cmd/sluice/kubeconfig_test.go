@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -38,7 +39,7 @@ users:
     auth-provider: {name: oidc, config: {client-id: sluice, idp-issuer-url: %q, id-token: %q, refresh-token: r}}
 `
 
-func TestOIDCKubeconfigLogsInAndWritesNoFile(t *testing.T) {
+func TestOIDCKubeconfigLogsInAndKeepsItsToken(t *testing.T) {
 	valid := idToken(time.Now().Add(time.Hour))
 	expired := idToken(time.Now().Add(-time.Hour))
 	for name, c := range map[string]struct {
@@ -83,7 +84,8 @@ func TestOIDCKubeconfigLogsInAndWritesNoFile(t *testing.T) {
 			if files, err := os.ReadDir(home); err != nil || len(files) != 1 {
 				t.Errorf("the home folder holds %v: %v", files, err)
 			}
-			if after, err := os.ReadFile(kubeconfig); err != nil || string(after) != content {
+			after, err := os.ReadFile(kubeconfig)
+			if refreshed := c.token != valid; err != nil || !strings.Contains(string(after), valid) || (string(after) != content) != refreshed {
 				t.Errorf("the kubeconfig has become %q: %v", after, err)
 			}
 		})

@@ -44,7 +44,7 @@ func newCheckCommand() *cobra.Command {
 	var output outputFlag
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Tell whether the installation is sound, and what to mend",
+		Short: "Tell whether the installation is sound, and what to fix",
 		Long: `Check the API server's version, that the CRDs, the admission policy and the roles
 are those of this binary, that a manager answers, and the namespace's Repositories.
 

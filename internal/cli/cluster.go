@@ -109,7 +109,9 @@ func (c *Cluster) Config() (*rest.Config, error) {
 		const advice = "`kubectl config get-contexts` shows what it offers: choose with --kubeconfig and --context"
 		return nil, fmt.Errorf("read the kubeconfig: %w\n%s", err, advice)
 	}
-	cfg.AuthConfigPersister = discardTokens{}
+	if cfg.AuthConfigPersister != nil {
+		cfg.AuthConfigPersister = saveIfWritable{cfg.AuthConfigPersister}
+	}
 
 	// client-go ignores these three flags when it uses a pod's service account.
 	cfg.Timeout = timeout
@@ -123,11 +125,16 @@ func (c *Cluster) Config() (*rest.Config, error) {
 	return cfg, nil
 }
 
-// discardTokens keeps an auth-provider from writing refreshed tokens to the
-// kubeconfig, which may be read-only. The provider still holds them in memory.
-type discardTokens struct{}
+// saveIfWritable saves refreshed tokens as kubectl does, since an issuer may accept each
+// refresh token only once. A read-only kubeconfig leaves them in memory.
+type saveIfWritable struct {
+	kubeconfig rest.AuthProviderConfigPersister
+}
 
-func (discardTokens) Persist(map[string]string) error { return nil }
+func (s saveIfWritable) Persist(tokens map[string]string) error {
+	_ = s.kubeconfig.Persist(tokens)
+	return nil
+}
 
 // connect returns a client and the namespace to work in, which is "" for all.
 func (c *Cluster) connect() (client.WithWatch, string, error) {

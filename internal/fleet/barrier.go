@@ -1,6 +1,10 @@
 package fleet
 
-import "time"
+import (
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
 
 const (
 	// Busy is how long sites must keep changing before a plan leaves the latest out.
@@ -37,11 +41,13 @@ func (b *Barrier) Passes(sites []Site, shared uint64, now time.Time) bool {
 			continue
 		}
 		var has answer
-		if h := site.Last; h != nil {
+		// A Hydration that has only been created, or waits for a Repository, has answered nothing.
+		if h := site.Last; h != nil && h.Status.ObservedGeneration > 0 && h.Status.Phase != v1alpha1.PhaseDrafting {
 			has = answer{h.Status.ObservedGeneration, h.Status.Inputs.Objects}
 		}
 		had, waited := b.pending[site.Target]
-		pending[site.Target], overdue = has, overdue || waited && had == has
+		overdue = overdue || waited && (has == had || has == answer{})
+		pending[site.Target] = has
 	}
 	// Some sites may have answered a change that they share with those still pending.
 	torn := shared != b.shared

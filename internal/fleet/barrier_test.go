@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
 // pendingSites returns a fleet of 300 in which n sites, from the given one on, have yet to answer.
@@ -40,6 +42,25 @@ func TestOnlyATrickleLeavesPendingSitesOutOfAPlan(t *testing.T) {
 		}
 		if got := b.Passes(pendingSites(c.from, c.n), c.shared, now.Add(c.after)); got != c.want {
 			t.Errorf("%s: it has a plan: %v", name, got)
+		}
+	}
+}
+
+func TestSlowFirstAnswerIsNoTrickle(t *testing.T) {
+	var b Barrier
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, last := range []*v1alpha1.Hydration{
+		nil,
+		{Status: v1alpha1.HydrationStatus{Summary: v1alpha1.Summary{ObservedGeneration: -1}}},
+		{Status: v1alpha1.HydrationStatus{Summary: v1alpha1.Summary{ObservedGeneration: 1}, Phase: v1alpha1.PhaseDrafting}},
+	} {
+		for range 5 {
+			sites := pendingSites(0, 1)
+			sites[0].Last = last
+			if b.Passes(sites, 0, now) {
+				t.Fatalf("there is a plan without %+v", last)
+			}
+			now = now.Add(time.Second)
 		}
 	}
 }

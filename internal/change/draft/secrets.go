@@ -78,9 +78,7 @@ var secretKind = regexp.MustCompile(`(?m)^kind: *["']?Secret["']?\s*$`)
 // secretsInFile reads a file of any name, since a whole package keeps its backups
 // too. Markdown is left out for its examples.
 func secretsInFile(name string, data []byte, inChart bool) (names []string) {
-	if decoded, err := manifest.DecodeText(name, data); err == nil {
-		data = decoded
-	}
+	data = manifest.ToUTF8(data)
 	if !bytes.Contains(data, []byte("Secret")) || strings.EqualFold(path.Ext(name), ".md") {
 		return nil
 	}

@@ -135,7 +135,7 @@ func (o Other) awaited(names []string) string {
 		return fmt.Sprintf("gives up %s, and waits until Hydration %s has said whether it takes that: see its status, or suspend it",
 			list(names), o.Hydration)
 	case o.Draft == nil:
-		return fmt.Sprintf("hands %s to %q, and waits until Hydration %s is no longer held by a duplicate object: mend that, or suspend it",
+		return fmt.Sprintf("hands %s to %q, and waits until Hydration %s is no longer held by a duplicate object: fix that, or suspend it",
 			list(names), o.Path, o.Hydration)
 	}
 	return fmt.Sprintf("hands %s to %q, and is only published together with the draft of Hydration %s: "+

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -163,14 +161,15 @@ func (r *fileReader) readFile(name string) error {
 }
 
 func (r *fileReader) decode(name string, from io.Reader) error {
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(from, maxFileBytes+1), unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(io.LimitReader(from, maxFileBytes+1))
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	} else if len(data) > maxFileBytes {
 		return fmt.Errorf("%s is larger than %d MiB", name, maxFileBytes>>20)
 	}
-	// YAML also ends a line at a lone CR, and the decoder would miss the documents after one.
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if data, err = manifest.DecodeText(name, data); err != nil {
+		return err
+	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), len(data))
 	for n := 1; ; n++ {
 		var raw json.RawMessage

@@ -140,7 +140,7 @@ func (r *pass) describe(w *wait) string {
 		return r.describeKnown(w)
 	}
 	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) +
-		" to be drafted: mend what fails, or suspend the Hydration to go on without it"
+		" to be drafted: fix what fails, or suspend the Hydration to go on without it"
 	return strings.TrimPrefix(r.describeKnown(w)+"; "+unknown, "; ")
 }
 

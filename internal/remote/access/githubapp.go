@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/golang-jwt/jwt/v4"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -53,10 +54,6 @@ func NewGitHubApp(transport http.RoundTripper, secret map[string][]byte) (*GitHu
 	case value(secret, "password") != "" || value(secret, "bearerToken") != "":
 		return nil, errors.New("a GitHub App takes no password or bearerToken")
 	}
-	appID, err := strconv.ParseInt(id, 10, 64)
-	if err != nil || appID < 0 {
-		return nil, errors.New("githubAppID must be a number")
-	}
 	installationID, err := strconv.ParseInt(installation, 10, 64)
 	if err != nil || installationID < 0 {
 		return nil, errors.New("githubAppInstallationID must be a number")
@@ -71,9 +68,26 @@ func NewGitHubApp(transport http.RoundTripper, secret map[string][]byte) (*GitHu
 		return nil, errors.New("githubAppBaseURL must start with https:// or http://, and name a host")
 	}
 	client := &http.Client{Transport: transport, CheckRedirect: SameHost}
-	api := ghinstallation.NewAppsTransportFromPrivateKey(tokenTransport{client}, appID, key)
+	api, err := ghinstallation.NewAppsTransportWithOptions(tokenTransport{client}, 0, ghinstallation.WithSigner(appSigner{id, key}))
+	if err != nil {
+		return nil, err
+	}
 	api.BaseURL = baseURL.String()
 	return &GitHubApp{api: api, installation: installationID}, nil
+}
+
+// appSigner names the app in each JWT. GitHub takes its client ID as well as its number,
+// and the library has room only for a number.
+type appSigner struct {
+	id  string
+	key *rsa.PrivateKey
+}
+
+func (s appSigner) Sign(claims jwt.Claims) (string, error) {
+	if registered, ok := claims.(*jwt.RegisteredClaims); ok {
+		registered.Issuer = s.id
+	}
+	return jwt.NewWithClaims(jwt.SigningMethodRS256, claims).SignedString(s.key)
 }
 
 // Login returns a current token, as the username and password of a Secret.
@@ -115,10 +129,10 @@ func (a *GitHubApp) renew(ctx context.Context) error {
 type tokenTransport struct{ client *http.Client }
 
 func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	jwt := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+	bearer := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
 	resp, err := Do(t.client, req)
 	if err != nil {
-		return nil, Redact(err, map[string][]byte{"bearerToken": []byte(jwt)})
+		return nil, Redact(err, map[string][]byte{"bearerToken": []byte(bearer)})
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxTokenResponseBytes))

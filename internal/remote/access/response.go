@@ -83,7 +83,7 @@ func Do(client *http.Client, req *http.Request) (*http.Response, error) {
 	return nil, output.Explain(&StatusError{resp.StatusCode})
 }
 
-// ErrDenied marks a failure that other credentials, or other known hosts, could mend.
+// ErrDenied marks a failure that other credentials, or other known hosts, could fix.
 var ErrDenied = errors.New("access is denied")
 
 // Denied reports whether a server or proxy refused the credentials, or wants some.

@@ -224,7 +224,7 @@ func (g *githubMock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		json.Unmarshal(must(base64.RawURLEncoding.DecodeString(parts[1])), &claims),
 		rsa.VerifyPKCS1v15(&g.key.PublicKey, crypto.SHA256, digest[:], must(base64.RawURLEncoding.DecodeString(parts[2]))),
 	)
-	if err != nil || claims.Iss != "7" || claims.Iat > now || claims.Exp <= now || claims.Exp > now+600 ||
+	if err != nil || claims.Iss != "7" && claims.Iss != "Iv1.seven" || claims.Iat > now || claims.Exp <= now || claims.Exp > now+600 ||
 		r.Method != http.MethodPost || r.URL.Path != "/api/v3/app/installations/42/access_tokens" {
 		http.Error(w, "bad "+jwt, http.StatusUnauthorized)
 		return
@@ -279,7 +279,7 @@ func TestGitHubApp(t *testing.T) {
 	}
 	expect(t, "no key", use(t, repo.URL, app("githubAppPrivateKey", "")), "need each other")
 	expect(t, "bad key", use(t, repo.URL, app("githubAppPrivateKey", keys.TLS(t).Key)), "RSA key")
-	expect(t, "bad app", use(t, repo.URL, app("githubAppID", "seven")), "githubAppID must be a number")
+	expect(t, "client ID", use(t, repo.URL, app("githubAppID", "Iv1.seven")), "")
 	for _, body := range []string{"null", "{}", "<html>"} {
 		odd := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
 		expect(t, body, use(t, repo.URL, app("githubAppBaseURL", odd.URL)), "the answer holds none")
