@@ -46,9 +46,10 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 	}
 	b.process.Stop()
 	encoded, err := json.Marshal(b.sample.published)
-	if r.object = len(encoded); err != nil {
+	if err != nil {
 		return err
 	}
+	r.object = len(encoded)
 	before, errBefore := b.CPU(ctx)
 	r.floor, err = floor(ctx, stack.Cluster, b.sample, r.sites)
 	after, errAfter := b.CPU(ctx)
@@ -83,8 +84,12 @@ func (b *bench) addRepository(ctx context.Context, name string) error {
 		return err
 	}
 	b.remotes = append(b.remotes, remote)
-	return b.Apply(ctx, testbed.Namespace, fmt.Appendf(nil,
-		"apiVersion: sluice.dev/v1alpha1\nkind: Repository\nmetadata: {name: %s}\nspec: {git: {url: %q}, deployment: true}\n", name, remote.URL))
+	return b.Apply(ctx, testbed.Namespace, fmt.Appendf(nil, `
+apiVersion: sluice.dev/v1alpha1
+kind: Repository
+metadata: {name: %s}
+spec: {git: {url: %q}, deployment: true}
+`, name, remote.URL))
 }
 
 func (b *bench) countPush(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -136,8 +141,15 @@ func (b *bench) observe(ctx context.Context, p phase) (result, error) {
 	if b.process == process {
 		usageAfter.CPU -= usage.CPU
 	}
-	r := result{phase: p, timing: timing, pushes: b.pushes.Load(), pushed: b.pushed.Load(), writes: writesAfter.Since(writes), usage: usageAfter}
-	r.apiCPU = apiAfter - api
+	r := result{
+		phase:  p,
+		timing: timing,
+		pushes: b.pushes.Load(),
+		pushed: b.pushed.Load(),
+		writes: writesAfter.Since(writes),
+		usage:  usageAfter,
+		apiCPU: apiAfter - api,
+	}
 	if info, err := os.Stat(b.Store()); err == nil {
 		r.store = info.Size()
 	}

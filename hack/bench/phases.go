@@ -61,7 +61,10 @@ func (b *bench) phases() []phase {
 	for range b.upgrades {
 		phases = append(phases, phase{name: upgrade, run: b.rollout, targets: rollout})
 	}
-	phases = append(phases, phase{name: "one site", run: b.changeOneSite, targets: one}, phase{name: "restart", run: b.restart, targets: restart})
+	phases = append(phases,
+		phase{name: "one site", run: b.changeOneSite, targets: one},
+		phase{name: "restart", run: b.restart, targets: restart},
+	)
 	if b.shape != "upf" {
 		return phases
 	}
@@ -113,7 +116,7 @@ func (b *bench) rollout(ctx context.Context) (t timing, err error) {
 	}
 	t.wall, t.approvalToGit = time.Since(started)-t.diff, b.lastPush.Load().Sub(approved)
 	b.sample.published, err = b.firstHydration(ctx)
-	// Ready is not taken on trust, but reading Git back is off the clock.
+	// Check Git as well as Ready, outside the measured time.
 	return t, errors.Join(err, b.checkPublished(tag))
 }
 
@@ -177,7 +180,7 @@ func (b *bench) restart(ctx context.Context) (t timing, err error) {
 	if err != nil {
 		return t, err
 	}
-	// The draft of the previous phase must still be on offer.
+	// The draft of the previous phase must still await approval.
 	return timing{wall: idle.Sub(started)}, b.AwaitPlan(ctx, "upf", 1)
 }
 
@@ -206,7 +209,13 @@ func (b *bench) smallSet(ctx context.Context) (timing, error) {
 		}
 		return err
 	})
+	if err != nil {
+		return timing{}, err
+	}
 	started := time.Now()
-	err = errors.Join(err, b.Apply(ctx, testbed.Namespace, b.fleet.set("small", revision, testbed.Site("", 0).Name)), b.AwaitPlan(ctx, "small", 1))
+	if err := b.Apply(ctx, testbed.Namespace, b.fleet.set("small", revision, testbed.Site("", 0).Name)); err != nil {
+		return timing{}, err
+	}
+	err = b.AwaitPlan(ctx, "small", 1)
 	return timing{wall: time.Since(started)}, err
 }

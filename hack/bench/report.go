@@ -46,7 +46,7 @@ type result struct {
 
 type report struct {
 	sites int
-	// floorCPU is the API server's.
+	// floorCPU is the CPU time that the API server used for the floor.
 	floor, floorCPU time.Duration
 	// object is the size of a published Hydration, in bytes.
 	object  int
@@ -59,9 +59,12 @@ func (r *report) floors(d time.Duration) float64 {
 
 func (r *report) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s. The floor is %.2f s, or %.2f ms a write, with %.1f s of the API server's CPU. A Hydration has %d bytes.\n\n",
-		r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, r.floor.Seconds(), r.floor.Seconds()*1000/float64(3*r.sites), r.floorCPU.Seconds(), r.object)
-	fmt.Fprintln(w, "PHASE\tWALL\tFLOORS\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\tSITE WRITES\tOTHER WRITES\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
+	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s. ", r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Fprintf(w, "The floor is %.2f s, or %.2f ms a write, with %.1f s of the API server's CPU. ",
+		r.floor.Seconds(), r.floor.Seconds()*1000/float64(3*r.sites), r.floorCPU.Seconds())
+	fmt.Fprintf(w, "A Hydration has %d bytes.\n\n", r.object)
+	fmt.Fprintln(w, "PHASE\tWALL\tFLOORS\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
+		"SITE WRITES\tOTHER WRITES\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
 	for _, p := range r.results {
 		diff, toGit := "-", "-"
 		if p.approvalToGit > 0 {
@@ -119,7 +122,8 @@ func (r *report) checkLevel() error {
 	} {
 		var earlier, last float64
 		for i := len(upgrades) - span; i < len(upgrades); i++ {
-			earlier, last = earlier+of(upgrades[i-span]), last+of(upgrades[i])
+			earlier += of(upgrades[i-span])
+			last += of(upgrades[i])
 		}
 		if last > maxDrift*earlier {
 			missed = append(missed, fmt.Errorf("%s has not levelled off: it grew %.2f times in ten upgrades", what, last/earlier))
@@ -137,7 +141,8 @@ func (r *report) compare(out io.Writer, smaller *report) error {
 			continue
 		}
 		was := smaller.results[i]
-		wall, memory := p.wall.Seconds()/was.wall.Seconds(), float64(p.usage.PeakMemory)/float64(was.usage.PeakMemory)
+		wall := p.wall.Seconds() / was.wall.Seconds()
+		memory := float64(p.usage.PeakMemory) / float64(was.usage.PeakMemory)
 		fmt.Fprintf(out, "%s: %.1f times the time and %.1f times the memory of %d sites\n", p.name, wall, memory, smaller.sites)
 		if max(wall, memory) > most {
 			missed = append(missed, fmt.Errorf("%s grew more than %.3g times", p.name, most))

@@ -23,10 +23,11 @@ type shape struct {
 const (
 	injected = `injectors: [{nameExpr: target.name}]`
 	valued   = `helm: {releaseNameExpr: target.name, valuesExpr: '{"podLabels": {"size": target.data.size}}'}`
-	labelled = `pipeline: {mutators: [{image: set-labels, configMapExprs: [{key: site, valueExpr: target.name}, {key: size, valueExpr: target.data.size}]}]}`
+	labelled = `pipeline: {mutators: [{image: set-labels, configMapExprs: [` +
+		`{key: site, valueExpr: target.name}, {key: size, valueExpr: target.data.size}]}]}`
 )
 
-// shapeOf takes a name that it does not know for a folder of manifests.
+// shapeOf returns the shape of that name. Any other name is a folder of manifests.
 func shapeOf(ctx context.Context, name string) (shape, error) {
 	switch name {
 	case "upf", "repositories":
@@ -42,7 +43,8 @@ func shapeOf(ctx context.Context, name string) (shape, error) {
 	return shape{template: labelled, files: func(tag string) (map[string][]byte, error) {
 		files, err := testbed.ReadPackage(name, "upf")
 		if err == nil {
-			files["upf/release.yaml"] = fmt.Appendf(nil, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: release}\ndata: {image: '%s:%s'}\n", testbed.UPFImage, tag)
+			const release = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: release}\ndata: {image: '%s:%s'}\n"
+			files["upf/release.yaml"] = fmt.Appendf(nil, release, testbed.UPFImage, tag)
 		}
 		return files, err
 	}}, nil
@@ -50,7 +52,7 @@ func shapeOf(ctx context.Context, name string) (shape, error) {
 
 const crdBytes = 5e6
 
-// withCRDs adds crdBytes of copies of one of Sluice's own.
+// withCRDs adds crdBytes of copies of one of Sluice's CRDs.
 func withCRDs(tag string) (map[string][]byte, error) {
 	files, err := testbed.UPF(tag)
 	if err != nil {

@@ -51,7 +51,8 @@ func claim(bin string) (io.Closer, error) {
 	}
 	switch err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
 	case errors.Is(err, syscall.EWOULDBLOCK):
-		return nil, errors.Join(fmt.Errorf("`make dev` is already running in this checkout: use its %s, or stop it first", filepath.Join(bin, devKubeconfig)), lock.Close())
+		err = fmt.Errorf("`make dev` is already running in this checkout: use its %s, or stop it first", filepath.Join(bin, devKubeconfig))
+		return nil, errors.Join(err, lock.Close())
 	case err != nil:
 		return nil, errors.Join(fmt.Errorf("lock %s: %w", lock.Name(), err), lock.Close())
 	}

@@ -14,8 +14,8 @@ import (
 
 const (
 	sites = 200
-	// patience bounds the whole tour, which takes seconds when all is well.
-	patience = 5 * time.Minute
+	// tourTimeout bounds the whole tour, which takes seconds when all is well.
+	tourTimeout = 5 * time.Minute
 )
 
 func main() {
@@ -48,7 +48,7 @@ func run(dev bool) error {
 	t := &tour{kubectlPath: kubectl, started: time.Now()}
 	t.say("Starting etcd, kube-apiserver and a Git server on loopback")
 	err = testbed.RunStack(ctx, func(ctx context.Context, stack *testbed.Stack) error {
-		bounded, cancel := context.WithTimeout(ctx, patience)
+		bounded, cancel := context.WithTimeout(ctx, tourTimeout)
 		defer cancel()
 		if err := t.setUp(bounded, stack); err != nil {
 			return err

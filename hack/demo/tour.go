@@ -14,7 +14,7 @@ import (
 // shownSite is the site whose folder the tour opens.
 const shownSite = 7
 
-// tour tells the story. All that it shows is read from the running parts.
+// tour runs the demo. All that it shows is read from the running parts.
 type tour struct {
 	fleet       *testbed.Fleet
 	manager     *testbed.Process

@@ -35,7 +35,8 @@ func (r release) writeImage(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
+		descriptor := v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: descriptor})
 	}
 	if index == v1.ImageIndex(empty.Index) {
 		return fmt.Errorf("an image is for Linux, which is not among %v", r.platforms)
@@ -74,10 +75,11 @@ func (r release) image(arch string, binary []byte) (v1.Image, error) {
 		return nil, err
 	}
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
-	base, err = mutate.ConfigFile(base, &v1.ConfigFile{OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{
+	config := v1.Config{
 		Entrypoint: []string{"/sluice"}, User: "65532:65532",
 		Labels: map[string]string{"org.opencontainers.image.version": r.version, "org.opencontainers.image.licenses": "Apache-2.0"},
-	}})
+	}
+	base, err = mutate.ConfigFile(base, &v1.ConfigFile{OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
 	if err != nil {
 		return nil, err
 	}

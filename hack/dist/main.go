@@ -62,8 +62,10 @@ func (r release) build(ctx context.Context, platform string) ([]byte, error) {
 	defer os.RemoveAll(dir)
 	system, arch, _ := strings.Cut(platform, "/")
 	file := filepath.Join(dir, "sluice")
-	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags", "-s -w -X " + stamp + "=" + r.version, "-o", file}, r.flags, []string{"./cmd/sluice"})...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+	build := []string{"build", "-ldflags", "-s -w -X " + stamp + "=" + r.version, "-o", file}
+	cmd := exec.CommandContext(ctx, "go", slices.Concat(build, r.flags, []string{"./cmd/sluice"})...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("build for %s: %w", platform, err)
 	}

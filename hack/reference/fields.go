@@ -21,7 +21,10 @@ type section struct {
 
 // fields writes a table for each type below root that has none yet.
 func (p *page) fields(root *schema) {
-	top := &schema{Required: root.Required, Properties: map[string]schema{"spec": root.Properties["spec"], "status": root.Properties["status"]}}
+	top := &schema{
+		Required:   root.Required,
+		Properties: map[string]schema{"spec": root.Properties["spec"], "status": root.Properties["status"]},
+	}
 	if rules := rules(root); len(rules) > 0 {
 		p.printf("\nRules: %s.\n", strings.Join(rules, "; "))
 	}

@@ -59,7 +59,8 @@ func generate(root string) (map[string]string, error) {
 		version := crd.Spec.Versions[0]
 		schema := version.Schema.OpenAPIV3Schema
 		p := &page{file: strings.ToLower(kind.name) + ".md", shown: shown}
-		p.printf("<!-- Written by `make generate`, from api/v1alpha1. -->\n\n# %s reference\n\n%s\n\n", kind.name, oneLine(schema.Description))
+		p.printf("<!-- Written by `make generate`, from api/v1alpha1. -->\n\n")
+		p.printf("# %s reference\n\n%s\n\n", kind.name, oneLine(schema.Description))
 		p.printf("Its `apiVersion` is `%s/%s`. [The guide](../concepts/%s) has examples. The [reasons](#reasons) are at the end.\n",
 			crd.Spec.Group, version.Name, p.file)
 		p.printf("A type that several fields share is shown once, under the first one's name.\n")

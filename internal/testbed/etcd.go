@@ -2,9 +2,9 @@ package testbed
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -25,7 +25,8 @@ func (c *Cluster) Plant(ctx context.Context, o *unstructured.Unstructured) error
 	}
 	key := path.Join("/registry", mapping.Resource.Group, mapping.Resource.Resource, o.GetNamespace(), o.GetName())
 	body, _ := json.Marshal(map[string][]byte{"key": []byte(key), "value": value}) // Bytes always encode.
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.env.ControlPlane.Etcd.URL.JoinPath("v3/kv/put").String(), bytes.NewReader(body))
+	url := c.env.ControlPlane.Etcd.URL.JoinPath("v3/kv/put")
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -36,5 +37,5 @@ func (c *Cluster) Plant(ctx context.Context, o *unstructured.Unstructured) error
 	if resp.StatusCode != http.StatusOK {
 		err = fmt.Errorf("put %s: etcd answers %s", key, resp.Status)
 	}
-	return cmp.Or(err, resp.Body.Close())
+	return errors.Join(err, resp.Body.Close())
 }

@@ -95,7 +95,10 @@ func (s *Stack) StartGitea(ctx context.Context, program string, ca, cert, key []
 	place := []string{"--config", config, "--work-path", dir}
 	for _, args := range [][]string{
 		{"migrate"},
-		{"admin", "user", "create", "--username", GiteaUser, "--password", password, "--email", "owner@example.com", "--must-change-password=false"},
+		{
+			"admin", "user", "create", "--username", GiteaUser, "--password", password,
+			"--email", "owner@example.com", "--must-change-password=false",
+		},
 	} {
 		if _, err := Run(ctx, os.DevNull, program, append(args, place...)...); err != nil {
 			return nil, err

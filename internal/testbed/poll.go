@@ -9,7 +9,7 @@ import (
 const pollInterval = 50 * time.Millisecond
 
 // Poll calls check until it returns nil. When ctx ends first, the error says
-// what was awaited and what check last complained of.
+// what was awaited and check's last error.
 func Poll(ctx context.Context, what string, check func() error) error {
 	var last error
 	for {
@@ -25,7 +25,7 @@ func Poll(ctx context.Context, what string, check func() error) error {
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w: %w", what, context.Cause(ctx), last)
-		// A slow check must leave the cores to what it waits for.
+		// Back off after a slow check, so that polling does not starve the program under test.
 		case <-time.After(max(pollInterval, time.Since(started))):
 		}
 	}

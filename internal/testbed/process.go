@@ -21,13 +21,13 @@ type Process struct {
 	// Log is the path of that file.
 	Log string
 
-	cmd    *exec.Cmd
-	stop   context.CancelFunc
-	asked  atomic.Bool
-	exited chan struct{}
+	cmd      *exec.Cmd
+	stop     context.CancelFunc
+	stopping atomic.Bool
+	exited   chan struct{}
 }
 
-// startProcess starts a program. If it ends unasked, crashed is told why.
+// startProcess starts a program. If it exits unexpectedly, crashed is called with the cause.
 func startProcess(log string, env []string, crashed func(error), path string, args ...string) (*Process, error) {
 	out, err := os.Create(log)
 	if err != nil {
@@ -37,10 +37,11 @@ func startProcess(log string, env []string, crashed func(error), path string, ar
 
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), out, out
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdout, cmd.Stderr = out, out
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout
-	// In a group of its own it misses Ctrl-C, and is stopped in its turn.
+	// In its own process group it does not get Ctrl-C, so the stack can stop its parts in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		stop()
@@ -50,23 +51,23 @@ func startProcess(log string, env []string, crashed func(error), path string, ar
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // ProcessState says how it ended.
-		if !p.asked.Load() {
-			crashed(fmt.Errorf("%s ended unasked (%s)", filepath.Base(path), cmd.ProcessState))
+		if !p.stopping.Load() {
+			crashed(fmt.Errorf("%s exited unexpectedly (%s)", filepath.Base(path), cmd.ProcessState))
 		}
 	}()
 	return p, nil
 }
 
-// Stop sends SIGTERM and waits. A process that lingers is killed.
+// Stop sends SIGTERM and waits. After stopTimeout the process is killed.
 func (p *Process) Stop() {
-	p.asked.Store(true)
+	p.stopping.Store(true)
 	p.stop()
 	<-p.exited
 }
 
 // Kill ends the process as a crash would, and waits.
 func (p *Process) Kill() error {
-	p.asked.Store(true)
+	p.stopping.Store(true)
 	if err := p.cmd.Process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return err
 	}
@@ -77,7 +78,7 @@ func (p *Process) Kill() error {
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// ExitCode returns that of a process which Stop has ended, or -1 if it was killed.
+// ExitCode returns the exit code after Stop, or -1 if the process was killed.
 func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
 
 // Pause freezes the process.
@@ -85,7 +86,7 @@ func (p *Process) Pause() error { return p.cmd.Process.Signal(syscall.SIGSTOP) }
 
 // ResumeToEnd lets a paused process go on, and waits until it ends by itself.
 func (p *Process) ResumeToEnd(ctx context.Context) error {
-	p.asked.Store(true)
+	p.stopping.Store(true)
 	if err := p.cmd.Process.Signal(syscall.SIGCONT); err != nil {
 		return err
 	}

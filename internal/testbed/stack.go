@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,10 +64,14 @@ func RunStack(ctx context.Context, f func(context.Context, *Stack) error) (err e
 	if err := s.start(running); err != nil {
 		return err
 	}
-	if err = f(running, s); ctx.Err() != nil {
+	err = f(running, s)
+	if ctx.Err() != nil {
 		return err
 	}
-	if err = cmp.Or(err, context.Cause(running)); err != nil {
+	if crash := context.Cause(running); !errors.Is(err, crash) {
+		err = errors.Join(err, crash)
+	}
+	if err != nil {
 		return fmt.Errorf("%w\n%s", err, s.Logs())
 	}
 	return nil
@@ -87,7 +90,12 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if s.Cluster, err = StartCluster(); err != nil {
 		return err
 	}
-	if err := errors.Join(s.ApplyFile(ctx, "config/rbac/role.yaml"), s.ApplyFile(ctx, "config/rbac/leader_role.yaml"), s.GrantLease(ctx, "manager")); err != nil {
+	for _, file := range []string{"config/rbac/role.yaml", "config/rbac/leader_role.yaml"} {
+		if err := s.ApplyFile(ctx, file); err != nil {
+			return err
+		}
+	}
+	if err := s.GrantLease(ctx, "manager"); err != nil {
 		return err
 	}
 	if s.AdminKubeconfig, err = s.writeKubeconfig("admin", s.Config); err != nil {

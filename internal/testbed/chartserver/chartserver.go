@@ -69,7 +69,9 @@ func Start(tb testing.TB, config *tls.Config) *Server {
 			s.serve(w, r)
 		}
 	}))
-	if server.TLS, server.Config.ErrorLog = config, quiet; config == nil {
+	server.TLS = config
+	server.Config.ErrorLog = quiet
+	if config == nil {
 		server.Start()
 	} else {
 		server.StartTLS()
@@ -132,6 +134,14 @@ func (s *Server) Downloads(archive []byte) int {
 	return s.downloads[blob.Sum(archive)]
 }
 
+const appTemplate = `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+data:
+  value: {{ .Values.value }}
+`
+
 // Publish adds or replaces a chart whose one ConfigMap, app, has a value. It
 // returns the archive.
 func (s *Server) Publish(name, version, value string) []byte {
@@ -139,7 +149,7 @@ func (s *Server) Publish(name, version, value string) []byte {
 	data, err := archive.Pack(tree.Files{
 		name + "/Chart.yaml":         fmt.Appendf(nil, "apiVersion: v2\nname: %s\nversion: %s\n", name, version),
 		name + "/values.yaml":        fmt.Appendf(nil, "value: %q\n", value),
-		name + "/templates/app.yaml": []byte("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: app\ndata:\n  value: {{ .Values.value }}\n"),
+		name + "/templates/app.yaml": []byte(appTemplate),
 	})
 	s.must(err)
 	s.Push("charts/"+name, strings.ReplaceAll(version, "+", "_"), ChartLayer, data)
@@ -152,7 +162,10 @@ func (s *Server) List(name, version string, data []byte, fields map[string]any) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	file := name + "-" + version + ".tgz"
-	entry := map[string]any{"name": name, "version": version, "description": "The chart " + name, "urls": []string{file}, "digest": blob.Short(blob.Sum(data), 64)}
+	entry := map[string]any{
+		"name": name, "version": version, "description": "The chart " + name,
+		"urls": []string{file}, "digest": blob.Short(blob.Sum(data), 64),
+	}
 	maps.Copy(entry, fields)
 	if s.entries[name] == nil {
 		s.entries[name] = map[string]map[string]any{}
@@ -167,7 +180,8 @@ func (s *Server) Push(repository, tag, mediaType string, layer []byte) {
 		req := httptest.NewRequestWithContext(s.tb.Context(), method, "/v2/"+repository+target, bytes.NewReader(body))
 		req.Header.Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
 		reply := httptest.NewRecorder()
-		if s.registry.ServeHTTP(reply, req); reply.Code != http.StatusCreated {
+		s.registry.ServeHTTP(reply, req)
+		if reply.Code != http.StatusCreated {
 			s.tb.Fatalf("%s %s: %d %s", method, target, reply.Code, reply.Body)
 		}
 	}

@@ -26,7 +26,7 @@ var isolated = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNu
 var settings = [][2]string{
 	{"http.receivepack", "true"},
 	{"receive.fsckObjects", "true"},
-	// A collection detaches itself, and would outlive the server.
+	// git gc runs in the background, and would outlive the server.
 	{"receive.autogc", "false"},
 	{"gc.auto", "0"},
 	{"user.name", "Person"},

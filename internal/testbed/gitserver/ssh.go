@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// ServeSSH offers the repository, under any path, to those whom config lets in.
+// ServeSSH offers the repository, under any path, to the clients that config accepts.
 // It returns the server's HOST:PORT, and serves until ctx ends.
 func (r *Repo) ServeSSH(ctx context.Context, config *ssh.ServerConfig) (string, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -44,7 +44,8 @@ func (r *Repo) serveConn(ctx context.Context, conn net.Conn, config *ssh.ServerC
 			return
 		}
 		var run struct{ Command string }
-		if request := <-requests; request != nil && ssh.Unmarshal(request.Payload, &run) == nil && request.Reply(true, nil) == nil {
+		request := <-requests
+		if request != nil && ssh.Unmarshal(request.Payload, &run) == nil && request.Reply(true, nil) == nil {
 			var exit struct{ Status uint32 }
 			if r.runService(ctx, run.Command, channel) != nil {
 				exit.Status = 1

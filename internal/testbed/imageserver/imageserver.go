@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-// Interceptor stands before the registry.
+// Interceptor handles a request, and may pass it on to the registry.
 type Interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 // Server is a registry. What a test pushes passes no Interceptor, and is not counted.
@@ -44,7 +44,8 @@ func Start(t *testing.T, withTLS bool) *Server {
 			handler.ServeHTTP(w, r)
 		}
 	}))
-	if front.Config.ErrorLog = quiet; withTLS {
+	front.Config.ErrorLog = quiet
+	if withTLS {
 		front.StartTLS()
 		s.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
 	} else {
@@ -81,15 +82,15 @@ func (s *Server) Push(tag string) string {
 // Intercept replaces the Interceptor. nil removes it.
 func (s *Server) Intercept(i Interceptor) { s.interceptor.Store(&i) }
 
-// Requests counts those so far.
+// Requests returns the number of requests so far.
 func (s *Server) Requests() int { return int(s.requests.Load()) }
 
-// Down is an outage.
+// Down is an Interceptor that simulates an outage.
 func Down(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 	w.WriteHeader(http.StatusServiceUnavailable)
 }
 
-// Login wants a password, and repeats a wrong one in its refusal.
+// Login is an Interceptor that requires a password, and echoes a wrong one in its error.
 func Login(username, password string) Interceptor {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if u, p, _ := r.BasicAuth(); u != username || p != password {

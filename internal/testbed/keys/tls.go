@@ -13,11 +13,11 @@ import (
 	"time"
 )
 
-// Certificates are a new authority's, and one that it has issued for 127.0.0.1,
-// good for servers and clients. All are in PEM form.
+// Certificates are a new CA certificate, and one that it has issued for 127.0.0.1,
+// valid for servers and clients. All are in PEM form.
 type Certificates struct {
 	CA, Cert, Key []byte
-	// Server shows Cert, and knows the authority for its clients.
+	// Server presents Cert, and trusts client certificates that CA has signed.
 	Server *tls.Config
 }
 
@@ -30,7 +30,12 @@ func TLS(tb testing.TB) Certificates {
 		}
 	}
 	var signer *ecdsa.PrivateKey
-	ca := &x509.Certificate{Subject: pkix.Name{CommonName: rand.Text()}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+	ca := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: rand.Text()},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+	}
 	issue := func(template *x509.Certificate) (cert, key []byte) {
 		private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 		check(err)
@@ -42,7 +47,9 @@ func TLS(tb testing.TB) Certificates {
 		check(err)
 		key, err = x509.MarshalPKCS8PrivateKey(private)
 		check(err)
-		return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+		cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
+		key = pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+		return cert, key
 	}
 	var c Certificates
 	c.CA, _ = issue(ca)
