@@ -42,12 +42,12 @@ func TestQuorumCountsDistinctPeopleAcrossPlans(t *testing.T) {
 	w.createSet(3)
 	first := w.awaitPlan(3, 3)
 	w.vote("alice", w.set(), first)
-	await(w, w.vote("alice", w.set(), first), v1alpha1.AwaitingApprovalReason, nil, "1 of 2 approvers")
+	again := await(w, w.vote("alice", w.set(), first), v1alpha1.AwaitingApprovalReason, nil, "1 of 2 approvers")
 	auto := w.approval("", w.set(), first, func(s *v1alpha1.ApprovalSpec) { s.Automatic = true })
 	auto.GenerateName = "auto-"
 	w.must(suite.cluster.Client.Create(w.ctx, auto))
 	await(w, auto, v1alpha1.AwaitingApprovalReason, nil)
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "1 of 2 approvers")
+	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(again), "1 of 2 approvers")
 	w.assertPushes(0)
 
 	w.patch(w.site(1), `{"data":{"size":"large"}}`)
@@ -176,7 +176,8 @@ func TestRepositoryConfirmsAReleaseBeforeItPushes(t *testing.T) {
 		})
 		alices := w.vote("alice", w.set(), plan)
 		await(w, w.vote("bob", w.set(), plan), v1alpha1.PublishingReason, nil)
-		await(w, w.set(), v1alpha1.PublishingReason, nil, `Repository "fleet"`, "503")
+		fleet := await(w, w.repo("fleet"), v1alpha1.FetchFailedReason, nil)
+		await(w, w.set(), v1alpha1.PublishingReason, w.quotes(fleet), `Repository "fleet"`, "503")
 		worlds[name] = w
 		later = append(later, func() { do(w, plan, alices); w.fleet.Intercept(nil) })
 	}
@@ -201,7 +202,7 @@ func TestVetoOutlastsAPassingErrorAndTheSet(t *testing.T) {
 	veto := w.vote("bob", w.set(), w.awaitPlan(1, 1), reject)
 	w.applySet("typo", "edge")
 	await(w, w.set(), v1alpha1.RevisionNotFoundReason, nil)
-	await(w, veto, v1alpha1.RejectedReason, nil, "vetoes 0")
+	await(w, veto, v1alpha1.RejectedReason, func(a *v1alpha1.Approval) bool { return a.Status.Counts.Waiting == 0 }, "vetoes 0")
 	w.applySet("v1", "edge")
 	w.awaitPlan(1, 1)
 	w.deployment("fleet", w.fleet, 0)

@@ -58,6 +58,8 @@ func (w *world) assertUpgraded(want string) {
 	w.must(check())
 }
 
+func oneDrifted(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Drifted == 1 }
+
 // failCanary takes v2 to the first site, which fails with it.
 func (w *world) failCanary() {
 	w.t.Helper()
@@ -71,7 +73,8 @@ func TestCanaryThatCannotBeDraftedHoldsTheRest(t *testing.T) {
 	w := newFleet(t, 0)
 	w.editFile(sitePath(0)+"/deployment.yaml", oldImage, "upf:hotfix")
 	w.applyRollout("v2", oneCanary, checked)
-	await(w, w.set(), v1alpha1.ScheduledReason, nil, "later waves wait for upf-site-00000", "suspend the Hydration", "sluice resolve")
+	oneFailed := func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Failed == 1 }
+	await(w, w.set(), v1alpha1.ScheduledReason, oneFailed, "later waves wait for upf-site-00000", "suspend the Hydration", "sluice resolve")
 	w.assertUpgraded("")
 
 	// The next site takes its place, and is a canary like any other.
@@ -89,7 +92,7 @@ func TestHealthWithoutTheChangeIsNoProof(t *testing.T) {
 	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
 	w.report(0, "well")
 	w.awaitSiteHealth(0, v1alpha1.HealthHealthy)
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing for upf-site-00000")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, oneDrifted, "health proves nothing for upf-site-00000")
 	w.assertUpgraded("")
 
 	// Nor does that report count once the change is back.
@@ -132,7 +135,7 @@ func TestLaterDraftThatKeepsAnUndoIsNoProof(t *testing.T) {
 			w.applyRollout("v2", oneCanary, checked)
 			w.failCanary()
 			w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
-			await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
+			await(w, w.set(), v1alpha1.RolloutStoppedReason, oneDrifted, "health proves nothing")
 			w.patch(w.site(0), `{"data":{"size":"large"}}`)
 			await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 3 })
 			if forgets {
@@ -157,7 +160,7 @@ func TestEditThatUndoesAnEarlierPublicationIsNoProof(t *testing.T) {
 
 	w.editFile(sitePath(0)+"/deployment.yaml", newImage, oldImage)
 	w.report(0, "well")
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "health proves nothing")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, oneDrifted, "health proves nothing")
 	w.assertUpgraded("")
 }
 
@@ -225,7 +228,7 @@ func TestStopOutlivesTheSetItsHydrationsAndTheStore(t *testing.T) {
 	w.patch(w.site(0), `{"metadata":{"labels":{"fleet":null}}}`)
 	await(w, w.set(), v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions == 1 })
 	w.delete(w.child(0))
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "has no Hydration")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions == 0 }, "has no Hydration")
 	w.assertUpgraded("0")
 }
 
@@ -234,7 +237,7 @@ func TestOldVerdictOpensNoWave(t *testing.T) {
 	w.applyRollout("v2", "{waves: [{count: 1}], soak: 1h}", checked)
 	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
 	w.report(0, "well")
-	await(w, w.set(), v1alpha1.ScheduledReason, nil, "soaking")
+	await(w, w.set(), v1alpha1.ScheduledReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Healthy == 1 }, "soaking")
 	defer restartManager(t, func() {})
 	restartManager(t, func() {
 		w.report(0, "ill")
@@ -253,6 +256,6 @@ func TestRevertedWaveStopsTheRollout(t *testing.T) {
 	old, err := w.fleet.Files("main~", "")
 	w.must(err)
 	w.commit(w.fleet, old)
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "edited or reverted in Git")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, oneDrifted, "edited or reverted in Git")
 	w.assertUpgraded("")
 }

@@ -28,6 +28,8 @@ func newHandover(t *testing.T, required int) *world {
 	return w
 }
 
+func holdsADraft(r *v1alpha1.Repository) bool { return r.Status.Held }
+
 func (w *world) assertHandedOver() {
 	w.t.Helper()
 	w.awaitFile("site/b/objects.yaml", "name: shared")
@@ -44,8 +46,8 @@ func TestGiverWaitsForItsTakerWithoutPolling(t *testing.T) {
 	w := newHandover(t, 1)
 	a, b := w.applyHydration("a", "a", "v2", "site/a"), w.applyHydration("b", "b", "v2", "site/b")
 	const words = "approve that draft too, or suspend its Hydration"
-	w.approveDraft(a, words)
-	await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, `the draft of a hands ConfigMap shared to "site/b"`, words)
+	w.vote("alice", a, awaitMessage(w, a, v1alpha1.AwaitingApprovalReason, words).Status.Draft.Digest)
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, `the draft of a hands ConfigMap shared to "site/b"`, words)
 
 	// The other Repository's polls are the clock.
 	w.awaitPolls(w.blueprints, 4)
@@ -60,7 +62,10 @@ func TestGiverWaitsForItsTakerWithoutPolling(t *testing.T) {
 	}
 	w.approveDraft(b)
 	w.assertHandedOver()
-	await(w, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return !strings.Contains(r.Status.Ready().Message, "hands") })
+	fleet := await(w, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return !r.Status.Held })
+	if message := fleet.Status.Ready().Message; strings.Contains(message, "hands") {
+		t.Errorf("the Repository still says %q", message)
+	}
 }
 
 func TestRefusedNeighbourHoldsOnlyWhatItWants(t *testing.T) {
@@ -74,7 +79,7 @@ func TestRefusedNeighbourHoldsOnlyWhatItWants(t *testing.T) {
 	}
 
 	a := await(w, w.applyHydration("a", "a", "v2", "site/a"), v1alpha1.AwaitingApprovalReason, nil, "Hydration b is no longer held")
-	await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, "Hydration b is no longer held")
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, "Hydration b is no longer held")
 	w.patch(w.hydration("b"), `{"spec":{"suspend":true}}`)
 	await(w, a, v1alpha1.PublishedReason, nil)
 }
@@ -90,7 +95,7 @@ func TestGiverWaitsForANeighbourThatHasNotAnswered(t *testing.T) {
 			return err == nil && r.Status.Commit == tip
 		})
 		w.approveDraft(a)
-		await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, "until Hydration b has said whether it takes that")
+		await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, "until Hydration b has said whether it takes that")
 	}()
 	w.approveDraft(w.hydration("b"), "it takes")
 	w.assertHandedOver()
@@ -108,7 +113,7 @@ func TestGiverWaitsForANeighbourWithAnError(t *testing.T) {
 	w := newHandover(t, 0)
 	await(w, w.applyHydration("b", "b", "typo", "site/b"), v1alpha1.RevisionNotFoundReason, nil)
 	w.applyHydration("a", "a", "v2", "site/a")
-	await(w, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Held }, "until Hydration b has said")
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, "until Hydration b has said")
 	w.applyHydration("b", "b", "v2", "site/b")
 	w.assertHandedOver()
 }
@@ -120,7 +125,7 @@ func TestRollbackDoesNotPruneWhatOnlyMoved(t *testing.T) {
 	w.assertHandedOver()
 	await(w, w.hydration("b"), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
 	w.patch(w.hydration("b"), `{"spec":{"rollback":{"to":"Previous"}}}`)
-	await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, `would remove ConfigMap shared, which moved there from "site/a"`)
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, `would remove ConfigMap shared, which moved there from "site/a"`)
 	w.patch(w.hydration("a"), `{"spec":{"rollback":{"to":"Previous"}}}`)
 	w.awaitFile("site/a/objects.yaml", "name: shared")
 }

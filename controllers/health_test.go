@@ -27,10 +27,11 @@ func (w *world) report(site int, state string) {
 
 func (w *world) awaitHealth(h *v1alpha1.Hydration, state v1alpha1.HealthState, words string) {
 	w.t.Helper()
-	await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool {
+	h = await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool {
 		c := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
-		return c != nil && h.Status.Health.State == state && c.Reason == string(state) && strings.Contains(c.Message, words)
+		return c != nil && h.Status.Health.State == state && c.Reason == string(state)
 	})
+	w.assertSays(meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition).Message, words)
 }
 
 func TestOnlyARevisionThatHoldsTheOutputOpensTheNextWave(t *testing.T) {

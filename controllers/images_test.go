@@ -235,11 +235,13 @@ func TestRegistryOutageHoldsOnlyWhoNeedsIt(t *testing.T) {
 	w.eventually("a poll while a lookup hangs", func() error { return errorUnless(polled.Load()) })
 	w.applyHydration("plain", "pod", "v1", "plain/pod")
 	await(w.world, w.hydration("plain"), v1alpha1.PublishedReason, nil)
-	await(w.world, needy, v1alpha1.RegistryUnavailableReason, nil, w.registry.Host+"/upf:2", "no answer")
+	needy = await(w.world, needy, v1alpha1.RegistryUnavailableReason, nil, w.registry.Host+"/upf:2", "no answer")
 
 	w.registry.Intercept(imageserver.Down)
 	w.applyPinned("v1", "{}", 3, "fleet")
-	w.awaitSet(v1alpha1.RegistryUnavailableReason, v1alpha1.SetCounts{Targets: 3, Published: 2, Failed: 1}, "503")
+	await(w.world, needy, v1alpha1.RegistryUnavailableReason, messageChanged(needy))
+	await(w.world, w.set(), v1alpha1.RegistryUnavailableReason, w.quotes(needy), "503")
+	w.awaitSet(v1alpha1.RegistryUnavailableReason, v1alpha1.SetCounts{Targets: 3, Published: 2, Failed: 1})
 	w.assertPods(3, upf)
 
 	w.registry.Intercept(nil)
@@ -257,12 +259,12 @@ func TestPrivateRegistrySaysWhatItLacks(t *testing.T) {
 
 	w.putSecret("ca", map[string][]byte{"ca.crt": w.registry.CA})
 	w.patch(w.repo("fleet"), `{"spec":{"registries":{"secretRef":{"name":"login"},"certSecretRef":{"name":"ca"}}}}`)
-	await(w.world, h, v1alpha1.RegistryDeniedReason, nil, `"login" not found`)
+	denied := await(w.world, h, v1alpha1.RegistryDeniedReason, nil, `"login" not found`)
 	login := func(password string) {
 		w.putSecret("login", files(".dockerconfigjson", fmt.Sprintf(`{"auths":{%q:{"username":"robot","password":%q}}}`, w.registry.Host, password)))
 	}
 	login("hunter3")
-	refused := await(w.world, h, v1alpha1.RegistryDeniedReason, nil, "refuses the login")
+	refused := await(w.world, h, v1alpha1.RegistryDeniedReason, messageChanged(denied), "refuses the login")
 	if said := fmt.Sprint(refused.Status, await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, nil).Status.Images); strings.Contains(said, "hunter") {
 		t.Errorf("a status has the password: %s", said)
 	}

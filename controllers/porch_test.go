@@ -303,13 +303,16 @@ func TestTakingOverFromPorchKeepsPeoplesEdits(t *testing.T) {
 
 	// At another revision, an edit cannot be told from the upgrade.
 	w.importSet(2, "one")
-	await(w, child, v1alpha1.AwaitingApprovalReason, nil, "allowDeletions", "ConfigMap extra")
+	removes := func(h *v1alpha1.Hydration) bool { return h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions }
+	withExtra := await(w, child, v1alpha1.AwaitingApprovalReason, removes, "allowDeletions", "ConfigMap extra").Status.Inputs.Folder
 	w.commit(w.fleet, files("one/own/extra.yml", ""))
-	await(w, child, v1alpha1.AwaitingApprovalReason, nil, "allowDeletions", "made from dns@dns/v1", "edits included")
+	await(w, child, v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Inputs.Folder != withExtra },
+		"allowDeletions", "made from dns@dns/v1", "edits included")
 	w.commit(w.fleet, files("one/own/extra.yml", configMap("extra", "mine")))
 
 	w.importSet(1, "one")
-	await(w, child, v1alpha1.AwaitingApprovalReason, nil, "changes none of its objects", "ConfigMap extra, ConfigMap one/probe, Deployment.apps one/server")
+	await(w, child, v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Inputs.Folder == withExtra && !removes(h) },
+		"changes none of its objects", "ConfigMap extra, ConfigMap one/probe, Deployment.apps one/server")
 	w.takeOver(1, 3)
 
 	w.importSet(2, "one")
@@ -326,9 +329,9 @@ func TestTakingOverHoldsWhereFluxBuildsOtherObjects(t *testing.T) {
 	w.publishAsPorch("one")
 	w.commit(w.fleet, files("one/kustomization.yaml", "namePrefix: p-\nresources: [server.yaml]\n"))
 	w.importSet(1, "one")
-	await(w, w.set(), v1alpha1.FolderEditedReason, nil, "kustomization.yaml", "that Flux builds")
+	set := await(w, w.set(), v1alpha1.FolderEditedReason, nil, "kustomization.yaml", "that Flux builds")
 	w.commit(w.fleet, files("one/kustomization.yaml", "", "one/.sourceignore", "probe.yaml\n"))
-	await(w, w.set(), v1alpha1.FolderEditedReason, nil, ".sourceignore")
+	await(w, w.set(), v1alpha1.FolderEditedReason, messageChanged(set), ".sourceignore")
 	w.commit(w.fleet, files("one/.sourceignore", "*.md\n"))
 	w.takeOver(1, 3)
 }

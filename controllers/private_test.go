@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -62,9 +63,9 @@ func TestRotatedCertificatesAndProxy(t *testing.T) {
 	w.putSecret("git", files("ca.crt", "not PEM"))
 	w.putSecret("proxy", nil)
 	w.patch(w.repo("fleet"), `{"spec":{"git":{"url":%q},"secretRef":{"name":"git"},"proxySecretRef":{"name":"proxy"}}}`, address)
-	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "proxy's address")
+	fleet := await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "proxy's address")
 	w.putSecret("proxy", p.Secret)
-	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "ca.crt")
+	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, messageChanged(fleet), "ca.crt")
 	w.putSecret("git", map[string][]byte{"ca.crt": keys.TLS(t).CA})
 	await(w, w.repo("fleet"), v1alpha1.FetchFailedReason, nil, "unknown authority")
 	w.putSecret("git", map[string][]byte{"ca.crt": certs.CA, "tls.crt": certs.Cert, "tls.key": certs.Key})
@@ -86,11 +87,13 @@ func TestEchoedTokenReachesNoStatusOrEvent(t *testing.T) {
 	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "expired: Bearer ***")
 	var events corev1.EventList
 	w.eventually("the event", func() error {
-		if w.must(suite.cluster.Client.List(w.ctx, &events, client.InNamespace(w.ns))); !strings.Contains(events.String(), "expired") {
+		w.must(suite.cluster.Client.List(w.ctx, &events, client.InNamespace(w.ns)))
+		if !slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Reason == v1alpha1.AuthenticationFailedReason }) {
 			return errors.New("there is none")
 		}
 		return nil
 	})
+	w.assertSays(events.String(), "expired")
 	if strings.Contains(events.String(), "s3cr3t") {
 		t.Error(events.String())
 	}
@@ -195,7 +198,9 @@ func TestRefusedSiteHoldsNoOther(t *testing.T) {
 	w.git("config", "core.hooksPath", hooks)
 	w.createSet(4)
 	w.vote("alice", w.set(), w.awaitPlan(4, 4))
-	w.awaitSet(v1alpha1.PublishingReason, v1alpha1.SetCounts{Targets: 4, Published: 3, Released: 1}, "too large", "held: "+w.child(0).Name)
+	w.awaitSet(v1alpha1.PublishingReason, v1alpha1.SetCounts{Targets: 4, Published: 3, Released: 1})
+	fleet := await(w, w.repo("fleet"), v1alpha1.PushFailedReason, nil)
+	await(w, w.set(), v1alpha1.PublishingReason, w.quotes(fleet), "too large", "held: "+w.child(0).Name)
 	w.git("config", "--unset", "core.hooksPath")
 	w.awaitPublished(4)
 }

@@ -74,7 +74,8 @@ func TestNoPersonIsHonouredWithoutTheAdmissionPolicy(t *testing.T) {
 	defer restore()
 	forged := w.approval("alice", w.set(), plan)
 	w.eventually("the policy to go", func() error { return suite.users["eve"].Create(w.ctx, forged) })
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "apply config/admission")
+	forged = await(w, forged, v1alpha1.UnverifiedReason, nil)
+	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(forged), "apply config/admission")
 	w.assertPushes(0)
 
 	restore()
@@ -85,7 +86,7 @@ func TestNoPersonIsHonouredWithoutTheAdmissionPolicy(t *testing.T) {
 		}
 		return nil
 	})
-	await(w, forged, v1alpha1.UnverifiedReason, nil, "older than")
+	await(w, forged, v1alpha1.UnverifiedReason, messageChanged(forged), "older than")
 	w.assertPushes(0)
 	w.vote("alice", w.set(), plan)
 	w.awaitPublished(1)

@@ -41,7 +41,8 @@ func TestNoAccidentRemovesAFile(t *testing.T) {
 		"set deleted": func(w *world) {
 			w.delete(w.set())
 			w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &v1alpha1.Hydration{}, client.InNamespace(w.ns)))
-			repo := await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil, "no Hydration owns 2 folders")
+			ownerless := func(r *v1alpha1.Repository) bool { return r.Status.Ledger.Ownerless == 2 }
+			repo := await(w, w.repo("fleet"), v1alpha1.SyncedReason, ownerless, "no Hydration owns 2 folders")
 			if diff := cmp.Diff([]string{sitePath(0), sitePath(1)}, repo.Status.Ledger.OwnerlessPaths); diff != "" {
 				w.t.Error(diff)
 			}
@@ -75,7 +76,7 @@ func TestDeletedCRDIsAnErrorAndRemovesNothing(t *testing.T) {
 	w.awaitPublished(1)
 
 	w.delete(crd)
-	if set := await(w, w.set(), v1alpha1.KindUnavailableReason, nil, "not installed"); set.Status.Plan != nil {
+	if set := awaitMessage(w, w.set(), v1alpha1.KindUnavailableReason, "not installed"); set.Status.Plan != nil {
 		t.Error("there is a plan to approve")
 	}
 	w.assertPushes(1)

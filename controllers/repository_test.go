@@ -58,11 +58,12 @@ func TestPasswordSecret(t *testing.T) {
 	w.fleet.RequireAuth("robot", "right-password")
 	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "authentication required")
 	w.patch(w.repo("fleet"), `{"spec":{"secretRef":{"name":"git-auth"}}}`)
-	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, `"git-auth" not found`)
+	fleet := await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, `"git-auth" not found`)
 
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: git-auth}, stringData: {username: robot, password: %s}}"
 	w.apply(secret, "wrong-password")
-	if repo := await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "authentication required"); strings.Contains(repo.Status.Ready().Message, "wrong-password") {
+	repo := await(w, fleet, v1alpha1.AuthenticationFailedReason, messageChanged(fleet), "authentication required")
+	if strings.Contains(repo.Status.Ready().Message, "wrong-password") {
 		t.Error("the status shows the password")
 	}
 	w.apply(secret, "right-password")
@@ -75,7 +76,8 @@ func TestUnreachableRepositoryHoldsItsHydrations(t *testing.T) {
 	w := newWorld(t, 0)
 	w.patch(w.repo("blueprints"), `{"spec":{"git":{"url":%q}}}`, w.blueprints.URL+"-typo")
 	w.createSet(1)
-	await(w, w.set(), v1alpha1.RepositoryNotReadyReason, nil, `"blueprints"`, "not found")
+	blueprints := await(w, w.repo("blueprints"), v1alpha1.FetchFailedReason, nil)
+	await(w, w.set(), v1alpha1.RepositoryNotReadyReason, w.quotes(blueprints), `"blueprints"`, "not found")
 	w.patch(w.repo("blueprints"), `{"spec":{"git":{"url":%q}}}`, w.blueprints.URL)
 	w.awaitPublished(1)
 }

@@ -78,7 +78,10 @@ func TestOnlySignedBlueprintsAreRendered(t *testing.T) {
 			})
 			expect(v1alpha1.VerifyTagAndCommit, map[string]string{"v3": "", "v4": "commit"})
 			w.blueprintGit(nil, "tag", "-f", "upf/v4", "upf/v1^{commit}")
-			await(w, w.repo("blueprints"), v1alpha1.SyncedReason, nil, "moved while in use: upf/v4")
+			moved := func(r *v1alpha1.Repository) bool {
+				return slices.ContainsFunc(r.Status.Tags, func(tag v1alpha1.TagStatus) bool { return tag.MovedTo != "" })
+			}
+			await(w, w.repo("blueprints"), v1alpha1.SyncedReason, moved, "moved while in use: upf/v4")
 			w.putSecret("keys", stranger.Public)
 			await(w, w.hydration("v3"), v1alpha1.VerificationFailedReason, nil, "not trusted")
 			if len(w.folder("v1"))+len(w.folder("v5"))+len(w.folder("v6")) > 0 {

@@ -206,14 +206,15 @@ func TestInjectionIsLayeredAndWaitsForAStatus(t *testing.T) {
 	w.apply(object, "global", "spec: {mtu: 1500, dns: {a: global, b: global}}")
 	h := w.applyHydration("one", "layered", "v1", "app",
 		"injectors: [{name: global}, {name: region, merge: true}, {name: site, merge: true, required: true, withStatus: true}]")
-	await(w, h, v1alpha1.InputMissingReason, nil, `"site" is required`)
+	h = await(w, h, v1alpha1.InputMissingReason, nil, `"site" is required`)
 	for rest, words := range map[string]string{
 		"spec: {}":                        "it has none",
 		"status: {observedGeneration: 0}": "current spec",
 		`status: {conditions: [{type: Ready, status: "False", reason: Full}]}`: "not Ready: Full",
 	} {
 		w.apply(object, "site", rest)
-		await(w, h, v1alpha1.InputMissingReason, nil, words)
+		before := h.Status.Inputs.Objects
+		h = await(w, h, v1alpha1.InputMissingReason, func(h *v1alpha1.Hydration) bool { return h.Status.Inputs.Objects != before }, words)
 	}
 	w.apply(object, "site", "spec: {dns: {b: site}}, status: {vlan: 7}")
 	w.eventually("two layers", w.folderHas("app", "mtu: 1500", "a: global", "b: site", "vlan: 7"))
@@ -236,7 +237,7 @@ func TestKindIsFollowedOnceItsCRDArrives(t *testing.T) {
 
 	w.installKind("Hidden", "hiddens")
 	w.applyTargets("plain", "v1", kindTargets("Hidden"))
-	await(w, w.set(), v1alpha1.KindUnavailableReason, nil, "forbidden")
+	awaitMessage(w, w.set(), v1alpha1.KindUnavailableReason, "forbidden")
 	w.assertKept(1)
 }
 
@@ -281,6 +282,8 @@ func TestSuspend(t *testing.T) {
 	w.patch(w.set(), suspend, true)
 	w.patch(w.child(0), suspend, true)
 	w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
+	await(w, w.set(), v1alpha1.SuspendedReason, nil)
+	await(w, w.child(0), v1alpha1.SuspendedReason, nil)
 	await(w, w.vote("alice", w.set(), plan), v1alpha1.AwaitingApprovalReason, nil, "the set is suspended", "the Hydration is suspended")
 	await(w, w.set(), v1alpha1.SuspendedReason, nil)
 	w.assertPushes(0)

@@ -14,7 +14,9 @@ import (
 
 func (w *world) awaitLoosened(a *v1alpha1.Approval, term string) {
 	w.t.Helper()
-	await(w, a, v1alpha1.AwaitingApprovalReason, func(a *v1alpha1.Approval) bool { return len(a.Status.Loosened) > 0 }, term)
+	if len(awaitMessage(w, a, v1alpha1.AwaitingApprovalReason, term).Status.Loosened) == 0 {
+		w.t.Fatal("status.loosened is empty")
+	}
 }
 
 func TestLoosenedTermsTakeTheQuorumAgain(t *testing.T) {
@@ -121,10 +123,10 @@ func TestRejectLeavesOtherDraftsOfItsSitesToAPerson(t *testing.T) {
 	w := newFleet(t, 1)
 	w.applyRollout("v2", "", checked)
 	veto := w.vote("bob", w.set(), w.awaitPlan(3, 3), reject)
-	await(w, veto, v1alpha1.RejectedReason, nil)
+	veto = await(w, veto, v1alpha1.RejectedReason, nil)
 	w.deployment("fleet", w.fleet, 0)
 	w.patch(w.site(1), `{"data":{"size":"large"}}`)
-	await(w, veto, v1alpha1.RejectedReason, nil, "vetoes 2 waiting drafts")
+	await(w, veto, v1alpha1.RejectedReason, messageChanged(veto), "vetoes 2 waiting drafts")
 	w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
 	plan := w.awaitPlan(4, 4)
 	w.assertPushes(1)
@@ -153,7 +155,7 @@ func TestReplacedPodHaltsNoRolloutAndWidensNoReject(t *testing.T) {
 	w.deployment("fleet", w.fleet, 0)
 	w.awaitFile(sitePath(1)+"/config.yaml", `mnc: "78"`)
 	w.awaitPlan(1, 3)
-	await(w, veto, v1alpha1.RejectedReason, nil, "vetoes 1 waiting draft")
+	await(w, veto, v1alpha1.RejectedReason, func(a *v1alpha1.Approval) bool { return a.Status.Counts.Waiting == 1 }, "vetoes 1 waiting draft")
 
 	w = rolling
 	w.report(0, "well")

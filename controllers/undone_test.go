@@ -39,7 +39,8 @@ func (w *world) vanishAfterPush(cause func()) {
 // awaitUndone waits for a draft that knows of an undo, and checks that no push follows.
 func (w *world) awaitUndone(name string, pushes int) *v1alpha1.Hydration {
 	w.t.Helper()
-	h := await(w, w.hydration(name), v1alpha1.AwaitingApprovalReason, nil, "someone undid")
+	undone := func(h *v1alpha1.Hydration) bool { return len(h.Status.Draft.Undone) > 0 }
+	h := await(w, w.hydration(name), v1alpha1.AwaitingApprovalReason, undone, "someone undid")
 	w.assertPushes(pushes)
 	return h
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,8 +31,8 @@ type world struct {
 	blueprints, fleet *gitserver.Repo
 }
 
-// patience bounds each wait.
-const patience = time.Minute
+// waitTimeout bounds each wait.
+const waitTimeout = time.Minute
 
 var worlds atomic.Int32
 
@@ -235,32 +236,62 @@ spec:
 
 func (w *world) eventually(what string, check func() error) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.ctx, patience)
+	ctx, cancel := context.WithTimeout(w.ctx, waitTimeout)
 	defer cancel()
 	w.must(testbed.Poll(ctx, what, check))
 }
 
-// await reads o until its Ready condition answers its spec with that reason, a
-// message that has all the words, and whatever else ok asks.
+// await reads o until its Ready condition answers its spec with that reason, and
+// ok, which may be nil, accepts it. The message must then have all the words. They
+// are not waited for, so that a reworded message fails the test at once.
 func await[T conditions.Object](w *world, o T, reason string, ok func(T) bool, words ...string) T {
 	w.t.Helper()
 	var got T
-	w.eventually(fmt.Sprintf("%T %s to be %s %q", o, o.GetName(), reason, words), func() error {
+	w.eventually(fmt.Sprintf("%T %s to be %s", o, o.GetName(), reason), func() error {
 		got = o.DeepCopyObject().(T)
 		if err := suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(o), got); err != nil {
 			return err
 		}
 		ready := got.Summary().Ready()
 		match := got.Summary().ObservedGeneration == got.GetGeneration() && ready.Reason == reason
-		for _, word := range words {
-			match = match && strings.Contains(ready.Message, word)
-		}
 		if !match || ok != nil && !ok(got) {
 			return fmt.Errorf("it is %s: %s", ready.Reason, ready.Message)
 		}
 		return nil
 	})
+	w.assertSays(got.Summary().Ready().Message, words...)
 	return got
+}
+
+func (w *world) assertSays(message string, words ...string) {
+	w.t.Helper()
+	if !hasAll(message, words) {
+		w.t.Fatalf("the message is %q, want one with %q", message, words)
+	}
+}
+
+func hasAll(message string, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(message, word) })
+}
+
+// messageChanged is for two states in a row that have the same reason and typed fields.
+func messageChanged[T conditions.Object](before T) func(T) bool {
+	return func(o T) bool { return o.Summary().Ready().Message != before.Summary().Ready().Message }
+}
+
+// quotes accepts a set that passes on the current message of another object.
+func (w *world) quotes(other conditions.Object) func(*v1alpha1.PackageVariantSet) bool {
+	return func(s *v1alpha1.PackageVariantSet) bool {
+		w.must(suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(other), other))
+		return strings.Contains(s.Status.Ready().Message, other.Summary().Ready().Message)
+	}
+}
+
+// awaitMessage waits for words. It is the last resort, for an object that may pass
+// through other states with the same reason and typed fields on its way.
+func awaitMessage[T conditions.Object](w *world, o T, reason string, words ...string) T {
+	w.t.Helper()
+	return await(w, o, reason, func(o T) bool { return hasAll(o.Summary().Ready().Message, words) })
 }
 
 // awaitSet waits for these counts and a plan, and returns the plan's digest.
