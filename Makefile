@@ -1,6 +1,6 @@
 # Everything here needs only Go, Git and make, but for `web` Node.js 20.19 and for
-# `race` a C compiler. Each tool is built into bin/ from its own module under
-# hack/tools, and again only when that module changes.
+# `race` a C compiler. Tools are built into bin/ from the modules under hack/tools,
+# and again only when their module changes.
 
 export CGO_ENABLED := 0
 
@@ -10,6 +10,10 @@ UPGRADES ?= 1
 VERSION ?= $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/sluice/Chart.yaml)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_FLAGS ?= -trimpath
+
+# .ci/Makefile installs the same version.
+LINT_VERSION := 2.12.2
+GOLANGCI_LINT ?= bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
@@ -36,10 +40,19 @@ CONCURRENT := lru change/compare report/diff remote/access remote/git remote/reg
 RACING := RolloutTakesOnePush|EachWaveIsOnePush|ChartValuesAreLayered|OverlayFollowsItsBase|SetResolvesAnImageOnce|$\
 	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas
 
+# The detector needs cgo, and so a second build of all dependencies. Its reports need no DWARF.
+RACE_FLAGS := -race -gcflags all=-dwarf=false
+
+# `make lint` runs go vet's checks, so go test need not analyse every dependency again.
+GO_TEST := go test -vet off
+
+# The CLI's scripts that start an API server, as a|b|c.
+CLUSTER_SCRIPTS = $(shell cd cmd/sluice/testdata/script && grep -l '^cluster' * | sed 's/\.[a-z]*$$//' | paste -sd '|' -)
+
 FLUX := bin/source-controller bin/kustomize-controller
 FLUX_CRDS := $(FLUX:=.crds.yaml)
 
-.PHONY: help build dist image race tools demo dev test e2e bench generate verify lint web vet bin/demo bin/bench
+.PHONY: help build dist image race race-build tools flux demo dev quick test e2e bench generate verify lint web bin/demo bin/bench
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -63,18 +76,27 @@ demo: $(CLUSTER) $(KUBECTL) build bin/demo ## Roll a blueprint out to 200 sites 
 dev: $(CLUSTER) $(KUBECTL) build bin/demo ## Keep the demo's stack running, to explore with kubectl
 	@exec bin/demo -dev
 
+quick: $(KUBECTL) bin/helm ## Run the tests that need no server, in under a minute
+	$(GO_TEST) -short ./simulation -histories 200
+	@$(GO_TEST) -short -parallel 8 -skip '^TestScripts$$/^($(CLUSTER_SCRIPTS))$$' $$(go list ./... | grep -v '/simulation$$')
+
 test: $(CLUSTER) $(KUBECTL) bin/helm build ## Run the unit and envtest suites
 	@# The simulator gets all cores to itself, and is then cached.
-	go test -timeout 20m -parallel 8 ./simulation
-	go test -timeout 20m -parallel 8 ./...
+	$(GO_TEST) -timeout 20m -parallel 8 ./simulation
+	$(GO_TEST) -timeout 20m -parallel 8 ./...
 
-# The detector needs cgo, and so a second build of all dependencies.
 race: $(CLUSTER) $(KUBECTL) ## Run the tests of concurrent code under the race detector
-	CGO_ENABLED=1 go test -race -timeout 30m -parallel 4 $(addprefix ./internal/,$(CONCURRENT))
-	CGO_ENABLED=1 go test -race -timeout 30m -parallel 3 ./controllers -run '$(RACING)'
+	CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS) -timeout 30m -parallel 4 $(addprefix ./internal/,$(CONCURRENT))
+	CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS) -timeout 30m -parallel 3 ./controllers -run '$(RACING)'
 
-e2e: $(CLUSTER) $(KUBECTL) $(FLUX) $(FLUX_CRDS) bin/helm build ## Test the built binary with real Flux
-	go test -tags e2e -count 1 -timeout 45m -v ./e2e/...
+# Compiles what `make race` runs, so that CI can do that ahead of time.
+race-build:
+	@CGO_ENABLED=1 go list $(RACE_FLAGS) -test -export ./controllers $(addprefix ./internal/,$(CONCURRENT)) >/dev/null
+
+flux: $(FLUX) $(FLUX_CRDS)
+
+e2e: $(CLUSTER) $(KUBECTL) flux bin/helm build ## Test the built binary with real Flux
+	$(GO_TEST) -tags e2e -count 1 -timeout 45m -parallel 2 -v ./e2e/...
 
 bench: $(CLUSTER) $(if $(filter chart,$(SHAPE)),bin/helm) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
 	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -- $(MANAGER_FLAGS)
@@ -92,18 +114,19 @@ generate: bin/controller-gen ## Generate deep copies, CRDs, the manager's role, 
 	go run ./hack/reference
 	go test ./cmd/sluice -run TestReferenceIsCurrent -update
 
+# Go ignores a folder that starts with _, so a lint or test run at the same time does not see it.
 verify: bin/controller-gen ## Check that generated files and go.mod are current
-	@rm -rf bin/verify
-	$(call generate,bin/verify,bin/verify/crd,bin/verify)
-	@diff -u api/v1alpha1/zz_generated.deepcopy.go bin/verify/zz_generated.deepcopy.go && \
-		diff -ru config/crd/bases bin/verify/crd && \
-		diff -u config/rbac/role.yaml bin/verify/role.yaml || \
+	@rm -rf bin/_verify
+	$(call generate,bin/_verify,bin/_verify/crd,bin/_verify)
+	@diff -u api/v1alpha1/zz_generated.deepcopy.go bin/_verify/zz_generated.deepcopy.go && \
+		diff -ru config/crd/bases bin/_verify/crd && \
+		diff -u config/rbac/role.yaml bin/_verify/role.yaml || \
 		{ echo "Generated files are out of date: run 'make generate'." >&2; exit 1; }
-	@rm -rf bin/verify
+	@rm -rf bin/_verify
 	go mod tidy -diff
 
-lint: bin/golangci-lint ## Run golangci-lint, on tests too
-	bin/golangci-lint run
+lint: $(GOLANGCI_LINT) ## Run golangci-lint, which includes go vet, on tests too
+	$(GOLANGCI_LINT) run
 
 WEB := hack/tools/web
 
@@ -114,9 +137,6 @@ web: $(WEB)/node_modules/.package-lock.json ## Lint and type-check the web view 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package.json $(WEB)/package-lock.json
 	cd $(WEB) && npm ci --ignore-scripts --no-audit --no-fund
 
-vet: ## Run go vet
-	go vet -tags e2e ./...
-
 bin/demo bin/bench:
 	@echo "Building $@"
 	@go build -o $@ ./hack/$(@F)
@@ -126,9 +146,14 @@ module = hack/tools/$(1)/go.mod hack/tools/$(1)/go.sum
 # $(call tool,PACKAGE,FIRST_BUILD_TAKES[,LDFLAGS])
 define tool
 @echo "Building $@ from source, once: about $(2) on two cores"
-@go -C $(<D) build -ldflags "-s -w $(3)" -o "$(CURDIR)/$@" $(1)
+@go -C $(<D) build -gcflags "all=$(TOOL_GCFLAGS)" -gcflags std= -ldflags "-s -w $(3)" -o "$(CURDIR)/$@" $(1)
 @touch $@
 endef
+
+# Tools compile faster without debug data, and those whose speed does not matter faster still
+# without inlining (-l). The standard library gets no flags, so that Sluice's build shares it.
+TOOL_GCFLAGS := -dwarf=false
+$(FLUX) bin/helm bin/kpt bin/controller-gen: TOOL_GCFLAGS += -l
 
 # Unstamped, Kubernetes calls itself v0.0.0, and version checks fail.
 KUBE_VERSION = $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' hack/tools/kubernetes/go.mod)
@@ -151,12 +176,17 @@ bin/helm: $(call module,helm)
 bin/controller-gen: $(call module,codegen)
 	$(call tool,sigs.k8s.io/controller-tools/cmd/controller-gen,a minute)
 
-bin/golangci-lint: $(call module,lint)
-	$(call tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,2 minutes)
+bin/kpt: $(call module,kpt)
+	$(call tool,github.com/GoogleContainerTools/kpt,2 minutes)
 
-$(FLUX): bin/%: $(call module,%)
-	$(call tool,github.com/fluxcd/$*,4 minutes)
+bin/golangci-lint-$(LINT_VERSION)/golangci-lint:
+	@echo "Building $@ from source, once: about 2 minutes on two cores"
+	@GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+
+# The two controllers are in one module, so that their dependencies are compiled once.
+$(FLUX): bin/%: $(call module,flux)
+	$(call tool,github.com/fluxcd/$*,3 minutes)
 
 # Flux's CRDs come with the module that its controller was built from.
 $(FLUX_CRDS): bin/%.crds.yaml: bin/%
-	@cat "$$(go -C hack/tools/$* list -m -f '{{.Dir}}' github.com/fluxcd/$*)"/config/crd/bases/*.yaml >$@
+	@cat "$$(go -C hack/tools/flux list -m -f '{{.Dir}}' github.com/fluxcd/$*)"/config/crd/bases/*.yaml >$@

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -41,6 +42,11 @@ var suite struct {
 }
 
 func TestMain(m *testing.M) {
+	// Every test here needs the API server, which -short leaves out.
+	flag.Parse()
+	if testing.Short() {
+		return
+	}
 	code, err := run(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -43,6 +43,7 @@ func (w *world) bootstrap(args ...string) {
 }
 
 func TestFluxRunsWhatBootstrapPrints(t *testing.T) {
+	t.Parallel()
 	key := keys.SSH(t)
 	run(t, 2, func(w *world) {
 		login := map[string][]byte{"username": []byte("reader"), "password": []byte("open sesame")}
@@ -97,6 +98,7 @@ metadata: {name: dns, namespace: default}
 }
 
 func TestFluxAndKubectlGetTheSameObjectsFromThreePackages(t *testing.T) {
+	t.Parallel()
 	run(t, 1, func(w *world) {
 		w.manager()
 		w.must(w.CreateSet(w.ctx))

@@ -39,6 +39,7 @@ func (w *world) createNamespace(name string) {
 }
 
 func TestFluxAppliesCymbalBankUnchanged(t *testing.T) {
+	t.Parallel()
 	dir := corpus(t, "cymbal-bank")
 	run(t, 2, func(w *world) {
 		var objects []*unstructured.Unstructured
@@ -76,6 +77,7 @@ spec:
 }
 
 func TestFluxAppliesANephioPackageForEachWorkloadCluster(t *testing.T) {
+	t.Parallel()
 	dir := corpus(t, "packages/nephio-rootsync")
 	clusters := []string{"edge01", "edge02", "regional"}
 	run(t, 0, func(w *world) {

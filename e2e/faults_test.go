@@ -24,6 +24,7 @@ import (
 )
 
 func TestDamagedStoreLosesNothing(t *testing.T) {
+	t.Parallel()
 	// Collection runs all the time, and must take nothing that is needed.
 	runTrial(t, 30, []string{"--store-retention=1s"}, func(tr *trial) {
 		for name, damage := range map[string]func(){
@@ -50,12 +51,9 @@ func TestDamagedStoreLosesNothing(t *testing.T) {
 			}
 			limit(0)
 			tr.upgrade()
-			tr.must(testbed.Poll(tr.ctx, "a status to name the store", func() error {
-				if err := tr.unready(); !strings.Contains(fmt.Sprint(err), "write to the store") {
-					return fmt.Errorf("there is only %w", err)
-				}
-				return nil
-			}))
+			if message := tr.awaitRetrying(); !strings.Contains(message, "write to the store") {
+				tr.t.Fatalf("the status does not name the store: %s", message)
+			}
 			limit(unix.RLIM_INFINITY)
 			tr.approve()
 		})
@@ -68,16 +66,23 @@ func TestDamagedStoreLosesNothing(t *testing.T) {
 	})
 }
 
-// unready describes the first Repository that is not Ready.
-func (tr *trial) unready() error {
-	var repos v1alpha1.RepositoryList
-	tr.must(tr.Client.List(tr.ctx, &repos))
-	for _, repo := range repos.Items {
-		if ready := repo.Status.Ready(); ready.Reason != v1alpha1.SyncedReason {
-			return errors.New(ready.Message)
+// awaitRetrying waits until a Repository is Retrying, and returns its message.
+func (tr *trial) awaitRetrying() (message string) {
+	tr.t.Helper()
+	tr.must(testbed.Poll(tr.ctx, "a Repository to be Retrying", func() error {
+		var repos v1alpha1.RepositoryList
+		tr.must(tr.Client.List(tr.ctx, &repos))
+		var others []string
+		for _, repo := range repos.Items {
+			if ready := repo.Status.Ready(); ready.Reason == v1alpha1.RetryingReason {
+				message = ready.Message
+				return nil
+			}
+			others = append(others, testbed.Readiness(repo.Status.Conditions))
 		}
-	}
-	return nil
+		return fmt.Errorf("they have %q", others)
+	}))
+	return message
 }
 
 // awaitLog waits until the manager has logged a text n more times.
@@ -94,6 +99,7 @@ func (tr *trial) awaitLog(text string, n int) {
 }
 
 func TestRestartedServersLoseNothing(t *testing.T) {
+	t.Parallel()
 	database := pgserver.Start(t)
 	runTrial(t, 30, []string{"--store", database.URL}, func(tr *trial) {
 		for name, restart := range map[string]func(){
@@ -131,6 +137,7 @@ func TestRestartedServersLoseNothing(t *testing.T) {
 	})
 }
 
+// This test is not parallel, since a busy machine could cost the leader its short lease.
 func TestOldLeaderOverwritesNothing(t *testing.T) {
 	args := []string{"--store", pgserver.Start(t).URL, "--lease-namespace", testbed.Namespace, "--lease-duration=6s"}
 	runTrial(t, 10, args, func(tr *trial) {
@@ -172,6 +179,7 @@ func TestOldLeaderOverwritesNothing(t *testing.T) {
 }
 
 func TestBadSitesHoldOnlyThemselves(t *testing.T) {
+	t.Parallel()
 	runTrial(t, 400, nil, func(tr *trial) {
 		const script = `
 id = [o["data"]["id"] for o in ctx.resource_list["items"] if "id" in o.get("data", {})][0]

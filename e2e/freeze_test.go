@@ -31,6 +31,7 @@ const (
 // each kind: a kpt package, one with an edit, one rolled back, a chart, an overlay
 // and a blueprint.
 func TestFreezeRelease(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "release")
 	if *freeze != "" {
 		dir = filepath.Join(releasedDir, *freeze)

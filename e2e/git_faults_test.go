@@ -71,6 +71,7 @@ func refuse(code int) interceptor {
 }
 
 func TestKilledManagerLosesNothing(t *testing.T) {
+	t.Parallel()
 	runTrial(t, 30, nil, func(tr *trial) {
 		kill := func() {
 			if err := tr.process.Kill(); err != nil {
@@ -114,6 +115,7 @@ func TestKilledManagerLosesNothing(t *testing.T) {
 }
 
 func TestFaultyGitServerLosesNothing(t *testing.T) {
+	t.Parallel()
 	runTrial(t, 30, nil, func(tr *trial) {
 		tr.fault("a reply is lost", func() {
 			tr.during(push, func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -226,6 +228,7 @@ func (tr *trial) repository() *v1alpha1.Repository {
 	return repo
 }
 
+// This test is not parallel, since it must release a draft before a short window closes.
 func TestReleaseDoesNotOutliveAnOutage(t *testing.T) {
 	runTrial(t, 5, nil, func(tr *trial) {
 		tr.fault("a first upgrade", func() {

@@ -35,6 +35,7 @@ type forge struct {
 }
 
 func TestGitea(t *testing.T) {
+	t.Parallel()
 	program, keyscan := need.Program(t, "gitea"), need.Program(t, "ssh-keyscan")
 	for deploy, read := range map[string]string{"ssh": "https", "https": "ssh"} {
 		t.Run("deploying over "+deploy, func(t *testing.T) {

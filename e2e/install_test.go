@@ -130,6 +130,7 @@ func (w *world) awaitPage(address, words string) (page string) {
 }
 
 func TestChartInstallsUpgradesAndLeavesAllBehind(t *testing.T) {
+	t.Parallel()
 	run(t, 5, func(w *world) {
 		// An older chart, whose CRD has another short name.
 		older := filepath.Join(w.Dir, "older")
@@ -218,6 +219,7 @@ func (w *world) wantEditorConfined() {
 }
 
 func TestServiceFollowsTheLeaderOfReplicasInOneNamespace(t *testing.T) {
+	t.Parallel()
 	database := pgserver.Start(t)
 	run(t, 3, func(w *world) {
 		w.install(w.path("charts/sluice"), "--set-json", fmt.Sprintf(`{"replicas": 2, "postgres": {"url": %q}, "namespaces": ["default"],

@@ -14,6 +14,7 @@ import (
 )
 
 func TestEachReconcilerRunsInItsOwnProcess(t *testing.T) {
+	t.Parallel()
 	run(t, 30, func(w *world) {
 		for _, name := range []string{"repository", "packagevariantset", "hydration", "approval"} {
 			w.manager("--controllers=" + name)
@@ -29,6 +30,7 @@ func TestEachReconcilerRunsInItsOwnProcess(t *testing.T) {
 }
 
 func TestLosingTheStoreWritesNothing(t *testing.T) {
+	t.Parallel()
 	run(t, 30, func(w *world) {
 		manager := w.manager()
 		w.must(w.CreateSet(w.ctx))
@@ -82,6 +84,7 @@ func (w *world) writes() testbed.Writes {
 }
 
 func TestManagersSplitByNamespaceNeedNoRightsElsewhere(t *testing.T) {
+	t.Parallel()
 	run(t, 5, func(w *world) {
 		w.apply(`
 apiVersion: v1
@@ -166,6 +169,7 @@ spec:
 `
 
 func TestManagerWithoutRightsStopsWhenAsked(t *testing.T) {
+	t.Parallel()
 	run(t, 0, func(w *world) {
 		var err error
 		w.ManagerKubeconfig, err = w.AddUser(w.ctx, "nobody", "none")

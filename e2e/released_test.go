@@ -177,6 +177,7 @@ func (f *frozen) finish() {
 }
 
 func TestWhatReleasesStoredOpensAndCausesNoCommit(t *testing.T) {
+	t.Parallel()
 	releases, err := os.ReadDir(releasedDir)
 	if err != nil || len(releases) == 0 {
 		t.Fatalf("found no release: %v", err)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestFluxPrunesASitesLastPackageOnceThatIsApproved(t *testing.T) {
+	t.Parallel()
 	run(t, 2, func(w *world) {
 		w.manager()
 		w.must(w.CreateSet(w.ctx))

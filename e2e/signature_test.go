@@ -18,6 +18,7 @@ import (
 )
 
 func TestFluxVerifiesSignedCommits(t *testing.T) {
+	t.Parallel()
 	pgp, ssh := keys.PGP(t), keys.SSH(t)
 	run(t, 1, func(w *world) {
 		meta := func(name string) metav1.ObjectMeta {

@@ -53,11 +53,14 @@ func (w *world) awaitSourceReason(o conditions.Object, name, reason, words strin
 		if err := w.Client.Get(w.ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: name}, o); err != nil {
 			return err
 		}
-		if ready := o.Summary().Ready(); ready.Reason != reason || !strings.Contains(ready.Message, words) {
+		if ready := o.Summary().Ready(); ready.Reason != reason {
 			return fmt.Errorf("it is %s: %s", ready.Reason, ready.Message)
 		}
 		return nil
 	}))
+	if message := o.Summary().Ready().Message; !strings.Contains(message, words) {
+		w.t.Fatalf("%s says %q, want %q in that", name, message, words)
+	}
 }
 
 // fluxSources serves the package web to each kind of Flux source.
@@ -93,6 +96,7 @@ func (s *fluxSources) create() {
 }
 
 func TestFluxSourcesBackRepositories(t *testing.T) {
+	t.Parallel()
 	run(t, 0, func(w *world) {
 		s := &fluxSources{world: w, charts: chartserver.Start(t, nil)}
 		server := httptest.NewServer(&s.bucket)

@@ -15,6 +15,7 @@ import (
 
 // TestTutorial types what the page says, and wants to see what it shows.
 func TestTutorial(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../docs/start/tutorial.md")
 	if err != nil {
 		t.Fatal(err)

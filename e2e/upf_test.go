@@ -14,6 +14,7 @@ import (
 )
 
 func TestFluxAppliesTheFleetAndItsUpgrade(t *testing.T) {
+	t.Parallel()
 	run(t, 200, func(w *world) {
 		w.manager()
 		w.must(w.CreateSet(w.ctx))

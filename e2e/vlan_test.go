@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnotherControllerGivesEachSiteAVLAN(t *testing.T) {
+	t.Parallel()
 	run(t, 3, func(w *world) {
 		program := filepath.Join(w.Dir, "vlan")
 		_, err := testbed.Run(w.ctx, "", "go", "build", "-o", program, "../examples/vlan")

@@ -16,6 +16,7 @@ import (
 
 // The waves are site 0, sites 1 and 2, and site 3. Site 2 cannot run v2.
 func TestUnhealthyWaveIsRolledBackAndTheNextNeverTouched(t *testing.T) {
+	t.Parallel()
 	run(t, 4, func(w *world) {
 		w.manager()
 		w.must(w.CreateSet(w.ctx))

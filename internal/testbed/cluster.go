@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ const startTimeout = 2 * time.Minute
 // Cluster is a real etcd and kube-apiserver with RBAC, Sluice's CRDs and its
 // admission policies. It runs no controller, not even the garbage collector.
 type Cluster struct {
-	// Config is an administrator's, with no client rate limit.
+	// Config logs in as an administrator, with no client rate limit.
 	Config *rest.Config
 	// Client is an uncached client of that administrator.
 	Client client.Client
@@ -41,6 +42,9 @@ type Cluster struct {
 // StartCluster starts a cluster from the programs in KUBEBUILDER_ASSETS, or in
 // bin/ when that is unset. The caller must stop it.
 func StartCluster() (*Cluster, error) {
+	if short := flag.Lookup("test.short"); short != nil && short.Value.String() == "true" {
+		return nil, errors.New("-short allows no API server: call need.Server at the start of the test")
+	}
 	env, err := newEnvironment()
 	if err != nil {
 		return nil, err
@@ -49,7 +53,8 @@ func StartCluster() (*Cluster, error) {
 	if c.dir, err = os.MkdirTemp("", "sluice-cluster-"); err != nil {
 		return nil, err
 	}
-	env.ControlPlane.Etcd.DataDir, env.ControlPlane.APIServer.CertDir = filepath.Join(c.dir, "etcd"), c.dir
+	env.ControlPlane.Etcd.DataDir = filepath.Join(c.dir, "etcd")
+	env.ControlPlane.APIServer.CertDir = c.dir
 	if err := c.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start cluster: %w", err), c.Stop())
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/testbed/need"
 )
 
 const handWritten = `
@@ -27,6 +28,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestCluster(t *testing.T) {
+	need.Server(t)
 	cluster, err := StartCluster()
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Stop()) })

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	patience     = time.Minute
+	timeout      = time.Minute
 	pollInterval = 50 * time.Millisecond
 )
 
@@ -39,8 +39,9 @@ type Page struct {
 // Start opens an empty tab until the test ends.
 func Start(tb testing.TB) *Page {
 	tb.Helper()
+	need.Server(tb)
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(need.Program(tb, "chromium")), chromedp.DisableGPU, chromedp.StartTimeout(patience),
+		chromedp.ExecPath(need.Program(tb, "chromium")), chromedp.DisableGPU, chromedp.StartTimeout(timeout),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	tb.Cleanup(stop)
@@ -61,7 +62,7 @@ func Start(tb testing.TB) *Page {
 	return p
 }
 
-// Errors returns the console's: exceptions, failed loads, and whatever a content
+// Errors returns the console's errors: exceptions, failed loads, and whatever a content
 // security policy has refused.
 func (p *Page) Errors() []string {
 	p.mu.Lock()
@@ -91,7 +92,7 @@ func (p *Page) Open(url string) {
 // Eval returns the value of a script, or of its promise.
 func Eval[T any](p *Page, script string) T {
 	p.tb.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, timeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	p.must(err)
@@ -102,13 +103,15 @@ func Eval[T any](p *Page, script string) T {
 func (p *Page) Text(selector string) string {
 	p.tb.Helper()
 	return Eval[string](p, fmt.Sprintf(
-		`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join(" ").replace(/\s+/g, " ")`, selector))
+		`[...document.querySelectorAll(%q)]
+			.filter(e => e.checkVisibility())
+			.map(e => e.innerText).join(" ").replace(/\s+/g, " ")`, selector))
 }
 
 // Await waits until Text has all the words.
 func (p *Page) Await(selector string, words ...string) {
 	p.tb.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(timeout)
 	for {
 		text := p.Text(selector)
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {

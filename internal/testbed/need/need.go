@@ -1,4 +1,4 @@
-// Package need finds the programs that tests use and that make cannot build.
+// Package need lets a test say what it needs besides Go, and skips it where that is not to be had.
 package need
 
 import (
@@ -6,6 +6,15 @@ import (
 	"os/exec"
 	"testing"
 )
+
+// Server skips a test under -short, with which `make quick` runs the tests that
+// start no API server, database or browser.
+func Server(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs a server, and -short is set")
+	}
+}
 
 // Program returns the path of a program. Without it a test fails where CI is
 // set, and is skipped elsewhere, so that Go, Git and make are enough to start.

@@ -18,7 +18,7 @@ import (
 
 // Server has one empty database.
 type Server struct {
-	// URL leads to it.
+	// URL is the connection string of that database.
 	URL string
 
 	tb             testing.TB
@@ -29,6 +29,7 @@ type Server struct {
 // Start runs a server until the test ends.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
+	need.Server(tb)
 	initdb := "initdb"
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
 		initdb = debian[0]
@@ -79,7 +80,9 @@ func (s *Server) stop() { s.run("pg_ctl", "stop", "--mode=immediate") }
 func (s *Server) run(program string, args ...string) {
 	s.tb.Helper()
 	cmd := exec.CommandContext(context.Background(), filepath.Join(s.bin, program), append(args, "--pgdata=data")...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Credential: s.user}
+	cmd.Dir = s.dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		s.tb.Fatalf("%s: %v: %s", program, err, out)
 	}
