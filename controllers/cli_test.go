@@ -76,7 +76,7 @@ func TestApproveCommand(t *testing.T) {
 	w.sluice("alice", "", "approve set/upf --yes", true, "Nothing awaits approval")
 
 	w.delete(w.site(1))
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions")
+	await(w, w.set(), v1alpha1.AwaitingApprovalReason, hasDeletions, "allowDeletions")
 	w.sluice("alice", "", "approve set/upf --yes", false, "--allow-deletions")
 	w.sluice("alice", "", "approve set/upf --yes --allow-deletions", true, "remove "+sitePath(1))
 	w.awaitPublished(1)

@@ -256,8 +256,8 @@ func TestVanishedSiteDoesNotComeBackInPart(t *testing.T) {
 	w.commit(w.blueprints, files("a/a.yaml", configMap("a", "x"), "b/b.yaml", configMap("b", "x")))
 	await(w, w.applyHydration("a", "a", "main", "edge/a"), v1alpha1.PublishedReason, nil)
 	w.git("update-ref", "-d", "refs/heads/main")
-	await(w, w.hydration("a"), v1alpha1.AwaitingApprovalReason, nil, "by a person")
-	b := await(w, w.applyHydration("b", "b", "main", "edge/b"), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions", "edge/a")
+	await(w, w.hydration("a"), v1alpha1.AwaitingApprovalReason, needsPerson, "by a person")
+	b := await(w, w.applyHydration("b", "b", "main", "edge/b"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "allowDeletions", "edge/a")
 	w.vote("alice", b, b.Status.Draft.Digest)
 	await(w, w.applyHydration("elsewhere", "b", "main", "core/b"), v1alpha1.PublishedReason, nil)
 	if len(w.folder("edge")) > 0 {

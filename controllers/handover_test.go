@@ -78,7 +78,7 @@ func TestRefusedNeighbourHoldsOnlyWhatItWants(t *testing.T) {
 		await(w, w.applyHydration("a", "a", revision, "site/a"), v1alpha1.PublishedReason, nil)
 	}
 
-	a := await(w, w.applyHydration("a", "a", "v2", "site/a"), v1alpha1.AwaitingApprovalReason, nil, "Hydration b is no longer held")
+	a := awaitMessage(w, w.applyHydration("a", "a", "v2", "site/a"), v1alpha1.AwaitingApprovalReason, "Hydration b is no longer held")
 	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, "Hydration b is no longer held")
 	w.patch(w.hydration("b"), `{"spec":{"suspend":true}}`)
 	await(w, a, v1alpha1.PublishedReason, nil)

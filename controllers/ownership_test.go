@@ -118,7 +118,7 @@ func TestDroppedNamespaceTakesAllowDeletions(t *testing.T) {
 	for _, revision := range []string{"v1", "v2"} {
 		await(w, w.applyHydration("one", "plain", revision, "a"), v1alpha1.PublishedReason, nil)
 	}
-	h := await(w, w.applyHydration("one", "plain", "v3", "a"), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions", "Namespace", "data")
+	h := await(w, w.applyHydration("one", "plain", "v3", "a"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "allowDeletions", "Namespace", "data")
 	w.vote("alice", h, h.Status.Draft.Digest)
 	w.assertPushes(2)
 	w.vote("alice", h, h.Status.Draft.Digest, allowDeletions)

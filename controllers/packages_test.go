@@ -167,7 +167,7 @@ func TestPackageLifeCycle(t *testing.T) {
 	w.awaitPolls(w.company, 3)
 	w.remove("dns", true, "delete dns/v1, dns/v3")
 	w.approve("--allow-deletions", v1alpha1.AwaitingApprovalReason)
-	await(w.world, w.hydration("company.dns"), v1alpha1.AwaitingApprovalReason, nil, "remove dns")
+	await(w.world, w.hydration("company.dns"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "remove dns")
 	w.remove("dns", true, "remove dns")
 	w.approve("--allow-deletions", v1alpha1.RemovedReason)
 	w.remove("dns", true, "Deleted hydration/company.dns")

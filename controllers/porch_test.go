@@ -261,7 +261,7 @@ func (w *world) applied() map[string]map[string]any {
 func (w *world) takeOver(targets int32, objects int) {
 	w.t.Helper()
 	before := w.applied()
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "a person's Approval")
+	awaitMessage(w, w.set(), v1alpha1.AwaitingApprovalReason, "a person's Approval")
 	// An earlier plan may not know the last commit.
 	w.assertPushes(0)
 	w.vote("alice", w.set(), w.awaitPlan(targets, targets))
@@ -303,15 +303,16 @@ func TestTakingOverFromPorchKeepsPeoplesEdits(t *testing.T) {
 
 	// At another revision, an edit cannot be told from the upgrade.
 	w.importSet(2, "one")
-	removes := func(h *v1alpha1.Hydration) bool { return h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions }
-	withExtra := await(w, child, v1alpha1.AwaitingApprovalReason, removes, "allowDeletions", "ConfigMap extra").Status.Inputs.Folder
+	withExtra := await(w, child, v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "allowDeletions", "ConfigMap extra").Status.Inputs.Folder
 	w.commit(w.fleet, files("one/own/extra.yml", ""))
 	await(w, child, v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Inputs.Folder != withExtra },
 		"allowDeletions", "made from dns@dns/v1", "edits included")
 	w.commit(w.fleet, files("one/own/extra.yml", configMap("extra", "mine")))
 
 	w.importSet(1, "one")
-	await(w, child, v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Inputs.Folder == withExtra && !removes(h) },
+	await(w, child, v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool {
+		return h.Status.Inputs.Folder == withExtra && !needsAllowDeletions(h)
+	},
 		"changes none of its objects", "ConfigMap extra, ConfigMap one/probe, Deployment.apps one/server")
 	w.takeOver(1, 3)
 
@@ -343,7 +344,7 @@ func TestTakingOverWithRevertPublishesTheRender(t *testing.T) {
 	w.commit(w.fleet, files("one/server.yaml", strings.Replace(string(w.folder("one")["server.yaml"]), "replicas: 1", "replicas: 5", 1)))
 	w.awaitPolls(w.fleet, 2)
 	h := w.applyHydration("one", "dns", "v1", "one", "adoptionPolicy: adoptExisting", "driftPolicy: revert", "injectors: [{name: north}]")
-	h = await(w, h, v1alpha1.AwaitingApprovalReason, nil, "replaces all files")
+	h = await(w, h, v1alpha1.AwaitingApprovalReason, needsPerson, "replaces all files")
 	w.vote("alice", h, h.Status.Draft.Digest)
 	w.awaitFile("one/server.yaml", "replicas: 1")
 }

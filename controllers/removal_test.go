@@ -19,7 +19,7 @@ func TestNoAccidentRemovesAFile(t *testing.T) {
 	for name, accident := range map[string]func(*world){
 		"selector typo": func(w *world) {
 			w.applySet("v1", "egde")
-			await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions")
+			await(w, w.set(), v1alpha1.AwaitingApprovalReason, hasDeletions, "allowDeletions")
 		},
 		"blueprint outage": func(w *world) {
 			w.blueprints.Intercept(func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) { rw.WriteHeader(http.StatusBadGateway) })
@@ -51,7 +51,7 @@ func TestNoAccidentRemovesAFile(t *testing.T) {
 			// The namespace controller deletes kind by kind. Sites first is the worst order.
 			w.delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.ns}})
 			w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &corev1.ConfigMap{}, client.InNamespace(w.ns)))
-			await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions")
+			await(w, w.set(), v1alpha1.AwaitingApprovalReason, hasDeletions, "allowDeletions")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,7 +111,7 @@ func TestChangedRepositoryPublishesBeforeItRemoves(t *testing.T) {
 	w.release("plain", "v1", files("plain/a.yaml", configMap("a", "one")))
 	h := await(w, w.applyHydration("one", "plain", "v1", "site/app"), v1alpha1.PublishedReason, nil)
 	w.patch(h, `{"spec":{"downstream":{"repo":"other"}}}`)
-	h = await(w, w.hydration("one"), v1alpha1.AwaitingApprovalReason, nil, "remove site/app")
+	h = await(w, w.hydration("one"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "remove site/app")
 	w.assertFolders(other, "main", "site/app")
 	w.assertFolders(w.fleet, "main", "site/app")
 
@@ -148,14 +148,14 @@ func TestAdoptionThatChangesObjectsTakesAPerson(t *testing.T) {
 	w := newWorld(t, 0)
 	w.release("plain", "v1", files("plain/a.yaml", configMap("a", "ours")))
 	w.commit(w.fleet, files("app/a.yaml", configMap("a", "theirs")))
-	h := await(w, w.applyHydration("one", "plain", "v1", "app", "adoptionPolicy: adoptExisting"), v1alpha1.AwaitingApprovalReason, nil, "by a person")
+	h := await(w, w.applyHydration("one", "plain", "v1", "app", "adoptionPolicy: adoptExisting"), v1alpha1.AwaitingApprovalReason, needsPerson, "by a person")
 	w.assertPushes(0)
 	w.vote("alice", h, h.Status.Draft.Digest)
 	w.awaitFile("app/a.yaml", "ours")
 
 	w.patch(h, `{"spec":{"downstream":{"site":"app"}}}`)
 	w.commit(w.fleet, files("clusters/a/flux.yaml", configMap("flux", "theirs")))
-	await(w, w.applyHydration("two", "plain", "v1", "clusters", "adoptionPolicy: adoptExisting"), v1alpha1.AwaitingApprovalReason, nil, "allowDeletions", "ConfigMap flux")
+	await(w, w.applyHydration("two", "plain", "v1", "clusters", "adoptionPolicy: adoptExisting"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "allowDeletions", "ConfigMap flux")
 }
 
 func TestFolderThatAnotherWantsIsHandedOverAndNotRemoved(t *testing.T) {

@@ -61,7 +61,7 @@ spec:
 		t.Errorf("the lock pins %+v", inputs)
 	}
 	w.delete(&corev1.ConfigMap{ObjectMeta: w.meta("site-00001-values")})
-	await(w, w.child(1), v1alpha1.AwaitingApprovalReason, nil, "by a person", "site-00001-values")
+	await(w, w.child(1), v1alpha1.AwaitingApprovalReason, needsPerson, "by a person", "site-00001-values")
 }
 
 func TestRandomChartIsDraftedOnce(t *testing.T) {

@@ -139,7 +139,7 @@ func TestObjectMovesBetweenPackagesInOneCommit(t *testing.T) {
 	w.applyHydration("a", "a", "v1", "site/a")
 	w.approveDraft(b, `it takes ConfigMap shared from "site/a"`)
 	w.assertPushes(2)
-	w.approveDraft(a, `it hands ConfigMap shared to "site/b"`)
+	w.vote("alice", a, awaitMessage(w, a, v1alpha1.AwaitingApprovalReason, `it hands ConfigMap shared to "site/b"`).Status.Draft.Digest)
 	published()
 
 	// And back, with the Approvals in the other order.

@@ -188,7 +188,7 @@ func TestRangeFollowsNewTagsAndNeverGoesBack(t *testing.T) {
 	w.must(err)
 	await(w, w.set(), v1alpha1.RevisionNotFoundReason, pinned("v1.10.0"))
 	w.applySet("^1.2", "egde")
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, nil, "no longer selected")
+	await(w, w.set(), v1alpha1.AwaitingApprovalReason, hasDeletions, "no longer selected")
 	w.applySet("^1.2", "edge")
 	await(w, w.set(), v1alpha1.RevisionNotFoundReason, pinned("v1.10.0"))
 	if w.git("rev-parse", "main") != tip {
@@ -222,7 +222,7 @@ func TestInjectionIsLayeredAndWaitsForAStatus(t *testing.T) {
 	w.eventually("three layers", w.folderHas("app", "mtu: 9000", "a: global", "b: site"))
 
 	w.applyHydration("one", "layered", "v1", "app", "injectors: [{name: global}, {name: reigon, merge: true}]")
-	await(w, h, v1alpha1.AwaitingApprovalReason, nil, "by a person", "reigon")
+	await(w, h, v1alpha1.AwaitingApprovalReason, needsPerson, "by a person", "reigon")
 }
 
 func TestKindIsFollowedOnceItsCRDArrives(t *testing.T) {

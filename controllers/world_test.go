@@ -274,6 +274,15 @@ func hasAll(message string, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(message, word) })
 }
 
+// A draft that is approved automatically also awaits approval for a moment. These tell it from one that stays.
+func needsPerson(h *v1alpha1.Hydration) bool {
+	return h.Status.Draft.Needs != "" || h.Status.Draft.Prunes
+}
+func needsAllowDeletions(h *v1alpha1.Hydration) bool {
+	return h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions
+}
+func hasDeletions(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions > 0 }
+
 // messageChanged is for two states in a row that have the same reason and typed fields.
 func messageChanged[T conditions.Object](before T) func(T) bool {
 	return func(o T) bool { return o.Summary().Ready().Message != before.Summary().Ready().Message }
