@@ -17,7 +17,7 @@ export KUBEBUILDER_ASSETS := $(CONDA)/bin
 
 # Kubernetes is the oldest version that Sluice supports. Elsewhere make builds the newest.
 LINT_VERSION := $(shell awk '$$1 == "LINT_VERSION" { print $$3 }' Makefile)
-PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0 gitea=1.25.5 golangci-lint=$(LINT_VERSION)
+PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 gitea=1.25.5 golangci-lint=$(LINT_VERSION)
 
 # The compiler is a quarter faster when it seldom collects garbage. Tests must not inherit this.
 COMPILE := GOGC=off GOMEMLIMIT=2GiB
@@ -28,7 +28,7 @@ START := $(shell date +%s)
 elapsed = $$(($$(date +%s) - $(START)))s
 step = @echo "==> $@ began at $(elapsed)"; $(1) && echo "==> $@ passed at $(elapsed)"
 
-.PHONY: all debian conda etcd kpt flux compile compile-race lint verify web test e2e race
+.PHONY: all debian conda etcd helm kpt flux compile compile-race lint verify web test e2e race
 
 all: lint verify web test e2e race
 
@@ -39,12 +39,15 @@ conda:
 	$(call step,micromamba $(if $(wildcard $(CONDA)/conda-meta),install,create) -qy -p "$(CONDA)" --override-channels -c conda-forge $(PACKAGES))
 	@mkdir -p bin/programs
 	@ln -sf ../_conda/bin/gitea bin/programs/gitea
-	@test -e bin/helm || cp "$(CONDA)/bin/helm" bin/helm
 
 # The etcd of conda-forge and of Debian is too old for this API server.
 etcd: conda
 	$(call step,$(COMPILE) make bin/etcd)
 	@ln -sf ../../etcd "$(CONDA)/bin/etcd"
+
+# The tests compare Sluice with the Helm that it is built on, and conda-forge's is older.
+helm:
+	$(call step,$(COMPILE) make bin/helm)
 
 # Neither conda-forge nor Debian has kpt.
 kpt: conda
@@ -69,7 +72,7 @@ verify: compile
 web:
 	$(call step,make web)
 
-test: compile debian conda etcd kpt
+test: compile debian conda etcd helm kpt
 	$(call step,make test)
 
 e2e: test flux

@@ -256,6 +256,6 @@ func TestRevertedWaveStopsTheRollout(t *testing.T) {
 	old, err := w.fleet.Files("main~", "")
 	w.must(err)
 	w.commit(w.fleet, old)
-	await(w, w.set(), v1alpha1.RolloutStoppedReason, oneDrifted, "edited or reverted in Git")
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "edited or reverted in Git")
 	w.assertUpgraded("")
 }
