@@ -107,8 +107,10 @@ func TestRejectVetoesUntilItIsWithdrawn(t *testing.T) {
 	plan := w.awaitPlan(2, 2)
 	h := await(w, w.child(0), v1alpha1.AwaitingApprovalReason, nil)
 	veto := w.vote("bob", h, h.Status.Draft.Digest, reject)
-	w.vote("alice", w.set(), plan)
-	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 1, Published: 1}, "rejected by bob")
+	onePublished := func(a *v1alpha1.Approval) bool { return a.Status.Counts.Published == 1 }
+	alices := await(w, w.vote("alice", w.set(), plan), v1alpha1.AwaitingApprovalReason, onePublished)
+	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(alices), "rejected by bob")
+	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 1, Published: 1})
 	w.assertPushes(1)
 	w.must(suite.users["bob"].Delete(w.ctx, veto))
 	w.awaitPublished(2)
