@@ -19,6 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/store"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/pgserver"
 )
@@ -60,7 +62,9 @@ func TestDamagedStoreLosesNothing(t *testing.T) {
 		tr.fault("garbage is collected while a plan waits", func() {
 			tr.upgrade()
 			tr.must(tr.AwaitPlan(tr.ctx, "upf", tr.Sites))
-			tr.awaitLog("collected garbage", 2)
+			for range 2 {
+				tr.awaitCollection()
+			}
 			tr.approve()
 		})
 	})
@@ -85,16 +89,22 @@ func (tr *trial) awaitRetrying() (message string) {
 	return message
 }
 
-// awaitLog waits until the manager has logged a text n more times.
-func (tr *trial) awaitLog(text string, n int) {
+// awaitCollection adds a blob that nothing needs to the store, and waits until the
+// manager has deleted it.
+func (tr *trial) awaitCollection() {
 	tr.t.Helper()
-	count := func() int { return strings.Count(tr.process.Tail(1<<20), text) }
-	want := count() + n
-	tr.must(testbed.Poll(tr.ctx, "the log to say "+text, func() error {
-		if got := count(); got < want {
-			return fmt.Errorf("it does %d times", got)
+	s, err := store.Open(tr.ctx, tr.Store())
+	tr.must(err)
+	defer s.Close()
+	garbage := blob.Set{}
+	digest := garbage.Add([]byte("Garbage."))
+	tr.must(s.Put(tr.ctx, garbage))
+	tr.must(testbed.Poll(tr.ctx, "garbage to be collected", func() error {
+		found, err := s.Has(tr.ctx, digest)
+		if found {
+			return errors.New("the store still has it")
 		}
-		return nil
+		return err
 	}))
 }
 
