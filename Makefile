@@ -11,10 +11,6 @@ VERSION ?= $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/sluice/Chart.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_FLAGS ?= -trimpath
 
-# .ci/Makefile installs the same version.
-LINT_VERSION := 2.12.2
-GOLANGCI_LINT ?= bin/golangci-lint-$(LINT_VERSION)/golangci-lint
-
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 
@@ -125,8 +121,8 @@ verify: bin/controller-gen ## Check that generated files and go.mod are current
 	@rm -rf bin/_verify
 	go mod tidy -diff
 
-lint: $(GOLANGCI_LINT) ## Run golangci-lint, which includes go vet, on tests too
-	$(GOLANGCI_LINT) run
+lint: bin/golangci-lint ## Run golangci-lint, which includes go vet, on tests too
+	bin/golangci-lint run
 
 WEB := hack/tools/web
 
@@ -179,9 +175,8 @@ bin/controller-gen: $(call module,codegen)
 bin/kpt: $(call module,kpt)
 	$(call tool,github.com/GoogleContainerTools/kpt,2 minutes)
 
-bin/golangci-lint-$(LINT_VERSION)/golangci-lint:
-	@echo "Building $@ from source, once: about 2 minutes on two cores"
-	@GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+bin/golangci-lint: $(call module,lint)
+	$(call tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,2 minutes)
 
 # The two controllers are in one module, so that their dependencies are compiled once.
 $(FLUX): bin/%: $(call module,flux)

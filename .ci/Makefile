@@ -16,8 +16,7 @@ export PATH := $(PATH):$(CURDIR)/bin/programs
 export KUBEBUILDER_ASSETS := $(CONDA)/bin
 
 # Kubernetes is the oldest version that Sluice supports. Elsewhere make builds the newest.
-LINT_VERSION := $(shell awk '$$1 == "LINT_VERSION" { print $$3 }' Makefile)
-PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 gitea=1.25.5 golangci-lint=$(LINT_VERSION)
+PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 gitea=1.25.5
 
 # The compiler is a quarter faster when it seldom collects garbage. Tests must not inherit this.
 COMPILE := GOGC=off GOMEMLIMIT=2GiB
@@ -63,8 +62,9 @@ compile:
 compile-race: compile debian
 	$(call step,$(COMPILE) nice -n 19 make race-build)
 
-lint: compile conda
-	$(call step,GOGC=300 nice -n 15 make lint GOLANGCI_LINT="$(CONDA)/bin/golangci-lint")
+# conda-forge's golangci-lint is older, and has other findings.
+lint: compile
+	$(call step,$(COMPILE) nice -n 15 make bin/golangci-lint && GOGC=300 nice -n 15 make lint)
 
 verify: compile
 	$(call step,$(COMPILE) nice -n 15 make verify)
