@@ -72,7 +72,7 @@ demo: $(CLUSTER) $(KUBECTL) build bin/demo ## Roll a blueprint out to 200 sites 
 dev: $(CLUSTER) $(KUBECTL) build bin/demo ## Keep the demo's stack running, to explore with kubectl
 	@exec bin/demo -dev
 
-quick: $(KUBECTL) bin/helm ## Run the tests that need no server, in under a minute
+quick: $(KUBECTL) bin/helm ## Run the tests that need no server
 	$(GO_TEST) -short ./simulation -histories 200
 	@$(GO_TEST) -short -parallel 8 -skip '^TestScripts$$/^($(CLUSTER_SCRIPTS))$$' $$(go list ./... | grep -v '/simulation$$')
 
