@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -258,4 +259,28 @@ func TestRevertedWaveStopsTheRollout(t *testing.T) {
 	w.commit(w.fleet, old)
 	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil, "edited or reverted in Git")
 	w.assertUpgraded("")
+}
+
+func TestSoakAndHealthTimeoutFollowTheClock(t *testing.T) {
+	w := newFleet(t, 0)
+	defer suite.clock.ahead.Store(0)
+	pass := func(d time.Duration, o client.Object) {
+		suite.clock.ahead.Add(int64(d))
+		w.patch(o, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, suite.clock.Now())
+	}
+	w.applyRollout("v2", "{waves: [{count: 1}, {count: 1}], soak: 24h}", checked)
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.report(0, "well")
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool {
+		return len(h.Status.History) == 2 && h.Status.Health.State == v1alpha1.HealthHealthy
+	})
+	pass(23*time.Hour, w.set())
+	w.assertUpgraded("0")
+	pass(2*time.Hour, w.set())
+	w.assertUpgraded("0 1")
+
+	await(w, w.child(1), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+	pass(2*time.Hour, w.child(1))
+	w.awaitSiteHealth(1, v1alpha1.HealthTimedOut)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil)
 }

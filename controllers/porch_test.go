@@ -297,7 +297,7 @@ func TestTakingOverFromPorchKeepsPeoplesEdits(t *testing.T) {
 	w.release("dns", "v2", files("dns/server.yaml", strings.Replace(porchServer, "dns:1", "dns:2", 1)))
 
 	w.importSet(1, "one")
-	await(w, w.set(), v1alpha1.FolderEditedReason, nil, "own/extra.yml", "mend that in Git")
+	await(w, w.set(), v1alpha1.FolderEditedReason, nil, "own/extra.yml", "fix that in Git")
 	w.commit(w.fleet, files("one/own/extra.yml", configMap("extra", "mine")))
 	child := &w.children()[0]
 

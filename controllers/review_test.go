@@ -33,7 +33,8 @@ func TestDiffGroupsAFleetForAnApprover(t *testing.T) {
 		"set/upf -l region=region-05": "set/upf: 1 site changes",
 		"set/upf --site site-00000":   "-  mnc: \"01\"\n+  mnc: \"77\"\n",
 		"hydration/upf-site-00001":    "! RenderFailed",
-		"pvs/upf": `1 site: update, as the last group and also (upf-site-00000)
+		"pvs/upf": `1 site: update (upf-site-00000)
+  This site gets the main change, shown last, and also:
     ConfigMap user-plane/upf
   ~   data.mnc: "01" to "77"
 

@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -39,7 +41,15 @@ var suite struct {
 	stop           func() error
 	healthAddress  string
 	webhookAddress string
+	clock          aheadClock
 }
+
+// aheadClock runs ahead of the machine's by a time that a test sets.
+type aheadClock struct{ ahead atomic.Int64 }
+
+func (c *aheadClock) Now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
+
+func (c *aheadClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
 
 func TestMain(m *testing.M) {
 	// Every test here needs the API server, which -short leaves out.
@@ -143,6 +153,7 @@ func startManager(names ...string) {
 	go func() {
 		done <- controllers.Run(ctx, suite.manager, controllers.Options{
 			Controllers:    names,
+			Clock:          &suite.clock,
 			Store:          filepath.Join(storeDir(), "store.db"),
 			Functions:      "testdata/functions.yaml",
 			HealthAddress:  suite.healthAddress,

@@ -20,25 +20,25 @@ import (
 // keepAutomatic is how many of a subject's automatic Approvals stay to be seen.
 const keepAutomatic = 3
 
-// automate approves the subject's current digest, if that would release a draft
+// approveAutomatically approves the subject's current digest, if that would release a draft
 // that needs no approver.
-func (r *reconciler) automate(ctx context.Context, e *subjectState) error {
-	digest := e.digest()
+func (r *reconciler) approveAutomatically(ctx context.Context, state *subjectState) error {
+	digest := state.digest()
 	if digest == "" {
 		return nil
 	}
 	a := &v1alpha1.Approval{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: e.req.Namespace,
-			Name:      text.Name(e.req.Name, 200) + "-auto-" + blob.Short(digest, 12),
+			Namespace: state.req.Namespace,
+			Name:      text.Name(state.req.Name, 200) + "-auto-" + blob.Short(digest, 12),
 			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: v1alpha1.GroupVersion.String(), Kind: e.req.Kind, Name: e.req.Name, UID: e.subject.GetUID(),
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: state.req.Kind, Name: state.req.Name, UID: state.subject.GetUID(),
 			}},
 		},
-		Spec: v1alpha1.ApprovalSpec{Subject: e.req.Subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true},
+		Spec: v1alpha1.ApprovalSpec{Subject: state.req.Subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true},
 	}
-	set, _ := e.subject.(*v1alpha1.PackageVariantSet)
-	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{e.req.Name: set}, Sites: e.sites}
+	set, _ := state.subject.(*v1alpha1.PackageVariantSet)
+	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{state.req.Name: set}, Sites: state.sites}
 	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, subjects)
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (r *reconciler) automate(ctx context.Context, e *subjectState) error {
 	if votes[0].Lost {
 		return problem.Poll("the set has yet to store its plan again")
 	}
-	if !gate.WantAutomatic(votes[0].Entries, e.tallies) {
+	if !gate.WantAutomatic(votes[0].Entries, state.tallies) {
 		return nil
 	}
 	if err := r.client.Create(ctx, a); client.IgnoreAlreadyExists(err) != nil {
@@ -55,19 +55,19 @@ func (r *reconciler) automate(ctx context.Context, e *subjectState) error {
 	return nil
 }
 
-// prune deletes the older automatic Approvals that release nothing. People's
+// pruneAutomatic deletes the older automatic Approvals that release nothing. People's
 // Approvals are theirs to delete.
-func (r *reconciler) prune(ctx context.Context, e *subjectState) error {
+func (r *reconciler) pruneAutomatic(ctx context.Context, state *subjectState) error {
 	keep := keepAutomatic
-	if e.subject == nil {
+	if state.subject == nil {
 		keep = 0
 	}
 	var errs []error
-	for _, a := range slices.Backward(e.approvals) {
+	for _, a := range slices.Backward(state.approvals) {
 		if !a.Spec.Automatic {
 			continue
 		}
-		idle := a.Status.Counts != nil && a.Status.Release == nil && a.Spec.Digest != e.digest()
+		idle := a.Status.Counts != nil && a.Status.Release == nil && a.Spec.Digest != state.digest()
 		keep--
 		if keep < 0 && idle {
 			errs = append(errs, client.IgnoreNotFound(r.client.Delete(ctx, a.DeepCopy(), client.Preconditions{UID: &a.UID})))

@@ -92,8 +92,8 @@ func (r *reconciler) copy(ctx context.Context, a *v1alpha1.Approval) (copies int
 }
 
 // restore puts the plans of open Approvals back into the store, if it has lost them.
-func (r *reconciler) restore(ctx context.Context, e *subjectState) error {
-	for _, a := range e.approvals {
+func (r *reconciler) restore(ctx context.Context, state *subjectState) error {
+	for _, a := range state.approvals {
 		if !gate.Open(a) || a.Spec.Automatic {
 			continue
 		}
@@ -106,7 +106,7 @@ func (r *reconciler) restore(ctx context.Context, e *subjectState) error {
 		} else if stored {
 			continue
 		}
-		plan, err := find(ctx, a, e)
+		plan, err := find(ctx, a, state)
 		if err == nil && blob.Sum(plan) == digest {
 			err = r.Store.Put(ctx, blob.Set{digest: plan})
 		}
@@ -138,11 +138,11 @@ func (r *reconciler) copied(ctx context.Context, a *v1alpha1.Approval, _ *subjec
 
 // released returns the set's current plan in the form that had no terms, for an Approval
 // that was made before the upgrade which lost the store.
-func (r *reconciler) released(ctx context.Context, _ *v1alpha1.Approval, e *subjectState) ([]byte, error) {
-	if _, isSet := e.subject.(*v1alpha1.PackageVariantSet); !isSet || e.digest() == "" {
+func (r *reconciler) released(ctx context.Context, _ *v1alpha1.Approval, state *subjectState) ([]byte, error) {
+	if _, isSet := state.subject.(*v1alpha1.PackageVariantSet); !isSet || state.digest() == "" {
 		return nil, nil
 	}
-	plan, err := store.Shared[gate.Plan](ctx, r.Store, e.digest())
+	plan, err := store.Shared[gate.Plan](ctx, r.Store, state.digest())
 	if errors.Is(err, blob.ErrMissing) {
 		return nil, nil
 	} else if err != nil {

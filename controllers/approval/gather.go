@@ -18,27 +18,27 @@ import (
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, error) {
-	e := &subjectState{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
-	set, hydrations, err := r.members(ctx, e)
+	state := &subjectState{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
+	set, hydrations, err := r.members(ctx, state)
 	if err != nil {
 		return nil, err
 	}
-	if e.approvals, err = r.approvals(ctx, req, hydrations); err != nil || e.subject == nil {
-		return e, err
+	if state.approvals, err = r.approvals(ctx, req, hydrations); err != nil || state.subject == nil {
+		return state, err
 	}
 	repos, err := r.Repositories(ctx, req.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	for _, h := range hydrations {
-		if e.sites[h.Name], err = r.Candidate(ctx, h, set, repos, e.now); err != nil {
+		if state.sites[h.Name], err = r.Candidate(ctx, h, set, repos, state.now); err != nil {
 			return nil, err
 		}
 	}
-	if err := r.restore(ctx, e); err != nil {
+	if err := r.restore(ctx, state); err != nil {
 		return nil, err
 	}
-	votes, err := r.Votes(ctx, e.approvals, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: e.sites})
+	votes, err := r.Votes(ctx, state.approvals, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: state.sites})
 	if err != nil {
 		return nil, err
 	}
@@ -47,35 +47,35 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 		return nil, err
 	}
 	for _, vote := range votes {
-		e.votes[vote.Approval] = vote
+		state.votes[vote.Approval] = vote
 	}
 	orphans, err := r.orphanedRejects(ctx, req.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	e.tallies = gate.Count(e.sites, append(votes, orphans...), e.now)
-	return e, nil
+	state.tallies = gate.Count(state.sites, append(votes, orphans...), state.now)
+	return state, nil
 }
 
 // members finds the subject and its Hydrations.
-func (r *reconciler) members(ctx context.Context, e *subjectState) (*v1alpha1.PackageVariantSet, []*v1alpha1.Hydration, error) {
-	key := client.ObjectKey{Namespace: e.req.Namespace, Name: e.req.Name}
-	if e.req.Kind == v1alpha1.HydrationKind {
+func (r *reconciler) members(ctx context.Context, state *subjectState) (*v1alpha1.PackageVariantSet, []*v1alpha1.Hydration, error) {
+	key := client.ObjectKey{Namespace: state.req.Namespace, Name: state.req.Name}
+	if state.req.Kind == v1alpha1.HydrationKind {
 		h := &v1alpha1.Hydration{}
 		if err := r.Cache.Get(ctx, key, h); err != nil || h.DeletionTimestamp != nil {
 			return nil, nil, client.IgnoreNotFound(err)
 		}
-		e.subject = h
+		state.subject = h
 		return nil, []*v1alpha1.Hydration{h}, nil
 	}
 	set := &v1alpha1.PackageVariantSet{}
 	if err := r.Cache.Get(ctx, key, set); client.IgnoreNotFound(err) != nil {
 		return nil, nil, err
 	} else if err == nil && set.DeletionTimestamp == nil {
-		e.subject = set
+		state.subject = set
 	}
 	// While a fleet is drafted there is mostly nothing to count, and listing it is dear.
-	if e.subject != nil && e.digest() == "" && !r.anyOpen(ctx, e.req) {
+	if state.subject != nil && state.digest() == "" && !r.anyOpen(ctx, state.req) {
 		return set, nil, nil
 	}
 	children, err := index.Hydrations(ctx, r.Cache, key.Namespace, index.BySet, fanout.SetLabel(key.Name))

@@ -41,38 +41,46 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Result, error) {
-	start, backlog := time.Now(), 0
-	defer func() { r.pacer.Observe(req, start, backlog) }()
-	if r.requestFor(ctx, req.Namespace, req.Subject) != req {
-		return reconcile.Result{}, nil // The Hydration has joined a set.
+	if r.joinedASet(ctx, req) {
+		return reconcile.Result{}, nil
 	}
-	e, err := r.gather(ctx, req)
+	start := time.Now()
+	state, err := r.gather(ctx, req)
 	if err != nil {
 		return requeue.Result(err, 0)
 	}
-	backlog = e.backlog()
-	return requeue.Result(errors.Join(r.updateAll(ctx, e), r.automate(ctx, e), r.prune(ctx, e)), e.interval())
+	errStatuses := r.updateStatuses(ctx, state)
+	errAutomatic := r.approveAutomatically(ctx, state)
+	errPrune := r.pruneAutomatic(ctx, state)
+	r.pacer.Observe(req, start, state.backlog())
+	return requeue.Result(errors.Join(errStatuses, errAutomatic, errPrune), state.interval())
 }
 
-// updateAll lets the status of an Approval stand while the set rebuilds its plan.
-func (r *reconciler) updateAll(ctx context.Context, e *subjectState) error {
+// joinedASet reports whether req names a Hydration that a set now owns. The set's
+// request then judges its Approvals.
+func (r *reconciler) joinedASet(ctx context.Context, req request) bool {
+	return r.requestFor(ctx, req.Namespace, req.Subject) != req
+}
+
+// updateStatuses lets the status of an Approval stand while the set rebuilds its plan.
+func (r *reconciler) updateStatuses(ctx context.Context, state *subjectState) error {
 	var errs []error
-	for _, a := range e.approvals {
-		if gate.Open(a) && !e.rebuilding(a) {
-			errs = append(errs, r.update(ctx, a, e))
+	for _, a := range state.approvals {
+		if gate.Open(a) && !state.rebuilding(a) {
+			errs = append(errs, r.update(ctx, a, state))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // update writes the status of one Approval.
-func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *subjectState) error {
+func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, state *subjectState) error {
 	a := &v1alpha1.Approval{}
 	if err := r.status.Get(ctx, client.ObjectKeyFromObject(cached), a); err != nil || a.UID != cached.UID || a.Status.Spent {
 		return client.IgnoreNotFound(err)
 	}
 	before := a.DeepCopy()
-	err := r.sync(ctx, a, e.votes[cached], e)
+	err := r.sync(ctx, a, state.votes[cached], state)
 	conditions.Summarize(a, err)
 	_, retry := requeue.Result(err, 0)
 	// Without its copies an Approval still works, for as long as the store lasts.
@@ -80,11 +88,11 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, e *s
 	return errors.Join(r.status.Write(ctx, before, a), retry, errCopy)
 }
 
-func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.Vote, e *subjectState) error {
+func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.Vote, state *subjectState) error {
 	a.Status.Counts, a.Status.Release, a.Status.Loosened = &v1alpha1.ApprovalCounts{}, nil, nil
 	a.Status.Unverified = vote != nil && vote.Unverified != "" && a.Spec.Decision != v1alpha1.Reject
 	if vote == nil {
-		err := problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", e.req.Kind, e.req.Name)
+		err := problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", state.req.Kind, state.req.Name)
 		if r.orphaned(ctx, a) {
 			return fmt.Errorf("%w; until this Reject is deleted, it vetoes the same changes under any other name", err)
 		}
@@ -93,7 +101,7 @@ func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.
 	if err := vote.Check(); err != nil {
 		return err
 	}
-	verdict := gate.Judge(vote, e.sites, e.tallies, e.now)
+	verdict := gate.Judge(vote, state.sites, state.tallies, state.now)
 	next, blobs := verdict.Status(vote, a.Status)
 	if err := r.Store.Put(ctx, blobs); err != nil {
 		return err

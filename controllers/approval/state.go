@@ -33,8 +33,8 @@ type subjectState struct {
 }
 
 // digest returns what there is to approve now, or "".
-func (e *subjectState) digest() string {
-	switch subject := e.subject.(type) {
+func (s *subjectState) digest() string {
+	switch subject := s.subject.(type) {
 	case *v1alpha1.PackageVariantSet:
 		if subject.Status.Plan != nil && subject.Status.ObservedGeneration == subject.Generation {
 			return subject.Status.Plan.Digest
@@ -48,36 +48,36 @@ func (e *subjectState) digest() string {
 }
 
 // rebuilding reports whether a names the current plan, which the store has lost.
-func (e *subjectState) rebuilding(a *v1alpha1.Approval) bool {
-	vote := e.votes[a]
-	return vote != nil && vote.Lost && a.Spec.Digest == e.digest()
+func (s *subjectState) rebuilding(a *v1alpha1.Approval) bool {
+	vote := s.votes[a]
+	return vote != nil && vote.Lost && a.Spec.Digest == s.digest()
 }
 
 // interval returns when to count again, or 0 if no Approval is open.
-func (e *subjectState) interval() (interval time.Duration) {
-	for _, a := range e.approvals {
+func (s *subjectState) interval() (interval time.Duration) {
+	for _, a := range s.approvals {
 		if !gate.Open(a) {
 			continue
 		}
 		interval = requeue.Soonest(interval, recheckInterval)
-		if end := a.Spec.ExpiresAt; end != nil && end.After(e.now) {
-			interval = min(interval, end.Sub(e.now))
+		if end := a.Spec.ExpiresAt; end != nil && end.After(s.now) {
+			interval = min(interval, end.Sub(s.now))
 		}
-		if vote := e.votes[a]; vote != nil && vote.Unenforced || e.rebuilding(a) {
+		if vote := s.votes[a]; vote != nil && vote.Unenforced || s.rebuilding(a) {
 			interval = min(interval, lostInterval)
 		}
 	}
-	for _, t := range e.tallies {
-		if end := t.Site.Freeze.Until; end.After(e.now) {
-			interval = min(interval, end.Sub(e.now))
+	for _, t := range s.tallies {
+		if end := t.Site.Freeze.Until; end.After(s.now) {
+			interval = min(interval, end.Sub(s.now))
 		}
 	}
 	return interval
 }
 
 // backlog returns the most drafts that one Approval has on their way to Git.
-func (e *subjectState) backlog() (drafts int) {
-	for _, a := range e.approvals {
+func (s *subjectState) backlog() (drafts int) {
+	for _, a := range s.approvals {
 		if gate.Open(a) && a.Status.Counts != nil {
 			drafts = max(drafts, int(a.Status.Counts.Released))
 		}

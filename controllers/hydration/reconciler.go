@@ -57,7 +57,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 // notWorthAWrite reports whether err is a short wait for another reconciler, during which
 // the stored status still stands. Writing it would cost a request for every site.
 func notWorthAWrite(before, after *v1alpha1.Hydration, err error) bool {
-	if errors.Is(err, hydrate.ErrAsked) {
+	if errors.Is(err, hydrate.ErrImagesAsked) {
 		return true
 	}
 	// A Repository learns from these two fields what it is asked to read.
@@ -68,7 +68,7 @@ func notWorthAWrite(before, after *v1alpha1.Hydration, err error) bool {
 
 // recheckAfter returns when to look for h's blobs in the store again, or 0 if nobody needs them.
 func recheckAfter(h *v1alpha1.Hydration) time.Duration {
-	if h.Waiting() || held(h) {
+	if h.Waiting() || hasDuplicate(h) {
 		return recheckInterval
 	}
 	return 0

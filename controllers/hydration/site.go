@@ -15,9 +15,10 @@ import (
 )
 
 // concerned reports whether another package's change can change h's status.
-func concerned(h *v1alpha1.Hydration) bool { return draft.Pending(h) != "" || held(h) }
+func concerned(h *v1alpha1.Hydration) bool { return draft.Pending(h) != "" || hasDuplicate(h) }
 
-func held(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" }
+// hasDuplicate reports whether h is blocked because another package of its site has one of its objects.
+func hasDuplicate(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" }
 
 // footprint is all of a Hydration that its neighbours depend on.
 type footprint struct {
@@ -62,12 +63,12 @@ func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hy
 	for _, other := range near {
 		together := site.Together(to, other.Spec.Downstream)
 		// One that is held may have taken h's folder for a part of its site.
-		if together && concerned(other) || held(other) {
+		if together && concerned(other) || hasDuplicate(other) {
 			wake = append(wake, other)
 		}
 		alone = alone && !together
 	}
-	if held(h) || !alone && concerned(h) {
+	if hasDuplicate(h) || !alone && concerned(h) {
 		wake = append(wake, h)
 	}
 	w.add(ctx, wake, err)

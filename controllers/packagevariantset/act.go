@@ -27,9 +27,9 @@ const (
 )
 
 // act writes the children that the survey found wanting.
-func (r *reconciler) act(ctx context.Context, m *expansionCache, s *survey) error {
+func (r *reconciler) act(ctx context.Context, cache *expansionCache, s *survey) error {
 	if slices.ContainsFunc(s.apply, func(h *v1alpha1.Hydration) bool { return h.Spec.State == v1alpha1.Absent }) {
-		for _, kind := range m.program.Kinds() {
+		for _, kind := range cache.program.Kinds() {
 			if err := r.inputs.Confirm(ctx, kind, s.apply[0].Namespace); err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func (r *reconciler) act(ctx context.Context, m *expansionCache, s *survey) erro
 	}
 	err := group.Wait()
 	for i, h := range apply {
-		m.writes[h.Name] = write{h.Annotations[fanout.AppliedAnnotation], r.clock.Now(), errs[i]}
+		cache.writes[h.Name] = write{h.Annotations[fanout.AppliedAnnotation], r.clock.Now(), errs[i]}
 	}
 	return err
 }

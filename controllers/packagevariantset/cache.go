@@ -89,33 +89,33 @@ func (r *reconciler) cacheFor(set *v1alpha1.PackageVariantSet) (*expansionCache,
 	if err != nil {
 		return nil, err
 	}
-	m := &expansionCache{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
-	m.wants = blob.SumJSON([]any{set.Spec.Upstream, set.Spec.Targets})
+	cache := &expansionCache{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
+	cache.wants = blob.SumJSON([]any{set.Spec.Upstream, set.Spec.Targets})
 	if spec := set.Spec.Rollout; spec != nil {
-		if m.policy, err = rollout.Compile(*spec.DeepCopy()); err != nil {
+		if cache.policy, err = rollout.Compile(*spec.DeepCopy()); err != nil {
 			return nil, err
 		}
 	}
 	if spec := set.Spec.Rollback; spec != nil {
-		if m.rollback, err = spec.Selector.AsSelector(); err != nil {
+		if cache.rollback, err = spec.Selector.AsSelector(); err != nil {
 			return nil, problem.Stall(v1alpha1.InvalidTemplateReason, "rollback.selector: %w", err)
 		}
 	}
 	if previous != nil && previous.uid == set.UID {
-		m.writes = previous.writes
+		cache.writes = previous.writes
 	}
-	r.caches.Store(key, m)
-	return m, nil
+	r.caches.Store(key, cache)
+	return cache, nil
 }
 
 func (r *reconciler) cacheOf(key client.ObjectKey) *expansionCache {
 	stored, _ := r.caches.Load(key)
-	m, _ := stored.(*expansionCache)
-	return m
+	cache, _ := stored.(*expansionCache)
+	return cache
 }
 
 // members pairs the set's targets with its children.
-func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache) ([]fanout.Member, error) {
+func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache) ([]fanout.Member, error) {
 	repos, err := r.Repositories(ctx, set.Namespace)
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 	for _, repo := range repos {
 		version += hash(repo)
 	}
-	for _, kind := range m.program.Kinds() {
+	for _, kind := range cache.program.Kinds() {
 		if in.Objects[kind], err = r.inputs.List(ctx, kind, set.Namespace); err != nil {
 			return nil, err
 		}
@@ -137,7 +137,7 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 			version += hash(o)
 		}
 	}
-	if version != m.version {
+	if version != cache.version {
 		in.Catalog = sync.OnceValues(func() (*catalog.Catalog, error) {
 			repo, err := r.Repository(ctx, set.Namespace, set.Spec.Upstream.Repo)
 			if err != nil {
@@ -145,14 +145,14 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 			}
 			return r.Catalog(ctx, repo)
 		})
-		expansion, err := m.program.Expand(in)
+		expansion, err := cache.program.Expand(in)
 		if err != nil {
 			return nil, err
 		}
-		m.version, m.repos, m.expansion = version, repos, expansion
+		cache.version, cache.repos, cache.expansion = version, repos, expansion
 	}
 
-	return fanout.Pair(set.Name, m.expansion.Variants, children, func(name string) bool {
+	return fanout.Pair(set.Name, cache.expansion.Variants, children, func(name string) bool {
 		key := client.ObjectKey{Namespace: set.Namespace, Name: name}
 		other := &v1alpha1.Hydration{}
 		err := r.Cache.Get(ctx, key, other, client.UnsafeDisableDeepCopy)
@@ -168,8 +168,8 @@ func hash(o metav1.Object) uint64 {
 
 // desiredChild returns a member's Hydration, built once for as long as its variant stays the same.
 // One changed target expands all again, and leaves the others as they were.
-func (m *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
-	d := m.desired[member.Name]
+func (cache *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
+	d := cache.desired[member.Name]
 	sameVariant := d != nil && member.Variant != nil && reflect.DeepEqual(d.from, member.Variant)
 	if !sameVariant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
 		d = &desired{child: fanout.Desired(set, member, pin)}

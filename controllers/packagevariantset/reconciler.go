@@ -57,10 +57,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := set.DeepCopy()
-	withdrawPlan(&set.Status)
+	resetPlan(&set.Status)
 	err := r.sync(ctx, req, set)
-	if errors.Is(err, blob.ErrMissing) && before.Status.ObservedGeneration == set.Generation {
-		return requeue.Result(err, 0) // The status stands while the store is rebuilt.
+	sameSpec := before.Status.ObservedGeneration == set.Generation
+	if sameSpec && errors.Is(err, blob.ErrMissing) {
+		return requeue.Result(err, 0) // The last status stands while the store is rebuilt.
 	}
 	set.Status.Drafting = problem.IsPending(err)
 	conditions.Summarize(set, err)
@@ -75,8 +76,9 @@ func (r *reconciler) forget(key client.ObjectKey) {
 	r.notifier.forget(key)
 }
 
-// withdrawPlan leaves nothing to approve and no wave open, unless this pass says so again.
-func withdrawPlan(status *v1alpha1.PackageVariantSetStatus) {
+// resetPlan makes a pass fail closed: unless sync gets as far as a plan, the status has
+// nothing to approve and no open wave.
+func resetPlan(status *v1alpha1.PackageVariantSetStatus) {
 	status.Plan = nil
 	if status.Counts == nil {
 		status.Counts = &v1alpha1.SetCounts{}
@@ -92,8 +94,8 @@ func (r *reconciler) interval(req reconcile.Request, set *v1alpha1.PackageVarian
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
 	}
-	if m := r.cacheOf(req.NamespacedName); m != nil && !m.next.IsZero() && set.Status.Plan != nil {
-		interval = min(interval, max(m.next.Sub(r.clock.Now()), time.Millisecond))
+	if cache := r.cacheOf(req.NamespacedName); cache != nil && !cache.next.IsZero() && set.Status.Plan != nil {
+		interval = min(interval, max(cache.next.Sub(r.clock.Now()), time.Millisecond))
 	}
 	return interval
 }
@@ -103,29 +105,29 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		return conditions.ErrSuspended
 	}
 	start := time.Now()
-	m, err := r.cacheFor(set)
+	cache, err := r.cacheFor(set)
 	if err != nil {
 		return err
 	}
-	survey, err := r.survey(ctx, set, m)
+	survey, err := r.survey(ctx, set, cache)
 	if err != nil {
 		return err
 	}
-	set.Status.Upstreams = slices.Clone(m.expansion.Upstreams)
+	set.Status.Upstreams = slices.Clone(cache.expansion.Upstreams)
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
-	if m.barrier.Passes(survey.sites, survey.shared, survey.now) {
-		if err := r.plan(ctx, set, m, survey, &summary); err != nil {
+	// There is a plan only once the sites have answered their inputs.
+	if cache.barrier.Passes(survey.sites, survey.shared, survey.now) {
+		if err := r.plan(ctx, set, cache, survey, &summary); err != nil {
 			return err
 		}
 	}
 	r.notifier.observe(set, &summary, summary.NeedsPeople || survey.needsPeople)
-	unwritten := max(0, len(survey.apply)-maxWrites)
-	r.pacer.Observe(req, start, int(summary.Counts.Pending+summary.Counts.Released)-unwritten)
+	r.pacer.Observe(req, start, backlog(summary.Counts, survey))
 
-	if err := r.act(ctx, m, survey); err != nil {
+	if err := r.act(ctx, cache, survey); err != nil {
 		return err
 	}
 	reason, message, err := summary.Ready(survey.notes)
@@ -133,4 +135,11 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		conditions.MarkReady(set, reason, message)
 	}
 	return err
+}
+
+// backlog counts the sites whose status is about to change. Those that this pass does not
+// get to write are not among them.
+func backlog(counts v1alpha1.SetCounts, s *survey) int {
+	unwritten := max(0, len(s.apply)-maxWrites)
+	return int(counts.Pending+counts.Released) - unwritten
 }

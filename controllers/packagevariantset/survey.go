@@ -43,21 +43,21 @@ type survey struct {
 	delete []*v1alpha1.Hydration
 }
 
-func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache) (*survey, error) {
+func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache) (*survey, error) {
 	// Releases are read before children. The other way round, a draft that has
 	// just been pushed would look as if it awaited approval.
 	s := &survey{now: r.clock.Now(), progress: map[string]fleet.Progress{}}
 	if err := r.addReleases(ctx, set, s); err != nil {
 		return nil, err
 	}
-	members, err := r.members(ctx, set, m)
+	members, err := r.members(ctx, set, cache)
 	if err != nil {
 		return nil, err
 	}
 	s.sites = make([]fleet.Site, len(members))
 	answers := newInputSnapshot(r, set)
 	inFlight, wanted := map[string]write{}, make(map[string]*desired, len(members))
-	pinner := &fleet.Pinner{Set: set, Selector: m.rollback, Wants: m.wants, Fallbacks: m.rollBack, Members: members}
+	pinner := &fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: members}
 	for i, member := range members {
 		site := &s.sites[i]
 		*site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child}
@@ -82,9 +82,9 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			s.notes.Pending = err.Error()
 		}
 		site.Blueprint = blueprint
-		want := m.desiredChild(set, member, pinner.Pin(member, blueprint))
+		want := cache.desiredChild(set, member, pinner.Pin(member, blueprint))
 		wanted[member.Name] = want
-		if w, waiting := s.place(site, member, want, m.writes[member.Name], err == nil); waiting {
+		if w, waiting := s.place(site, member, want, cache.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
 		if site.Child == nil {
@@ -98,27 +98,27 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		if site.Removed() {
 			s.delete = append(s.delete, site.Child)
 		}
-		if err := r.addNeeds(ctx, set, m, s, site); err != nil {
+		if err := r.addNeeds(ctx, set, cache, s, site); err != nil {
 			return nil, err
 		}
 	}
-	m.writes, m.desired = inFlight, wanted
+	cache.writes, cache.desired = inFlight, wanted
 	s.ledgers, s.shared, err = answers.sum()
 	return s, err
 }
 
 // addNeeds notes what a site's waiting draft takes.
-func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, m *expansionCache, s *survey, site *fleet.Site) error {
+func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, site *fleet.Site) error {
 	h := site.Child
-	if !h.Waiting() || m.repos[h.Status.Draft.Repo] == nil {
+	if !h.Waiting() || cache.repos[h.Status.Draft.Repo] == nil {
 		return nil
 	}
-	repo := m.repos[h.Status.Draft.Repo]
+	repo := cache.repos[h.Status.Draft.Repo]
 	matches, err := r.Matches(ctx, repo.Spec.Approval.Automatic, h.Status.Draft.Digest)
 	if err != nil && !errors.Is(err, blob.ErrMissing) {
 		return err
 	}
-	needs := gate.NewCandidate(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: m.schedule.Calls(h)}, s.now)
+	needs := gate.NewCandidate(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h)}, s.now)
 	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
 	if needs.Freeze.Reason != "" && s.notes.Freeze == "" {
 		s.notes.Freeze = "waiting for " + needs.Freeze.Reason

@@ -88,12 +88,12 @@ func (r *reconciler) forRepository(_ context.Context, repo *v1alpha1.Repository)
 }
 
 func (r *reconciler) forInput(change inputs.Change) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, m *expansionCache) bool {
+	return r.setsWhere(func(key client.ObjectKey, cache *expansionCache) bool {
 		if len(change.Objects) == 0 {
-			return slices.Contains(m.program.Kinds(), change.Kind)
+			return slices.Contains(cache.program.Kinds(), change.Kind)
 		}
 		return slices.ContainsFunc(change.Objects, func(o *unstructured.Unstructured) bool {
-			return o.GetNamespace() == key.Namespace && m.program.Selects(change.Kind, o)
+			return o.GetNamespace() == key.Namespace && cache.program.Selects(change.Kind, o)
 		})
 	})
 }
@@ -123,7 +123,7 @@ func (r *reconciler) setsWhere(keep func(client.ObjectKey, *expansionCache) bool
 	var requests []reconcile.Request
 	for k, v := range r.caches.Range {
 		key, _ := k.(client.ObjectKey)
-		if m, _ := v.(*expansionCache); keep(key, m) {
+		if cache, _ := v.(*expansionCache); keep(key, cache) {
 			requests = append(requests, reconcile.Request{NamespacedName: key})
 		}
 	}

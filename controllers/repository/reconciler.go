@@ -57,7 +57,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	before := repo.DeepCopy()
 	repo.Status.Endpoint = r.port.Endpoint(repo.Namespace)
-	// Push before writing status: after a crash between the two, the next pass
+	// sync pushes before the status is written: after a crash between the two, the next pass
 	// finds the drafts on the branch.
 	retry, errGit := r.sync(ctx, repo)
 	err := problem.Join(errGit, r.syncImages(ctx, repo))
@@ -85,12 +85,12 @@ func nextPoll(repo *v1alpha1.Repository, retry time.Duration, err error) (reconc
 }
 
 // sync returns when a released draft that had to be left is worth another pass, or 0.
-func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon time.Duration, err error) {
+func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (retry time.Duration, err error) {
 	note := ""
 	message, err := r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) error {
 		b := branch{m, r.pushesOf(repo)}
 		behind, err := r.syncLedger(ctx, repo, b)
-		soon, note = b.pushes.next(repo, behind)
+		retry, note = b.pushes.next(repo, behind)
 		note += heldDrafts(b.pushes.held)
 		repo.Status.Held = len(b.pushes.held) > 0
 		return err
@@ -98,7 +98,7 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (soon 
 	if err == nil {
 		conditions.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
 	}
-	return soon, err
+	return retry, err
 }
 
 // heldDrafts says, for a Repository's message, why approved drafts are not pushed.

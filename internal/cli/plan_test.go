@@ -271,6 +271,8 @@ func TestPlanNamesWhatItCannotUse(t *testing.T) {
 			[]string{"Configmap is not among --input-kinds"}},
 		{strings.ReplaceAll(good, "\n", "\r"), blueprints, 1, []string{":1: the line has a CR with no LF after it"}},
 		{strings.ReplaceAll(good, "\n", "\r\n"), blueprints, 0, []string{"1 site"}},
+		{planApp("x", "x") + "...\n# The end.\n---\n" + good, blueprints, 0, []string{"1 site"}},
+		{good + "...\n" + planApp("x", "x"), blueprints, 1, []string{`kubectl would ignore what follows "..."`}},
 		{"", blueprints, 1, []string{"holds no Kubernetes object"}},
 		{good + "a: [", blueprints, 1, []string{"document 4"}},
 		{good + set, blueprints, 1, []string{"is also in"}},
@@ -288,4 +290,12 @@ func TestPlanNamesWhatItCannotUse(t *testing.T) {
 	} {
 		runPlan(t, c.objects, "-f-", "--empty=fleet", c.flag).is(c.code, c.words...)
 	}
+}
+
+func TestPlanNotesEachWarningOfARenderOnce(t *testing.T) {
+	t.Parallel()
+	kptfile := "{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: app}, pipeline: {mutators: [{image: 'set-labels:v9', configMap: {a: b}}]}}"
+	blueprints := planFiles(t, t.TempDir(), "app/app.yaml", planApp("x", "x"), "app/Kptfile", kptfile)
+	objects := planRepos + planSet("app", "", "{name: a}, {name: b}")
+	runPlan(t, objects, "-f-", "--empty=fleet", "--repo=blueprints="+blueprints).is(0, "set/app: warning at 2 sites", "v9")
 }

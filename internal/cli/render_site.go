@@ -1,12 +1,18 @@
 package cli
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"reflect"
 
 	"github.com/spf13/pflag"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
@@ -55,20 +61,37 @@ func (s *siteFlags) addTo(v *render.Variant) error {
 	return nil
 }
 
-// readPatches takes the list alone, or under the key "patches".
+// readPatches takes each document of a file as a list, alone or under the key "patches".
 func readPatches(name string) ([]render.Patch, error) {
 	data, err := readFile(name)
 	if err != nil {
 		return nil, err
 	}
-	var spec struct {
-		Patches []render.Patch `json:"patches"`
+	if data, err = manifest.DecodeText(name, data); err != nil {
+		return nil, err
 	}
-	if err := yaml.UnmarshalStrict(data, &spec.Patches); err != nil && yaml.UnmarshalStrict(data, &spec) != nil {
-		return nil, fmt.Errorf("%s: must be a list whose entries have a patch, as text, and perhaps a target: %w", name, err)
+	if err := manifest.RefuseUnmarked(name, data); err != nil {
+		return nil, err
 	}
-	if len(spec.Patches) == 0 {
+	var patches []render.Patch
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		var spec struct {
+			Patches []render.Patch `json:"patches"`
+		}
+		if err := yaml.UnmarshalStrict(document, &spec.Patches); err != nil && yaml.UnmarshalStrict(document, &spec) != nil {
+			return nil, fmt.Errorf("%s: must be a list whose entries have a patch, as text, and perhaps a target: %w", name, err)
+		}
+		patches = append(patches, spec.Patches...)
+	}
+	if len(patches) == 0 {
 		return nil, fmt.Errorf("%s: holds no patch", name)
 	}
-	return spec.Patches, nil
+	return patches, nil
 }

@@ -104,3 +104,12 @@ pipeline:
 		t.Errorf("error %v\nstdout: %s\nstderr: %s", err, stdout, stderr)
 	}
 }
+
+func TestEveryDocumentOfAPatchFileIsRead(t *testing.T) {
+	dir := t.TempDir()
+	writeRenderInput(t, dir, "patches.yaml", "---\n---\n- patch: first\n...\n---\npatches: [{patch: second}]\n")
+	patches, err := readPatches(filepath.Join(dir, "patches.yaml"))
+	if err != nil || len(patches) != 2 || patches[1].Patch != "second" {
+		t.Errorf("got %+v and %v", patches, err)
+	}
+}

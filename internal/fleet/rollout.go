@@ -46,16 +46,24 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 	} else if !site.pending && reverted(h, site.Ledger) {
 		s.Present.Undone = true
 	}
-	if h.Spec.Health != nil && (h.Status.Published != nil || s.Present.Rollout != nil) {
+	if h.Spec.Health != nil {
+		addHealth(&s, site)
+	}
+	return s
+}
+
+// addHealth takes a site that has a health check.
+func addHealth(s *rollout.Participant, site Site) {
+	h := site.Last
+	if h.Status.Published != nil || s.Present.Rollout != nil {
 		s.Health = v1alpha1.HealthPending
 	}
-	if status := h.Status.Health; status != nil && h.Spec.Health != nil {
+	if status := h.Status.Health; status != nil {
 		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(h.Spec.Health.TimeoutOrDefault())
 	}
 	if site.Doubted {
 		s.Health, s.Deadline = v1alpha1.HealthPending, time.Time{}
 	}
-	return s
 }
 
 // reverted reports whether what h published last is gone from l, which may be nil, and not

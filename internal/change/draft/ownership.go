@@ -12,7 +12,7 @@ func (d *decider) checkOwnership(here *ledger.Folder, freed []string) error {
 	to := d.h.Spec.Downstream
 	l := d.Ledgers[to.Repo]
 	if err := l.Obstacle(to.Package, freed); err != nil {
-		return problem.Stall(v1alpha1.NotOwnedReason, "%w: mend that in Git, or choose another path", err)
+		return problem.Stall(v1alpha1.NotOwnedReason, "%w: fix that in Git, or choose another path", err)
 	}
 	foreign := l.ForeignFile(to.Package)
 	const advice = "choose another path, or set adoptionPolicy to adoptExisting"

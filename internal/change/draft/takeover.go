@@ -39,7 +39,7 @@ func (d *decider) takeOver(p *proposal, here *ledger.Folder, found tree.Files, c
 	theirs, err := deployed(found)
 	if err != nil {
 		return c, problem.Stall(v1alpha1.FolderEditedReason,
-			"the kpt package %q cannot be taken over as it is: %w: mend that in Git, or set driftPolicy to revert", here.Path, err)
+			"the kpt package %q cannot be taken over as it is: %w: fix that in Git, or set driftPolicy to revert", here.Path, err)
 	} else if len(theirs) == 0 {
 		return c, nil
 	}

@@ -170,6 +170,9 @@ func (r *fileReader) decode(name string, from io.Reader) error {
 	if data, err = manifest.DecodeText(name, data); err != nil {
 		return err
 	}
+	if err := manifest.RefuseUnmarked(name, data); err != nil {
+		return err
+	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), len(data))
 	for n := 1; ; n++ {
 		var raw json.RawMessage

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -71,6 +72,9 @@ type subject struct {
 	// sites have a Child, unless they have an Err.
 	sites []fleet.Site
 }
+
+// maxWarnings are noted for each subject, since every site can have its own.
+const maxWarnings = 10
 
 // notes is safe for concurrent use.
 type notes struct {
@@ -156,12 +160,34 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 	return p, p.open(ctx, options.StandIns)
 }
 
+// noteWarnings notes each distinct warning of a subject's renders once.
+func (p *planner) noteWarnings(s *subject) {
+	sites := map[string]int{}
+	for _, site := range s.sites {
+		if site.Child == nil {
+			continue
+		}
+		for _, warning := range site.Child.Status.Warnings {
+			sites[warning]++
+		}
+	}
+	warnings := slices.Sorted(maps.Keys(sites))
+	slices.SortStableFunc(warnings, func(a, b string) int { return sites[b] - sites[a] })
+	for _, warning := range warnings[:min(maxWarnings, len(warnings))] {
+		p.notes.add("%s: warning at %s: %s", s.name, text.Count(sites[warning], "site"), warning)
+	}
+	if more := len(warnings) - maxWarnings; more > 0 {
+		p.notes.add("%s: warnings of fewer sites are left out (%d)", s.name, more)
+	}
+}
+
 // review counts a suspended site as unchanged.
 func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
 	summary := fleet.Summarize(s.sites, nil)
 	if n := summary.Counts.Suspended; n > 0 {
 		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, "site"))
 	}
+	p.noteWarnings(s)
 	var drafts []*draft.Draft
 	for _, site := range s.sites {
 		if d, err := p.draftOf(ctx, site); err != nil {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"regexp"
 	"strings"
@@ -98,4 +99,20 @@ func isOdd(r rune) bool { return isForbidden(r) || isOddBreak(r) }
 // that of a certificate in quotes can. Flux and kubectl cut the file there.
 func (c chunk) hasFalseMarker() bool {
 	return bytes.HasPrefix(c.text, []byte("---")) || bytes.Contains(c.text, []byte("\n---"))
+}
+
+// RefuseUnmarked fails if a document follows the end marker "..." with no "---" before it.
+// That is valid YAML, but kubectl reads no further, and says nothing.
+func RefuseUnmarked(name string, text []byte) error {
+	ended, number := false, 0
+	for line := range bytes.Lines(text) {
+		number++
+		content := bytes.TrimSpace(line)
+		if kind, _ := classify(line); kind != noOpener {
+			ended = kind == endMarker
+		} else if ended && len(content) > 0 && content[0] != '#' {
+			return fmt.Errorf(`%s:%d: kubectl would ignore what follows "...": start the document with "---"`, name, number)
+		}
+	}
+	return nil
 }

@@ -119,7 +119,7 @@ func (r *Drafter) propose(
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Admits(ctx, repo, decision.Draft, in.Get); err != nil {
+	if err := r.CheckDraft(ctx, repo, decision.Draft, in.Get); err != nil {
 		return nil, err
 	}
 	notes, err = r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], was)

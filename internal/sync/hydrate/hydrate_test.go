@@ -73,6 +73,11 @@ func (f *fixture) expect(h *v1alpha1.Hydration, reason string, phase v1alpha1.Ph
 	return err
 }
 
+func (f *fixture) expectDraft(h *v1alpha1.Hydration) {
+	f.t.Helper()
+	_ = f.expect(h, v1alpha1.AwaitingApprovalReason, v1alpha1.PhaseDrafted) // expect has checked it.
+}
+
 func hydration(name string) *v1alpha1.Hydration {
 	h := &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, OwnerReferences: []metav1.OwnerReference{{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.PackageVariantSetKind, Name: "set", Controller: new(true),
@@ -84,10 +89,10 @@ func hydration(name string) *v1alpha1.Hydration {
 func TestSameInputsKeepTheDraftAndItsTime(t *testing.T) {
 	f, h := newFixture(t, nil), hydration("a")
 	drafted := f.clock.Now()
-	f.expect(h, v1alpha1.AwaitingApprovalReason, v1alpha1.PhaseDrafted)
+	f.expectDraft(h)
 	digest := h.Status.Draft.Digest
 	f.clock.SetTime(drafted.Add(time.Hour))
-	f.expect(h, v1alpha1.AwaitingApprovalReason, v1alpha1.PhaseDrafted)
+	f.expectDraft(h)
 	if d := h.Status.Draft; d.Digest != digest || !d.Time.Time.Equal(drafted) {
 		t.Errorf("got %+v", d)
 	}
@@ -95,7 +100,7 @@ func TestSameInputsKeepTheDraftAndItsTime(t *testing.T) {
 
 func TestFailedRenderWithdrawsTheDraftAndIsTriedAgain(t *testing.T) {
 	f, h := newFixture(t, nil), hydration("a")
-	f.expect(h, v1alpha1.AwaitingApprovalReason, v1alpha1.PhaseDrafted)
+	f.expectDraft(h)
 	f.blueprint["app.yaml"] = []byte("kind: [")
 	err := f.expect(h, v1alpha1.RenderFailedReason, v1alpha1.PhaseFailed)
 	if h.Status.Draft != nil || problem.RecheckAfter(err) != renderInterval {
@@ -111,7 +116,7 @@ func TestOneSiteAsksAboutAnImageForItsSet(t *testing.T) {
 		if errors.Is(err, blob.ErrMissing) {
 			t.Errorf("%v poses as a missing blob", err)
 		}
-		return !errors.Is(err, ErrAsked)
+		return !errors.Is(err, ErrImagesAsked)
 	}
 	if !asked(first) || asked(second) {
 		t.Error("not just the first site has asked")
@@ -124,7 +129,7 @@ func TestOneSiteAsksAboutAnImageForItsSet(t *testing.T) {
 	answer := images.Answer{Ref: first.Status.Images.Pins[0]}
 	answer.Digest = blob.Sum([]byte("image"))
 	f = newFixture(t, map[images.Scope]images.Page{images.ScopeOf(first): {answer}})
-	f.expect(second, v1alpha1.AwaitingApprovalReason, v1alpha1.PhaseDrafted)
+	f.expectDraft(second)
 	d := must(store.Read[draft.Draft](t.Context(), f.Store, second.Status.Draft.Digest))
 	if got := string(must(f.Store.Getter(t.Context()).Files(d.Write.Output))["app.yaml"]); !strings.Contains(got, "app:1@"+answer.Digest) {
 		t.Errorf("got %s", got)

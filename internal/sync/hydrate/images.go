@@ -17,9 +17,9 @@ import (
 // questionTTL is how long one site's question stands for all of its set.
 const questionTTL = 3 * time.Second
 
-// ErrAsked says that another site of the set has just asked about the same images. It is
+// ErrImagesAsked says that another site of the set has just asked about the same images. It is
 // not worth a status write.
-var ErrAsked = problem.Poll("another site has asked the Repository to resolve these images")
+var ErrImagesAsked = problem.Poll("another site has asked the Repository to resolve these images")
 
 // pinning is what one site asks about its images, and what its Repository has answered.
 type pinning struct {
@@ -76,7 +76,7 @@ func (r *Drafter) answer(h *v1alpha1.Hydration, p *pinning) error {
 		return err
 	}
 	if r.pending.askedByOthers(h, unanswered, r.Clock.Now()) {
-		return ErrAsked
+		return ErrImagesAsked
 	}
 	var names []string
 	for _, q := range unanswered {

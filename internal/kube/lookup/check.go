@@ -16,8 +16,9 @@ import (
 // inUseInterval is how often a version to delete is checked for users.
 const inUseInterval = 5 * time.Second
 
-// Admits fails if repo must not take d, whoever approves it.
-func (r Reader) Admits(ctx context.Context, repo *v1alpha1.Repository, d *draft.Draft, get blob.Getter) error {
+// CheckDraft fails if repo must not take d, whoever approves it. It runs when d is drafted,
+// and again before it is pushed.
+func (r Reader) CheckDraft(ctx context.Context, repo *v1alpha1.Repository, d *draft.Draft, get blob.Getter) error {
 	if len(d.DeleteTags) > 0 {
 		return r.checkUnused(ctx, d)
 	}
