@@ -94,7 +94,7 @@ linters:
           files: ["**/internal/repo/**", "!$test"]
           deny: *later
           allow: [*text, *problem, *expr, *lru, *content, *render, *porch,
-            &repo github.com/sluice-gitops/sluice/internal/repo]
+            &repo github.com/sluice-gitops/sluice/internal/repo/] # Without the slash, this would allow report too.
         change:
           list-mode: lax
           files: ["**/internal/change/**", "!$test"]

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
@@ -27,11 +28,13 @@ func (w *world) report(site int, state string) {
 
 func (w *world) awaitHealth(h *v1alpha1.Hydration, state v1alpha1.HealthState, words string) {
 	w.t.Helper()
-	h = await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool {
-		c := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
-		return c != nil && h.Status.Health.State == state && c.Reason == string(state)
-	})
-	w.assertSays(meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition).Message, words)
+	healthy := func(h *v1alpha1.Hydration) *metav1.Condition {
+		return meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
+	}
+	reached := func(h *v1alpha1.Hydration) bool {
+		return healthy(h) != nil && h.Status.Health.State == state && healthy(h).Reason == string(state)
+	}
+	awaitSaying(w, h, v1alpha1.PublishedReason, reached, func(h *v1alpha1.Hydration) string { return healthy(h).Message }, []string{words})
 }
 
 func TestOnlyARevisionThatHoldsTheOutputOpensTheNextWave(t *testing.T) {

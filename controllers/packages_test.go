@@ -166,8 +166,11 @@ func TestPackageLifeCycle(t *testing.T) {
 	w.delete(w.hydration("edge"))
 	w.awaitPolls(w.company, 3)
 	w.remove("dns", true, "delete dns/v1, dns/v3")
+	ofVersions := await(w.world, w.hydration("company.dns"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions).Status.Draft.Digest
 	w.approve("--allow-deletions", v1alpha1.AwaitingApprovalReason)
-	await(w.world, w.hydration("company.dns"), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "remove dns")
+	await(w.world, w.hydration("company.dns"), v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool {
+		return h.Status.Draft.Digest != ofVersions && needsAllowDeletions(h)
+	}, "remove dns")
 	w.remove("dns", true, "remove dns")
 	w.approve("--allow-deletions", v1alpha1.RemovedReason)
 	w.remove("dns", true, "Deleted hydration/company.dns")

@@ -241,13 +241,22 @@ func (w *world) eventually(what string, check func() error) {
 	w.must(testbed.Poll(ctx, what, check))
 }
 
-// await reads o until its Ready condition answers its spec with that reason, and
-// ok, which may be nil, accepts it. The message must then have all the words. They
-// are not waited for, so that a reworded message fails the test at once.
+// settleTimeout is how long a message may lag behind its reason. An object can pass through
+// several messages under one reason, as when a Repository meets its failures one by one.
+const settleTimeout = 10 * time.Second
+
+// await reads o until its Ready condition answers its spec with that reason, and ok, which may
+// be nil, accepts it. The message must then settle on one with all the words.
 func await[T conditions.Object](w *world, o T, reason string, ok func(T) bool, words ...string) T {
 	w.t.Helper()
+	return awaitSaying(w, o, reason, ok, func(o T) string { return o.Summary().Ready().Message }, words)
+}
+
+// awaitSaying waits as await does, and then checks the words of the message that it is given.
+func awaitSaying[T conditions.Object](w *world, o T, reason string, ok func(T) bool, message func(T) string, words []string) T {
+	w.t.Helper()
 	var got T
-	w.eventually(fmt.Sprintf("%T %s to be %s", o, o.GetName(), reason), func() error {
+	reached := func() error {
 		got = o.DeepCopyObject().(T)
 		if err := suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(o), got); err != nil {
 			return err
@@ -258,8 +267,19 @@ func await[T conditions.Object](w *world, o T, reason string, ok func(T) bool, w
 			return fmt.Errorf("it is %s: %s", ready.Reason, ready.Message)
 		}
 		return nil
-	})
-	w.assertSays(got.Summary().Ready().Message, words...)
+	}
+	w.eventually(fmt.Sprintf("%T %s to be %s", o, o.GetName(), reason), reached)
+	if hasAll(message(got), words) {
+		return got
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, settleTimeout)
+	defer cancel()
+	w.must(testbed.Poll(ctx, fmt.Sprintf("a message with %q", words), func() error {
+		if err := reached(); err != nil || hasAll(message(got), words) {
+			return err
+		}
+		return fmt.Errorf("it is %q", message(got))
+	}))
 	return got
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// patience bounds each wait.
-const patience = time.Minute
+// waitTimeout bounds each wait.
+const waitTimeout = time.Minute
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"sluice": main, "kubectl-sluice": main, "kubectl_complete-sluice": main})
@@ -85,7 +85,7 @@ func command(least, most int, run func(*world, *testscript.TestScript, []string)
 func (w *world) await(ts *testscript.TestScript, args []string) {
 	pattern, err := regexp.Compile("(?m)" + args[0])
 	ts.Check(err)
-	ctx, cancel := context.WithTimeout(w.ctx, patience)
+	ctx, cancel := context.WithTimeout(w.ctx, waitTimeout)
 	defer cancel()
 	ts.Check(testbed.Poll(ctx, strings.Join(args, " "), func() error {
 		if err := ts.Exec(args[1], args[2:]...); !pattern.MatchString(ts.ReadFile("stdout")) {

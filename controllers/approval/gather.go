@@ -38,7 +38,8 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 	if err := r.restore(ctx, state); err != nil {
 		return nil, err
 	}
-	votes, err := r.Votes(ctx, state.approvals, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: state.sites})
+	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: state.sites}
+	votes, err := r.Votes(ctx, state.approvals, subjects)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,9 @@ import (
 
 // plan stores the plan and the schedule of a fleet that has answered, and names
 // them in the status.
-func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, summary *fleet.Summary) error {
+func (r *reconciler) plan(
+	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, summary *fleet.Summary,
+) error {
 	out := fleet.Plan(fleet.Input{
 		Set: set, Policy: cache.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
 		Repositories: cache.repos, Ledgers: s.ledgers, Now: r.clock.Now(),

@@ -108,7 +108,9 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 }
 
 // addNeeds notes what a site's waiting draft takes.
-func (r *reconciler) addNeeds(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, site *fleet.Site) error {
+func (r *reconciler) addNeeds(
+	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, site *fleet.Site,
+) error {
 	h := site.Child
 	if !h.Waiting() || cache.repos[h.Status.Draft.Repo] == nil {
 		return nil

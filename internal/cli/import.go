@@ -142,7 +142,7 @@ func (in *porchInput) convert(ctx context.Context, output *outputFlag, out, errO
 func checkImported(ctx context.Context, schemas crd.Schemas, object map[string]any) error {
 	o := (&unstructured.Unstructured{Object: object}).DeepCopy() // Defaults are not to be printed.
 	o.SetNamespace(cmp.Or(o.GetNamespace(), "default"))
-	if err := schemas.Admit(ctx, o); err != nil {
+	if err := schemas.Validate(ctx, o); err != nil {
 		return fmt.Errorf("the API server would refuse Sluice's %s: %w", o.GetKind(), err)
 	}
 	return nil

@@ -83,9 +83,9 @@ func compile(external *apiextensionsv1.JSONSchemaProps) (c *compiled, err error)
 	return c, err
 }
 
-// Admit gives a namespaced object its defaults, or says why kubectl could not apply
+// Validate gives a namespaced object its defaults, or says why kubectl could not apply
 // it. Of a kind without a schema, it checks the metadata alone.
-func (s Schemas) Admit(ctx context.Context, o *unstructured.Unstructured) error {
+func (s Schemas) Validate(ctx context.Context, o *unstructured.Unstructured) error {
 	meta, found, unknown, err := objectmeta.GetObjectMetaWithOptions(o.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return fmt.Errorf("metadata: %w", err)
@@ -100,7 +100,7 @@ func (s Schemas) Admit(ctx context.Context, o *unstructured.Unstructured) error 
 		}
 		options := structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
 		unknown = append(unknown, pruning.PruneWithOptions(o.Object, c.shape, true, options)...)
-		problems = append(problems, c.admit(ctx, o.Object)...)
+		problems = append(problems, c.validate(ctx, o.Object)...)
 	}
 	if len(unknown) > 0 {
 		return fmt.Errorf("unknown field %s", text.Names(unknown, len(unknown)))
@@ -108,7 +108,7 @@ func (s Schemas) Admit(ctx context.Context, o *unstructured.Unstructured) error 
 	return describe(problems)
 }
 
-func (c *compiled) admit(ctx context.Context, o map[string]any) field.ErrorList {
+func (c *compiled) validate(ctx context.Context, o map[string]any) field.ErrorList {
 	defaulting.PruneNonNullableNullsWithoutDefaults(o, c.shape)
 	defaulting.Default(o, c.shape)
 	problems := append(validation.ValidateCustomResource(nil, o, c.openAPI), listtype.ValidateListSetsAndMaps(nil, c.shape, o)...)

@@ -189,7 +189,7 @@ func (e expander) apply(
 	}
 	h := fanout.Desired(set, m, pin)
 	if m.Variant != nil {
-		if err := e.admit(ctx, h); err != nil {
+		if err := e.validate(ctx, h); err != nil {
 			return nil, problem.Stall(v1alpha1.TemplateFailedReason, "the API server would refuse its Hydration: %w", err)
 		}
 	}
@@ -204,8 +204,8 @@ func (e expander) apply(
 	return h, nil
 }
 
-// admit checks h against its CRD.
-func (e expander) admit(ctx context.Context, h *v1alpha1.Hydration) error {
+// validate checks h against its CRD.
+func (e expander) validate(ctx context.Context, h *v1alpha1.Hydration) error {
 	data, err := json.Marshal(h)
 	if err != nil {
 		return err
@@ -214,7 +214,7 @@ func (e expander) admit(ctx context.Context, h *v1alpha1.Hydration) error {
 	if err := utiljson.Unmarshal(data, &o.Object); err != nil {
 		return err
 	}
-	return e.schemas.Admit(ctx, o)
+	return e.schemas.Validate(ctx, o)
 }
 
 // place makes h the site's Hydration.

@@ -78,7 +78,7 @@ func (o *objects) add(ctx context.Context, d document) (err error) {
 		o.ignored[kind.GroupKind()] = append(o.ignored[kind.GroupKind()], d.place)
 		return nil //nolint:nilerr // Only a set or a blueprint that asks for it fails.
 	}
-	if err := o.schemas.Admit(ctx, d.Unstructured); err != nil {
+	if err := o.schemas.Validate(ctx, d.Unstructured); err != nil {
 		return err
 	}
 	o.inputs[d.identity()] = d

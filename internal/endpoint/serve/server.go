@@ -54,7 +54,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set(markHeader, "1")
 	w.Header().Set("Cache-Control", "no-store")
 	v := view(r.PathValue("view"))
-	o := h.admit(ctx, v, r)
+	o := h.authorize(ctx, v, r)
 	if o == nil {
 		// One answer for every cause, so that a stranger learns no names.
 		http.Error(w, "the key does not match such an object", http.StatusForbidden)
@@ -78,8 +78,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = walk.out.end(walk.ending) // The client notices a missing end.
 }
 
-// admit returns the object that r names, if r has its key.
-func (h *handler) admit(ctx context.Context, v view, r *http.Request) client.Object {
+// authorize returns the object that r names, if r has its key.
+func (h *handler) authorize(ctx context.Context, v view, r *http.Request) client.Object {
 	o := v.object()
 	name := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
 	if o == nil || h.Cache.Get(ctx, name, o, client.UnsafeDisableDeepCopy) != nil {

@@ -42,7 +42,7 @@ func (p *pass) addTemplate(name, text string) {
 			document = strings.TrimRight(document, "\n")
 		}
 		document += "\n"
-		if hasContent(document) && p.admit(name, document) {
+		if hasContent(document) && p.publishes(name, document) {
 			kept = append(kept, document)
 		}
 	}
@@ -66,9 +66,9 @@ func hasContent(document string) bool {
 	return false
 }
 
-// admit reports whether a document is published: only some hooks are not. Its warnings
+// publishes reports whether a document is published: only some hooks are not. Its warnings
 // name no object, since the name of a test hook is often random.
-func (p *pass) admit(name, document string) bool {
+func (p *pass) publishes(name, document string) bool {
 	if !strings.Contains(document, hookAnnotation) {
 		return true
 	}
