@@ -72,9 +72,10 @@ demo: $(CLUSTER) $(KUBECTL) build bin/demo ## Roll a blueprint out to 200 sites 
 dev: $(CLUSTER) $(KUBECTL) build bin/demo ## Keep the demo's stack running, to explore with kubectl
 	@exec bin/demo -dev
 
+# Linking the tests takes far longer than running them, so their binaries are kept.
 quick: $(KUBECTL) bin/helm ## Run the tests that need no server
-	$(GO_TEST) -short ./simulation -histories 200
-	@$(GO_TEST) -short -parallel 8 -skip '^TestScripts$$/^($(CLUSTER_SCRIPTS))$$' $$(go list ./... | grep -v '/simulation$$')
+	$(GO_TEST) -o bin/_tests/ -short ./simulation -histories 200
+	@$(GO_TEST) -o bin/_tests/ -short -parallel 8 -skip '^TestScripts$$/^($(CLUSTER_SCRIPTS))$$' $$(go list ./... | grep -v '/simulation$$')
 
 test: $(CLUSTER) $(KUBECTL) bin/helm build ## Run the unit and envtest suites
 	@# The simulator gets all cores to itself, and is then cached.
