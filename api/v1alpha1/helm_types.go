@@ -14,6 +14,11 @@ type HelmSettings struct {
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 
+	// createNamespace publishes the release's Namespace, unless the chart or another
+	// package of the site has it. Clusters never prune it.
+	// +optional
+	CreateNamespace bool `json:"createNamespace,omitempty"`
+
 	// kubeVersion is the version of Kubernetes that the chart is told of.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
@@ -31,8 +36,12 @@ type HelmSettings struct {
 	// +optional
 	Values *runtime.RawExtension `json:"values,omitempty"`
 
-	// allowRandom admits a chart whose output depends on chance or the clock.
-	// Its first output stands until an input changes.
+	// skipSchemaValidation ignores the values.schema.json of the chart and its subcharts.
+	// +optional
+	SkipSchemaValidation bool `json:"skipSchemaValidation,omitempty"`
+
+	// allowRandom admits a chart whose output depends on chance or the clock, which a
+	// Repository that encrypts Secrets does anyway. The output stands until an input changes.
 	// +optional
 	AllowRandom bool `json:"allowRandom,omitempty"`
 }

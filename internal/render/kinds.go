@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -54,16 +53,6 @@ func isKustomizationFile(name string, data []byte) bool {
 	return err != nil || len(file.Objects) == 0 || isKustomization(file.Objects[0]) || file.Objects[0].APIVersion() == ""
 }
 
-func (b *Blueprint) loadChart(src Source) (err error) {
-	b.packages = []*kptPackage{{dir: "."}}
-	b.chart, err = helm.Load(path.Clean(src.Dir), src.folder)
-	if err != nil {
-		return err
-	}
-	b.fileStates = b.chart.Files()
-	return nil
-}
-
 func (b *Blueprint) loadOverlay(src Source) error {
 	b.packages = []*kptPackage{{dir: "."}}
 	overlay, err := kustomize.Load(path.Clean(src.Dir), src.file)
@@ -111,6 +100,9 @@ func (b *Blueprint) setFiles(files map[string]manifest.File) {
 	}
 }
 
+// UsesHelm reports whether a render runs a chart, and so reads its variant's Cluster.
+func (b *Blueprint) UsesHelm() bool { return b.chart != nil }
+
 // forSite returns the blueprint with the objects that a site's pipeline starts from.
 func (b *Blueprint) forSite(ctx context.Context, v Variant) (*Blueprint, error) {
 	switch {
@@ -123,26 +115,6 @@ func (b *Blueprint) forSite(ctx context.Context, v Variant) (*Blueprint, error) 
 		return b.rebuildOverlay(v.Injections)
 	}
 	return b, nil
-}
-
-func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, error) {
-	h := cmp.Or(v.Helm, &Helm{})
-	output, err := b.chart.Render(ctx, helm.Release{
-		Name: cmp.Or(h.ReleaseName, v.Name, b.chart.Name()), Namespace: h.Namespace,
-		KubeVersion: h.KubeVersion, APIVersions: h.APIVersions, Values: h.Values, AllowRandom: h.AllowRandom,
-	})
-	if err != nil {
-		return nil, err
-	}
-	site := *b
-	site.setFiles(output.Files)
-	site.warnings = output.Warnings
-	for _, o := range site.objects {
-		if o.Annotation(pointAnnotation) != "" {
-			site.warnings = append(site.warnings, o.Position()+": not injected: a chart takes a site's data as values")
-		}
-	}
-	return &site, nil
 }
 
 // rebuildOverlay fills the points first, so that the overlay's own replacements

@@ -36,22 +36,8 @@ type Variant struct {
 	// Whole asks for the package itself, to be the blueprint of others, and not
 	// for its deployable objects.
 	Whole bool `json:"whole,omitempty"`
-}
-
-// Helm is how one site renders a chart.
-type Helm struct {
-	// ReleaseName defaults to the variant's name, and then to the chart's.
-	ReleaseName string `json:"releaseName,omitempty"`
-	// Namespace defaults to "default".
-	Namespace string `json:"namespace,omitempty"`
-	// KubeVersion defaults to a constant, whatever cluster is at hand.
-	KubeVersion string `json:"kubeVersion,omitempty"`
-	// APIVersions are added to Kubernetes' own.
-	APIVersions []string `json:"apiVersions,omitempty"`
-	// Values are layers over the chart's own, lowest first, as with `helm -f`.
-	Values []map[string]any `json:"values,omitempty"`
-	// AllowRandom permits output that is random or depends on the clock.
-	AllowRandom bool `json:"allowRandom,omitempty"`
+	// Cluster is no part of the fingerprint, so a change of it causes no render.
+	Cluster Cluster `cbor:"cluster" json:"-"`
 }
 
 // Patch is an entry of `patches`, as in Flux and kustomize.
@@ -118,6 +104,9 @@ type Output struct {
 	// Unready describes each readiness gate that is not met. If there is one, Files is
 	// complete but must not be published.
 	Unready []string
+	// Drawn names the fields to which a chart gave a random value or the time, each as
+	// "Secret edge/db data.password".
+	Drawn []string
 }
 
 // Result is what a function found.
@@ -141,6 +130,9 @@ type Blueprint struct {
 	reader     manifest.Reader
 	fileStates []usable.File
 	warnings   []string
+	// drawn and found are those of helm.Output. Only one site's copy has them.
+	drawn []string
+	found []manifest.ID
 }
 
 // Load parses and compiles a blueprint, once for all its sites.
@@ -198,7 +190,9 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 		return Output{Results: r.results}, err
 	}
 	slices.Sort(r.warnings)
-	return Output{Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results}, nil
+	return Output{
+		Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results, Drawn: b.drawn,
+	}, nil
 }
 
 // run is one render in progress.

@@ -291,8 +291,8 @@ spec:
                 properties:
                   allowRandom:
                     description: |-
-                      allowRandom admits a chart whose output depends on chance or the clock.
-                      Its first output stands until an input changes.
+                      allowRandom admits a chart whose output depends on chance or the clock, which a
+                      Repository that encrypts Secrets does anyway. The output stands until an input changes.
                     type: boolean
                   apiVersions:
                     description: apiVersions are the APIs that the chart is told of,
@@ -303,6 +303,11 @@ spec:
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
+                  createNamespace:
+                    description: |-
+                      createNamespace publishes the release's Namespace, unless the chart or another
+                      package of the site has it. Clusters never prune it.
+                    type: boolean
                   kubeVersion:
                     description: kubeVersion is the version of Kubernetes that the
                       chart is told of.
@@ -323,6 +328,10 @@ spec:
                       with valuesExpr.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  skipSchemaValidation:
+                    description: skipSchemaValidation ignores the values.schema.json
+                      of the chart and its subcharts.
+                    type: boolean
                   values:
                     description: values are the first layer over the chart's own.
                     type: object

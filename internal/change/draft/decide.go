@@ -53,6 +53,10 @@ type Want struct {
 // Render is the outcome of rendering a Want.
 type Render struct {
 	Files tree.Files
+	// Release is the revision that the blueprint's charts saw, or 0 if it has none.
+	Release int
+	// Drawn names the fields that got a random value or the time.
+	Drawn []string
 	Err   error
 }
 
@@ -263,6 +267,7 @@ func (d *decider) publish() (*proposal, error) {
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
 		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
 	}
+	d.noteRelease(p)
 	p.Covered = d.covered(here, c.output)
 	switch {
 	case d.Want.Exact == "" || !d.drifted(local) || c.output == local.Files:

@@ -96,7 +96,7 @@ func restoredRender(f *ledger.Folder, get blob.Getter) *Render {
 	if err != nil {
 		files, err = get.Files(f.Files)
 	}
-	return &Render{files, err}
+	return &Render{Files: files, Err: err}
 }
 
 // covered reports whether writing output undoes just what Approvals have allowed to

@@ -108,6 +108,9 @@ type Inputs struct {
 	RemovedContext []string          `json:"removedContext,omitempty"`
 	Functions      []Function        `json:"functions,omitempty"`
 	Helm           *Helm             `json:"helm,omitempty"`
+	// Release is the .Release.Revision that the charts of the blueprint saw. A folder
+	// that has none counts as their install.
+	Release int `json:"release,omitempty"`
 	// Patches are digests.
 	Patches []string `json:"patches,omitempty"`
 	// Images is present if the spec pins images.

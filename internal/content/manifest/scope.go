@@ -40,3 +40,42 @@ func Scope(group, kind string) (namespaced, known bool) {
 
 // IsClusterScoped reports whether the kind is known to have no namespace.
 func (id ID) IsClusterScoped() bool { return slices.Contains(clusterScoped[id.Group], id.Kind) }
+
+// CRD is what a CustomResourceDefinition adds to a cluster's discovery.
+type CRD struct {
+	Group, Kind string
+	Namespaced  bool
+	// Versions are those that it serves.
+	Versions []string
+}
+
+// CRDs are the custom kinds of a package or a site.
+type CRDs []CRD
+
+// CRDsIn returns the kinds that objects define.
+func CRDsIn(objects []*Object) (crds CRDs) {
+	for _, o := range objects {
+		if o.Kind() != "CustomResourceDefinition" || o.Group() != "apiextensions.k8s.io" {
+			continue
+		}
+		spec := Get(o.Node, "spec")
+		crd := CRD{Group: Text(spec, "group"), Kind: Text(spec, "names", "kind"), Namespaced: Text(spec, "scope") != "Cluster"}
+		for _, version := range Items(Get(spec, "versions")) {
+			if Value(Get(version, "served")) == true {
+				crd.Versions = append(crd.Versions, Text(version, "name"))
+			}
+		}
+		crds = append(crds, crd)
+	}
+	return crds
+}
+
+// Scope reports whether a kind lives in a namespace, if it is one of crds or of Kubernetes itself.
+func (crds CRDs) Scope(group, kind string) (namespaced, known bool) {
+	for _, crd := range crds {
+		if crd.Group == group && crd.Kind == kind {
+			return crd.Namespaced, true
+		}
+	}
+	return Scope(group, kind)
+}

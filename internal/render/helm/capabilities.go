@@ -32,7 +32,7 @@ var defaultAPIVersions = []string{
 	"apiextensions.k8s.io/v1beta1", "apiextensions.k8s.io/v1",
 }
 
-func newCapabilities(r Release) (*common.Capabilities, error) {
+func (c *Chart) newCapabilities(r Release) (*common.Capabilities, error) {
 	version, err := common.ParseKubeVersion(cmp.Or(r.KubeVersion, DefaultKubeVersion))
 	if err != nil {
 		return nil, fmt.Errorf("helm.kubeVersion: %.100q is not a version such as %s", r.KubeVersion, DefaultKubeVersion)

@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -16,7 +14,6 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -30,6 +27,9 @@ type Release struct {
 	// Values are layers over the chart's own, lowest first.
 	Values      []map[string]any
 	AllowRandom bool
+	// SkipSchemaValidation ignores every values.schema.json.
+	SkipSchemaValidation bool
+	Cluster
 }
 
 // Output is a rendered chart. Its objects may be shared with other renders.
@@ -37,6 +37,10 @@ type Output struct {
 	// Files are named as in the chart: "templates/a.yaml", "charts/db/crds/b.yaml".
 	Files    map[string]manifest.File
 	Warnings []string
+	// Drawn names the fields that got a random value or the time.
+	Drawn []string
+	// Found are the published objects that the chart has looked up.
+	Found []manifest.ID
 }
 
 // ReadValues parses a values file as `helm --values` does.
@@ -58,21 +62,21 @@ func (c *Chart) Render(ctx context.Context, r Release) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	var p *pass
-	if r.AllowRandom {
-		p = j.run(ctx, nil)
-	} else {
-		p = j.runRepeatably(ctx)
+	output, err := j.execute(ctx)
+	if err != nil {
+		return Output{}, err
 	}
-	if p.err != nil {
-		return Output{}, p.err
+	output, err = j.placeInNamespace(output)
+	if err != nil {
+		return Output{}, err
 	}
-	return c.parse(p)
+	return j.settleHooks(output)
 }
 
 // job is a release whose settings have been checked.
 type job struct {
 	chart        *Chart
+	release      Release
 	options      common.ReleaseOptions
 	capabilities *common.Capabilities
 	values       map[string]any
@@ -87,7 +91,7 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return nil, fmt.Errorf("helm.namespace: %.100q is not a legal namespace", namespace)
 	}
-	capabilities, err := newCapabilities(r)
+	capabilities, err := c.newCapabilities(r)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +104,10 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("helm.values: %w", err)
 	}
-	options := common.ReleaseOptions{Name: r.Name, Namespace: namespace, Revision: 1, IsInstall: true}
-	return &job{chart: c, options: options, capabilities: capabilities, values: values}, nil
+	options := common.ReleaseOptions{
+		Name: r.Name, Namespace: namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade(), IsUpgrade: r.IsUpgrade(),
+	}
+	return &job{chart: c, release: r, options: options, capabilities: capabilities, values: values}, nil
 }
 
 // mergeLayers passes values through JSON, as Helm does those of a file: a
@@ -120,45 +126,6 @@ func mergeLayers(layers []map[string]any) (map[string]any, error) {
 		merged = loader.MergeMaps(merged, values)
 	}
 	return merged, nil
-}
-
-// pass holds the result of one execution of the templates.
-type pass struct {
-	texts       map[string]string // of the templates, as they will be published
-	crds        []chart.CRD
-	warnings    []string
-	randomCalls map[string]bool // the random and clock functions that were called
-	err         error
-}
-
-// run executes the templates with a probe's fake clock and random functions, or with
-// the real ones if the probe is nil.
-func (j *job) run(ctx context.Context, in *probe) *pass {
-	p := &pass{texts: map[string]string{}, randomCalls: map[string]bool{}}
-	ch := clone(j.chart.root)
-	top, err := j.context(ch)
-	if err != nil {
-		p.err = j.explain(err)
-		return p
-	}
-	rendered, err := engine.Engine{CustomTemplateFuncs: p.funcs(in)}.RenderWithContext(ctx, ch, top)
-	if err != nil {
-		p.err = j.explain(err)
-		return p
-	}
-	p.crds = ch.CRDObjects()
-	size := 0
-	for _, name := range slices.Sorted(maps.Keys(rendered)) {
-		size += len(rendered[name])
-		if size > maxSize {
-			p.err = fmt.Errorf("%s: the chart's output is larger than %d MiB", j.chart.relative(name), maxSize>>20)
-			break
-		}
-		if !strings.HasSuffix(name, "NOTES.txt") {
-			p.addTemplate(j.chart.relative(name), rendered[name])
-		}
-	}
-	return p
 }
 
 // context drops the subcharts that are switched off, and returns what

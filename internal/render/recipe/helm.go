@@ -32,6 +32,7 @@ func (r *Recipe) helm(spec *v1alpha1.Helm, objects Objects) error {
 	r.Variant.Helm = &render.Helm{
 		ReleaseName: spec.ReleaseName, Namespace: spec.Namespace, KubeVersion: spec.KubeVersion,
 		APIVersions: spec.APIVersions, AllowRandom: spec.AllowRandom,
+		CreateNamespace: spec.CreateNamespace, SkipSchemaValidation: spec.SkipSchemaValidation,
 	}
 	if err := r.inlineValues("helm.values", spec.Values); err != nil {
 		return err

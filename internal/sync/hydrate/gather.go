@@ -93,6 +93,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err != nil {
 		return nil, nil, err
 	}
+	job.usesHelm = described.UsesHelm && h.Spec.AsBlueprint == nil
 	h.Status.Inputs.Kinds = recipe.Kinds(described.Points)
 	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, r.objects(ctx, h))
 	if job.recipe, err = recipe.New(&h.Spec, described.Points, r.Objects(ctx, h)); err != nil {

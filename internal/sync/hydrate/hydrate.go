@@ -106,8 +106,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	var dropped error
 	in.Get = r.Store.NotingGetter(ctx, &dropped)
 	if draft.NeedsRender(h, in) {
-		files, err := r.render(ctx, h, job)
-		in.Render = &draft.Render{Files: files, Err: err}
+		in.Render = r.renderRelease(ctx, h, in, job)
 	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)

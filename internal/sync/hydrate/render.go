@@ -31,6 +31,8 @@ type renderJob struct {
 	recipe *recipe.Recipe
 	// fingerprint is that of the blueprint and the recipe.
 	fingerprint string
+	// usesHelm is set if the render depends on what Git holds.
+	usesHelm bool
 	// pinning is nil unless the Hydration pins its images.
 	pinning *pinning
 
@@ -38,6 +40,8 @@ type renderJob struct {
 	// them. Both are nil until the blueprint has been rendered.
 	files tree.Files
 	found []images.Ref
+	// drawn names the fields of files that got a random value.
+	drawn []string
 }
 
 // nameOf names what can make h's render run away.
@@ -127,6 +131,7 @@ func (r *Drafter) run(ctx context.Context, h *v1alpha1.Hydration, job *renderJob
 		return problem.Stall(v1alpha1.GateNotMetReason, "%s", strings.Join(output.Unready, "; "))
 	}
 	job.files = output.Files
+	job.drawn = output.Drawn
 	if h.Spec.Images == nil {
 		return nil
 	}

@@ -120,7 +120,7 @@ func (c *child) describe(digest string) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	return Description{Points: b.Points(), Files: b.Files()}, nil
+	return Description{Points: b.Points(), Files: b.Files(), UsesHelm: b.UsesHelm()}, nil
 }
 
 func (c *child) render(ctx context.Context, r renderRequest) (result renderResult, _ error) {

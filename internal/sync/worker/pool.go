@@ -134,6 +134,8 @@ func BlueprintOf(source render.Source) Blueprint {
 type Description struct {
 	Points []render.Point
 	Files  []usable.File
+	// UsesHelm is set if a render reads its variant's Cluster.
+	UsesHelm bool
 }
 
 // Describe compiles a blueprint. Its errors are those of Render.

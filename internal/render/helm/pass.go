@@ -1,0 +1,66 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+)
+
+// execute runs the templates, and returns their objects.
+func (j *job) execute(ctx context.Context) (Output, error) {
+	var p *pass
+	if j.release.AllowRandom {
+		p = j.run(ctx, nil)
+	} else {
+		p = j.runRepeatably(ctx)
+	}
+	if p.err != nil {
+		return Output{}, p.err
+	}
+	return j.chart.parse(p)
+}
+
+// pass holds the result of one execution of the templates.
+type pass struct {
+	job         *job
+	texts       map[string]string // of the templates, as they will be published
+	crds        []chart.CRD
+	warnings    []string
+	randomCalls map[string]bool // the random and clock functions that were called
+	err         error
+}
+
+// run executes the templates with a probe's fake clock and random functions, or with
+// the real ones if the probe is nil.
+func (j *job) run(ctx context.Context, in *probe) *pass {
+	p := &pass{job: j, texts: map[string]string{}, randomCalls: map[string]bool{}}
+	ch := clone(j.chart.root)
+	top, err := j.context(ch)
+	if err != nil {
+		p.err = j.explain(err)
+		return p
+	}
+	rendered, err := engine.Engine{CustomTemplateFuncs: p.funcs(in)}.RenderWithContext(ctx, ch, top)
+	if err != nil {
+		p.err = j.explain(err)
+		return p
+	}
+	p.crds = ch.CRDObjects()
+	size := 0
+	for _, name := range slices.Sorted(maps.Keys(rendered)) {
+		size += len(rendered[name])
+		if size > maxSize {
+			p.err = fmt.Errorf("%s: the chart's output is larger than %d MiB", j.chart.relative(name), maxSize>>20)
+			break
+		}
+		if !strings.HasSuffix(name, "NOTES.txt") {
+			p.addTemplate(j.chart.relative(name), rendered[name])
+		}
+	}
+	return p
+}
