@@ -209,10 +209,12 @@ func TestHealthArrivesByASignedWebhook(t *testing.T) {
 // Whatever a site sends while the manager is down is lost, a failure too.
 func TestWebhooksOutageNeitherOpensAWaveNorFailsASite(t *testing.T) {
 	w := newWorld(t, 0)
-	w.createSites(2)
-	canary := w.site(0).Name
-	w.apply("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {token: key}}", canary)
-	w.applyRollout("v1", "{waves: [{count: 1}], soak: 10m}", "health: {source: Webhook, timeout: 15m}")
+	w.createSites(3)
+	canary, second := w.site(0).Name, w.site(1).Name
+	for _, site := range []string{canary, second} {
+		w.apply("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {token: key}}", site)
+	}
+	w.applyRollout("v1", "{waves: [{count: 1}, {count: 1}], soak: 10m}", "health: {source: Webhook, timeout: 15m}")
 	w.awaitHealth(w.child(0), v1alpha1.HealthPending, "no event")
 	defer restartManager(t, func() { suite.clock.ahead.Store(0) })
 	outage := func() { restartManager(t, func() { suite.clock.ahead.Add(int64(time.Hour)) }) }
@@ -225,7 +227,26 @@ func TestWebhooksOutageNeitherOpensAWaveNorFailsASite(t *testing.T) {
 
 	outage()
 	w.assertPushes(1)
-	await(w, w.set(), v1alpha1.ScheduledReason, nil, "upf-"+canary+" must report good health again")
+	openEnded := func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Rollout.Until == nil }
+	await(w, w.set(), v1alpha1.ScheduledReason, openEnded, "upf-"+canary+" must report good health again")
 	w.sendEvent(canary, "key", "info")
 	w.awaitFile(sitePath(1)+"/deployment.yaml", "upf:1.0.0")
+
+	// A report can also be lost while the manager runs, so one from just before the soak's end is no proof.
+	w.awaitHealth(w.child(1), v1alpha1.HealthPending, "no event")
+	w.sendEvent(second, "key", "info")
+	w.awaitHealth(w.child(1), v1alpha1.HealthHealthy, "")
+	suite.clock.ahead.Add(int64(8 * time.Minute))
+	w.sendEvent(second, "key", "info")
+	await(w, w.child(1), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool {
+		return h.Status.Health.ReportedAt.After(h.Status.Health.Since.Time)
+	})
+	suite.clock.ahead.Add(int64(3 * time.Minute))
+	w.patch(w.set(), `{"metadata":{"annotations":{%q:"now"}}}`, v1alpha1.ReconcileRequestAnnotation)
+	await(w, w.set(), v1alpha1.ScheduledReason, func(s *v1alpha1.PackageVariantSet) bool {
+		return s.Status.LastHandledReconcileAt == "now"
+	}, "upf-"+second+" must report good health again")
+	w.assertPushes(2)
+	w.sendEvent(second, "key", "info")
+	w.awaitFile(sitePath(2)+"/deployment.yaml", "upf:1.0.0")
 }

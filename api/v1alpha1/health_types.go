@@ -135,11 +135,17 @@ type HealthStatus struct {
 	// +optional
 	Applied bool `json:"applied,omitempty"`
 
+	// stuck is true if something keeps the site from applying the folder, or from
+	// being seen, and will not pass by itself. The Healthy condition says what.
+	// A site that was healthy before keeps that state.
+	// +optional
+	Stuck bool `json:"stuck,omitempty"`
+
 	// since is when state last changed.
 	Since metav1.Time `json:"since"`
 
 	// reportedAt is when a healthy site said so by webhook. During a rollout it
-	// follows the site's reports, to five minutes.
+	// follows the site's reports, to five minutes, and takes the first after the soak.
 	// +optional
 	ReportedAt *metav1.Time `json:"reportedAt,omitempty"`
 }

@@ -63,5 +63,9 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 	}
 	set := &v1alpha1.PackageVariantSet{}
 	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}, set, client.UnsafeDisableDeepCopy)
-	return report, &health.Listening{Since: r.started, Received: received, Counts: err == nil && fleet.Proves(h, set)}
+	listening := &health.Listening{Since: r.started, Received: received}
+	if err == nil && fleet.Proves(h, set) {
+		listening.Counts, listening.Soak = true, set.Spec.Rollout.Soak.Duration
+	}
+	return report, listening
 }

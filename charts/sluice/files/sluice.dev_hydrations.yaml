@@ -1207,7 +1207,7 @@ spec:
                   reportedAt:
                     description: |-
                       reportedAt is when a healthy site said so by webhook. During a rollout it
-                      follows the site's reports, to five minutes.
+                      follows the site's reports, to five minutes, and takes the first after the soak.
                     format: date-time
                     type: string
                   since:
@@ -1223,6 +1223,12 @@ spec:
                     - Unhealthy
                     - TimedOut
                     type: string
+                  stuck:
+                    description: |-
+                      stuck is true if something keeps the site from applying the folder, or from
+                      being seen, and will not pass by itself. The Healthy condition says what.
+                      A site that was healthy before keeps that state.
+                    type: boolean
                   subject:
                     description: |-
                       subject is a short digest of the folder's files and of the check. When it

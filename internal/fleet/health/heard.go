@@ -9,21 +9,16 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// A site that reports by webhook cannot be asked, and its silence may be a lost report of a failure.
-// So a wave opens only on reports that are recent.
-const (
-	// maxSilence is how long before the end of its soak a site must have reported. It is twice Flux's usual interval.
-	maxSilence = 20 * time.Minute
-	// heardPrecision spares most reports a write.
-	heardPrecision = 5 * time.Minute
-)
+// heardPrecision spares most reports a write.
+const heardPrecision = 5 * time.Minute
 
 // Listening says when a webhook's report came.
 type Listening struct {
 	// Since is when the manager started, and Received when it got the site's latest report, if any.
 	Since, Received time.Time
-	// Counts is set if the site's health counts in a rollout.
+	// Counts is set if the site's health counts in a rollout, and Soak is that rollout's.
 	Counts bool
+	Soak   time.Duration
 }
 
 // RestartTimeout gives a Pending site its whole timeout anew, if it may have reported while nobody listened.
@@ -36,22 +31,36 @@ func RestartTimeout(status *v1alpha1.HealthStatus, listeningSince time.Time) {
 // Hear notes in h's status when its good health was last reported. It follows Track. l may be nil.
 func Hear(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, at Listening) {
 	status, folder := h.Status.Health, l.PublishedBy(h)
-	last := status.ReportedAt
 	switch {
 	case status.State != v1alpha1.HealthHealthy, Doubts(h, report, l):
 		status.ReportedAt = nil
 	case report.Verdict != Healthy, folder == nil, !l.Holds(report.Commit, folder):
-	case last == nil, at.Counts && (last.Time.Before(at.Since) || at.Received.Sub(last.Time) >= heardPrecision):
+	case status.ReportedAt == nil, at.Counts && at.worthAWrite(status):
 		status.ReportedAt = new(metav1.NewTime(at.Received.Truncate(time.Second)))
 	}
 }
 
+// worthAWrite reports whether a good report is to replace the one in status. The first after a start or
+// after the soak always is, since a wave waits for it.
+func (at Listening) worthAWrite(status *v1alpha1.HealthStatus) bool {
+	last := status.ReportedAt.Time
+	endsSoak := provesSoak(status, at.Soak, at.Received) && !provesSoak(status, at.Soak, last)
+	return last.Before(at.Since) || endsSoak || at.Received.Sub(last) >= heardPrecision
+}
+
 // Unheard reports whether a healthy site has to report again before its soak can count.
-// One report ends that for good, however seldom the site sends them.
+// A site that reports by webhook cannot be asked, and its silence may be a lost report of a failure. So only a report
+// from the soak's end on proves that it has passed. One such report is enough, however seldom the site sends them.
 func Unheard(status *v1alpha1.HealthStatus, soak time.Duration, started, now time.Time) bool {
 	if status.ReportedAt == nil || status.ReportedAt.Time.Before(started) {
 		return true
 	}
-	soakEnd := status.Since.Add(soak)
-	return !now.Before(soakEnd) && status.ReportedAt.Add(maxSilence).Before(soakEnd)
+	return !now.Before(status.Since.Add(soak)) && !provesSoak(status, soak, status.ReportedAt.Time)
+}
+
+// provesSoak reports whether a good report at some time shows that the site has lasted its soak.
+// Without a soak, the report that made it healthy does, although it came before status.Since.
+func provesSoak(status *v1alpha1.HealthStatus, soak time.Duration, reported time.Time) bool {
+	// A status cuts its times to the second, so only a later second is surely not too early.
+	return soak == 0 || reported.Truncate(time.Second).After(status.Since.Add(soak))
 }

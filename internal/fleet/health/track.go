@@ -42,6 +42,9 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	if state == v1alpha1.HealthHealthy && report.Stuck {
 		message = "the site was healthy when it was last seen, but " + report.Message
 	}
+	if message != "" {
+		status.Stuck = report.Stuck // It goes with the message, which names the cause.
+	}
 	if state != status.State {
 		status.State, status.Since = state, metav1.NewTime(now)
 	}

@@ -68,6 +68,9 @@ func TestSiteThatSyncsAnotherFolderProvesNothing(t *testing.T) {
 		if err != nil || !strings.Contains(message, c.want) || healthy != (c.want == well) || health.Doubts(h, report, l) == healthy {
 			t.Errorf("%s: it is %s, with %q, %v", c.object, h.Status.Health.State, message, err)
 		}
+		if h.Status.Health.Stuck == healthy {
+			t.Errorf("%s: the status is %+v", c.object, h.Status.Health)
+		}
 	}
 }
 
@@ -91,6 +94,13 @@ func TestSiteThatCanNoLongerBeSeenIsDoubted(t *testing.T) {
 		if err != nil || health.Doubts(h, report, l) != c.doubted || !strings.Contains(message, c.message) {
 			t.Errorf("%s: got %q, %v", c.object, message, err)
 		}
+		// A manager that has just started has no report of a webhook.
+		if health.Track(h, health.Report{}, l, noon); h.Status.Health.Stuck != c.doubted {
+			t.Errorf("%s: the status is %+v", c.object, h.Status.Health)
+		}
+		if health.Track(h, health.Report{Commit: newCommit, Verdict: health.Healthy}, l, noon); h.Status.Health.Stuck {
+			t.Errorf("%s: it is still stuck after a good report", c.object)
+		}
 	}
 }
 
@@ -101,7 +111,7 @@ func TestSoakEndsOnlyOnARecentReport(t *testing.T) {
 	at := func(minute int) time.Time { return noon.Add(time.Duration(minute) * time.Minute) }
 	hear := func(minute int, report health.Report) {
 		health.Track(h, report, l, at(minute))
-		health.Hear(h, report, l, health.Listening{Since: started, Received: at(minute), Counts: true})
+		health.Hear(h, report, l, health.Listening{Since: started, Received: at(minute), Counts: true, Soak: soak})
 	}
 	expect := func(what string, minute int, unheard bool) {
 		t.Helper()
@@ -115,16 +125,38 @@ func TestSoakEndsOnlyOnARecentReport(t *testing.T) {
 	if hear(3, well); !h.Status.Health.ReportedAt.Time.Equal(noon) {
 		t.Error("every report costs a write")
 	}
-	hear(45, well)
-	expect("heard near its end", 60, false)
+	hear(59, well)
+	expect("heard just before its end", 60, true)
+	expect("silent ever since", 600, true)
+	hear(61, well)
+	expect("heard after its end, and soon after the last write", 61, false)
 	expect("much later", 600, false)
+	if hear(62, well); !h.Status.Health.ReportedAt.Time.Equal(at(61)) {
+		t.Error("every report after the soak costs a write")
+	}
 
-	started = at(46)
-	expect("after a restart", 60, true)
-	hear(47, well)
-	expect("heard since", 60, false)
-	hear(48, health.Report{Stuck: true})
-	expect("stuck", 60, true)
+	started = at(63)
+	expect("after a restart", 63, true)
+	hear(64, well)
+	expect("heard since", 64, false)
+	hear(65, health.Report{Stuck: true})
+	expect("stuck", 65, true)
+}
+
+func TestWhichReportProvesASoak(t *testing.T) {
+	for name, c := range map[string]struct {
+		soak, reported time.Duration
+		unheard        bool
+	}{
+		"without a soak, the one that made the site healthy": {0, -time.Minute, false},
+		"none from the second in which the soak may end":     {time.Hour, time.Hour, true},
+		"one from the second in which a rollout ends it":     {time.Hour, time.Hour + time.Second, false},
+	} {
+		status := &v1alpha1.HealthStatus{Since: metav1.NewTime(noon), ReportedAt: new(metav1.NewTime(noon.Add(c.reported)))}
+		if got := health.Unheard(status, c.soak, noon.Add(-time.Hour), noon.Add(2*time.Hour)); got != c.unheard {
+			t.Errorf("%s: unheard is %v", name, got)
+		}
+	}
 }
 
 func TestTimeWithoutAListenerIsNotHeldAgainstASite(t *testing.T) {
