@@ -176,7 +176,7 @@ func (m *manager) draft(c api, h *v1alpha1.Hydration) (err error) {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:
 		if err = draft.ResolvePin(h, l); err == nil {
-			in.Want, err = draft.Restore(h, m.ledgerAt(h.Status.Rollback.Commit), in.Get)
+			in.Want, err = draft.Restore(h, l, m.ledgerAt(h.Status.Rollback.Commit), in.Get)
 		}
 	default:
 		in.Want, in.Render = m.want(c, h)

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // HelmSettings are the fields that Helm and HelmTemplate share.
 type HelmSettings struct {
@@ -130,4 +134,12 @@ type ValuesReferenceTemplate struct {
 	NameExpr Expression `json:"nameExpr,omitempty"`
 
 	ValuesKey `json:",inline"`
+}
+
+// CreatedNamespace returns the Namespace that helm.createNamespace asks for, or "".
+func (h *Hydration) CreatedNamespace() string {
+	if h.Spec.Helm == nil || !h.Spec.Helm.CreateNamespace {
+		return ""
+	}
+	return cmp.Or(h.Spec.Helm.Namespace, "default")
 }

@@ -15,7 +15,9 @@ import (
 )
 
 // concerned reports whether another package's change can change h's status.
-func concerned(h *v1alpha1.Hydration) bool { return draft.Pending(h) != "" || hasDuplicate(h) }
+func concerned(h *v1alpha1.Hydration) bool {
+	return draft.Pending(h) != "" || hasDuplicate(h) || h.CreatedNamespace() != ""
+}
 
 // hasDuplicate reports whether h is blocked because another package of its site has one of its objects.
 func hasDuplicate(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" }

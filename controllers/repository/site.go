@@ -54,17 +54,22 @@ func (r *reconciler) place(ctx context.Context, released releases, changes []pub
 	return nil
 }
 
-// handovers returns what neighbours want of the objects that c takes out of one folder.
+// handovers returns what neighbours want of the objects that c takes out of one folder,
+// and the Namespace that c needs of them.
 func (r *reconciler) handovers(
 	ctx context.Context, c *publish.Change, from v1alpha1.Downstream, neighbours []site.Neighbour, l *ledger.Ledger,
 ) ([]site.Handover, error) {
 	neighbours = slices.DeleteFunc(neighbours, func(n site.Neighbour) bool { return slices.Contains(c.Paths(), n.Path) })
-	if len(neighbours) == 0 {
+	borrowed := ""
+	if c.Write != nil && c.Write.Path == from.Package && c.Write.Inputs.RestoredFrom == "" {
+		borrowed = c.Write.Inputs.BorrowedNamespace
+	}
+	if len(neighbours) == 0 && borrowed == "" {
 		return nil, nil
 	}
 	get := r.Store.Getter(ctx)
 	departure, err := site.Departing(c.Draft, c.To, from, l, get)
-	if err != nil || departure.Empty() {
+	if err != nil || departure.Empty() && borrowed == "" {
 		return nil, err
 	}
 	past := &ledger.Ledger{}
@@ -82,7 +87,12 @@ func (r *reconciler) handovers(
 			others[i].Had = site.Files(past, n.Path)
 		}
 	}
-	return departure.Handovers(l, others, get)
+	handovers, err := departure.Handovers(l, others, get)
+	if err != nil || borrowed == "" {
+		return handovers, err
+	}
+	namespace, err := site.Borrow(borrowed, l, others, get)
+	return append(handovers, namespace), err
 }
 
 // other reads what a neighbour means to publish in repo, and has its next change

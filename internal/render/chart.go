@@ -3,10 +3,27 @@ package render
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
+	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
+
+// NamespaceFile holds the Namespace that Helm.CreateNamespace asks for.
+const NamespaceFile = "namespace.sluice.yaml"
+
+// Helm never deletes a Namespace that it creates, and gives it this label.
+const namespaceTemplate = `apiVersion: v1
+kind: Namespace
+metadata:
+  name: %[1]q
+  labels:
+    name: %[1]q
+  annotations:
+    helm.sh/resource-policy: keep
+`
 
 // Helm is how one site renders a chart.
 type Helm struct {
@@ -51,6 +68,11 @@ func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, err
 	if err != nil {
 		return nil, err
 	}
+	if h.CreateNamespace {
+		if err := addNamespace(output.Files, cmp.Or(h.Namespace, "default")); err != nil {
+			return nil, err
+		}
+	}
 	site := *b
 	site.setFiles(output.Files)
 	site.warnings = output.Warnings
@@ -62,4 +84,16 @@ func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, err
 		}
 	}
 	return &site, nil
+}
+
+// addNamespace adds a Namespace to a chart's files, unless they have it.
+func addNamespace(files map[string]manifest.File, name string) (err error) {
+	isIt := func(o *manifest.Object) bool { return o.Is("v1", "Namespace") && o.Name() == name }
+	for _, file := range files {
+		if slices.ContainsFunc(file.Objects, isIt) {
+			return nil
+		}
+	}
+	files[NamespaceFile], err = manifest.Read(NamespaceFile, fmt.Appendf(nil, namespaceTemplate, name))
+	return err
 }

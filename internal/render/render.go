@@ -104,8 +104,8 @@ type Output struct {
 	// Unready describes each readiness gate that is not met. If there is one, Files is
 	// complete but must not be published.
 	Unready []string
-	// Drawn names the fields to which a chart gave a random value or the time, each as
-	// "Secret edge/db data.password".
+	// Drawn names the fields to which a chart gave a random value or the time, alike for
+	// all sites: "data.password of the Secret in templates/db.yaml".
 	Drawn []string
 }
 
@@ -131,7 +131,7 @@ type Blueprint struct {
 	fileStates []usable.File
 	warnings   []string
 	// drawn and found are those of helm.Output. Only one site's copy has them.
-	drawn []string
+	drawn []helm.Drawn
 	found []manifest.ID
 }
 
@@ -189,9 +189,13 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 	if err != nil {
 		return Output{Results: r.results}, err
 	}
+	drawn, err := r.drawn(v)
+	if err != nil {
+		return Output{Results: r.results}, err
+	}
 	slices.Sort(r.warnings)
 	return Output{
-		Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results, Drawn: b.drawn,
+		Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results, Drawn: drawn,
 	}, nil
 }
 

@@ -111,8 +111,8 @@ func (d *decider) render(local *ledger.Folder) (string, error) {
 		return known, nil
 	}
 	render := d.Render
-	if f := d.Want.restored; f != nil {
-		render = restoredRender(f, d.Get)
+	if d.Want.restored != nil {
+		render = d.restoredRender()
 	}
 	switch {
 	case render == nil:
@@ -137,7 +137,9 @@ func (d *decider) knownRender(local *ledger.Folder) string {
 			return base
 		}
 	}
-	if d.Previous != nil && d.Previous.Write != nil && d.Previous.Write.Fingerprint == want {
+	to := d.h.Spec.Downstream
+	running := cmp.Or(local, d.Ledgers[to.Repo].Folder(to.Package))
+	if d.Previous != nil && d.Previous.Write != nil && d.Previous.Write.Fingerprint == want && d.sawFolder(running) {
 		render := cmp.Or(d.Previous.Write.Render, d.Previous.Write.Output)
 		if _, err := d.get.Files(render); err == nil {
 			return render

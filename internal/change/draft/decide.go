@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -48,6 +49,8 @@ type Want struct {
 	Exact string
 	// restored is the folder that those files come from.
 	restored *ledger.Folder
+	// blobs hold Exact, if that is not just what restored holds.
+	blobs blob.Set
 }
 
 // Render is the outcome of rendering a Want.
@@ -115,6 +118,9 @@ func newDecider(h *v1alpha1.Hydration, in Input) *decider {
 	own := *h
 	own.Status = *h.Status.DeepCopy()
 	d := &decider{Input: in, h: &own, owner: OwnerOf(h), blobs: blob.Set{}}
+	if in.Want != nil {
+		maps.Copy(d.blobs, in.Want.blobs)
+	}
 	d.get = d.blobs.Over(in.Get)
 	d.observe()
 	return d
@@ -267,13 +273,13 @@ func (d *decider) publish() (*proposal, error) {
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
 		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
 	}
-	d.noteRelease(p)
+	d.noteRelease(p, cmp.Or(local, here))
 	p.Covered = d.covered(here, c.output)
 	switch {
 	case d.Want.Exact == "" || !d.drifted(local) || c.output == local.Files:
 	case local.Edited():
 		p.need(v1alpha1.NeedsPerson, "it discards the edits that people have made since")
-	case c.output != local.Lock.Previous.Files:
+	case !d.restoresPrevious(local, c.output):
 		p.need(v1alpha1.NeedsPerson, "it discards any edits that were merged after that version")
 	}
 	return p, d.addNeeds(p, here)

@@ -52,6 +52,9 @@ type Write struct {
 	Output string `json:"output"`
 	// Render names the same without people's edits, if they have any.
 	Render string `json:"render,omitempty"`
+	// Drawn names the fields to which a chart has given a random value or the time, in a
+	// folder that was running before.
+	Drawn []string `json:"drawn,omitempty"`
 	// Tagged makes the folder a new version of a blueprint.
 	Tagged      bool        `json:"tagged,omitempty"`
 	Fingerprint string      `json:"fingerprint"`

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/lru"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
 // guardedKinds take other objects or data with them when they are pruned.
@@ -31,6 +32,9 @@ type removals struct {
 	guarded []string
 	// prunes are the workloads, volumes and custom resources.
 	prunes []string
+	// placed are the objects with data that gain a namespace. They are no removals, but an agent
+	// that has put them in another one would prune them there.
+	placed []string
 }
 
 // removed finds the objects that the listing base has and the listing output
@@ -53,9 +57,19 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 		return removals{}, err
 	}
 	var r removals
-	for id, o := range had {
-		if _, kept := has[id]; !kept {
-			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(id))
+	placed := map[manifest.ID]bool{}
+	for key, o := range has {
+		if was, ok := had[key]; o.id.Namespace != "" && (!ok || was.id.Namespace == "") {
+			placed[manifest.ID{Group: key.Group, Kind: key.Kind, Name: key.Name}] = true
+		}
+	}
+	for key, o := range had {
+		_, kept := has[key]
+		switch {
+		case placed[o.id] && (o.guarded || key.Kind == "StatefulSet"):
+			r.placed = append(r.placed, o.id.String())
+		case !kept && !placed[o.id] && !o.runsOnce:
+			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(key))
 		}
 	}
 	for name, data := range unreadable {
@@ -67,6 +81,7 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	slices.Sort(r.all)
 	slices.Sort(r.guarded)
 	slices.Sort(r.prunes)
+	slices.Sort(r.placed)
 	return r, nil
 }
 
@@ -84,6 +99,8 @@ func (r *removals) add(name string, guarded, prunes bool) {
 type object struct {
 	id      manifest.ID
 	guarded bool
+	// runsOnce is set for a hook that the next change is meant to replace.
+	runsOnce bool
 }
 
 // parsed holds the objects of files by their digest. Sites share many files, and a
@@ -123,7 +140,7 @@ func objectsIn(name string, data []byte) (objects []object, _ error) {
 	file, err := manifest.Read(name, data)
 	for _, o := range file.Objects {
 		if isDeployed(o) {
-			objects = append(objects, object{o.ID(), isGuarded(o)})
+			objects = append(objects, object{o.ID(), isGuarded(o), hook.RunsOnce(o)})
 		}
 	}
 	return objects, err

@@ -1,14 +1,25 @@
 package draft
 
 import (
+	"bytes"
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Installed is the release that Git holds for a Hydration. The zero value is none.
+// maxDrawn bounds the fields that a draft names as drawn.
+const maxDrawn = 20
+
+// Installed is the Helm release that Git holds for a Hydration. The zero value is none.
 type Installed struct {
 	// Release is its revision.
 	Release int
@@ -21,10 +32,10 @@ type Installed struct {
 }
 
 // InstalledIn returns the release in h's folder, or in the one that is moving there.
-func InstalledIn(h *v1alpha1.Hydration, in Input) (Installed, error) {
-	d := newDecider(h, in)
+func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get blob.Getter) (Installed, error) {
+	d := newDecider(h, Input{Ledgers: ledgers, Want: &Want{}, Get: get})
 	to := h.Spec.Downstream
-	here := d.Ledgers[to.Repo].Folder(to.Package)
+	here := ledgers[to.Repo].Folder(to.Package)
 	// A folder that h takes over is running already, and has its passwords.
 	f := cmp.Or(d.local(here), here)
 	if f == nil {
@@ -33,34 +44,106 @@ func InstalledIn(h *v1alpha1.Hydration, in Input) (Installed, error) {
 	installed := Installed{Release: 1, render: f.Files}
 	listing := f.Files
 	if f.Lock != nil {
-		l, err := readLock(f, d.get)
-		if err != nil {
-			return Installed{}, err
-		}
-		installed.Release = max(l.Inputs.Release, 1)
+		installed.Release = max(f.Record.Release, 1)
 		installed.render, _ = d.base(f)
-		installed.restored = l.Inputs.RestoredFrom != ""
+		installed.restored = f.Record.Rollback
 		if d.reverts(f) {
 			listing = f.Lock.Output
 		}
 	}
 	var err error
-	installed.Files, err = d.get.Files(listing)
+	installed.Files, err = get.Files(listing)
 	return installed, err
 }
 
-// Holds reports whether a render is the one that Git holds already.
-func (i Installed) Holds(files tree.Files) bool {
-	return blob.Set{}.AddFiles(files) == i.render
+// Holds reports whether r, which was rendered at i's revision, changes nothing of the release.
+// If a rollback has left out r's hooks, it takes them out of r too.
+func (i Installed) Holds(r *Render) bool {
+	files := r.Files
+	if i.restored {
+		files = withoutRunOnce(files)
+	}
+	// As under Helm, a Namespace from createNamespace is no part of the release.
+	release := maps.Clone(files)
+	delete(release, render.NamespaceFile)
+	if namespace, ok := i.Files[render.NamespaceFile]; ok {
+		release[render.NamespaceFile] = namespace
+	}
+	if (blob.Set{}).AddFiles(release) != i.render {
+		return false
+	}
+	r.Files, r.Drawn = files, nil
+	return true
 }
 
-// noteRelease records in p what its render knew of the release.
-func (d *decider) noteRelease(p *proposal) {
+// withoutRunOnce returns files without the hooks that run for one change alone.
+func withoutRunOnce(files tree.Files) tree.Files {
+	out := maps.Clone(files)
+	for name, data := range files {
+		if !bytes.Contains(data, []byte(hook.Annotation)) {
+			continue
+		}
+		file, err := manifest.Read(name, data)
+		if err != nil || !slices.ContainsFunc(file.Objects, hook.RunsOnce) {
+			continue
+		}
+		if left := slices.DeleteFunc(file.Objects, hook.RunsOnce); len(left) == 0 {
+			delete(out, name)
+		} else if data, err := manifest.EncodeAll(left); err == nil {
+			out[name] = data
+		}
+	}
+	if len(out) == 0 {
+		return files // An empty folder would look like a removal.
+	}
+	return out
+}
+
+// Borrowing returns the fingerprint of a render that leaves a Namespace to another package.
+// namespace may be "".
+func Borrowing(fingerprint, namespace string) string {
+	if namespace == "" {
+		return fingerprint
+	}
+	return blob.SumJSON([]string{fingerprint, namespace})
+}
+
+// noteRelease records in p how its charts were rendered. running is the folder that it replaces or
+// moves, or nil.
+func (d *decider) noteRelease(p *proposal, running *ledger.Folder) {
 	switch was := d.Previous; {
 	case d.Want.restored != nil:
 	case d.Render != nil:
 		p.Write.Inputs.Release = d.Render.Release
-	case was != nil && was.Write != nil:
+		p.Write.Drawn = d.Render.Drawn[:min(len(d.Render.Drawn), maxDrawn)]
+	case was != nil && was.Write != nil && cmp.Or(was.Write.Render, was.Write.Output) == cmp.Or(p.Write.Render, p.Write.Output):
 		p.Write.Inputs.Release = was.Write.Inputs.Release
+		p.Write.Drawn = was.Write.Drawn
+	case running != nil && running.Lock != nil:
+		p.Write.Inputs.Release = running.Record.Release
 	}
+	if running == nil {
+		p.Write.Drawn = nil
+	}
+	if drawn := p.Write.Drawn; len(drawn) > 0 {
+		p.need(v1alpha1.NeedsPerson, "the chart draws values anew: "+text.Names(drawn, len(drawn)))
+	}
+}
+
+// sawFolder reports whether the waiting draft's charts looked into running, which may be nil, as it
+// is now. If another draft has landed since, they would draw that one's passwords anew.
+func (d *decider) sawFolder(running *ledger.Folder) bool {
+	was := d.Previous
+	if was.Write.Inputs.Release == 0 {
+		return true
+	}
+	seen := was.Write.Base.Files
+	for _, leave := range was.Leave {
+		if running != nil && leave.Path == running.Path {
+			seen = leave.Base.Files
+		}
+	}
+	// A draft does not name a folder that it leaves in another Repository.
+	elsewhere := running != nil && running != d.Ledgers[was.Repo].Folder(running.Path)
+	return seen == running.Version().Files || elsewhere && was.Write.Inputs.Release > running.Record.Release
 }

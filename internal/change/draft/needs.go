@@ -55,6 +55,10 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 	if len(guarded) > 0 {
 		p.need(v1alpha1.NeedsAllowDeletions, "it removes "+text.Names(guarded, len(guarded)))
 	}
+	if placed := gone.placed; len(placed) > 0 {
+		p.need(v1alpha1.NeedsPerson, "it gives a namespace to "+text.Names(placed, len(placed))+
+			", whose data is lost if the cluster has that in another one")
+	}
 	p.prunes = gone.prunes
 	p.undoesRollout = p.Covered && d.h.Pin() != nil
 	return nil

@@ -71,8 +71,9 @@ func lastHolding(h *v1alpha1.Hydration, l *ledger.Ledger, i int) string {
 }
 
 // Restore wants what h's folder held in past, the ledger of its pin's commit,
-// and names its revision in the status.
-func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want, error) {
+// and names its revision in the status. As under Helm, a rollback runs no hook of an install
+// or an upgrade again.
+func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (*Want, error) {
 	commit := h.Status.Rollback.Commit
 	f := past.Folder(h.Spec.Downstream.Package)
 	if owned := past.OwnedBy(OwnerOf(h)); f == nil && len(owned) > 0 {
@@ -87,16 +88,39 @@ func Restore(h *v1alpha1.Hydration, past *ledger.Ledger, get blob.Getter) (*Want
 		return nil, err
 	}
 	l.Inputs.RestoredFrom, h.Status.Rollback.Revision = commit, f.Record.Revision
-	return &Want{Fingerprint: blob.SumJSON([]string{"restore", f.Files}), Inputs: l.Inputs, Exact: f.Files, restored: f}, nil
+	want := &Want{Fingerprint: blob.SumJSON([]string{"restore", f.Files}), Inputs: l.Inputs, Exact: f.Files, restored: f}
+	if l.Inputs.Release == 0 || now.Folder(f.Path).Version().Files == f.Files {
+		return want, nil
+	}
+	files, err := get.Files(f.Files)
+	if err != nil {
+		return nil, err
+	}
+	want.blobs = blob.Set{}
+	want.Exact = want.blobs.AddFiles(withoutRunOnce(files))
+	return want, nil
 }
 
-// restoredRender returns f without people's edits, or with them if they cannot be told apart.
-func restoredRender(f *ledger.Folder, get blob.Getter) *Render {
-	files, err := pureRender(f, get)
+// restoredRender returns the restored folder without people's edits, or with them if they
+// cannot be told apart.
+func (d *decider) restoredRender() *Render {
+	f := d.Want.restored
+	files, err := pureRender(f, d.Get)
 	if err != nil {
-		files, err = get.Files(f.Files)
+		files, err = d.Get.Files(f.Files)
+	}
+	if d.Want.Exact != f.Files {
+		files = withoutRunOnce(files)
 	}
 	return &Render{Files: files, Err: err}
+}
+
+// restoresPrevious reports whether output is the version that f's publication replaced.
+func (d *decider) restoresPrevious(f *ledger.Folder, output string) bool {
+	if restored := d.Want.restored; restored != nil && output == d.Want.Exact {
+		output = restored.Files
+	}
+	return f.Lock.Previous.Files == output
 }
 
 // covered reports whether writing output undoes just what Approvals have allowed to
@@ -110,7 +134,7 @@ func (d *decider) covered(here *ledger.Folder, output string) bool {
 	if !automatic || !here.OwnedBy(d.owner) || !here.Lock.Previous.Restorable {
 		return false
 	}
-	if here.Lock.Previous.Files == output {
+	if d.restoresPrevious(here, output) {
 		return true
 	}
 	// Further back, each step must have been allowed, and must lose no one's edits.

@@ -151,15 +151,15 @@ func (d *decider) settle() {
 	status.Draft.Repo, status.Draft.Needs, status.Draft.Covered = to.Repo, "", false
 }
 
-// keepDigest leaves the list of what is filled out of a draft that waited without
-// one before an upgrade. So it keeps its Approvals, even if the store is lost.
+// keepDigest leaves the list of what is filled, and the chart's revision, out of a draft that
+// waited without them before an upgrade. So it keeps its Approvals, even if the store is lost.
 func (d *decider) keepDigest(next *Draft) {
 	status := &d.h.Status
 	if next.Write == nil || d.Previous != nil || !Unpublished(status) {
 		return
 	}
 	write, same := *next.Write, *next
-	write.Inputs.Filled = nil
+	write.Inputs.Filled, write.Inputs.Release = nil, 0
 	same.Write, same.Sequence = &write, status.Draft.Sequence
 	if blob.SumJSON(same) == status.Draft.Digest {
 		next.Write = &write

@@ -66,6 +66,8 @@ type Handover struct {
 	site []string
 	// returning is set if the taker has not asked for them, but had them where a rollback goes back to.
 	returning bool
+	// borrowed is set if the draft never had the objects, but needs them. See Borrow.
+	borrowed bool
 }
 
 // Handovers returns what others, all the other packages of the site, want of the
@@ -91,7 +93,7 @@ func (d Departure) Handovers(l *ledger.Ledger, others []Other, get blob.Getter) 
 			returning = true
 		}
 		if len(wanted) > 0 {
-			handovers = append(handovers, Handover{other, wanted, paths, returning})
+			handovers = append(handovers, Handover{taker: other, objects: wanted, site: paths, returning: returning})
 		}
 	}
 	return handovers, nil
@@ -120,6 +122,9 @@ func (h Handover) Awaited(listing func(path string) string, get blob.Getter) (st
 	pruned := h.objects.names(staying.lacks)
 	if len(pruned) == 0 {
 		return "", nil
+	}
+	if h.borrowed {
+		return h.taker.awaitedNamespace(pruned), nil
 	}
 	if h.returning {
 		return fmt.Sprintf("would remove %s, which moved there from %q: roll back Hydration %s too, or suspend it to prune that",

@@ -38,6 +38,10 @@ func (p *planner) draft(ctx context.Context) error {
 		}
 		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
 	}
+	// Which package has a shared Namespace depends on the drafts of those that came later.
+	if err := p.pass(ctx, p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.CreatedNamespace() != "" })); err != nil {
+		return err
+	}
 	// A package that takes an object from another is held until that one has its draft.
 	for before := -1; ; {
 		held := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" })

@@ -111,6 +111,9 @@ type Inputs struct {
 	// Release is the .Release.Revision that the charts of the blueprint saw. A folder
 	// that has none counts as their install.
 	Release int `json:"release,omitempty"`
+	// BorrowedNamespace is the Namespace that the folder asks for, and leaves to another
+	// package of its site.
+	BorrowedNamespace string `json:"borrowedNamespace,omitempty"`
 	// Patches are digests.
 	Patches []string `json:"patches,omitempty"`
 	// Images is present if the spec pins images.

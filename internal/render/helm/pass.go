@@ -9,20 +9,27 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 // execute runs the templates, and returns their objects.
 func (j *job) execute(ctx context.Context) (Output, error) {
-	var p *pass
-	if j.release.AllowRandom {
-		p = j.run(ctx, nil)
-	} else {
-		p = j.runRepeatably(ctx)
+	p, probed, err := j.runWithProbes(ctx)
+	if err != nil {
+		return Output{}, err
 	}
-	if p.err != nil {
-		return Output{}, p.err
+	output, err := j.chart.parse(p)
+	if err != nil {
+		return Output{}, err
 	}
-	return j.chart.parse(p)
+	output.Drawn = p.drawn(output, probed)
+	output.Found = slices.SortedFunc(maps.Keys(p.found), manifest.ID.Compare)
+	p.warnOfMisses(&output)
+	if len(j.release.Salt) > 0 {
+		p.saltChecksums(&output)
+	}
+	return output, nil
 }
 
 // pass holds the result of one execution of the templates.
@@ -32,13 +39,19 @@ type pass struct {
 	crds        []chart.CRD
 	warnings    []string
 	randomCalls map[string]bool // the random and clock functions that were called
-	err         error
+	// found and missed say what lookup was asked for. The IDs in missed have no namespace.
+	found, missed map[manifest.ID]bool
+	digests       map[string]string // the input of each checksum
+	err           error
 }
 
 // run executes the templates with a probe's fake clock and random functions, or with
 // the real ones if the probe is nil.
 func (j *job) run(ctx context.Context, in *probe) *pass {
-	p := &pass{job: j, texts: map[string]string{}, randomCalls: map[string]bool{}}
+	p := &pass{
+		job: j, texts: map[string]string{}, randomCalls: map[string]bool{},
+		found: map[manifest.ID]bool{}, missed: map[manifest.ID]bool{}, digests: map[string]string{},
+	}
 	ch := clone(j.chart.root)
 	top, err := j.context(ch)
 	if err != nil {

@@ -30,20 +30,38 @@ var probes = []*probe{
 	{time.Date(2030, 7, 14, 12, 30, 31, 555555555, time.UTC), "m", "4", func(n int) int { return 1 % n }},
 }
 
-// runRepeatably fails if the output is random or depends on the clock.
-func (j *job) runRepeatably(ctx context.Context) *pass {
+// runWithProbes returns the pass to publish. If that is random or depends on the clock, it
+// also returns other passes, in which those fields differ.
+func (j *job) runWithProbes(ctx context.Context) (_ *pass, others []*pass, _ error) {
 	first := j.run(ctx, probes[0])
 	if len(first.randomCalls) == 0 {
-		return first
+		return first, nil, first.err
 	}
+	// Where Secrets are encrypted, a drawn password can go to Git.
+	allowed := j.release.AllowRandom || len(j.release.Salt) > 0
 	for _, in := range probes[1:] {
-		if where := difference(first, j.run(ctx, in)); where != "" {
-			return &pass{err: fmt.Errorf("%s: the output is random or depends on the clock (the chart calls %s); "+
-				"give the chart fixed values, or set helm.allowRandom: true",
-				where, summarize(slices.Sorted(maps.Keys(first.randomCalls)), ", "))}
+		second := j.run(ctx, in)
+		switch where := difference(first, second); {
+		case allowed && (where != "" || first.err != nil):
+			return j.draw(ctx, first, second)
+		case where != "":
+			return nil, nil, fmt.Errorf("%s: the output is random or depends on the clock (the chart calls %s); "+
+				"give the chart fixed values, let the Repository encrypt Secrets, or set helm.allowRandom: true",
+				where, summarize(slices.Sorted(maps.Keys(first.randomCalls)), ", "))
 		}
 	}
-	return first
+	return first, nil, first.err
+}
+
+// draw runs the templates with real random values. It returns the probes to compare that with.
+func (j *job) draw(ctx context.Context, probed ...*pass) (_ *pass, others []*pass, _ error) {
+	p := j.run(ctx, nil)
+	others = slices.DeleteFunc(probed, func(other *pass) bool { return other.err != nil })
+	if len(others) == 0 && p.err == nil {
+		// The chart refuses the probes' values, as one that checks a password's strength does.
+		others = append(others, j.run(ctx, nil))
+	}
+	return p, others, p.err
 }
 
 // difference names the templates in which two passes disagree.
@@ -76,6 +94,9 @@ var alwaysRandom = []string{
 // funcs replaces the functions that would tell a template of its surroundings.
 func (p *pass) funcs(in *probe) template.FuncMap {
 	funcs := template.FuncMap{"lookup": p.lookup, "keys": sortedKeys, "values": sortedValues}
+	if len(p.job.release.Salt) > 0 {
+		p.noteDigests(funcs)
+	}
 	if in == nil {
 		addClock(funcs, func() time.Time { return time.Now().UTC() })
 		return funcs
@@ -164,11 +185,6 @@ func addClock(funcs template.FuncMap, now func() time.Time) {
 			return round(duration)
 		},
 	})
-}
-
-func (p *pass) lookup(_, kind, _, _ string) (map[string]any, error) {
-	p.warnf("the chart calls lookup for %.100q, which finds nothing: a render has no cluster", kind)
-	return map[string]any{}, nil
 }
 
 // sortedKeys replaces Sprig's keys, whose order is random.

@@ -37,8 +37,8 @@ type Output struct {
 	// Files are named as in the chart: "templates/a.yaml", "charts/db/crds/b.yaml".
 	Files    map[string]manifest.File
 	Warnings []string
-	// Drawn names the fields that got a random value or the time.
-	Drawn []string
+	// Drawn are the fields that got a random value or the time.
+	Drawn []Drawn
 	// Found are the published objects that the chart has looked up.
 	Found []manifest.ID
 }
@@ -80,6 +80,8 @@ type job struct {
 	options      common.ReleaseOptions
 	capabilities *common.Capabilities
 	values       map[string]any
+	// byKind holds the published objects that lookup has read.
+	byKind map[string][]*manifest.Object
 }
 
 func (c *Chart) newJob(r Release) (*job, error) {

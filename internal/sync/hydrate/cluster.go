@@ -11,42 +11,40 @@ import (
 )
 
 // cluster gathers what a chart would learn from h's cluster, at the revision that Git holds.
-func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, installed draft.Installed) (render.Cluster, error) {
-	l := in.Ledgers[h.Spec.Downstream.Repo]
+func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) (render.Cluster, error) {
+	ledgers, err := job.ledgers()
+	if err != nil {
+		return render.Cluster{}, err
+	}
+	get := r.Store.Getter(ctx)
+	job.installed, err = draft.InstalledIn(h, ledgers, get)
+	if err != nil {
+		return render.Cluster{}, err
+	}
+	l := ledgers[h.Spec.Downstream.Repo]
 	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
 	if err != nil {
 		return render.Cluster{}, err
 	}
-	crds, err := site.CRDs(l, neighbours, in.Get)
-	return render.Cluster{Revision: installed.Release, Published: installed.Files, CRDs: crds}, err
+	crds, err := site.CRDs(l, neighbours, get)
+	return render.Cluster{Revision: job.installed.Release, Published: job.installed.Files, CRDs: crds}, err
 }
 
-// renderRelease renders h. Only a change makes an upgrade of a chart: inputs that give what
-// Git holds at its own revision cause no draft, and run no hook.
-func (r *Drafter) renderRelease(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, job *renderJob) *draft.Render {
+// variants returns what h may be rendered as. A chart that Git holds has two: the release as
+// it is, which shows whether the inputs change anything, and its next upgrade.
+func (r *Drafter) variants(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) ([]render.Variant, error) {
+	same := job.recipe.Variant
 	if !job.usesHelm {
-		files, err := r.render(ctx, h, job)
-		return &draft.Render{Files: files, Err: err}
+		return []render.Variant{same}, nil
 	}
-	installed, err := draft.InstalledIn(h, in)
-	if err != nil {
-		return &draft.Render{Err: err}
+	var err error
+	if same.Cluster, err = r.cluster(ctx, h, job); err != nil {
+		return nil, err
 	}
-	cluster, err := r.cluster(ctx, h, in, installed)
-	if err != nil {
-		return &draft.Render{Err: err}
+	next := same
+	next.Cluster.Revision++
+	if same.Cluster.Revision == 0 {
+		return []render.Variant{next}, nil
 	}
-	renderAt := func(revision int) *draft.Render {
-		cluster.Revision = revision
-		job.recipe.Variant.Cluster = cluster
-		job.files = nil
-		files, err := r.render(ctx, h, job)
-		return &draft.Render{Files: files, Release: revision, Drawn: job.drawn, Err: err}
-	}
-	if installed.Release > 0 {
-		if same := renderAt(installed.Release); same.Err == nil && installed.Holds(same.Files) {
-			return same
-		}
-	}
-	return renderAt(installed.Release + 1)
+	return []render.Variant{same, next}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -49,17 +50,18 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	if h.Pin() == nil {
 		h.Status.Rollback = nil
 	}
+	ledgers := sync.OnceValues(func() (map[string]*ledger.Ledger, error) { return r.ledgers(ctx, h) })
 	switch {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:
 		in.Want, err = r.restore(ctx, h)
 	default:
-		in.Want, job, err = r.want(ctx, h)
+		in.Want, job, err = r.want(ctx, h, ledgers)
 	}
 	if err != nil {
 		return in, nil, err
 	}
-	if in.Ledgers, err = r.ledgers(ctx, h); err != nil {
+	if in.Ledgers, err = ledgers(); err != nil {
 		return in, nil, err
 	}
 	in.Previous, err = r.waitingDraft(ctx, h)
@@ -79,7 +81,9 @@ func (r *Drafter) waitingDraft(ctx context.Context, h *v1alpha1.Hydration) (*dra
 }
 
 // want gathers what the folder is rendered from.
-func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, *renderJob, error) {
+func (r *Drafter) want(
+	ctx context.Context, h *v1alpha1.Hydration, ledgers func() (map[string]*ledger.Ledger, error),
+) (*draft.Want, *renderJob, error) {
 	source, read, err := r.Blueprint(ctx, h)
 	h.Status.Blueprint = source.Digest
 	if err != nil {
@@ -88,7 +92,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if err := checkDestination(h); err != nil {
 		return nil, nil, err
 	}
-	job := &renderJob{blueprint: worker.Blueprint{Digest: source.Digest, Read: read}, name: nameOf(h, source)}
+	job := &renderJob{blueprint: worker.Blueprint{Digest: source.Digest, Read: read}, name: nameOf(h, source), ledgers: ledgers}
 	described, err := r.describe(ctx, h, job)
 	if err != nil {
 		return nil, nil, err
@@ -99,7 +103,10 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 	if job.recipe, err = recipe.New(&h.Spec, described.Points, r.Objects(ctx, h)); err != nil {
 		return nil, nil, err
 	}
-	job.fingerprint = job.recipe.Fingerprint(source)
+	if job.borrowed, err = r.borrowedNamespace(ctx, h, job); err != nil {
+		return nil, nil, err
+	}
+	job.fingerprint = draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed)
 	want := &draft.Want{
 		Fingerprint: job.fingerprint,
 		Inputs:      job.recipe.Inputs(source),
@@ -107,6 +114,7 @@ func (r *Drafter) want(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want,
 		Judged:      job.recipe.Judged(),
 		Missing:     job.recipe.Missing,
 	}
+	want.Inputs.BorrowedNamespace = job.borrowed
 	want.Inputs.Filled = draft.Filled(want.Files, want.Judged)
 	if h.Spec.Images == nil {
 		h.Status.Images = nil
@@ -155,7 +163,7 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	if err != nil {
 		return nil, err
 	}
-	return draft.Restore(h, past, r.Store.Getter(ctx))
+	return draft.Restore(h, l, past, r.Store.Getter(ctx))
 }
 
 // objects returns those of h's namespace.

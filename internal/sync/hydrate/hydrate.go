@@ -68,6 +68,12 @@ func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 		return conditions.ErrSuspended
 	}
 	summary, err := r.draft(ctx, h)
+	if h.Status.RefusedOutput != "" && h.CreatedNamespace() != "" {
+		// A neighbour may have drafted the same Namespace during that pass.
+		draft.Fail(&h.Status, err)
+		h.Status.RefusedOutput, h.Status.Overlaps = "", nil
+		summary, err = r.draft(ctx, h)
+	}
 	_, ranAway := errors.AsType[*worker.RunawayError](err)
 	switch {
 	case ranAway:
@@ -106,7 +112,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	var dropped error
 	in.Get = r.Store.NotingGetter(ctx, &dropped)
 	if draft.NeedsRender(h, in) {
-		in.Render = r.renderRelease(ctx, h, in, job)
+		in.Render = r.render(ctx, h, job)
 	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)

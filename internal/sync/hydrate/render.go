@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
 )
 
@@ -36,12 +37,23 @@ type renderJob struct {
 	// pinning is nil unless the Hydration pins its images.
 	pinning *pinning
 
-	// files are the output before images are pinned, and found are the images in
-	// them. Both are nil until the blueprint has been rendered.
-	files tree.Files
+	// ledgers are read once, so that a chart looks into the very folder that its draft replaces.
+	ledgers func() (map[string]*ledger.Ledger, error)
+	// borrowed is the Namespace that the render makes, if another package of the site has it.
+	borrowed string
+
+	// The rest is set by run.
+	installed draft.Installed
+	outputs   []output
+	// found are the images in all outputs.
 	found []images.Ref
-	// drawn names the fields of files that got a random value.
-	drawn []string
+}
+
+// output is the render of one variant, before its images are pinned.
+type output struct {
+	render.Output
+	release int
+	err     error
 }
 
 // nameOf names what can make h's render run away.
@@ -89,56 +101,105 @@ func (r *Drafter) chartRenderer(ctx context.Context, h *v1alpha1.Hydration) draf
 	}
 }
 
-// render returns the files that h's inputs give.
-func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) (tree.Files, error) {
+// render returns the files that h's inputs give. Only a change upgrades a chart: inputs that
+// give what Git holds at its own revision cause no draft, and run no hook.
+func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) *draft.Render {
 	// Pinning may have had to render already, to find the images.
-	if job.files == nil {
+	if job.outputs == nil {
 		if err := r.run(ctx, h, job); err != nil {
-			return nil, err
+			return &draft.Render{Err: err}
 		}
 	}
-	if job.pinning == nil {
-		return job.files, nil
+	if job.pinning != nil && !slices.Equal(job.found, job.pinning.questions) {
+		// A new renderer, or a chart that draws random values. The next pass starts from these images.
+		job.pinning.questions = job.found
+		if err := r.answer(h, job.pinning); err != nil {
+			return &draft.Render{Err: err}
+		}
+		return &draft.Render{Err: errors.New("the same inputs now give other images")}
 	}
-	if slices.Equal(job.found, job.pinning.questions) {
-		return images.Write(h.Spec.Images, job.files, h.Status.Images.Pins)
+	if len(job.outputs) > 1 {
+		same := r.finish(h, job, job.outputs[0])
+		if same.Err == nil && job.installed.Holds(same) {
+			return same
+		}
 	}
-	// A new renderer, or a chart that draws random values. The next pass starts from these images.
-	job.pinning.questions = job.found
-	if err := r.answer(h, job.pinning); err != nil {
-		return nil, err
-	}
-	return nil, errors.New("the same inputs now give other images")
+	return r.finish(h, job, job.outputs[len(job.outputs)-1])
 }
 
-// run renders the blueprint, and reports its warnings and results in h's status.
+// finish makes an output what is published, and reports its warnings and results in h's status.
+func (r *Drafter) finish(h *v1alpha1.Hydration, job *renderJob, o output) *draft.Render {
+	report(&h.Status, o.Output)
+	result := &draft.Render{Files: o.Files, Release: o.release, Drawn: o.Drawn, Err: o.err}
+	if job.borrowed != "" {
+		delete(result.Files, render.NamespaceFile)
+	}
+	if job.pinning != nil && result.Err == nil {
+		result.Files, result.Err = images.Write(h.Spec.Images, result.Files, h.Status.Images.Pins)
+	}
+	return result
+}
+
+// run renders each variant of job. It fails if all of them do.
 func (r *Drafter) run(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) error {
-	var output render.Output
-	err := r.workers.run(ctx, h, task{blueprint: job.name, inputs: job.fingerprint, call: func(ctx context.Context) (err error) {
+	variants, err := r.variants(ctx, h, job)
+	if err != nil {
+		return err
+	}
+	var outputs []output
+	for _, v := range variants {
+		o := r.runVariant(ctx, h, job, v)
+		outputs = append(outputs, o)
+		// Only a template's own failure can be particular to a revision.
+		if _, refused := errors.AsType[*worker.Error](o.err); o.err != nil && !refused {
+			outputs = []output{o}
+			break
+		}
+	}
+	last := outputs[len(outputs)-1]
+	report(&h.Status, last.Output)
+	if outputs[0].err != nil && last.err != nil {
+		return last.err
+	}
+	job.outputs = outputs
+	return job.findImages(h.Spec.Images)
+}
+
+func (r *Drafter) runVariant(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, v render.Variant) output {
+	o := output{release: v.Cluster.Revision}
+	o.err = r.workers.run(ctx, h, task{blueprint: job.name, inputs: job.fingerprint, call: func(ctx context.Context) (err error) {
 		start := time.Now()
-		output, err = r.workers.pool.Render(ctx, job.blueprint, job.recipe.Variant)
+		o.Output, err = r.workers.pool.Render(ctx, job.blueprint, v)
 		if ctx.Err() == nil {
 			metrics.Renders.Observe(start, err)
 		}
 		return err
 	}})
-	output.Warnings = append(job.recipe.Warnings, output.Warnings...)
-	report(&h.Status, output)
-	if err != nil {
-		return err
+	o.Warnings = slices.Concat(job.recipe.Warnings, o.Warnings)
+	if o.err == nil && len(o.Unready) > 0 {
+		o.err = problem.Stall(v1alpha1.GateNotMetReason, "%s", strings.Join(o.Unready, "; "))
 	}
-	if len(output.Unready) > 0 {
-		return problem.Stall(v1alpha1.GateNotMetReason, "%s", strings.Join(output.Unready, "; "))
-	}
-	job.files = output.Files
-	job.drawn = output.Drawn
-	if h.Spec.Images == nil {
+	return o
+}
+
+// findImages notes the images that policy, which may be nil, pins in any output.
+func (job *renderJob) findImages(policy *v1alpha1.Images) error {
+	if policy == nil {
 		return nil
 	}
-	var warnings []string
-	job.found, warnings, err = images.Find(h.Spec.Images, job.files)
-	warn(&h.Status, warnings)
-	return err
+	for i, o := range job.outputs {
+		found, warnings, err := images.Find(policy, o.Files)
+		if err != nil {
+			return err
+		}
+		job.outputs[i].Warnings = append(o.Warnings, warnings...)
+		for _, image := range found {
+			if !slices.Contains(job.found, image) {
+				job.found = append(job.found, image)
+			}
+		}
+	}
+	return nil
 }
 
 func renderFailed(err error) error {

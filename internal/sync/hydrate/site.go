@@ -59,16 +59,9 @@ func (r *Drafter) review(
 	turn := r.expected.lockFor(h)
 	turn.Lock()
 	defer turn.Unlock()
-	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
+	others, err := r.others(ctx, h, l, was)
 	if err != nil {
 		return nil, err
-	}
-	others := make([]site.Other, len(neighbours))
-	for i, n := range neighbours {
-		if others[i], err = r.other(ctx, h, n); err != nil {
-			return nil, err
-		}
-		others[i].Yields = others[i].Yields && was != ""
 	}
 	if h.Status.Draft.Warnings, err = site.SizeWarnings(d, l, others, get); err != nil {
 		return nil, err
@@ -85,6 +78,22 @@ func (r *Drafter) review(
 		h.Status.RefusedOutput = d.Write.Output
 	}
 	return notes, err
+}
+
+// others reads the other packages of h's site. was is as for review.
+func (r *Drafter) others(ctx context.Context, h *v1alpha1.Hydration, l *ledger.Ledger, was string) ([]site.Other, error) {
+	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
+	if err != nil {
+		return nil, err
+	}
+	others := make([]site.Other, len(neighbours))
+	for i, n := range neighbours {
+		if others[i], err = r.other(ctx, h, n); err != nil {
+			return nil, err
+		}
+		others[i].Yields = others[i].Yields && was != ""
+	}
+	return others, nil
 }
 
 // other reads a neighbour's draft. The first to have a draft keeps it, and where
