@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -25,6 +26,19 @@ func ParseValue(name, text string) (*yaml.Node, error) {
 	return doc.Content[0], nil
 }
 
+// CheckSyntax returns the first syntax error in a text of YAML documents, with its line
+// and its cause in words. It explains why another parser has refused the text.
+func CheckSyntax(name string, text []byte) error {
+	aliased := new(Budget)
+	for c := range split(text) {
+		p := parser{file: name, offset: c.offset, text: c.text, aliased: aliased}
+		if _, err := p.parse(); errors.Is(err, errSyntax) {
+			return err
+		}
+	}
+	return nil
+}
+
 // parser reads one document into nodes that hold no alias, merge key or
 // repeated key, and that the encoder writes back faithfully.
 type parser struct {
@@ -33,6 +47,10 @@ type parser struct {
 	text    []byte
 	aliased *Budget // what aliases have added, in the whole package
 	budget  Budget
+
+	lastKeyWins bool     // a repeated key is no error
+	repeated    []string // describes the keys that were repeated
+	secret      *bool    // whether the text may hold a Secret, once that has been asked
 
 	anchored    bool // the document has an anchor or a merge key
 	endsInBlock bool // its last value is a block scalar
@@ -65,7 +83,12 @@ func (p *parser) parse() (*yaml.Node, error) {
 }
 
 func (p *parser) errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", p.file, p.offset+line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w", p.file, p.offset+min(line, p.lastLine()), fmt.Errorf(format, args...))
+}
+
+// lastLine bounds an error's line: the library reports an open bracket after the end of the text.
+func (p *parser) lastLine() int {
+	return 1 + bytes.Count(bytes.TrimSuffix(withLF(p.text), lf), lf)
 }
 
 // place is where in a document a node stands.
@@ -147,6 +170,9 @@ func (p *parser) resolveKeys(node *yaml.Node) error {
 	if len(node.Content)/2 > MaxKeys {
 		return p.errorf(node.Line-p.offset, "the document is too large: a mapping has more than %d keys", MaxKeys)
 	}
+	if p.lastKeyWins {
+		p.dropRepeated(node)
+	}
 	lines := make(map[string]int, len(node.Content)/2)
 	for key := range Fields(node) {
 		if key.Kind != yaml.ScalarNode {
@@ -166,11 +192,7 @@ func (p *parser) resolveKeys(node *yaml.Node) error {
 			content = append(content, key, value)
 			continue
 		}
-		sources := Items(value)
-		if sources == nil {
-			sources = []*yaml.Node{value}
-		}
-		for _, source := range sources {
+		for _, source := range mergeSources(value) {
 			if source.Kind != yaml.MappingNode {
 				return p.errorf(key.Line-p.offset, "a merge key takes a mapping or a list of mappings")
 			}
@@ -181,12 +203,54 @@ func (p *parser) resolveKeys(node *yaml.Node) error {
 	return nil
 }
 
+// dropRepeated keeps the last value of each key, whole, as Kubernetes' reader does.
+// Several merge keys become one, in which the later sources win.
+func (p *parser) dropRepeated(node *yaml.Node) {
+	valueAt := make(map[string]int, len(node.Content)/2)
+	content := make([]*yaml.Node, 0, len(node.Content))
+	for key, value := range Fields(node) {
+		at, isRepeated := valueAt[key.Value]
+		// In a Secret, keys without values are the parts of a password with commas. Those stay an error.
+		isDebris := isRepeated && node.Style&yaml.FlowStyle != 0 && IsNull(value) && IsNull(content[at]) && p.isSecret()
+		if !isRepeated || isDebris || key.Kind != yaml.ScalarNode {
+			content = append(content, key, value)
+			valueAt[key.Value] = len(content) - 1
+			continue
+		}
+		if key.Tag == yaml.MergeTag {
+			value = Sequence(slices.Concat(mergeSources(value), mergeSources(content[at]))...)
+		}
+		content[at] = value
+		if len(p.repeated) < maxRepeated {
+			p.repeated = append(p.repeated, p.describe(key))
+		}
+	}
+	node.Content = content
+}
+
+// maxRepeated bounds the repeated keys that are named for one document.
+const maxRepeated = 100
+
+func mergeSources(value *yaml.Node) []*yaml.Node {
+	if sources := Items(value); sources != nil {
+		return sources
+	}
+	return []*yaml.Node{value}
+}
+
 var secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
+
+func (p *parser) isSecret() bool {
+	if p.secret == nil {
+		p.secret = new(secretKind.Match(p.text))
+	}
+	return *p.secret
+}
 
 // describe does not quote from a Secret, where a mistake in quoting or indentation
 // turns a value into keys.
 func (p *parser) describe(key *yaml.Node) string {
-	if secretKind.Match(p.text) {
+	if p.isSecret() {
 		return "a key"
 	}
 	return fmt.Sprintf("key %.100q", key.Value)

@@ -17,16 +17,24 @@ type File struct {
 	// Text is the file's content, or nil if not every consumer would read
 	// these objects from it. An encrypted file always has one.
 	Text []byte
+	// Repeated describes the keys of which ReadLastKeys kept the last, each once.
+	Repeated []string
 }
 
 // Reader reads the files of one package, and holds their sum within the limits.
 type Reader struct {
 	aliased          Budget
 	documents, nodes int
+	lastKeyWins      bool
 }
 
 // Read reads a file that stands alone.
 func Read(name string, data []byte) (File, error) { return new(Reader).Read(name, data) }
+
+// ReadLastKeys is Read for what Helm would apply: of a repeated key, the last value counts.
+func ReadLastKeys(name string, data []byte) (File, error) {
+	return (&Reader{lastKeyWins: true}).Read(name, data)
+}
 
 // Read parses a YAML or JSON file. One that holds other data has no Objects;
 // one that mixes objects with other data is refused.
@@ -52,7 +60,8 @@ func (all *Reader) Read(name string, data []byte) (File, error) {
 	case !r.verbatim:
 		text = nil
 	}
-	return File{Objects: r.objects, Text: text}, nil
+	slices.Sort(r.repeated)
+	return File{Objects: r.objects, Text: text, Repeated: slices.Compact(r.repeated)}, nil
 }
 
 type fileReader struct {
@@ -61,6 +70,7 @@ type fileReader struct {
 	objects    []*Object
 	comments   []byte // waiting for the next object
 	strayLine  int    // of the first document that is no object
+	repeated   []string
 	verbatim   bool
 	inDocument bool // the last chunk had content
 }
@@ -94,7 +104,7 @@ func (r *fileReader) count(line, documents, nodes int) error {
 }
 
 func (r *fileReader) read(c chunk) error {
-	p := parser{file: r.name, offset: c.offset, text: c.text, aliased: &r.all.aliased}
+	p := parser{file: r.name, offset: c.offset, text: c.text, aliased: &r.all.aliased, lastKeyWins: r.all.lastKeyWins}
 	if err := CheckDensity(c.text, MaxNodes); err != nil {
 		return p.errorf(1, "the document is too large: %w", err)
 	}
@@ -130,6 +140,7 @@ func (r *fileReader) readJSON(p parser, c chunk) error {
 		return err
 	}
 	r.verbatim = false
+	r.repeated = append(r.repeated, p.repeated...)
 	for _, value := range values {
 		if err := r.add(value, &Document{File: r.name, Size: len(c.text)}); err != nil {
 			return err
@@ -151,6 +162,7 @@ func (r *fileReader) readYAML(p parser, c chunk) error {
 		return err
 	}
 	r.inDocument = true
+	r.repeated = append(r.repeated, p.repeated...)
 	root := doc.Content[0]
 	origin := &Document{
 		File: r.name, Size: len(c.text), text: c.text, head: doc.HeadComment, foot: doc.FootComment,
@@ -162,7 +174,7 @@ func (r *fileReader) readYAML(p parser, c chunk) error {
 		root = asBlock(root)
 		origin.text = nil
 		r.verbatim = false
-	case c.hasFalseMarker(), (p.anchored || hasBareTag(c.text)) && !readAlike(c.text, root):
+	case len(p.repeated) > 0, c.hasFalseMarker(), (p.anchored || hasBareTag(c.text)) && !readAlike(c.text, root):
 		origin.text = nil
 		r.verbatim = false
 	case !bytes.HasSuffix(c.text, lf) && !p.endsInBlock:

@@ -34,11 +34,27 @@ func (p *pass) addTemplate(name, text string) {
 			document = strings.TrimRight(document, "\n")
 		}
 		document += "\n"
-		if hasContent(document) && p.publishes(name, document) {
+		if hasContent(document) && p.publishes(name, withLastKeys(name, document)) {
 			kept = append(kept, document)
 		}
 	}
 	p.texts[name] = strings.Join(kept, "---\n")
+}
+
+// withLastKeys rewrites a hook that repeats a key, so that it is still known for a hook.
+func withLastKeys(name, document string) string {
+	if !strings.Contains(document, hookAnnotation) {
+		return document
+	}
+	file, _ := manifest.ReadLastKeys(name, []byte(document))
+	if len(file.Repeated) == 0 {
+		return document
+	}
+	text, err := manifest.EncodeAll(file.Objects)
+	if err != nil {
+		return document
+	}
+	return string(text)
 }
 
 func split(text string) []string {
@@ -72,6 +88,9 @@ func (c *Chart) parse(p *pass) (Output, error) {
 			p.warnf("%s: left out: holds no Kubernetes object", name)
 		} else {
 			files[name] = file
+		}
+		if len(file.Repeated) > 0 { // A line number would differ from site to site.
+			p.warnf("%s: repeats %s; the last value counts, as in Helm", name, summarize(file.Repeated, ", "))
 		}
 	}
 	// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
@@ -126,7 +145,7 @@ func (c *parseCache) read(name string, text []byte) (manifest.File, error) {
 	if err := tree.CheckPath(name); err != nil { // An archive can hold any name.
 		return manifest.File{}, err
 	}
-	file, err := manifest.Read(name, text)
+	file, err := manifest.ReadLastKeys(name, text)
 	if err == nil {
 		c.first.LoadOrStore(name, parsedFile{text, file})
 	}
