@@ -62,7 +62,8 @@ type Helm struct {
 	// +optional
 	ValuesFrom []ValuesReference `json:"valuesFrom,omitempty"`
 
-	// siteValues are the last layer. A set computes them with valuesExpr.
+	// siteValues are the last layer. A set computes them with valuesExpr. A
+	// whole number in them reaches the chart as an integer, as with `helm --set`.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	SiteValues *runtime.RawExtension `json:"siteValues,omitempty"`
@@ -75,7 +76,7 @@ type ValuesKey struct {
 	// +optional
 	ValuesKey string `json:"valuesKey,omitempty"`
 
-	// optional skips the layer if the ConfigMap does not exist.
+	// optional skips the layer if the ConfigMap does not exist, or lacks the key.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 }

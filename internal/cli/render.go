@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -39,6 +40,9 @@ their own values. Warnings and functions' results go to standard error.`,
   # A chart with a site's values, and patches on top
   sluice render charts/web -f edge.yaml --namespace web --patch patches.yaml
 
+  # The same chart as an upgrade of what a site has
+  sluice render charts/web -f edge.yaml --namespace web --published fleet/clusters/edge/web
+
   # Compare a site with its cluster
   sluice render examples/blueprints/upf --inject site-00001.yaml | kubectl diff -f -`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -66,6 +70,9 @@ their own values. Warnings and functions' results go to standard error.`,
 			if err != nil {
 				return err
 			}
+			if site.published != "" && !described.UsesHelm {
+				return errors.New("--published is for a chart, or an overlay that inflates one, and this package is neither")
+			}
 			variant := render.Variant{Name: name, Injections: injections}
 			if err := site.addTo(&variant); err != nil {
 				return err
@@ -79,6 +86,9 @@ their own values. Warnings and functions' results go to standard error.`,
 			}
 			for _, warning := range slices.Concat(output.Warnings, output.Unready) {
 				cmd.PrintErrln("warning:", warning)
+			}
+			for _, field := range output.Drawn {
+				cmd.PrintErrln("drawn anew:", field)
 			}
 			return printObjects(cmd.OutOrStdout(), output.Files)
 		},

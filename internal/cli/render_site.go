@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
@@ -21,6 +23,7 @@ import (
 type siteFlags struct {
 	helm                   render.Helm
 	valueFiles, patchFiles []string
+	published              string
 }
 
 func (s *siteFlags) register(flags *pflag.FlagSet) {
@@ -32,6 +35,9 @@ func (s *siteFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&s.helm.APIVersions, "api-versions", nil,
 		"API `VERSIONS` that a chart sees besides Kubernetes' own; can be repeated")
 	flags.BoolVar(&s.helm.AllowRandom, "allow-random", false, "render a chart whose output is random or depends on the clock")
+	flags.BoolVar(&s.helm.CreateNamespace, "create-namespace", false, "add the Namespace of a chart's release")
+	flags.BoolVar(&s.helm.SkipSchemaValidation, "skip-schema-validation", false, "do not check a chart's values against its schemas")
+	flags.StringVar(&s.published, "published", "", "render a chart as an upgrade of the manifests in `DIR`, which its lookup calls find")
 	flags.StringArrayVar(&s.patchFiles, "patch", nil, "a `FILE` with a list of patches, as in a Flux Kustomization; can be repeated")
 }
 
@@ -51,6 +57,13 @@ func (s *siteFlags) addTo(v *render.Variant) error {
 	if !reflect.ValueOf(settings).IsZero() {
 		v.Helm = &settings
 	}
+	if s.published != "" {
+		files, err := readPublished(s.published)
+		if err != nil {
+			return fmt.Errorf("--published: %w", err)
+		}
+		v.Cluster = render.Cluster{Revision: 2, Published: files}
+	}
 	for _, name := range s.patchFiles {
 		patches, err := readPatches(name)
 		if err != nil {
@@ -59,6 +72,20 @@ func (s *siteFlags) addTo(v *render.Variant) error {
 		v.Patches = append(v.Patches, patches...)
 	}
 	return nil
+}
+
+// readPublished reads the manifests of a folder that a render has written. It refuses
+// one without any: a wrong path would otherwise draw every password anew.
+func readPublished(dir string) (tree.Files, error) {
+	source, err := readPackage(dir)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Objects(source.Files)
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("the folder %q holds no Kubernetes object", dir)
+	}
+	return source.Files, err
 }
 
 // readPatches takes each document of a file as a list, alone or under the key "patches".
@@ -73,6 +100,8 @@ func readPatches(name string) ([]render.Patch, error) {
 	if err := manifest.RefuseUnmarked(name, data); err != nil {
 		return nil, err
 	}
+	// Kubernetes' reader names neither the cause nor the line in the file.
+	explain := func(err error) error { return cmp.Or(manifest.CheckSyntax(name, data), err) }
 	var patches []render.Patch
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
 	for {
@@ -80,13 +109,13 @@ func readPatches(name string) ([]render.Patch, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, explain(fmt.Errorf("%s: %w", name, err))
 		}
 		var spec struct {
 			Patches []render.Patch `json:"patches"`
 		}
 		if err := yaml.UnmarshalStrict(document, &spec.Patches); err != nil && yaml.UnmarshalStrict(document, &spec) != nil {
-			return nil, fmt.Errorf("%s: must be a list whose entries have a patch, as text, and perhaps a target: %w", name, err)
+			return nil, explain(fmt.Errorf("%s: must be a list whose entries have a patch, as text, and perhaps a target: %w", name, err))
 		}
 		patches = append(patches, spec.Patches...)
 	}

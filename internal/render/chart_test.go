@@ -50,11 +50,11 @@ var releases = map[string]render.Helm{
 	"defaults": {},
 	"settings": {ReleaseName: "edge", Namespace: "web", KubeVersion: "1.30.2-gke.5", APIVersions: []string{"example.com/v1/Widget"}},
 	"layers": {Values: []values{
-		{"replicas": int64(3), "big": int64(20000000), "image": values{"tag": "2"}, "ports": []any{}, "global": values{"region": "us"}},
+		{"replicas": 3.0, "big": 20000000.0, "image": values{"tag": "2"}, "ports": []any{}, "global": values{"region": "us"}},
 		{"image": values{"name": "other"}, "resources": values{"limits": values{"cpu": nil}}, "hot": values{"size": "large"}},
 	}},
-	"nulls": {Values: []values{{"resources": nil, "extra": values{"a": 1}},
-		{"extra": nil, "db": values{"service": values{"port": 1}}}}},
+	"nulls": {Values: []values{{"resources": nil, "extra": values{"a": 1.0}},
+		{"extra": nil, "db": values{"service": values{"port": 1.0}}}}},
 	"conditions": {Values: []values{{"db": values{"enabled": false}, "tags": values{"caches": false}, "cold": values{"enabled": true}}}},
 }
 

@@ -848,7 +848,7 @@ spec:
                                     type: string
                                   optional:
                                     description: optional skips the layer if the ConfigMap
-                                      does not exist.
+                                      does not exist, or lacks the key.
                                     type: boolean
                                   valuesKey:
                                     description: valuesKey is the key that holds YAML.

@@ -324,8 +324,9 @@ spec:
                     maxLength: 53
                     type: string
                   siteValues:
-                    description: siteValues are the last layer. A set computes them
-                      with valuesExpr.
+                    description: |-
+                      siteValues are the last layer. A set computes them with valuesExpr. A
+                      whole number in them reaches the chart as an integer, as with `helm --set`.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   skipSchemaValidation:
@@ -349,7 +350,7 @@ spec:
                           type: string
                         optional:
                           description: optional skips the layer if the ConfigMap does
-                            not exist.
+                            not exist, or lacks the key.
                           type: boolean
                         valuesKey:
                           description: valuesKey is the key that holds YAML. It defaults

@@ -28,6 +28,7 @@ const (
 type Redactor struct {
 	read   map[*yaml.Node]bool
 	pieces map[string]piece
+	public []string
 }
 
 // piece is where a short text stands in one spelling of a value.
@@ -55,6 +56,7 @@ func (d *Redactor) Hide(message string) string { return d.redact(message, len(me
 // redact reads at most maxScanned bytes, and returns about limit at most.
 func (d *Redactor) redact(message string, maxScanned, limit int) string {
 	hidden := d.find(message, min(len(message), maxScanned))
+	d.showPublic(message, hidden)
 	var out strings.Builder
 	for i := range len(message) {
 		switch {
@@ -84,6 +86,47 @@ func (d *Redactor) find(message string, n int) []bool {
 		}
 	}
 	return hidden
+}
+
+// AddPublic adds texts that hold no secret, such as a program's own words. A value that is
+// only a part of one is not redacted there: the gap would garble the text and betray the value.
+func (d *Redactor) AddPublic(texts ...string) { d.public = append(d.public, texts...) }
+
+// showPublic unmarks each run of hidden bytes that lies within a longer public text.
+func (d *Redactor) showPublic(message string, hidden []bool) {
+	containing := map[string][]piece{}
+	for start := 0; start < len(hidden) && len(d.public) > 0; start++ {
+		end := start
+		for end < len(hidden) && hidden[end] {
+			end++
+		}
+		if end == start {
+			continue
+		}
+		run := message[start:end]
+		if _, ok := containing[run]; !ok {
+			containing[run] = d.publicAround(run)
+		}
+		standsHere := func(p piece) bool {
+			return p.offset <= start && strings.HasPrefix(message[start-p.offset:], p.spelling)
+		}
+		if slices.ContainsFunc(containing[run], standsHere) {
+			clear(hidden[start:end])
+		}
+		start = end
+	}
+}
+
+// publicAround returns each place of a run in a longer public text.
+func (d *Redactor) publicAround(run string) (places []piece) {
+	for _, text := range d.public {
+		for at := range len(text) - len(run) + 1 {
+			if text != run && strings.HasPrefix(text[at:], run) {
+				places = append(places, piece{text, at})
+			}
+		}
+	}
+	return places
 }
 
 // mark hides the piece found at an offset, and as much of the text around it as matches its value.

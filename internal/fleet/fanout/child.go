@@ -2,7 +2,6 @@ package fanout
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
@@ -113,6 +113,7 @@ func contains(m, subset map[string]string) bool {
 }
 
 // semantic compares free-form fields as data: the API server spells them its own way.
+// Its JSON reader keeps all digits of an integer.
 var semantic = conversion.EqualitiesOrDie(func(a, b runtime.RawExtension) bool {
 	var x, y any
 	return bytes.Equal(a.Raw, b.Raw) || json.Unmarshal(a.Raw, &x) == nil && json.Unmarshal(b.Raw, &y) == nil && reflect.DeepEqual(x, y)

@@ -6,9 +6,7 @@ import (
 	"maps"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"google.golang.org/protobuf/types/known/structpb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -66,14 +64,13 @@ func (c *compiler) value(field, literal string, source v1alpha1.Expression) valu
 }
 
 // json compiles an expression that gives data, which it writes as JSON.
-func (c *compiler) json(field, literal string, source v1alpha1.Expression, want ...*cel.Type) value {
+func (c *compiler) json(field, literal string, source v1alpha1.Expression, convert func(ref.Val) (any, error), want ...*cel.Type) value {
 	return c.text(field, literal, source, func(out ref.Val) (string, error) {
-		native, err := out.ConvertToNative(types.JSONValueType)
+		data, err := convert(out)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", field, err)
 		}
-		data, _ := native.(*structpb.Value)
-		text, err := json.Marshal(data.AsInterface())
+		text, err := json.Marshal(data)
 		return string(text), err
 	}, want...)
 }

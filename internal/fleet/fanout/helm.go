@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/expr"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
@@ -14,7 +15,7 @@ func (c *compiler) helm(field string, t v1alpha1.HelmTemplate) step {
 	releaseName := c.value(field+".releaseNameExpr", t.ReleaseName, t.ReleaseNameExpr)
 	namespace := c.value(field+".namespaceExpr", t.Namespace, t.NamespaceExpr)
 	kubeVersion := c.value(field+".kubeVersionExpr", t.KubeVersion, t.KubeVersionExpr)
-	values := c.json(field+".valuesExpr", "", t.ValuesExpr, cel.MapType(cel.DynType, cel.DynType))
+	values := c.json(field+".valuesExpr", "", t.ValuesExpr, expr.WithIntegers, cel.MapType(cel.DynType, cel.DynType))
 	names := make([]value, len(t.ValuesFrom))
 	for i, ref := range t.ValuesFrom {
 		field := fmt.Sprintf("%s.valuesFrom[%d].nameExpr", field, i)

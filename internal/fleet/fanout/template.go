@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/expr"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
@@ -83,7 +84,7 @@ func (c *compiler) zone(spec *v1alpha1.Rollout) step {
 }
 
 func (c *compiler) patch(field string, t v1alpha1.PatchTemplate) step {
-	text := c.json(field+".patchExpr", t.Patch, t.PatchExpr, cel.MapType(cel.DynType, cel.DynType), cel.ListType(cel.DynType))
+	text := c.json(field+".patchExpr", t.Patch, t.PatchExpr, expr.JSON, cel.MapType(cel.DynType, cel.DynType), cel.ListType(cel.DynType))
 	return func(v vars, out *Variant) (err error) {
 		patch := v1alpha1.Patch{Target: t.Target}
 		patch.Patch, err = text(v)

@@ -3,11 +3,14 @@ package helm
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -32,8 +35,15 @@ var rewordings = []struct {
 // explain makes an error of Helm's fit for a condition or a terminal.
 func (j *job) explain(err error) error {
 	var secrets manifest.Redactor
-	j.chart.secrets.collect(&secrets, j.values, false)
-	j.chart.secrets.collectDefaults(&secrets, j.chart.root)
+	source := sourceText(j.chart.root)
+	secrets.AddPublic(phrases(source)...)
+	j.chart.secrets.collect(secrets.Add, j.values, false)
+	j.chart.secrets.collectDefaults(func(value string) {
+		// A default that the templates spell out, such as the key "token" of a Secret, is one of their words.
+		if !strings.Contains(source, value) {
+			secrets.Add(value)
+		}
+	}, j.chart.root)
 	// A password that is also the chart's name must not hide the file's.
 	inChart := regexp.MustCompile(`(^|[\s("])` + regexp.QuoteMeta(j.chart.Name()) + `/(templates/|charts/|` + schemaFile + `)`)
 	text := inChart.ReplaceAllString(err.Error(), "$1$2")
@@ -47,13 +57,63 @@ func (j *job) explain(err error) error {
 	return errors.New(text)
 }
 
+// sourceText joins the schemas and the templates, with their names, of a chart and its subcharts.
+func sourceText(ch *chart.Chart) string {
+	parts := []string{string(ch.Schema)}
+	for _, template := range ch.Templates {
+		parts = append(parts, template.Name, string(template.Data))
+	}
+	for _, sub := range ch.Dependencies() {
+		parts = append(parts, "charts/"+sub.Name()+"/", sourceText(sub))
+	}
+	return strings.Join(parts, "\n")
+}
+
+var (
+	// phraseEnd matches a quote, an escape or a verb of printf: a message has the text between them as it is written.
+	phraseEnd = regexp.MustCompile("[\"`\r\n]|\\\\.|%[a-z]")
+	fieldName = regexp.MustCompile(`\.\w+`)
+)
+
+// phrases returns the parts of a chart's source that an error can quote.
+func phrases(source string) []string {
+	all := slices.Concat(phraseEnd.Split(source, -1), fieldName.FindAllString(source, -1))
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // quotesValue matches the errors in which the YAML parser quotes a value, such as
 // a password that starts with a star or a brace.
 var quotesValue = regexp.MustCompile(`(?:yaml: )?(unknown anchor|cannot decode|invalid map key|unsupported map key).*`)
 
+const quotingAdvice = `; put a value that starts with "*", "!" or "{" in quotes`
+
 // explainParsing is for values that could not be read, and so cannot be redacted.
 func explainParsing(err error) error {
-	return errors.New(quotesValue.ReplaceAllString(oneLine(err.Error()), `$1; put a value that starts with "*", "!" or "{" in quotes`))
+	return errors.New(quotesValue.ReplaceAllString(oneLine(err.Error()), "$1"+quotingAdvice))
+}
+
+// explainSyntax says in words why Helm has refused a text. It returns nil if the syntax is not the cause.
+func explainSyntax(name string, text []byte, refusal error) error {
+	cause := manifest.CheckSyntax(name, text)
+	if cause != nil && quotesValue.MatchString(refusal.Error()) {
+		return fmt.Errorf("%w%s", cause, quotingAdvice)
+	}
+	return cause
+}
+
+var settingsFile = regexp.MustCompile(`^(charts/[^/]+/)*(Chart|values|requirements)\.yaml$`)
+
+// explainLoading is for a chart that Helm's loader has refused.
+func explainLoading(files []*archive.BufferedFile, refusal error) error {
+	for _, file := range files {
+		if settingsFile.MatchString(file.Name) && strings.Contains(refusal.Error(), path.Base(file.Name)) {
+			if cause := explainSyntax(file.Name, file.Data, refusal); cause != nil {
+				return cause
+			}
+		}
+	}
+	return fmt.Errorf("load the chart: %w", explainParsing(refusal))
 }
 
 func oneLine(text string) string {
@@ -86,32 +146,36 @@ func (k secretKeys) add(template []byte) {
 	}
 }
 
-func (k secretKeys) collectDefaults(into *manifest.Redactor, ch *chart.Chart) {
-	k.collect(into, ch.Values, false)
+func (k secretKeys) collectDefaults(add func(string), ch *chart.Chart) {
+	k.collect(add, ch.Values, false)
 	for _, sub := range ch.Dependencies() {
-		k.collectDefaults(into, sub)
+		k.collectDefaults(add, sub)
 	}
 }
 
 // collect adds the strings and numbers below secret keys.
-func (k secretKeys) collect(into *manifest.Redactor, value any, secret bool) {
+func (k secretKeys) collect(add func(string), value any, secret bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			k.collect(into, child, secret || k[key] || secretWord.MatchString(key))
+			k.collect(add, child, secret || k[key] || secretWord.MatchString(key))
 		}
 	case []any:
 		for _, child := range value {
-			k.collect(into, child, secret)
+			k.collect(add, child, secret)
 		}
 	case string:
 		if secret {
-			into.Add(value)
+			add(value)
+		}
+	case int64:
+		if secret {
+			add(strconv.FormatInt(value, 10))
 		}
 	case float64:
 		if secret { // A template prints a long number with an exponent, and toYaml without.
-			into.Add(fmt.Sprint(value))
-			into.Add(strconv.FormatFloat(value, 'f', -1, 64))
+			add(fmt.Sprint(value))
+			add(strconv.FormatFloat(value, 'f', -1, 64))
 		}
 	}
 }

@@ -73,6 +73,9 @@ func Load(dir string, read Reader) (*Chart, error) {
 // Name returns the name in Chart.yaml.
 func (c *Chart) Name() string { return c.root.Name() }
 
+// Version returns the version in Chart.yaml.
+func (c *Chart) Version() string { return c.root.Metadata.Version }
+
 // prepare does the work that is the same for every site.
 func (c *Chart) prepare(ch *chart.Chart) {
 	c.schemas.add(ch.Schema)
@@ -107,7 +110,7 @@ func (a *assembler) load(dir string, depth int) (*chart.Chart, error) {
 	}
 	ch, err := loader.LoadFiles(kept)
 	if err != nil {
-		return nil, fmt.Errorf("load the chart: %w", explainParsing(err))
+		return nil, explainLoading(kept, err)
 	}
 	if version := ch.Metadata.APIVersion; version != chart.APIVersionV1 && version != chart.APIVersionV2 {
 		return nil, fmt.Errorf("%s: apiVersion must be v1 or v2, not %.100q", ChartFile, version)

@@ -1,10 +1,8 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -24,7 +21,8 @@ type Release struct {
 	Name, Namespace string
 	KubeVersion     string
 	APIVersions     []string
-	// Values are layers over the chart's own, lowest first.
+	// Values are layers over the chart's own, lowest first. An integer in them reaches the
+	// templates as an int64, as with `helm --set`. ReadValues gives only floats, as `helm -f` does.
 	Values      []map[string]any
 	AllowRandom bool
 	// SkipSchemaValidation ignores every values.schema.json.
@@ -41,19 +39,6 @@ type Output struct {
 	Drawn []Drawn
 	// Found are the published objects that the chart has looked up.
 	Found []manifest.ID
-}
-
-// ReadValues parses a values file as `helm --values` does.
-func ReadValues(data []byte) (map[string]any, error) {
-	text, err := manifest.DecodeText("values", data)
-	if err != nil {
-		return nil, err
-	}
-	values, err := loader.LoadValues(bytes.NewReader(text))
-	if err != nil {
-		return nil, explainParsing(err)
-	}
-	return values, nil
 }
 
 // Render returns the chart's objects for a release.
@@ -112,24 +97,6 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	return &job{chart: c, release: r, options: options, capabilities: capabilities, values: values}, nil
 }
 
-// mergeLayers passes values through JSON, as Helm does those of a file: a
-// template can tell an integer from the float that it would get there.
-func mergeLayers(layers []map[string]any) (map[string]any, error) {
-	merged := map[string]any{}
-	for _, layer := range layers {
-		text, err := json.Marshal(layer)
-		if err != nil {
-			return nil, err
-		}
-		var values map[string]any
-		if err := json.Unmarshal(text, &values); err != nil {
-			return nil, err
-		}
-		merged = loader.MergeMaps(merged, values)
-	}
-	return merged, nil
-}
-
 // context drops the subcharts that are switched off, and returns what
 // templates see as their dot.
 func (j *job) context(ch *chart.Chart) (common.Values, error) {
@@ -140,6 +107,9 @@ func (j *job) context(ch *chart.Chart) (common.Values, error) {
 	top, err := util.ToRenderValuesWithSchemaValidation(ch, j.values, j.options, j.capabilities, true)
 	if err != nil {
 		return nil, fmt.Errorf("values: %w", err)
+	}
+	if j.release.SkipSchemaValidation {
+		return top, nil
 	}
 	values, ok := top["Values"].(common.Values)
 	if !ok {

@@ -42,7 +42,7 @@ func compileSchema(text []byte) (*jsonschema.Schema, error) {
 	schema, err := compiler.Compile(url)
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, fmt.Errorf("refers to %.200q, and Sluice fetches nothing; copy that schema into this one, "+
-			"or list %s in .helmignore", outside.URL, schemaFile)
+			"or set helm.skipSchemaValidation: true (--skip-schema-validation for sluice render)", outside.URL)
 	}
 	return schema, err
 }

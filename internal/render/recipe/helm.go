@@ -3,10 +3,12 @@ package recipe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -34,22 +36,66 @@ func (r *Recipe) helm(spec *v1alpha1.Helm, objects Objects) error {
 		APIVersions: spec.APIVersions, AllowRandom: spec.AllowRandom,
 		CreateNamespace: spec.CreateNamespace, SkipSchemaValidation: spec.SkipSchemaValidation,
 	}
-	if err := r.inlineValues("helm.values", spec.Values); err != nil {
-		return err
+	if spec.Values != nil {
+		if err := r.readLayer(ValuesSource{Name: "helm.values"}, spec.Values.Raw); err != nil {
+			return err
+		}
 	}
 	for _, ref := range spec.ValuesFrom {
 		if err := r.valuesFrom(ref, objects); err != nil {
 			return fmt.Errorf("helm.valuesFrom: %w", err)
 		}
 	}
-	return r.inlineValues("helm.siteValues", spec.SiteValues)
+	// A draft that loses a whole ConfigMap takes a person. Where another key of it is
+	// still read, only the check for emptied inputs can notice that this one is gone.
+	r.inputs = slices.DeleteFunc(r.inputs, func(in Input) bool {
+		isRead := func(read lock.Injected) bool { return read.Object == in.From.Object }
+		return in.Values && !slices.ContainsFunc(r.injected, isRead)
+	})
+	return r.siteValues(spec.SiteValues)
 }
 
-func (r *Recipe) inlineValues(field string, values *runtime.RawExtension) error {
-	if values == nil {
+// siteValues keeps integers, which an expression tells from floats. The other layers
+// stand for files, in which Helm takes every number for a float.
+func (r *Recipe) siteValues(values *runtime.RawExtension) error {
+	if values == nil || len(values.Raw) == 0 {
 		return nil
 	}
-	return r.addValues(ValuesSource{Name: field}, values.Raw)
+	source := ValuesSource{Name: "helm.siteValues"}
+	var layer map[string]any
+	if err := utiljson.Unmarshal(values.Raw, &layer); err != nil {
+		return problem.Stall(v1alpha1.RenderFailedReason, "%s is not a mapping of values", source.Name)
+	}
+	markLongIntegers(layer)
+	r.addLayer(source, layer)
+	return nil
+}
+
+// longInteger has more digits than a float holds.
+type longInteger int64
+
+const maxExactInteger = 1<<53 - 1
+
+// MarshalJSON writes the digits as a string, which is their form in the fingerprints that locks hold.
+func (n longInteger) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `"%d"`, int64(n)), nil }
+
+// markLongIntegers changes mappings and lists in place.
+func markLongIntegers(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			value[key] = markLongIntegers(field)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = markLongIntegers(item)
+		}
+	case int64:
+		if value > maxExactInteger || value < -maxExactInteger {
+			return longInteger(value)
+		}
+	}
+	return value
 }
 
 func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error {
@@ -66,7 +112,16 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 	}
 	key := cmp.Or(ref.ValuesKey.ValuesKey, "values.yaml")
 	text, found, _ := unstructured.NestedString(o.Object, "data", key)
-	if !found {
+	_, isBinary, _ := unstructured.NestedString(o.Object, "binaryData", key)
+	switch {
+	case isBinary:
+		return problem.Stall(v1alpha1.InputMissingReason,
+			"the ConfigMap %q has the key %q under binaryData; save the file as UTF-8, and put it under data", ref.Name, key)
+	case !found && ref.Optional:
+		r.Missing = append(r.Missing, lock.Object{Kind: name.Kind, Name: ref.Name + "/" + key})
+		r.inputs = append(r.inputs, Input{From: lock.Injected{APIVersion: "v1", Object: name}, Key: key, Values: true, State: usable.Empty})
+		return nil
+	case !found:
 		return problem.Stall(v1alpha1.InputMissingReason, "the ConfigMap %q has no key %q", ref.Name, key)
 	}
 	record := lock.Injected{APIVersion: "v1", Object: name, Digest: blob.Sum([]byte(text))}
@@ -76,17 +131,21 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 	}
 	r.injected = append(r.injected, record)
 	r.inputs = append(r.inputs, input)
-	return r.addValues(ValuesSource{fmt.Sprintf("key %q of ConfigMap %q", key, ref.Name), true}, []byte(text))
+	return r.readLayer(ValuesSource{fmt.Sprintf("key %q of ConfigMap %q", key, ref.Name), true}, []byte(text))
 }
 
-func (r *Recipe) addValues(source ValuesSource, text []byte) error {
+func (r *Recipe) readLayer(source ValuesSource, text []byte) error {
 	layer, err := helm.ReadValues(text)
 	if err != nil {
 		return problem.Stall(v1alpha1.RenderFailedReason, "%s is not a mapping of values: %w", source.Name, err)
 	}
+	r.addLayer(source, layer)
+	return nil
+}
+
+func (r *Recipe) addLayer(source ValuesSource, layer map[string]any) {
 	if len(layer) > 0 {
 		r.Variant.Helm.Values = append(r.Variant.Helm.Values, layer)
 		r.Values = append(r.Values, source)
 	}
-	return nil
 }
