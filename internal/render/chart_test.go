@@ -106,7 +106,7 @@ func TestChartFilesFollowItsTemplates(t *testing.T) {
 	warnings := []string{
 		`templates/job.yaml: a Job with the hook "pre-install, pre-upgrade" is published as an ordinary object`,
 		`templates/tests/ping.yaml: left out: a Pod with the hook "test", which must not run on apply`,
-		`the chart calls lookup for "Secret", which finds nothing: a render has no cluster`,
+		`the chart looks up objects that are not its own, and finds none, since lookup sees only its folder: Secret`,
 	}
 	if diff := cmp.Diff(want, output.Files.Paths()) + cmp.Diff(warnings, output.Warnings); diff != "" {
 		t.Error(diff)

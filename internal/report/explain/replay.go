@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/compare"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
@@ -121,14 +122,25 @@ func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay
 	} else if h.Status.Images != nil {
 		pinned = h.Status.Images.Pins
 	}
+	borrowed := ""
+	if t.Recorded != nil && r.tracer.UsesHelm() {
+		borrowed = t.Recorded.BorrowedNamespace
+		r.Variant.Cluster.Revision = t.Recorded.Release
+		if r.Variant.Cluster.Published, err = t.Get.Files(t.Output); err != nil {
+			return nil, err
+		}
+	}
 	output, stages, err := r.tracer.Trace(ctx, r.Variant)
 	if err != nil {
 		return nil, err
 	}
+	if borrowed != "" {
+		delete(output.Files, render.NamespaceFile)
+	}
 	r.stages = stages
 	r.unpinned = output.Files
 	r.files = output.Files
-	fingerprint := r.Fingerprint(r.blueprint)
+	fingerprint := draft.Borrowing(r.Fingerprint(r.blueprint), borrowed)
 	if policy != nil {
 		fingerprint = images.Fingerprint(images.Asking(fingerprint, policy), pinned)
 		if r.files, err = images.Write(policy, r.unpinned, pinned); err != nil {
