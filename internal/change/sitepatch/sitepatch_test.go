@@ -98,7 +98,7 @@ func TestEditOutlastsAnUpgrade(t *testing.T) {
 		"removed field":    {"  paused: false\n", "", "paused: null"},
 		"null":             {"replicas: 1", "replicas: null", "path: /spec/replicas"},
 		"first container":  {"      - name: web\n", "      - name: web\n        tty: true\n", "- name: web"},
-		"second container": {"proxy:1", "proxy:9", "containers/[name=proxy]/image"},
+		"second container": {"proxy:1", "proxy:9", "image: proxy:9\n        name: proxy"},
 		"removed element":  {"        - {name: A, value: a}\n", "", "$patch: delete"},
 		"appended element": {"value: b}\n", "value: b}\n        - {name: C, value: c}\n", "env/[name=C]"},
 		"custom list":      {"mtu: 1501", "mtu: 9000", "links/[name=n6]/mtu"},

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
-	"github.com/sluice-gitops/sluice/internal/render/kustomize"
+	"github.com/sluice-gitops/sluice/internal/render/strategic"
 )
 
 // value is manifest.Value as Kubernetes reads YAML: a bare yes is true.
@@ -85,7 +85,7 @@ func (m merger) key(was, is any, fields []string) (key string, before, after key
 	wasList, wasOK := was.([]any)
 	isList, isOK := is.([]any)
 	if wasOK && isOK {
-		for _, key := range []string{kustomize.MergeKey(m.object, fields), "name"} {
+		for _, key := range []string{strategic.MergeKey(m.object, fields), "name"} {
 			before, okBefore := index(wasList, key)
 			if after, okAfter := index(isList, key); key != "" && okBefore && okAfter {
 				return key, before, after
@@ -99,7 +99,7 @@ func (m merger) key(was, is any, fields []string) (key string, before, after key
 // rather than replace a list whose elements have names.
 func (m merger) patch(was, is any, fields []string) (_ any, ok bool) {
 	if key, before, after := m.key(was, is, fields); key != "" {
-		if key != kustomize.MergeKey(m.object, fields) {
+		if key != strategic.MergeKey(m.object, fields) {
 			return nil, false
 		}
 		return m.patchList(key, before, after, fields)
@@ -230,7 +230,7 @@ func (m merger) sets(patch any) (paths []string, only bool) {
 				walk(inner, path+"/"+escaper.Replace(field), below(fields, field))
 			}
 		case []any:
-			key := kustomize.MergeKey(m.object, fields)
+			key := strategic.MergeKey(m.object, fields)
 			if list, ok := index(v, key); key != "" && ok && len(v) > 0 {
 				for name, element := range list.elements {
 					walk(element, step(path, key, name), fields)

@@ -12,7 +12,6 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -40,27 +39,6 @@ func add(objects []*manifest.Object, document *yaml.Node, target *Target) ([]*ma
 		return nil, fmt.Errorf("cannot add %s, which is also defined at %s", added.ID(), objects[found[0]].Position())
 	}
 	return append(objects, added), nil
-}
-
-// MergeKey returns the key by which a strategic merge joins the list under some
-// fields of o, or "".
-func MergeKey(o *manifest.Object, fields []string) string {
-	defer useDefaultSchema()()
-	schema := openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: o.APIVersion(), Kind: o.Kind()})
-	for _, field := range fields {
-		if schema != nil && schema.Elements() != nil {
-			schema = schema.Elements()
-		}
-		if schema != nil {
-			schema = schema.Field(field)
-		}
-	}
-	if schema != nil {
-		if strategy, key := schema.PatchStrategyAndKey(); strings.Contains(strategy, "merge") {
-			return key
-		}
-	}
-	return ""
 }
 
 var (

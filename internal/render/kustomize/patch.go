@@ -10,12 +10,11 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/strategic"
 )
 
 // Patch applies one entry of `patches`. The result has each object at its index
@@ -79,20 +78,19 @@ func parseDocuments(name, text string) ([]*yaml.Node, error) {
 	return documents, nil
 }
 
-// patchFunc returns an object's new value, or nil to delete it.
-type patchFunc func(*manifest.Object) (any, error)
+// patchFunc returns an object's new node, or nil to delete it.
+type patchFunc func(*manifest.Object) (*yaml.Node, error)
 
 func compilePatch(document *yaml.Node) (patchFunc, error) {
 	switch document.Kind {
 	case yaml.MappingNode:
-		patch, err := manifest.FromValue(manifest.Value(document))
-		return func(o *manifest.Object) (any, error) { return strategicMerge(o, patch) }, err
+		return func(o *manifest.Object) (*yaml.Node, error) { return strategic.Merge(o, document) }, nil
 	case yaml.SequenceNode:
 		operations, err := readOperations(document)
 		if err != nil {
 			return nil, errors.New("each operation must be a mapping with op and path")
 		}
-		return func(o *manifest.Object) (any, error) { return applyOperations(o, operations) }, nil
+		return func(o *manifest.Object) (*yaml.Node, error) { return applyOperations(o, operations) }, nil
 	}
 	return nil, errors.New("a patch must be part of an object, or a list of JSON operations")
 }
@@ -110,12 +108,8 @@ func readOperations(document *yaml.Node) (operations jsonpatch.Patch, _ error) {
 }
 
 func patchObject(o *manifest.Object, patch patchFunc) (*manifest.Object, error) {
-	value, err := patch(o)
-	if err != nil || value == nil {
-		return nil, err
-	}
-	node, err := manifest.FromValue(value)
-	if err != nil {
+	node, err := patch(o)
+	if err != nil || node == nil {
 		return nil, err
 	}
 	if err := manifest.CheckShape(node); err != nil {
@@ -124,63 +118,12 @@ func patchObject(o *manifest.Object, patch patchFunc) (*manifest.Object, error) 
 	if err := manifest.CheckSize(node); err != nil {
 		return nil, err
 	}
-	return o.With(manifest.Restore(o.Node, node)), nil
-}
-
-func strategicMerge(o *manifest.Object, patch *yaml.Node) (any, error) {
-	// As in kustomize, such a patch never changes which object this is.
-	patch = manifest.SetText(manifest.SetText(patch, o.APIVersion(), "apiVersion"), o.Kind(), "kind")
-	metadata := manifest.Without(manifest.Get(patch, "metadata"), func(key string) bool { return key == "namespace" })
-	patch = manifest.Set(patch, manifest.SetText(metadata, o.Name(), "name"), "metadata")
-
-	defer useDefaultSchema()()
-	schema := openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: o.APIVersion(), Kind: o.Kind()})
-	if err := checkMergeKeys(patch, schema); err != nil {
-		return nil, err
-	}
-	filter := patchstrategicmerge.Filter{Patch: yaml.NewRNode(yaml.CopyYNode(patch))}
-	merged, err := filter.Filter([]*yaml.RNode{yaml.NewRNode(yaml.CopyYNode(o.Node))})
-	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "node contents:") // The rest quotes values.
-		return nil, errors.New(strings.TrimRight(cause, ":, \n"))
-	}
-	if len(merged) == 0 || merged[0].IsNilOrEmpty() {
-		return nil, nil
-	}
-	return manifest.Value(merged[0].YNode()), nil
-}
-
-// checkMergeKeys refuses, as the API server does, an element that does not say
-// which one it patches. Kustomize would drop it, or empty the whole list.
-func checkMergeKeys(patch *yaml.Node, schema *openapi.ResourceSchema) error {
-	replaces := func(node *yaml.Node) bool { return manifest.Text(node, "$patch") == "replace" }
-	items := manifest.Items(patch)
-	if schema == nil || replaces(patch) || slices.ContainsFunc(items, replaces) {
-		return nil
-	}
-	for key, value := range manifest.Fields(patch) {
-		if err := checkMergeKeys(value, schema.Field(key.Value)); err != nil {
-			return fmt.Errorf("%s: %w", key.Value, err)
-		}
-	}
-	strategy, key := schema.PatchStrategyAndKey()
-	if key == "" || !strings.Contains(strategy, "merge") {
-		return nil
-	}
-	for i, item := range items {
-		if manifest.Get(item, key) == nil && manifest.Get(item, "$patch") == nil {
-			return fmt.Errorf("element %d needs %q, by which this list is merged", i+1, key)
-		}
-		if err := checkMergeKeys(item, schema.Elements()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return o.With(node), nil
 }
 
 // applyOperations uses the library under kustomize's filter. The filter itself
 // would round large integers and rewrite dates that the patch does not touch.
-func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (any, error) {
+func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (*yaml.Node, error) {
 	text, err := json.Marshal(manifest.Value(o.Node))
 	if err != nil {
 		return nil, err
@@ -208,5 +151,9 @@ func applyOperations(o *manifest.Object, operations jsonpatch.Patch) (any, error
 	if annotations, ok := metadata["annotations"].(map[string]any); ok && addedMapping && len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}
-	return value, nil
+	node, err := manifest.FromValue(value)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Restore(o.Node, node), nil
 }

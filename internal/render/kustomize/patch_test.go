@@ -96,7 +96,7 @@ func TestBadPatches(t *testing.T) {
 		`spec: ports: element 1 needs "port"`:       {Patch: "spec: {ports: [{name: http, nodePort: 30000}]}", Target: service},
 		`containers: env: element 2 needs "name"`: {Patch: deploymentHead +
 			"spec: {template: {spec: {containers: [{name: web, env: [{name: A}, {value: hunter2}]}]}}}"},
-		"wrong node kind": {Patch: "metadata: {annotations: [hunter2]}", Target: service},
+		"metadata: annotations: must be a mapping": {Patch: "metadata: {annotations: [hunter2]}", Target: service},
 	} {
 		_, err := kustomize.Patch(objectsToPatch(t), p.Patch, p.Target)
 		wantError(t, err, want)
