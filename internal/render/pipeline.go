@@ -8,10 +8,12 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/function"
 	"github.com/sluice-gitops/sluice/internal/render/function/builtin"
 )
 
 func (r *run) pipelines(ctx context.Context, v Variant) error {
+	ctx = function.WithSurroundings(ctx, function.Surroundings{CRDs: v.Cluster.CRDs})
 	var last func() error
 	for _, p := range r.blueprint.packages {
 		mutators, err := r.steps(p, "mutator", v.Mutators, p.mutators)
@@ -95,7 +97,9 @@ func (r *run) apply(ctx context.Context, p *kptPackage, s *step) ([]*manifest.Ob
 			input = append(input, o)
 		}
 	}
-	result, err := s.call(ctx, input, r.objects, r.dropped)
+	around := function.SurroundingsOf(ctx, nil)
+	around.Objects = r.objects
+	result, err := s.call(function.WithSurroundings(ctx, around), input, r.objects, r.dropped)
 	r.noteDropped(input, result.Objects)
 	r.redactor.watch(input, result.Objects, []*manifest.Object{s.config})
 	if ctx.Err() != nil {

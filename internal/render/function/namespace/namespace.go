@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render/function"
 	"github.com/sluice-gitops/sluice/internal/render/function/field"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // upstreamID holds "group|kind|namespace|name" as kpt fetched the object.
@@ -28,7 +29,7 @@ type setter struct {
 func Compile(config *manifest.Object) (function.Func, error) { return compile(config, false) }
 
 // CompileEarly is Compile for v0.1 and v0.2, which followed kustomize: they take
-// every custom kind for namespaced, and move only the package's own subjects.
+// a kind of unknown scope for namespaced, and move only the package's own subjects.
 func CompileEarly(config *manifest.Object) (function.Func, error) { return compile(config, true) }
 
 func compile(config *manifest.Object, early bool) (_ function.Func, err error) {
@@ -55,35 +56,48 @@ func compile(config *manifest.Object, early bool) (_ function.Func, err error) {
 }
 
 func (s setter) run(ctx context.Context, objects []*manifest.Object) (function.Result, error) {
+	around := function.SurroundingsOf(ctx, objects)
+	crds := slices.Concat(manifest.CRDsIn(around.Objects), around.CRDs)
 	accounts := map[string]bool{"default": true}
+	placed := make(map[*manifest.Object]*yaml.Node, len(objects))
+	moved := map[*manifest.Object]bool{}
 	for _, o := range objects {
 		if o.Is("v1", "ServiceAccount") {
 			accounts[o.Name()] = true
 		}
+		if !o.IsLocalConfig() {
+			placed[o] = s.own(o, crds)
+			moved[o] = placed[o] != o.Node
+		}
 	}
-	moved := map[manifest.ID]bool{}
+	m := newMoves(s, around.Objects, moved)
 	result, err := function.Each(ctx, objects, func(o *manifest.Object) (*yaml.Node, error) {
 		if o.IsLocalConfig() {
 			return o.Node, nil
 		}
-		node := s.references(o, s.own(o), accounts)
-		if manifest.Text(node, "metadata", "namespace") != o.Namespace() {
-			moved[o.ID().Key()] = true
-		}
+		node := m.follow(o, s.references(o, placed[o], accounts))
+		node = function.FollowDependencies(node, m.dependency)
 		return field.ApplyAll(s.additional.For(o), node, field.Text(s.move))
 	})
-	follow := func(id manifest.ID) manifest.ID {
-		if moved[id] {
-			id.Namespace = s.namespace
-		}
-		return id
-	}
-	for i, o := range result.Objects {
-		if !o.IsLocalConfig() {
-			result.Objects[i] = o.With(function.FollowDependencies(o.Node, follow))
-		}
-	}
+	result.Warnings = s.unknownScopes(result.Objects, crds)
 	return result, err
+}
+
+// unknownScopes warns of the kinds whose objects were passed over, though they may need a namespace.
+func (s setter) unknownScopes(objects []*manifest.Object, crds manifest.CRDs) []string {
+	var kinds []string
+	for _, o := range objects {
+		_, known := crds.Scope(o.Group(), o.Kind())
+		if !known && o.Namespace() == "" && s.matches("default") && !o.IsLocalConfig() && !function.IsKptfile(o) {
+			kinds = append(kinds, o.Kind()+"."+o.Group())
+		}
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	kinds = slices.Compact(slices.Sorted(slices.Values(kinds)))
+	return []string{"no CRD gives the scope of " + text.Names(kinds, len(kinds)) + ", so such objects get no namespace: " +
+		"write any namespace into those that need one, and exclude the others from the function"}
 }
 
 func (s setter) move(namespace string) string {
@@ -94,12 +108,12 @@ func (s setter) move(namespace string) string {
 }
 
 // own sets the namespace that an object is in, or is.
-func (s setter) own(o *manifest.Object) *yaml.Node {
+func (s setter) own(o *manifest.Object, crds manifest.CRDs) *yaml.Node {
 	upstream := strings.Split(o.Annotation(upstreamID), "|")
 	if len(upstream) != 4 {
 		upstream = make([]string, 4)
 	}
-	switch namespaced, known := manifest.Scope(o.Group(), o.Kind()); {
+	switch namespaced, known := crds.Scope(o.Group(), o.Kind()); {
 	case o.Is("v1", "Namespace"):
 		if s.matches(o.Name(), upstream[3]) {
 			return manifest.SetText(o.Node, s.namespace, "metadata", "name")
@@ -116,7 +130,7 @@ func (s setter) matches(namespaces ...string) bool {
 	return s.matcher == "" || slices.Contains(namespaces, s.matcher)
 }
 
-// references sets the namespaces by which an object points at others.
+// references sets those that kpt sets, whether or not they point into the package.
 func (s setter) references(o *manifest.Object, node *yaml.Node, accounts map[string]bool) *yaml.Node {
 	group, kind := o.Group(), o.Kind()
 	switch {
