@@ -180,12 +180,14 @@ func (r *fileReader) decode(name string, from io.Reader) error {
 		err := decoder.Decode(&raw)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err == nil && len(raw) > 0 {
-			err = utiljson.Unmarshal(raw, &value)
 		}
-		if err != nil && strings.Contains(err.Error(), "unknown anchor") {
-			// The library's message would quote a password that starts with a star.
-			err = errors.New("a value that starts with * names no anchor: put it in quotes")
+		if err != nil {
+			// The library's message names no cause, counts lines within the document, and can quote a password.
+			if cause := manifest.SyntaxError(name, data); cause != nil {
+				return fmt.Errorf("%w (in document %d)", cause, n)
+			}
+		} else if len(raw) > 0 {
+			err = utiljson.Unmarshal(raw, &value)
 		}
 		place := name
 		if n > 1 {

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,6 +20,31 @@ var (
 	parserProblem = regexp.MustCompile(`^did not find expected (key|node|<|'-'|',')`)
 	indentProblem = regexp.MustCompile(`^did not find expected (key|'-')|tab character`)
 )
+
+// SyntaxError says where and why kubectl cannot read a file, in the words that a manifest
+// would get. It returns nil if the syntax is not the cause.
+func SyntaxError(name string, text []byte) error {
+	for c := range split(text) {
+		if _, err := kubeyaml.YAMLToJSON(c.text); err == nil {
+			continue
+		}
+		p := parser{file: name, offset: c.offset, text: c.text, aliased: new(Budget)}
+		if looksLikeJSON(c.text) {
+			_, err := p.parseJSON(c.text)
+			syntax, broken := errors.AsType[notJSONError](err)
+			if !broken {
+				continue
+			}
+			if strings.EqualFold(path.Ext(name), ".json") {
+				return p.errorf(syntax.line, "%w", syntax)
+			}
+		}
+		if _, err := p.parse(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func splitError(err error) (line int, problem string) {
 	parts := errorLine.FindStringSubmatch(err.Error())
@@ -44,7 +70,7 @@ func (p *parser) syntaxError(text []byte, err error) error {
 	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
 		line = 1 + bytes.Count(before, []byte("\n"))
-		problem = "an alias has no anchor in this document"
+		problem = "an alias has no anchor in this document; a value that starts with * needs quotes"
 	}
 	if strings.HasPrefix(problem, "exceeded max depth") {
 		return p.errorf(max(line, 1), "the document is too large: nested more than %d levels deep", MaxDepth)
