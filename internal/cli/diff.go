@@ -110,7 +110,7 @@ func (s *subjectClient) printDraft(ctx context.Context, files *serve.Client, h *
 		return err
 	}
 	fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
-	for _, note := range s.siteNotes(ctx, h) {
+	for _, note := range slices.Concat(s.siteNotes(ctx, h), siteWarnings(h)) {
 		fmt.Fprintln(out, text.Line(note, maxMessage))
 	}
 	fmt.Fprintln(out)
@@ -166,12 +166,13 @@ func (s *subjectClient) review(
 	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, only); err != nil {
 		return nil, err
 	}
-	r.Notes = slices.Concat(r.Notes, changes.Warnings.Notes(), s.objections(ctx))
+	r.Notes = append(r.Notes, s.objections(ctx)...)
+	r.Warnings = changes.Warnings.Among(r.Groups).Notes()
 	return r, nil
 }
 
 func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) (*diff.Report, error) {
-	r := &diff.Report{Subject: s.String(), Notes: s.siteNotes(ctx, h)}
+	r := &diff.Report{Subject: s.String(), Notes: s.siteNotes(ctx, h), Warnings: siteWarnings(h)}
 	if !draft.Unpublished(&h.Status) {
 		r.AddSiteWithoutDraft(h)
 		return r, nil
@@ -200,13 +201,20 @@ func (s *subjectClient) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []
 	if !h.Waiting() {
 		return nil
 	}
-	warnings := diff.Warnings{}
-	warnings.Add(h)
-	notes := append(warnings.Notes(), s.objections(ctx)...)
+	notes := s.objections(ctx)
 	if h.Spec.DriftPolicy == v1alpha1.DriftRevert {
 		notes = append(notes, "Terms: edits in Git reverted with no further approval.")
 	}
 	return notes
+}
+
+// siteWarnings returns none for a Hydration that has nothing to review.
+func siteWarnings(h *v1alpha1.Hydration) []string {
+	warnings := diff.Warnings{}
+	if h.Waiting() {
+		warnings.Add(h)
+	}
+	return warnings.Notes()
 }
 
 // printUnified prints a diff with its control characters escaped, so that it cannot drive the terminal.

@@ -210,7 +210,11 @@ func (f *planFlags) print(out io.Writer, result *plan.Result) error {
 func (f *planFlags) printSite(cmd *cobra.Command, result *plan.Result) (changed, failed bool, err error) {
 	sites, err := result.Sites(cmd.Context(), f.site)
 	for _, site := range sites {
-		switch name := text.Line(site.Name, 512); {
+		name := text.Line(site.Name, 512)
+		for _, warning := range site.Warnings {
+			cmd.PrintErrf("warning: %s: %s\n", name, text.Line(warning, maxMessage))
+		}
+		switch {
 		case site.Failure != "":
 			failed = true
 			cmd.PrintErrf("%s fails: %s\n", name, site.Failure)

@@ -28,6 +28,8 @@ type Outcome struct {
 	Diff    string
 	// Failure says why the site holds, if it does.
 	Failure string
+	// Warnings are those of its render and its draft.
+	Warnings []string
 }
 
 // Sites returns the outcome of each site whose Hydration, target or folder has that name.
@@ -43,6 +45,9 @@ func (r *Result) Sites(ctx context.Context, name string) ([]Outcome, error) {
 				continue
 			}
 			one := Outcome{Name: names[0]}
+			if site.Child != nil {
+				one.Warnings = diff.WarningsOf(site.Child)
+			}
 			if failures := fleet.Summarize([]fleet.Site{site}, nil).Failures; len(failures) > 0 {
 				one.Failure = failures[0].Reason + ": " + failures[0].Message
 			}

@@ -69,6 +69,8 @@ func newSet(counts v1alpha1.SetCounts, waves ...v1alpha1.Wave) *v1alpha1.Package
 type synthetic struct {
 	sites int
 	after string
+	// warnings are those of the review.
+	warnings []string
 
 	mu        sync.Mutex
 	decisions []Decision
@@ -88,7 +90,7 @@ func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
 	for i := range s.sites {
 		group.Sites = append(group.Sites, siteName(i))
 	}
-	return &diff.Report{Digest: plan, Changed: s.sites, Groups: []diff.Group{group}}, nil
+	return &diff.Report{Digest: plan, Changed: s.sites, Warnings: s.warnings, Groups: []diff.Group{group}}, nil
 }
 
 func (*synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {

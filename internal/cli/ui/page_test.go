@@ -68,7 +68,7 @@ func TestPageKeepsUpWithTenThousandSites(t *testing.T) {
 
 func TestPageShowsTextAsTextAndOnlyToItsOwner(t *testing.T) {
 	const markup = `<img src=x onerror="document.title='run'">`
-	cluster := &synthetic{sites: 3, after: markup + "\u202e"}
+	cluster := &synthetic{sites: 3, after: markup + "\u202e", warnings: []string{"Warning for a: " + markup}}
 	server, model, stop := serve(t, cluster)
 	odd := waiting(0)
 	odd.Annotations["sluice.dev/site"] = fmt.Sprintf(`{"labels":{"region":%q,"__proto__":"x"}}`, markup)
@@ -77,7 +77,7 @@ func TestPageShowsTextAsTextAndOnlyToItsOwner(t *testing.T) {
 	p := browser.Start(t)
 	p.Prefer("light")
 	p.Open(server.URL())
-	p.Await("#changes", markup+`\u{202e}`)
+	p.Await("#changes", markup+`\u{202e}`, "Warning for a: "+markup)
 	p.Await("#map", markup)
 	if browser.Eval[bool](p, `!!document.querySelector("main img") || location.hash != "" || document.cookie != ""`) ||
 		len(p.Errors()) > 0 {

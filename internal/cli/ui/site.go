@@ -59,7 +59,7 @@ func readSite(ctx context.Context, files Files, h *v1alpha1.Hydration) siteView 
 	f, err := readFolder(ctx, files, h)
 	v := siteView{
 		Name: h.Name, Labels: memberOf(h).labels, Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
-		Message: h.Status.Ready().Message, Drift: h.Status.Drift, Warnings: h.Status.Warnings, History: h.Status.History,
+		Message: h.Status.Ready().Message, Drift: h.Status.Drift, Warnings: diff.WarningsOf(h), History: h.Status.History,
 	}
 	if c := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition); c != nil {
 		v.Health = c.Reason + ": " + c.Message

@@ -18,6 +18,8 @@ type Report struct {
 	Unchanged int `json:"unchanged"`
 	// Notes say what else a reviewer should know, such as a veto.
 	Notes []string `json:"notes,omitempty"`
+	// Warnings are those of the sites' renders and drafts, each once with the sites that have it.
+	Warnings []string `json:"warnings,omitempty"`
 	// Failures are the largest causes.
 	Failures []v1alpha1.Failure `json:"failures,omitempty"`
 	// Groups begin with those that delete something. The smaller come first.

@@ -34,7 +34,7 @@ func (r *Report) WriteText(w io.Writer, p text.Painter) error {
 	if r.Digest != "" {
 		fmt.Fprintf(&b, "Digest: %s\n", r.Digest)
 	}
-	for _, note := range r.Notes {
+	for _, note := range slices.Concat(r.Notes, r.Warnings) {
 		fmt.Fprintln(&b, p.Paint(text.Yellow, text.Line(note, maxText)))
 	}
 	colours := map[byte]text.Colour{'+': text.Green, '-': text.Red, '!': text.Yellow}
@@ -59,13 +59,8 @@ func (r *Report) WriteText(w io.Writer, p text.Painter) error {
 func (r *Report) WriteMarkdown(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### `%s`: %s\n", strings.ReplaceAll(text.Line(r.Subject, 512), "`", "'"), r.headline())
-	if len(r.Notes) > 0 {
-		notes := section{title: "Notes", sites: "(of the whole set)"}
-		for _, note := range r.Notes {
-			notes.body = append(notes.body, "! "+text.Line(note, maxText))
-		}
-		b.WriteString(notes.markdown())
-	}
+	b.WriteString(markdownList("Notes", "(of the whole set)", r.Notes))
+	b.WriteString(markdownList("Warnings", "(each once, with its sites)", r.Warnings))
 	sections := r.sections()
 	// The last group is the largest, and others refer to it.
 	last := ""
@@ -83,6 +78,18 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, b.String()+last)
 	return err
+}
+
+// markdownList returns "" for no lines.
+func markdownList(title, sites string, lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	s := section{title: title, sites: sites}
+	for _, line := range lines {
+		s.body = append(s.body, "! "+text.Line(line, maxText))
+	}
+	return s.markdown()
 }
 
 func (s section) markdown() string {

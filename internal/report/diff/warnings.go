@@ -4,29 +4,84 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/render/function"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// Warnings holds, for each warning about a draft, the names of the Hydrations that have it.
+// maxWarnings bounds a review, since every site can have warnings of its own.
+const maxWarnings = 20
+
+// WarningsOf returns what h's render and its draft warn of. They are in the status, and so outlast a restart.
+func WarningsOf(h *v1alpha1.Hydration) (warnings []string) {
+	// A removal and a rollback render nothing, so the last render is of other files.
+	if h.Spec.State != v1alpha1.Absent && h.Pin() == nil {
+		warnings = slices.Clone(h.Status.Warnings)
+		for _, r := range h.Status.Results {
+			if r.Severity == function.SeverityWarning {
+				finding := function.Finding{Message: r.Message, Object: r.Object, Field: r.Field, File: r.File}
+				warnings = append(warnings, fmt.Sprintf("function %s: %s", r.Function, finding))
+			}
+		}
+	}
+	if h.Status.Draft != nil {
+		warnings = append(warnings, h.Status.Draft.Warnings...)
+	}
+	return warnings
+}
+
+// Warnings holds, for each warning, the names of the Hydrations that have it.
 type Warnings map[string][]string
 
-// Add adds those of h's draft, if it has one.
+// Add adds those of h.
 func (w Warnings) Add(h *v1alpha1.Hydration) {
-	if h.Status.Draft == nil {
-		return
-	}
-	for _, warning := range h.Status.Draft.Warnings {
+	for _, warning := range slices.Compact(slices.Sorted(slices.Values(WarningsOf(h)))) {
 		w[warning] = append(w[warning], h.Name)
 	}
 }
 
-// Notes says each warning once.
+// Among returns the warnings of the sites that groups have.
+func (w Warnings) Among(groups []Group) Warnings {
+	shown := map[string]bool{}
+	for _, g := range groups {
+		for _, name := range g.Sites {
+			shown[name] = true
+		}
+	}
+	among := Warnings{}
+	for warning, names := range w {
+		for _, name := range names {
+			if shown[name] {
+				among[warning] = append(among[warning], name)
+			}
+		}
+	}
+	return among
+}
+
+// Notes says each warning once, the commonest first.
 func (w Warnings) Notes() (notes []string) {
-	for _, warning := range slices.Sorted(maps.Keys(w)) {
-		names := slices.Sorted(slices.Values(w[warning]))
-		notes = append(notes, fmt.Sprintf("Warning for %s: %s.", text.Names(names, len(names)), warning))
+	warnings := slices.Sorted(maps.Keys(w))
+	slices.SortStableFunc(warnings, func(a, b string) int { return len(w[b]) - len(w[a]) })
+	shown := min(maxWarnings, len(warnings))
+	for _, warning := range warnings[:shown] {
+		notes = append(notes, fmt.Sprintf("Warning for %s: %s.", w.sitesOf(warning), strings.TrimSuffix(warning, ".")))
+	}
+	if rest := warnings[shown:]; len(rest) > 0 {
+		notes = append(notes, fmt.Sprintf("Left out: %s, for %s. --site shows those of one site.",
+			text.Count(len(rest), "more warning"), w.sitesOf(rest...)))
 	}
 	return notes
+}
+
+func (w Warnings) sitesOf(warnings ...string) string {
+	var names []string
+	for _, warning := range warnings {
+		names = append(names, w[warning]...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return text.Names(names, len(names))
 }

@@ -96,7 +96,7 @@ function remaining(groups, verdict) {
  * @param {Reading} r
  * @param {Review} review
  */
-function drawReview(set, r, { digest = "", changed: sites, groups = [] }) {
+function drawReview(set, r, { digest = "", changed: sites, warnings = [], groups = [] }) {
   const outdated = () => fleet.frame.set?.digest !== digest;
   const covers = (/** @type {Verdict} */ verdict) => remaining(groups, verdict);
   const subject = { kind: /** @type {const} */ ("PackageVariantSet"), name: r.set };
@@ -114,6 +114,7 @@ function drawReview(set, r, { digest = "", changed: sites, groups = [] }) {
       outdated() && attr(el("p.notice.outdated",
         el("span", set.digest ? "The plan has changed. This is still the one that you were reading." : "The plan is being drafted again. This is the one that you were reading."),
         set.digest && button("", load, "Show the new plan")), { role: "alert" })),
+    el("div", warnings.map((warning) => el("p.notice.warning", warning))),
     el("div", set.failures?.map(drawFailure)),
     el("div", groups.slice(0, r.groups).map((group, i) => drawGroup(group, i, r.whole.has(i) ? Infinity : changesAtOnce, then(() => r.whole.add(i))))),
     groups.length > r.groups && button(".more", then(() => (r.groups *= 4)),

@@ -21,7 +21,7 @@
  * @typedef {{distinct: number, samples: {text: string, sites: number, site: string}[]}} Value
  * @typedef {{op: string, kind: string, name: Value, field?: string, before?: Value, after?: Value, steps?: Value, more?: number}} Change
  * @typedef {{action: string, sites: string[], deletions?: boolean, also?: boolean, changes?: Change[]}} Group
- * @typedef {{digest?: string, changed: number, unchanged: number, groups?: Group[]}} Review
+ * @typedef {{digest?: string, changed: number, unchanged: number, warnings?: string[], groups?: Group[]}} Review
  *
  * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
  *   rollback?: boolean, health?: string}} Publication

@@ -1,0 +1,62 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+func warned(name string, warnings ...string) *v1alpha1.Hydration {
+	h := &v1alpha1.Hydration{}
+	h.Name = name
+	h.Status.Warnings = warnings
+	return h
+}
+
+func TestEachWarningIsSaidOnce(t *testing.T) {
+	a := warned("a", "shared")
+	a.Status.Draft = &v1alpha1.DraftStatus{Warnings: []string{"large"}}
+	finding := v1alpha1.FunctionResult{Function: "check", Severity: "warning", Object: "Pod a", Message: "no limits."}
+	a.Status.Results = []v1alpha1.FunctionResult{finding, finding, {Function: "check", Severity: "info", Message: "done"}}
+	removed, pinned := warned("removed", "shared"), warned("pinned", "shared")
+	removed.Spec.State = v1alpha1.Absent
+	pinned.Spec.Rollback = &v1alpha1.Rollback{}
+	w := Warnings{}
+	for _, h := range []*v1alpha1.Hydration{warned("b", "shared"), a, removed, pinned} {
+		w.Add(h)
+	}
+	want := []string{"Warning for a, b: shared.", "Warning for a: function check: Pod a: no limits.", "Warning for a: large."}
+	if diff := cmp.Diff(want, w.Notes()); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]string{"Warning for b: shared."}, w.Among([]Group{{Sites: []string{"b"}}}).Notes()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestManyWarningsAreCounted(t *testing.T) {
+	w := Warnings{}
+	for i := range 30 {
+		w.Add(warned(fmt.Sprintf("s%02d", i), "shared", fmt.Sprintf("own %02d", i)))
+	}
+	notes := w.Notes()
+	if len(notes) != 21 || !strings.HasSuffix(notes[0], "27 more: shared.") ||
+		!strings.Contains(notes[20], "11 more warnings, for s19, s20, s21 and 8 more") {
+		t.Errorf("got %q", notes)
+	}
+}
+
+func TestWarningsStayText(t *testing.T) {
+	r := &Report{Subject: "set/a", Warnings: []string{"\x1b[2J\n```\n<img>"}}
+	var plain, markdown strings.Builder
+	if err := r.WriteText(&plain, false); err != nil || !strings.Contains(plain.String(), "\\x1b[2J ``` <img>\n") {
+		t.Errorf("got %q and %v", &plain, err)
+	}
+	if err := r.WriteMarkdown(&markdown); err != nil || !strings.HasSuffix(markdown.String(), "\n! \\x1b[2J ``` <img>\n````\n") {
+		t.Errorf("got %q and %v", &markdown, err)
+	}
+}
