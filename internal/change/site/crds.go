@@ -1,24 +1,22 @@
 package site
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// CRDs returns the custom kinds that the neighbours' folders in Git define.
+// CRDs returns the custom kinds that the neighbours' folders in Git define, by group and kind.
 func CRDs(l *ledger.Ledger, neighbours []Neighbour, get blob.Getter) (crds manifest.CRDs, _ error) {
-	for _, n := range neighbours {
-		listing := Files(l, n.Path)
-		if listing == "" {
-			continue
-		}
-		files, err := get.Files(listing)
-		if err != nil {
+	// A folder is listed once for its owner, and once for each Hydration that wants it.
+	for _, n := range slices.CompactFunc(slices.Clone(neighbours), func(a, b Neighbour) bool { return a.Path == b.Path }) {
+		if err := summarizeFolder(get, Files(l, n.Path), func(s summary) { crds = append(crds, s.crds...) }); err != nil {
 			return nil, err
 		}
-		objects, _ := manifest.Objects(files) // The folder's own Hydration reports a broken edit.
-		crds = append(crds, manifest.CRDsIn(objects)...)
 	}
+	slices.SortStableFunc(crds, func(a, b manifest.CRD) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
 	return crds, nil
 }

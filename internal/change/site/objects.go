@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
-	"github.com/sluice-gitops/sluice/internal/lru"
 )
 
 // objects holds identities by their Key. A version is no part of one: kustomize
@@ -71,39 +70,11 @@ func (o objects) has(key manifest.ID) bool {
 
 func (o objects) lacks(key manifest.ID) bool { return !o.has(key) }
 
-// parsed holds the objects of files by their digest, so that a release parses
-// nothing that its drafts already have. Its budget comes to about 30 MiB.
-var parsed = lru.New[[]manifest.ID](150_000, 0)
-
 // each visits the objects in those files that except does not have in the same form.
 func each(get blob.Getter, files, except blob.Listing, visit func(manifest.ID)) error {
-	for name, digest := range files {
-		if except[name] == digest || !manifest.HasExtension(name) {
-			continue
-		}
-		ids, ok := parsed.Get(digest)
-		if !ok {
-			data, err := get(digest)
-			if err != nil {
-				return err
-			}
-			ids = deployed(name, data)
-			parsed.Add(digest, ids, 1+len(ids))
-		}
-		for _, id := range ids {
+	return summarize(get, files, except, func(s summary) {
+		for _, id := range s.ids {
 			visit(id)
 		}
-	}
-	return nil
-}
-
-func deployed(name string, data []byte) []manifest.ID {
-	file, _ := manifest.Read(name, data) // The folder's own Hydration reports a broken edit.
-	var ids []manifest.ID
-	for _, o := range file.Objects {
-		if !o.IsLocalConfig() && o.Name() != "" {
-			ids = append(ids, o.ID())
-		}
-	}
-	return ids
+	})
 }

@@ -3,8 +3,6 @@ package site
 import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/content/manifest"
-	"github.com/sluice-gitops/sluice/internal/lru"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -43,32 +41,8 @@ func SizeWarnings(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Get
 	return []string{sizeWarning}, nil
 }
 
-// sizes holds those of files by their digest, since sites share megabytes of CRDs.
-var sizes = lru.New[int](20_000, 0)
-
 // sizeOf returns the bytes of a listing's manifests. "" is no folder.
 func sizeOf(get blob.Getter, listing string) (total int, _ error) {
-	if listing == "" {
-		return 0, nil
-	}
-	files, err := get.Listing(listing)
-	if err != nil {
-		return 0, err
-	}
-	for name, digest := range files {
-		if !manifest.HasExtension(name) {
-			continue
-		}
-		size, ok := sizes.Get(digest)
-		if !ok {
-			data, err := get(digest)
-			if err != nil {
-				return 0, err
-			}
-			size = len(data)
-			sizes.Add(digest, size, 1)
-		}
-		total += size
-	}
-	return total, nil
+	err := summarizeFolder(get, listing, func(s summary) { total += s.size })
+	return total, err
 }
