@@ -23,8 +23,9 @@ type outcome struct {
 // objects merges all objects. It adds encrypted files to files as they are.
 func (m *merger) objects(files tree.Files) map[identity]*outcome {
 	sides := each(m.folders, func(f *folder) map[identity]*manifest.Object { return maps.Clone(f.objects) })
-	merged := m.sealed(sides, files)
 	followRenames(sides)
+	settleNamespaces(sides)
+	merged := m.sealed(sides, files)
 	for _, id := range allKeys(sides, compareIdentities) {
 		if o := m.object(lookup(sides, id)); o != nil {
 			merged[id] = o
@@ -135,6 +136,20 @@ func followRenames(sides trio[map[identity]*manifest.Object]) {
 				sides[s][old] = sides[s][id]
 				delete(sides[s], id)
 			}
+		}
+	}
+}
+
+// settleNamespaces gives an object of the base the namespace that it has gained upstream, if a
+// person has deleted it or given it the same one. The gain then conflicts with no edit of theirs.
+func settleNamespaces(sides trio[map[identity]*manifest.Object]) {
+	for id, base := range sides[inBase] {
+		upstream, local := sides[inUpstream][id], sides[inLocal][id]
+		if upstream == nil || base.Namespace() != "" || upstream.Namespace() == "" {
+			continue
+		}
+		if local == nil || local.Namespace() == upstream.Namespace() {
+			sides[inBase][id] = base.InNamespace(upstream.Namespace())
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (m *merger) sealed(sides trio[map[identity]*manifest.Object], files tree.Fi
 	for _, group := range sealedGroups(sides) {
 		var states trio[string]
 		for s := range states {
-			states[s] = m.folders[s].state(group)
+			states[s] = m.folders[s].state(sides[s], group)
 		}
 		first := lookup(sides, group[0])
 		at := m.placeOf(first)
@@ -44,11 +44,11 @@ func (m *merger) sealed(sides trio[map[identity]*manifest.Object], files tree.Fi
 }
 
 // state returns a digest of this side's versions of some objects, whatever their files are called.
-func (f *folder) state(group []identity) string {
+func (f *folder) state(objects map[identity]*manifest.Object, group []identity) string {
 	var parts []string
 	seen := map[string]bool{}
 	for _, id := range group {
-		switch o := f.objects[id]; {
+		switch o := objects[id]; {
 		case o == nil:
 		case !o.IsSealed():
 			parts = append(parts, canonical(o.Node))
