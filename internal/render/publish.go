@@ -39,7 +39,7 @@ func (r *run) publish() (tree.Files, error) {
 		}
 		byFile[o.File()] = append(byFile[o.File()], o)
 	}
-	if len(byFile) == 0 {
+	if len(byFile) == 0 && !r.onlyHooks {
 		return nil, errNothingDeployable
 	}
 	sources := slices.Sorted(maps.Keys(byFile))

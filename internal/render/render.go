@@ -181,11 +181,14 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 		return Output{Results: r.results}, err
 	}
 	r.attribute()
-	files, err := r.publish()
+	unready, err := r.unready(v.Injections)
+	if err == nil && b.UsesHelm() {
+		err = r.applyHooks(v)
+	}
 	if err != nil {
 		return Output{Results: r.results}, err
 	}
-	unready, err := r.unready(v.Injections)
+	files, err := r.publish()
 	if err != nil {
 		return Output{Results: r.results}, err
 	}
@@ -208,6 +211,7 @@ type run struct {
 	warnings  []string
 	results   []Result
 	secrets   []string // the plain ones that are published
+	onlyHooks bool     // the chart has nothing but hooks, and none of them is due
 	redactor  redactor
 	stages    *[]Stage // nil unless the render is traced
 }

@@ -28,12 +28,12 @@ func TestDefaultsLeaveOutTheLayers(t *testing.T) {
 }
 
 func TestOnlyHooksThatRunOnApplyArePublished(t *testing.T) {
-	for hook, published := range map[string]bool{
-		"pre-install": true, "post-upgrade, pre-delete": true, "test": false, "pre-delete": false, "pre-install, crd-install": false,
+	for hook, want := range map[string]struct{ files, warnings int }{
+		"pre-install": {1, 0}, "post-upgrade, pre-delete": {1, 0}, "test": {0, 0}, "pre-delete": {0, 1}, "pre-install, crd-install": {0, 1},
 	} {
 		job := "apiVersion: batch/v1\nkind: Job\nmetadata: {name: j, annotations: {helm.sh/hook: '" + hook + "'}}\n"
 		output := mustRender(t, parseFiles(chartHead+"-- p/templates/job.yaml --\n"+job), helm.Release{})
-		if (len(output.Files) == 1) != published || len(output.Warnings) != 1 {
+		if len(output.Files) != want.files || len(output.Warnings) != want.warnings {
 			t.Errorf("%s: %d files, warnings %q", hook, len(output.Files), output.Warnings)
 		}
 	}

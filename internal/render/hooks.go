@@ -1,0 +1,70 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
+)
+
+// applyHooks leaves the deployable objects that Helm would have in the cluster at this revision.
+// It follows the pipeline, because a patch of a hook must match at every revision.
+func (r *run) applyHooks(v Variant) error {
+	release := hook.Release{
+		Revision: v.Cluster.Revision, Rendered: r.blueprint.objects, Found: r.blueprint.found,
+		Objects:   slices.DeleteFunc(slices.Clone(r.objects), func(o *manifest.Object) bool { return !r.deployable(o) }),
+		Published: v.Cluster.Published,
+	}
+	if r.blueprint.chart != nil {
+		release.Namespace = cmp.Or(cmp.Or(v.Helm, &Helm{}).Namespace, "default")
+	}
+	for _, o := range release.Objects {
+		if o.Unchanged() {
+			continue
+		}
+		// Nodes are shared, so a small object in memory can be vast to walk.
+		if err := o.CheckSize(); err != nil {
+			return o.Errorf("%s is too large: %w", o.ID(), err)
+		}
+	}
+	result, err := hook.Apply(release)
+	if err != nil {
+		return err
+	}
+	r.warnings = append(r.warnings, result.Warnings...)
+	r.objects = result.Objects
+	for _, o := range result.Carried {
+		r.putBack(o)
+	}
+	r.onlyHooks = len(r.objects) == 0 && len(release.Objects) > 0 && holdsOnlyHooks(v.Cluster.Published)
+	return nil
+}
+
+// holdsOnlyHooks reports whether emptying a folder would prune nothing but Jobs that have had their turn.
+func holdsOnlyHooks(files tree.Files) bool {
+	objects, err := manifest.Objects(files)
+	return err == nil && !slices.ContainsFunc(objects, func(o *manifest.Object) bool { return !hook.RunsOnce(o) })
+}
+
+// putBack adds a published object at its place in its file, so that the file keeps its bytes.
+func (r *run) putBack(o *manifest.Object) {
+	placed := *o
+	var places []int
+	for i, other := range r.objects {
+		if readableName(other.File()) == o.Path {
+			placed.Package = other.Package
+			placed.Path = other.Path
+			places = append(places, i)
+		}
+	}
+	r.objects = append(r.objects, &placed)
+
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(r.objects[a].Index, r.objects[b].Index) })
+	for index, i := range slices.Insert(places, min(o.Index, len(places)), len(r.objects)-1) {
+		renumbered := *r.objects[i]
+		renumbered.Index = index
+		r.objects[i] = &renumbered
+	}
+}
