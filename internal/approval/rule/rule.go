@@ -97,6 +97,11 @@ func changes(in Input) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A chart's hooks run again with every change of it, so a rule judges that change, if there is one.
+	isRerun := func(c compare.Change) bool { return c.Rerun }
+	if others := slices.DeleteFunc(slices.Clone(found), isRerun); len(others) > 0 {
+		found = others
+	}
 	// all() holds for an empty list. A first publication is more than new tags
 	// even if it is empty or takes over what was there: it adds the folder.
 	if in.Initial && !slices.ContainsFunc(found, func(c compare.Change) bool { return !c.ImageTag }) {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/internal/content/lock"
@@ -37,6 +36,8 @@ type Change struct {
 	// ImageTag is true for a container's image of which only the tag or digest
 	// differs.
 	ImageTag bool
+	// Rerun is true for the new name under which a hook runs again.
+	Rerun bool
 }
 
 // Folders returns what turns one folder into another, ordered by object and then
@@ -51,11 +52,11 @@ func Folders(before, after tree.Files) ([]Change, error) {
 	if err != nil {
 		return nil, fmt.Errorf("after: %w", err)
 	}
-	all := maps.Clone(old)
-	maps.Copy(all, next)
+	pairs := Pairs(old, next)
+	slices.SortStableFunc(pairs, func(a, b Pair) int { return a.id().Key().Compare(b.id().Key()) })
 	var changes []Change
-	for _, key := range slices.SortedFunc(maps.Keys(all), manifest.ID.Compare) {
-		changes = append(changes, Objects(old[key], next[key])...)
+	for _, p := range pairs {
+		changes = append(changes, Objects(p.Before, p.After)...)
 	}
 	return changes, nil
 }
@@ -64,13 +65,26 @@ func Folders(before, after tree.Files) ([]Change, error) {
 func Objects(before, after *Object) []Change {
 	c := comparison{id: cmp.Or(after, before).ID}
 	c.compare(place{}, before.side(), after.side())
-	return c.changes
+	if before == nil || after == nil || after.runName == "" || after.runName == before.runName || before.ID.Name != after.ID.Name {
+		return c.changes
+	}
+	// The hashes say nothing to a reader, and would set each site apart from the others.
+	rerun := Change{Op: Modify, Object: c.id, Field: "metadata.name", Before: c.id.Name, After: c.id.Name + "-<new hash>", Rerun: true}
+	if before.runName != "" {
+		rerun.Before = c.id.Name + "-<hash>"
+	}
+	later := slices.IndexFunc(c.changes, func(other Change) bool { return other.Field > rerun.Field })
+	if later < 0 {
+		later = len(c.changes)
+	}
+	return slices.Insert(c.changes, later, rerun)
 }
 
 // objects reads the files that the other folder does not have as they are.
-func objects(files, other tree.Files) (map[manifest.ID]*Object, error) {
+func objects(files, other tree.Files) ([]*Object, error) {
 	var reader manifest.Reader
-	found := map[manifest.ID]*Object{}
+	var found []*Object
+	seen := map[manifest.ID]bool{}
 	for _, path := range files.Paths() {
 		data := files[path]
 		if same, ok := other[path]; path == lock.FileName || ok && bytes.Equal(data, same) {
@@ -80,13 +94,13 @@ func objects(files, other tree.Files) (map[manifest.ID]*Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, o := range contents(path, data, file) {
-			key := o.ID.Key()
-			if found[key] != nil {
-				return nil, file.Objects[i].Errorf("%s is there twice", o.ID)
+		for _, o := range file.Objects {
+			if seen[o.ID().Key()] {
+				return nil, o.Errorf("%s is there twice", o.ID())
 			}
-			found[key] = o
+			seen[o.ID().Key()] = true
 		}
+		found = append(found, contents(path, data, file)...)
 	}
 	return found, nil
 }

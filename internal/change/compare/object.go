@@ -7,13 +7,17 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
 // Object is one side of a comparison.
 type Object struct {
-	// ID has only a Name, the path, for a file without objects.
+	// ID has only a Name, the path, for a file without objects. A hook that runs once
+	// has the chart's name for it, which is the same at all sites and in all revisions.
 	ID    manifest.ID
 	value any
+	// runName is the name of such a hook in the folder, and "" for any other object.
+	runName string
 }
 
 func (o *Object) side() side {
@@ -34,7 +38,7 @@ func parse(reader *manifest.Reader, path string, data []byte) (manifest.File, er
 func contents(path string, data []byte, file manifest.File) []*Object {
 	digest := blob.Sum(data)
 	if len(file.Objects) == 0 {
-		return []*Object{{manifest.ID{Name: path}, digest}}
+		return []*Object{{ID: manifest.ID{Name: path}, value: digest}}
 	}
 	objects := make([]*Object, len(file.Objects))
 	for i, o := range file.Objects {
@@ -46,7 +50,12 @@ func contents(path string, data []byte, file manifest.File) []*Object {
 			// One MAC covers the file, so any other bytes may decrypt to anything.
 			fields["sops"] = digest
 		}
-		objects[i] = &Object{o.ID(), fields}
+		objects[i] = &Object{ID: o.ID(), value: fields}
+		if name := hook.ChartName(o); name != o.Name() {
+			objects[i].runName = o.Name()
+			objects[i].ID.Name = name
+			objects[i].value = with(fields, []any{"metadata", "name"}, name)
+		}
 	}
 	return objects
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
 // The sites of a fleet mostly have the same files, with other values in a few lines.
@@ -48,15 +49,16 @@ type slot struct {
 
 type blockIndex int
 
-// newTemplate returns nil for a file with a Secret or an encrypted object, whose
-// values need more than parsing, and for one whose lines cannot be changed singly.
+// newTemplate returns nil for a file with a Secret, an encrypted object or a hook,
+// whose values need more than parsing, and for one whose lines cannot be changed singly.
 func newTemplate(lines []string, file manifest.File, objects []*Object) *template {
 	if len(file.Objects) == 0 || slices.ContainsFunc(lines, affectsOtherLines) {
 		return nil
 	}
 	t := &template{lines: lines, objects: objects, slots: map[int]slot{}}
 	for i, o := range file.Objects {
-		if o.IsSecret() || manifest.Get(o.Node, "sops") != nil {
+		isHook := manifest.Get(o.Node, "metadata", "annotations", hook.Annotation) != nil
+		if o.IsSecret() || manifest.Get(o.Node, "sops") != nil || isHook && hook.Runs(o) {
 			return nil
 		}
 		for key, value := range manifest.Fields(o.Node) {
@@ -174,7 +176,7 @@ func (s slot) fill(o *Object, text string) *Object {
 			id.Namespace = name
 		}
 	}
-	return &Object{id, with(o.value, s.steps, value)}
+	return &Object{ID: id, value: with(o.value, s.steps, value)}
 }
 
 func (s slot) valueOf(text string) (any, bool) {
