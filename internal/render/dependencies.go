@@ -48,14 +48,36 @@ type repository interface {
 // gather reads all that a package with these files, standing at dir, refers to.
 func gather(own tree.Files, dir string, from repository) (err error) {
 	defer recoverAs(&err)
-	switch kindOf(own) {
+	switch kindAt(own, dir) {
 	case overlayKind:
-		return kustomize.Gather(dir, from.file)
+		return gatherOverlay(dir, from)
 	case chartKind:
-		for name, data := range own {
-			if base := path.Base(name); (base == helm.ChartFile || base == "requirements.yaml") && mayReferToFolder(data) {
-				return helm.Gather(dir, from.folder)
-			}
+		return gatherChart(own, dir, from)
+	}
+	return nil
+}
+
+func gatherOverlay(dir string, from repository) error {
+	charts, err := kustomize.Gather(dir, from.file)
+	if err != nil {
+		return err
+	}
+	for _, chart := range charts {
+		files, err := from.folder(chart)
+		if err == nil {
+			err = gatherChart(files, chart, from)
+		}
+		if err != nil {
+			return fmt.Errorf("helmCharts: %.200q: %w", chart, err)
+		}
+	}
+	return nil
+}
+
+func gatherChart(own tree.Files, dir string, from repository) error {
+	for name, data := range own {
+		if base := path.Base(name); (base == helm.ChartFile || base == "requirements.yaml") && mayReferToFolder(data) {
+			return helm.Gather(dir, from.folder)
 		}
 	}
 	return nil

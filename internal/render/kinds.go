@@ -1,11 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"path"
 	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
@@ -28,19 +31,42 @@ func IsPackage(names []string) bool {
 	})
 }
 
-func kindOf(files tree.Files) kind {
+// kindOf is kindAt for a package whose place in its repository is not known.
+func kindOf(files tree.Files) kind { return kindAt(files, ".") }
+
+// kindAt returns the kind of the package that has these files, and stands at dir.
+func kindAt(files tree.Files, dir string) kind {
 	if _, ok := files[kptfileName]; ok {
 		return kptKind
 	}
-	if _, ok := files[helm.ChartFile]; ok {
+	_, isChart := files[helm.ChartFile]
+	kustomization := kustomizationIn(files)
+	switch {
+	case kustomization != "" && (!isChart || mayInflate(files[kustomization], dir)):
+		return overlayKind
+	case isChart:
 		return chartKind
 	}
-	for name, data := range files {
-		if kustomize.IsKustomization(name) && isKustomizationFile(name, data) {
-			return overlayKind
+	return kptKind
+}
+
+// kustomizationIn returns the name of the kustomization at a package's root, or "".
+func kustomizationIn(files tree.Files) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if data, ok := files[name]; ok && isKustomizationFile(name, data) {
+			return name
 		}
 	}
-	return kptKind
+	return ""
+}
+
+// mayInflate reports whether the kustomization in dir inflates the chart beside it. A path
+// that leaves the known tree may lead back there, as "chartHome: .." does.
+func mayInflate(kustomization []byte, dir string) bool {
+	return slices.ContainsFunc(kustomize.ChartFolders(kustomization), func(folder string) bool {
+		folder = path.Join(dir, folder)
+		return folder == dir || dir == "." && checkInside(folder) != nil
+	})
 }
 
 // isKustomizationFile tells kustomize's file from one that holds Flux's
@@ -54,20 +80,28 @@ func isKustomizationFile(name string, data []byte) bool {
 }
 
 func (b *Blueprint) loadOverlay(src Source) error {
+	dir := path.Clean(src.Dir)
+	if kindAt(b.source, dir) == chartKind { // Its kustomization inflates only other charts.
+		return b.loadChart(src)
+	}
 	b.packages = []*kptPackage{{dir: "."}}
-	overlay, err := kustomize.Load(path.Clean(src.Dir), src.file)
+	overlay, err := kustomize.Load(dir, src.file, src.folder)
 	if err != nil {
 		return err
 	}
-	files, err := overlay.Build(nil)
-	if err != nil {
-		return err
-	}
-	b.setFiles(files)
 	b.fileStates = overlay.Files()
 	b.warnings = unlisted(src, overlay)
+	if overlay.HasCharts() { // A chart may not render at all without a site's settings.
+		b.objects = overlay.Resources()
+	} else {
+		files, err := overlay.Build(nil)
+		if err != nil {
+			return err
+		}
+		b.setFiles(files)
+	}
 	b.points, err = findPoints(b.objects)
-	if len(b.points) > 0 && overlay.CopiesValues() {
+	if overlay.HasCharts() || len(b.points) > 0 && overlay.CopiesValues() {
 		b.overlay = overlay
 	}
 	return err
@@ -101,32 +135,69 @@ func (b *Blueprint) setFiles(files map[string]manifest.File) {
 }
 
 // UsesHelm reports whether a render runs a chart, and so reads its variant's Cluster.
-func (b *Blueprint) UsesHelm() bool { return b.chart != nil }
+func (b *Blueprint) UsesHelm() bool {
+	return b.chart != nil || b.overlay != nil && b.overlay.HasCharts()
+}
 
 // forSite returns the blueprint with the objects that a site's pipeline starts from.
 func (b *Blueprint) forSite(ctx context.Context, v Variant) (*Blueprint, error) {
 	switch {
 	case b.chart != nil:
-		return b.renderChart(ctx, v)
+		return b.renderChartAlone(ctx, v)
+	case b.UsesHelm():
+		return b.rebuildOverlay(ctx, v)
 	case v.Helm != nil:
 		return nil, errors.New("helm settings and values are for a chart, and this package is none: " +
 			"it needs a Chart.yaml at its root, and no Kptfile")
 	case b.overlay != nil && len(v.Injections) > 0:
-		return b.rebuildOverlay(v.Injections)
+		return b.rebuildOverlay(ctx, v)
 	}
 	return b, nil
 }
 
-// rebuildOverlay fills the points first, so that the overlay's own replacements
-// spread the site's values and not the defaults.
-func (b *Blueprint) rebuildOverlay(injections []Injection) (*Blueprint, error) {
-	files, err := b.overlay.Build(b.injecting(injections))
+// renderChartAlone names a kustomization that stands beside the chart.
+func (b *Blueprint) renderChartAlone(ctx context.Context, v Variant) (*Blueprint, error) {
+	site, err := b.renderChart(ctx, v)
+	if name := kustomizationIn(b.source); err == nil && name != "" {
+		site.warnings = append(slices.Clip(site.warnings), name+": left out: the folder is a chart, and no helmCharts entry here inflates it")
+	}
+	return site, err
+}
+
+// rebuildOverlay renders the overlay's charts, and fills the points first, so that
+// the overlay's own replacements spread the site's values and not the defaults.
+func (b *Blueprint) rebuildOverlay(ctx context.Context, v Variant) (*Blueprint, error) {
+	settings, err := overlaySettings(v)
+	if err != nil {
+		return nil, err
+	}
+	inflation, err := b.overlay.Inflate(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	files, err := inflation.Build(b.injecting(v.Injections))
 	if err != nil {
 		return nil, err
 	}
 	site := *b
 	site.setFiles(files)
+	site.warnings = slices.Concat(b.warnings, inflation.Warnings)
+	site.drawn = inflation.Drawn
+	site.found = inflation.Found
 	return &site, nil
+}
+
+// overlaySettings returns what a site tells every chart of an overlay.
+func overlaySettings(v Variant) (helm.Release, error) {
+	h := cmp.Or(v.Helm, &Helm{})
+	if h.ReleaseName != "" || h.Namespace != "" || len(h.Values) > 0 || h.CreateNamespace {
+		return helm.Release{}, errors.New("an overlay gives its charts their release names, namespaces and values itself: " +
+			"set those under helmCharts, and list a Namespace under resources")
+	}
+	return helm.Release{
+		KubeVersion: h.KubeVersion, APIVersions: h.APIVersions,
+		AllowRandom: h.AllowRandom, SkipSchemaValidation: h.SkipSchemaValidation, Cluster: v.Cluster,
+	}, nil
 }
 
 func (b *Blueprint) injecting(injections []Injection) kustomize.Edit {

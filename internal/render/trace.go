@@ -112,10 +112,10 @@ func (t *Tracer) PointValues(in Injection) map[string]any {
 // packages. These tools show no steps, so each stage is a render of its own.
 func (t *Tracer) Prelude(ctx context.Context, v Variant) (_ []Stage, err error) {
 	defer recoverAs(&err)
-	switch kindOf(t.source) {
-	case chartKind:
+	switch {
+	case t.chart != nil:
 		return t.layers(ctx, v)
-	case overlayKind:
+	case kindOf(t.source) == overlayKind:
 		return t.entries(ctx, v)
 	default:
 		return nil, nil
@@ -146,19 +146,28 @@ func (t *Tracer) layers(ctx context.Context, v Variant) ([]Stage, error) {
 }
 
 func (t *Tracer) entries(ctx context.Context, v Variant) ([]Stage, error) {
-	steps, err := kustomize.NewSteps(path.Clean(t.src.Dir), t.src.file)
+	steps, err := kustomize.NewSteps(path.Clean(t.src.Dir), t.src.file, t.src.folder)
 	if err != nil {
 		return nil, err
 	}
-	stages := []Stage{{Kind: StageFiles, Objects: steps.Resources()}}
+	settings, err := overlaySettings(v)
+	if err != nil {
+		return nil, err
+	}
+	listed := steps.Resources()
+	inflated, err := steps.Inflate(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	stages := []Stage{{Kind: StageFiles, Objects: slices.Concat(listed, inflated)}}
 	var edit kustomize.Edit
 	if t.overlay != nil && len(v.Injections) > 0 {
 		edit = t.injecting(v.Injections)
-		injected, err := edit(steps.Resources())
+		injected, err := edit(listed)
 		if err != nil {
 			return nil, err
 		}
-		stages = append(stages, Stage{Kind: StageInjection, Objects: injected})
+		stages = append(stages, Stage{Kind: StageInjection, Objects: slices.Concat(injected, inflated)})
 	}
 	built, err := steps.Build(ctx, edit)
 	for _, s := range built {

@@ -131,7 +131,7 @@ func (r *run) releasePoints(injections []Injection) {
 // Its readiness gates are left to the real sites.
 func (b *Blueprint) trialRender(ctx context.Context, validators []Function) (*run, error) {
 	v := Variant{Validators: validators}
-	if b.chart != nil {
+	if b.UsesHelm() {
 		v.Helm = &Helm{AllowRandom: true}
 	} else if i := slices.IndexFunc(b.objects, isContext); i < 0 || manifest.Text(b.objects[i].Node, "data", "name") == "" {
 		v.Name = exampleName // Every site has one.

@@ -40,7 +40,7 @@ func drawnIn(name string, objects []*manifest.Object, otherText string) (drawn [
 		return []Drawn{{Field: "the objects in " + name}}
 	}
 	for i, o := range objects {
-		other, err := manifest.ParseValue(name, documents[i])
+		other, err := manifest.ParseValue(name, withLastKeys(name, documents[i]))
 		if err != nil {
 			return []Drawn{{Field: "the objects in " + name}}
 		}

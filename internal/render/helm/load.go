@@ -44,6 +44,7 @@ type Chart struct {
 	warnings []string
 	parsed   parseCache
 	files    []usable.File
+	looksUp  bool
 }
 
 // Gather reads every folder that the chart in dir needs.
@@ -76,11 +77,15 @@ func (c *Chart) Name() string { return c.root.Name() }
 // Version returns the version in Chart.yaml.
 func (c *Chart) Version() string { return c.root.Metadata.Version }
 
+// MayLookUp reports whether a template of the chart or of a subchart mentions lookup.
+func (c *Chart) MayLookUp() bool { return c.looksUp }
+
 // prepare does the work that is the same for every site.
 func (c *Chart) prepare(ch *chart.Chart) {
 	c.schemas.add(ch.Schema)
 	for _, template := range ch.Templates {
 		c.secrets.add(template.Data)
+		c.looksUp = c.looksUp || bytes.Contains(template.Data, []byte("lookup"))
 	}
 	for _, sub := range ch.Dependencies() {
 		c.prepare(sub)

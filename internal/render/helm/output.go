@@ -34,18 +34,29 @@ func (p *pass) addTemplate(name, text string) {
 			document = strings.TrimRight(document, "\n")
 		}
 		document += "\n"
-		if hasContent(document) && p.publishes(name, withLastKeys(name, document)) {
+		if hasContent(document) && p.keeps(name, document) {
 			kept = append(kept, document)
 		}
 	}
 	p.texts[name] = strings.Join(kept, "---\n")
 }
 
-// withLastKeys rewrites a hook that repeats a key, so that it is still known for a hook.
-func withLastKeys(name, document string) string {
-	if !strings.Contains(document, hookAnnotation) {
-		return document
+// keeps reports whether a document is kept: only some hooks are not.
+func (p *pass) keeps(name, document string) bool {
+	const hookKey = "helm.sh/hook"
+	if !strings.Contains(document, hookKey) {
+		return true
 	}
+	document = withLastKeys(name, document)
+	if p.job.release.SkipHooks {
+		node, _ := manifest.ParseValue(name, document) // A syntax error is reported when the whole file is read.
+		return manifest.Get(node, "metadata", "annotations", hookKey) == nil
+	}
+	return p.publishes(name, document)
+}
+
+// withLastKeys rewrites a document that repeats a key, so that a strict parser reads it.
+func withLastKeys(name, document string) string {
 	file, _ := manifest.ReadLastKeys(name, []byte(document))
 	if len(file.Repeated) == 0 {
 		return document

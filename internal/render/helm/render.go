@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -27,6 +29,8 @@ type Release struct {
 	AllowRandom bool
 	// SkipSchemaValidation ignores every values.schema.json.
 	SkipSchemaValidation bool
+	// SkipCRDs leaves out the files in crds/, and SkipHooks every hook.
+	SkipCRDs, SkipHooks bool
 	Cluster
 }
 
@@ -39,6 +43,8 @@ type Output struct {
 	Drawn []Drawn
 	// Found are the published objects that the chart has looked up.
 	Found []manifest.ID
+	// Unplaced holds the objects that had no namespace in their templates, as they were there.
+	Unplaced map[manifest.ID]bool
 }
 
 // Render returns the chart's objects for a release.
@@ -51,11 +57,29 @@ func (c *Chart) Render(ctx context.Context, r Release) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
+	output.Unplaced = withoutNamespace(output.Files)
 	output, err = j.placeInNamespace(output)
 	if err != nil {
 		return Output{}, err
 	}
+	if r.SkipCRDs { // Not before, since they tell which kinds are namespaced.
+		maps.DeleteFunc(output.Files, func(name string, _ manifest.File) bool { return crdFile.MatchString(name) })
+	}
 	return j.settleHooks(output)
+}
+
+var crdFile = regexp.MustCompile(`^(charts/[^/]+/)*crds/`)
+
+func withoutNamespace(files map[string]manifest.File) map[manifest.ID]bool {
+	ids := map[manifest.ID]bool{}
+	for _, file := range files {
+		for _, o := range file.Objects {
+			if o.Namespace() == "" {
+				ids[o.ID()] = true
+			}
+		}
+	}
+	return ids
 }
 
 // job is a release whose settings have been checked.

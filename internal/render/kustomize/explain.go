@@ -22,7 +22,10 @@ var rewordings = []struct {
 	{regexp.MustCompile(`\[patch: \\?".*"\]`), "an inline patch"},
 	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form key=value"},
 	{regexp.MustCompile(`(?s)(env source files: \[.*?\]): .*`), "$1: a line is not of the form KEY=value, in UTF-8"},
-	{regexp.MustCompile(`(?s)( in object |: ?node contents:|\n).*`), ""},
+	{regexp.MustCompile(`(unmarshal errors:|encounters a format error)\.?\s*\n\s*`), "$1 "},
+	{regexp.MustCompile("(cannot unmarshal \\S+) `[^\n]*`"), "$1"},
+	{regexp.MustCompile(`( and path) in\n`), "$1\n"},
+	{regexp.MustCompile(`(?s)( for the following resource:| in object |: ?node contents:|\n).*`), ""},
 	{regexp.MustCompile(`accumulating resources: accumulation err='accumulating resources from '[^']*': ` + errFolder.Error() + `': `), ""},
 	{regexp.MustCompile(`recursed (?:accumulation of|merging from) path '/([^']*)'`), "$1"},
 }

@@ -3,6 +3,7 @@ package kustomize
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"strings"
 
@@ -17,22 +18,29 @@ type fileSystem struct {
 	filesys.FileSystem
 	files   tree.Files
 	folders map[string]bool
+	// inflated holds the texts that a chart's file has yet to give. A base that is included twice can
+	// get two namespaces, and kustomize visits the bases in the order in which they were gathered.
+	inflated map[string][][]byte
 }
 
-func newFileSystem(files tree.Files) fileSystem {
+func newFileSystem(files tree.Files, inflated map[string][][]byte) fileSystem {
 	folders := map[string]bool{"": true}
 	for name := range files {
 		for _, dir := range tree.Parents(name) {
 			folders[dir] = true
 		}
 	}
-	return fileSystem{FileSystem: filesys.MakeFsInMemory(), files: files, folders: folders}
+	return fileSystem{FileSystem: filesys.MakeFsInMemory(), files: files, folders: folders, inflated: maps.Clone(inflated)}
 }
 
 var errFolder = errors.New("is a folder")
 
 func (f fileSystem) ReadFile(name string) ([]byte, error) {
 	name = strings.TrimPrefix(path.Clean(name), "/")
+	if texts := f.inflated[name]; len(texts) > 0 {
+		f.inflated[name] = texts[1:]
+		return texts[0], nil
+	}
 	if data, ok := f.files[name]; ok {
 		return data, nil
 	}
@@ -47,6 +55,9 @@ func (f fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error
 	if f.folders[name[1:]] {
 		return filesys.ConfirmedDir(name), "", nil
 	}
-	_, err := f.ReadFile(name)
+	var err error
+	if _, ok := f.files[name[1:]]; !ok && f.inflated[name[1:]] == nil {
+		err = fs.ErrNotExist
+	}
 	return filesys.ConfirmedDir(path.Dir(name)), path.Base(name), err
 }

@@ -4,6 +4,7 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,10 +40,11 @@ func IsKustomization(name string) bool {
 // missing file, is fs.ErrNotExist.
 type Reader func(name string) ([]byte, error)
 
-// Gather reads every file that the overlay in dir needs.
-func Gather(dir string, read Reader) error {
-	_, err := gather(dir, read)
-	return err
+// Gather reads every file that the overlay in dir needs, except in the folders
+// of the charts that it inflates, which it returns.
+func Gather(dir string, read Reader) (charts []string, _ error) {
+	g, err := gather(dir, read)
+	return g.chartDirs(), err
 }
 
 // role is what a kustomization takes a file for.
@@ -54,6 +56,7 @@ const (
 	asYAML          // a patch, replacements, or a schema
 	asData
 	asEnv
+	asValues // of a chart
 )
 
 // gatherer follows every reference that kustomize would. Kustomize has no switch
@@ -67,6 +70,8 @@ type gatherer struct {
 	factory        *resmap.Factory
 	open           []string // the folders being visited
 	runner         string   // the innermost of them that is not a folder of plugins
+	namespace      string   // of the innermost of them that has one
+	releases       []*release
 	reads, size    int
 	// copiesValues is set if one object's value can reach another object.
 	copiesValues bool
@@ -84,8 +89,10 @@ func gather(dir string, read Reader) (*gatherer, error) {
 }
 
 // label names a file as the overlay's author sees it.
-func (g *gatherer) label(name string) string {
-	if relative, err := filepath.Rel(g.dir, name); err == nil {
+func (g *gatherer) label(name string) string { return label(g.dir, name) }
+
+func label(dir, name string) string {
+	if relative, err := filepath.Rel(dir, name); err == nil {
 		return filepath.ToSlash(relative)
 	}
 	return name
@@ -116,10 +123,11 @@ func (g *gatherer) folder(dir string, as role) error {
 	if slices.Contains(g.open, dir) {
 		return errors.New("the kustomization includes itself")
 	}
-	open, runner := g.open, g.runner
+	open, runner, namespace := g.open, g.runner, g.namespace
 	defer func() {
 		g.open = open
 		g.runner = runner
+		g.namespace = namespace
 	}()
 	g.open = append(g.open, dir)
 	if as != asPlugin {
@@ -137,9 +145,13 @@ func (g *gatherer) folder(dir string, as role) error {
 	if as == asPlugin && !reflect.DeepEqual(*k, types.Kustomization{TypeMeta: k.TypeMeta, MetaData: k.MetaData, Resources: k.Resources}) {
 		return fmt.Errorf("%s: a folder of generators or transformers may only list resources", g.label(name))
 	}
+	g.namespace = cmp.Or(k.Namespace, g.namespace)
 	refs, err := g.references(k, as)
 	if err == nil {
 		err = g.follow(dir, refs)
+	}
+	if err == nil {
+		err = g.charts(name, k)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", g.label(name), err)
@@ -176,11 +188,7 @@ func (g *gatherer) parse(name string) (*types.Kustomization, error) {
 	k := new(types.Kustomization)
 	err := k.Unmarshal(g.files[name])
 	if err == nil {
-		k.FixKustomization()
-		err = k.CheckEmpty()
-	}
-	if err == nil && len(k.HelmCharts) > 0 {
-		err = errHelm
+		err = complete(k)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s has the wrong type", mismatch.Field)
@@ -192,7 +200,19 @@ func (g *gatherer) parse(name string) (*types.Kustomization, error) {
 	return k, nil
 }
 
-var errHelm = errors.New("helmCharts is refused; make the chart itself the blueprint, with patches on top")
+// complete gives a kustomization its defaults, and checks it as kustomize would.
+func complete(k *types.Kustomization) error {
+	if len(k.HelmChartInflationGenerator) > 0 { //nolint:staticcheck // Kustomize drops some of its fields in silence.
+		return errChartGenerator
+	}
+	k.FixKustomization()
+	if problems := k.EnforceFields(); len(problems) > 0 {
+		return errors.New(strings.Join(problems, "; "))
+	}
+	return k.CheckEmpty()
+}
+
+var errChartGenerator = errors.New("HelmChartInflationGenerator is refused; list the chart under helmCharts")
 
 // remote matches all that kustomize would download or clone.
 var remote = regexp.MustCompile(`(?is)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)

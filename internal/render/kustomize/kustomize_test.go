@@ -29,7 +29,7 @@ func readerOf(archive string) kustomize.Reader {
 
 // build builds the overlay in the folder p of an archive.
 func build(archive string) (map[string]manifest.File, error) {
-	overlay, err := kustomize.Load("p", readerOf(archive))
+	overlay, err := kustomize.Load("p", readerOf(archive), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -20,10 +20,7 @@ func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, 
 	documents := map[string][][]byte{}
 	sources := map[string]string{}
 	for _, res := range built.Resources() {
-		origin, err := res.GetOrigin()
-		if err != nil || origin == nil { // A patch can replace all annotations.
-			origin = &resource.Origin{}
-		}
+		origin := o.originOf(res)
 		name := fileName(res, origin)
 		text, err := o.encode(res)
 		if err != nil {
@@ -52,6 +49,17 @@ func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, 
 	return files, nil
 }
 
+func (o *Overlay) originOf(res *resource.Resource) *resource.Origin {
+	if from := o.sourceOf(res); from != nil {
+		return &resource.Origin{Path: from.object.Path}
+	}
+	origin, err := res.GetOrigin()
+	if err != nil || origin == nil { // A patch can replace all annotations.
+		return &resource.Origin{}
+	}
+	return origin
+}
+
 // sameValue overlooks the bookkeeping that every build removes.
 func sameValue(a, b *manifest.Object) bool {
 	removed := func(key string) bool { return slices.Contains(resource.BuildAnnotations, key) }
@@ -61,18 +69,28 @@ func sameValue(a, b *manifest.Object) bool {
 
 // encode returns the text that `kustomize build` would print.
 func (o *Overlay) encode(res *resource.Resource) ([]byte, error) {
+	var err error
 	if !o.keepOrigins {
-		if err := res.SetOrigin(nil); err != nil {
-			return nil, err
-		}
+		err = res.SetOrigin(nil)
+	} else if o.sourceOf(res) != nil {
+		err = res.SetOrigin(o.originOf(res))
+	}
+	if err != nil {
+		return nil, err
 	}
 	annotations := res.GetAnnotations()
+	count := len(annotations)
+	delete(annotations, sourceAnnotation)
+	changed := len(annotations) < count
 	if value, ok := annotations[keptAnnotation]; ok {
 		delete(annotations, keptAnnotation)
 		if value != "false" { // For kustomize, even "" and "False" mean true.
 			value = "true"
 		}
 		annotations[manifest.LocalConfigAnnotation] = value
+		changed = true
+	}
+	if changed {
 		if err := res.SetAnnotations(annotations); err != nil {
 			return nil, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/content/usable"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
 // Overlay is a kustomization with all that it includes. It is safe for
@@ -31,19 +32,25 @@ type Overlay struct {
 	ownSchema    bool
 	keepOrigins  bool
 	copiesValues bool
+
+	releases []*release
+	// inflated holds, for each entry of helmCharts, one text for each time that it is included.
+	// Only an Inflation has it, and the sources of the objects in it.
+	inflated map[string][][]byte
+	sources  []source
 }
 
-// Load reads and checks the overlay in dir.
-func Load(dir string, read Reader) (*Overlay, error) {
+// Load reads and checks the overlay in dir. It reads the charts that the overlay inflates from folders.
+func Load(dir string, read Reader, folders helm.Reader) (*Overlay, error) {
 	g, err := gather(dir, read)
 	if err != nil {
 		return nil, err
 	}
-	return g.overlay()
+	return g.overlay(folders)
 }
 
 // overlay takes the gatherer's files over, and changes its kustomizations.
-func (g *gatherer) overlay() (_ *Overlay, err error) {
+func (g *gatherer) overlay(folders helm.Reader) (_ *Overlay, err error) {
 	dir := g.dir
 	o := &Overlay{dir: dir, files: g.files, resources: map[string]manifest.File{}, literals: g.literals, copiesValues: g.copiesValues}
 	for _, name := range slices.Sorted(maps.Keys(g.roles)) {
@@ -55,6 +62,10 @@ func (g *gatherer) overlay() (_ *Overlay, err error) {
 			return nil, err
 		}
 		o.fileStates = append(o.fileStates, o.classify(name, g.label(name), saved, g.roles[name]))
+	}
+	o.releases = g.releases
+	if err := o.loadCharts(folders); err != nil {
+		return nil, err
 	}
 	for name, k := range g.kustomizations {
 		o.ownSchema = o.ownSchema || len(k.OpenAPI) > 0
@@ -79,7 +90,15 @@ func (o *Overlay) CopiesValues() bool { return o.copiesValues }
 // Reads reports whether a build needs this file of the repository.
 func (o *Overlay) Reads(name string) bool {
 	_, ok := o.files[name]
-	return ok
+	return ok || slices.ContainsFunc(o.releases, func(r *release) bool { return r.dir == "." || strings.HasPrefix(name, r.dir+"/") })
+}
+
+// Resources returns the objects as their files have them.
+func (o *Overlay) Resources() (objects []*manifest.Object) {
+	for _, name := range slices.Sorted(maps.Keys(o.resources)) {
+		objects = append(objects, o.resources[name].Objects...)
+	}
+	return objects
 }
 
 // check reads a file with Sluice's reader first, which has limits, names the line
@@ -157,7 +176,8 @@ func traceOrigins(k *types.Kustomization) {
 }
 
 // encodeKustomization drops the old fields that have an exact successor:
-// kustomize complains of them on the process's standard error.
+// kustomize complains of them on the process's standard error. It lists each
+// chart as a file of resources, since kustomize would start the helm program.
 //
 //nolint:staticcheck // It reads the deprecated field in order to replace it.
 func encodeKustomization(k *types.Kustomization) ([]byte, error) {
@@ -165,11 +185,16 @@ func encodeKustomization(k *types.Kustomization) ([]byte, error) {
 		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
 		k.CommonLabels = nil
 	}
+	resources := append([]string{}, k.Resources...)
+	for i := range k.HelmCharts {
+		resources = append(resources, entryName(i))
+	}
+	k.HelmCharts = nil
 	// Without this field, one that had only empty lists would count as empty.
 	return json.Marshal(struct {
 		*types.Kustomization
 		Resources []string `json:"resources"`
-	}{k, append([]string{}, k.Resources...)})
+	}{k, resources})
 }
 
 // Edit returns a file's objects as a build should see them.
@@ -183,7 +208,7 @@ func (o *Overlay) Build(edit Edit) (map[string]manifest.File, error) {
 		return nil, err
 	}
 	defer o.useSchema()()
-	built, err := run(files, o.dir)
+	built, err := o.run(files)
 	if err != nil {
 		return nil, o.explain(err)
 	}
@@ -197,7 +222,7 @@ func (o *Overlay) useSchema() (release func()) {
 	return useDefaultSchema()
 }
 
-func run(files tree.Files, dir string) (_ resmap.ResMap, err error) {
+func (o *Overlay) run(files tree.Files) (_ resmap.ResMap, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // as for a broken schema
 			err = fmt.Errorf("%v", cause)
@@ -206,7 +231,7 @@ func run(files tree.Files, dir string) (_ resmap.ResMap, err error) {
 	options := krusty.MakeDefaultOptions()
 	// As in Flux. The file system holds nothing but what was gathered.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	return krusty.MakeKustomizer(options).Run(newFileSystem(files), path.Join("/", dir))
+	return krusty.MakeKustomizer(options).Run(newFileSystem(files, o.inflated), path.Join("/", o.dir))
 }
 
 func (o *Overlay) edited(edit Edit) (tree.Files, error) {

@@ -47,7 +47,7 @@ func TestObjectsGoBackToTheirFiles(t *testing.T) {
 }
 
 func TestFilesSaysWhatEachHolds(t *testing.T) {
-	overlay, err := kustomize.Load("p", readerOf(layered))
+	overlay, err := kustomize.Load("p", readerOf(layered), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func TestFilesSaysWhatEachHolds(t *testing.T) {
 }
 
 func TestStepsFollowKustomizesOrder(t *testing.T) {
-	steps, err := kustomize.NewSteps("p", readerOf(layered))
+	steps, err := kustomize.NewSteps("p", readerOf(layered), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,8 +136,9 @@ func TestOverlayFetchesNothing(t *testing.T) {
 	} {
 		read := readerOf(overlayHead + strings.ReplaceAll(fields, "URL", url))
 		want := host + `": a remote base or file is refused`
-		wantError(t, kustomize.Gather("p", read), want)
-		_, err := kustomize.Load("p", read)
+		_, err := kustomize.Gather("p", read)
+		wantError(t, err, want)
+		_, err = kustomize.Load("p", read, nil)
 		wantError(t, err, want)
 	}
 }
@@ -154,12 +155,17 @@ func TestBadOverlays(t *testing.T) {
 
 		"has both kustomization.yaml and kustomization.yml": "resources: []\n-- p/kustomization.yml --\nresources: []",
 
+		"kustomization.yaml: kind should be Kustomization or Component": "kind: kustomization\nresources: [a.yaml]",
+		"../b/kustomization.yaml: apiVersion for Component should be": "components: [../b]\n-- b/kustomization.yaml --\n" +
+			"{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Component, namePrefix: a}",
+		"PatchTransformer: must specify one of patch and path": "patches: [{target: {kind: A}}]",
+
 		`unknown field "resource"`: "resource: [a.yaml]",
 
 		`kustomization.yaml:2: key "resources" is repeated`: "resources: [a.yaml]\nresources: []",
 
 		`../b.yaml:2: key "kind" is repeated`: "resources: [../b.yaml]\n-- b.yaml --\nkind: A\nkind: B",
-		"helmCharts is refused":               "helmCharts: [{name: a}]",
+		`there is no chart in "charts/a"`:     "helmCharts: [{name: a}]",
 		`the plugin "Mine" is refused`:        "generators: ['{apiVersion: example.com/v1, kind: Mine, metadata: {name: a}}']",
 		"may only list resources":             "transformers: [t]\n-- p/t/kustomization.yaml --\nnamePrefix: a",
 		"already registered id: ConfigMap":    "resources: [a.yaml, a.yaml]",

@@ -97,7 +97,7 @@ func (g *gatherer) plugins(configs resmap.ResMap) error {
 	for _, res := range configs.Resources() {
 		kind := res.GetKind()
 		if kind == "HelmChartInflationGenerator" {
-			return errHelm
+			return errChartGenerator
 		}
 		if res.GetApiVersion() != konfig.BuiltinPluginApiVersion {
 			return fmt.Errorf("the plugin %.100q is refused: a blueprint cannot start a program; use a function", kind)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
 // maxSteps bounds the builds of one overlay. Beyond it, entries share a build.
@@ -57,7 +58,7 @@ type Step struct {
 }
 
 // NewSteps reads the overlay in dir.
-func NewSteps(dir string, read Reader) (*Steps, error) {
+func NewSteps(dir string, read Reader, folders helm.Reader) (*Steps, error) {
 	g, err := gather(dir, read)
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func NewSteps(dir string, read Reader) (*Steps, error) {
 	if err := s.visit(g, dir); err != nil {
 		return nil, err
 	}
-	s.overlay, err = g.overlay()
+	s.overlay, err = g.overlay(folders)
 	return s, err
 }
 
@@ -139,11 +140,19 @@ func convert(from, to any) error {
 }
 
 // Resources returns the objects as their files have them.
-func (s *Steps) Resources() (objects []*manifest.Object) {
-	for _, name := range slices.Sorted(maps.Keys(s.overlay.resources)) {
-		objects = append(objects, s.overlay.resources[name].Objects...)
+func (s *Steps) Resources() []*manifest.Object { return s.overlay.Resources() }
+
+// Inflate renders the overlay's charts for a site, and returns their objects.
+func (s *Steps) Inflate(ctx context.Context, site helm.Release) (objects []*manifest.Object, _ error) {
+	inflation, err := s.overlay.Inflate(ctx, site)
+	if err != nil {
+		return nil, err
 	}
-	return objects
+	s.overlay = inflation.Overlay
+	for _, from := range s.overlay.sources {
+		objects = append(objects, from.object)
+	}
+	return objects, nil
 }
 
 // Build returns a Step for each entry up to which the overlay builds. Not all do:
@@ -194,15 +203,13 @@ func (s *Steps) build(files tree.Files, kustomizations map[string]map[string]any
 		}
 	}
 	defer o.useSchema()()
-	built, err := run(files, o.dir)
+	built, err := o.run(files)
 	if err != nil {
 		return nil, err
 	}
 	for _, res := range built.Resources() {
-		source := "."
-		if origin, _ := res.GetOrigin(); origin != nil {
-			source = path.Join(origin.Path, origin.ConfiguredIn)
-		}
+		origin := o.originOf(res)
+		source := path.Join(".", origin.Path, origin.ConfiguredIn)
 		text, err := o.encode(res)
 		if err != nil {
 			return nil, err
