@@ -184,6 +184,12 @@ func (b *Blueprint) rebuildOverlay(ctx context.Context, v Variant) (*Blueprint, 
 	site.warnings = slices.Concat(b.warnings, inflation.Warnings)
 	site.drawn = inflation.Drawn
 	site.found = inflation.Found
+	for _, o := range site.objects {
+		isPoint := slices.ContainsFunc(b.points, func(p Point) bool { return o.Is(p.APIVersion, p.Kind) })
+		if o.Annotation(pointAnnotation) != "" && !isPoint {
+			site.warnings = append(site.warnings, o.File()+": not injected: in an overlay with charts, a point must be listed under resources")
+		}
+	}
 	return &site, nil
 }
 

@@ -141,6 +141,22 @@ func TestInflatedObjectsGetTheNamespaceThatTheOverlayNames(t *testing.T) {
 	}
 }
 
+func TestInflatedChartKnowsTheOverlaysCRDs(t *testing.T) {
+	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.a.io},\n" +
+		"  spec: {group: a.io, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}}"
+	for _, fields := range []string{
+		inflatesApp + "resources: [crd.yaml]\n-- p/crd.yaml --\n" + crd,
+		"helmCharts: [{name: crds, includeCRDs: true}, {name: app}]\n-- p/charts/crds/Chart.yaml --\n" +
+			"{apiVersion: v2, name: crds, version: 1.0.0}\n-- p/charts/crds/crds/a.yaml --\n" + crd,
+	} {
+		repository := chartOverlay("namespace: edge\n"+fields, "{apiVersion: a.io/v1, kind: Widget, metadata: {name: a}}")
+		output := renderOverlay(t, repository, render.Variant{})
+		if o := objectsOf(t, output)[0]; o.Kind() != "Widget" || o.Namespace() != "" || len(output.Warnings) > 0 {
+			t.Errorf("%s\ngives %s and %q", fields, o.ID(), output.Warnings)
+		}
+	}
+}
+
 func TestInflatedChartKeepsItsPasswordUnderAnotherName(t *testing.T) {
 	const secret = `{{ $old := lookup "v1" "Secret" .Release.Namespace "db" }}
 {{ if and .Release.IsUpgrade (not $old) }}{{ fail "the password is lost" }}{{ end }}
@@ -222,10 +238,11 @@ func TestOverlaySkipsHooks(t *testing.T) {
 
 func TestOverlayPassesOnWhatAChartWarnsOf(t *testing.T) {
 	output := renderOverlay(t, chartOverlay("helmCharts: [{name: app, version: 2.0.0}]",
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, name: a}}"), render.Variant{})
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, name: a, annotations: {kpt.dev/config-injection: required}}}"), render.Variant{})
 	want := []string{
 		`chart charts/app: it has version 1.0.0, and helmCharts asks for "2.0.0"`,
 		`chart charts/app: templates/a.yaml: repeats key "name"; the last value counts, as in Helm`,
+		"charts/app/templates/a.yaml: not injected: in an overlay with charts, a point must be listed under resources",
 	}
 	if diff := cmp.Diff(want, output.Warnings); diff != "" {
 		t.Error(diff)

@@ -56,9 +56,16 @@ func (o *Overlay) inflate(ctx context.Context, site helm.Release, renamed map[*r
 	in.files = maps.Clone(o.files)
 	in.resources = maps.Clone(o.resources)
 	in.secrets = slices.Clone(o.secrets)
+	site.CRDs = slices.Concat(manifest.CRDsIn(o.Resources()), site.CRDs)
 	size := 0
 	for _, r := range o.releases {
-		text, err := in.render(ctx, r, site, renamed[r])
+		objects, err := in.render(ctx, r, site, renamed[r])
+		if err != nil {
+			return nil, o.inRelease(r, err)
+		}
+		// A chart knows the kinds of those before it, as if they were installed in turn.
+		site.CRDs = slices.Concat(manifest.CRDsIn(objects), site.CRDs)
+		text, err := manifest.EncodeAll(objects)
 		if err != nil {
 			return nil, o.inRelease(r, err)
 		}
@@ -84,8 +91,8 @@ func (r *release) settings(site helm.Release) helm.Release {
 	return site
 }
 
-// render returns a chart's objects as one file for kustomize.
-func (in *Inflation) render(ctx context.Context, r *release, site helm.Release, renamed renaming) ([]byte, error) {
+// render returns a chart's objects as kustomize should get them.
+func (in *Inflation) render(ctx context.Context, r *release, site helm.Release, renamed renaming) ([]*manifest.Object, error) {
 	site.Published = renamed.undo(site.Published)
 	output, err := r.chart.Render(ctx, r.settings(site))
 	if err != nil {
@@ -108,7 +115,7 @@ func (in *Inflation) render(ctx context.Context, r *release, site helm.Release, 
 			in.sources = append(in.sources, source{r, &located})
 		}
 	}
-	return manifest.EncodeAll(objects)
+	return objects, nil
 }
 
 func (in *Inflation) report(r *release, output helm.Output, renamed renaming) {
