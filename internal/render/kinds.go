@@ -61,9 +61,11 @@ func kustomizationIn(files tree.Files) string {
 }
 
 // mayInflate reports whether the kustomization in dir inflates the chart beside it. A path
-// that leaves the known tree may lead back there, as "chartHome: .." does.
+// that leaves the known tree may lead back there, as "chartHome: .." does. A typo must
+// be an error, and not turn the overlay into the bare chart.
 func mayInflate(kustomization []byte, dir string) bool {
-	return slices.ContainsFunc(kustomize.ChartFolders(kustomization), func(folder string) bool {
+	folders, ok := kustomize.ChartFolders(kustomization)
+	return !ok || slices.ContainsFunc(folders, func(folder string) bool {
 		folder = path.Join(dir, folder)
 		return folder == dir || dir == "." && checkInside(folder) != nil
 	})

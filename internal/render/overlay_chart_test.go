@@ -273,6 +273,8 @@ func TestKustomizationBesideAChart(t *testing.T) {
 			t.Errorf("%s: renamed: %t\n%s", fields, isRenamed, diff)
 		}
 	}
+	typo := parseFiles(chartWith("b") + "-- p/kustomization.yaml --\nhelmCharts:\n\t- name: .\n")
+	wantRefusal(t, typo, render.Variant{}, "kustomization.yaml:2: invalid YAML")
 }
 
 func TestBadHelmCharts(t *testing.T) {
@@ -283,6 +285,8 @@ func TestBadHelmCharts(t *testing.T) {
 		"helmCharts: [{name: app, valuesFile: " + url + "}]":           "a remote base or file is refused",
 
 		"helmCharts: [{releaseName: a}]":                        "helmCharts[0]: the name of the chart is missing",
+		"helmCharts: [{name: app, releaseName: My_App}]":        `helmCharts[0]: releaseName: "My_App" must be`,
+		inflatesApp + "namespace: a.b":                          `helmCharts[0]: "a.b" is not a legal namespace`,
 		"helmCharts: [{name: app, nameTemplate: a}]":            "nameTemplate is refused",
 		"helmCharts: [{name: app, values: {}}]":                 `unknown field "values"`,
 		"helmCharts: [{name: app, valuesMerge: deep}]":          "valuesMerge must be",

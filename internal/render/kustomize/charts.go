@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,10 +10,11 @@ import (
 	"path"
 	"slices"
 
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/api/types"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
-	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
@@ -42,17 +44,20 @@ type release struct {
 func entryName(index int) string { return fmt.Sprintf("helmCharts[%d]", index) }
 
 // ChartFolders returns the folders of the charts that a kustomization inflates, from its own.
-// It returns none for one that cannot be read.
-func ChartFolders(kustomization []byte) (folders []string) {
+// It is not ok if the kustomization mentions helmCharts and cannot be read.
+func ChartFolders(kustomization []byte) (folders []string, ok bool) {
 	var k types.Kustomization
 	text := manifest.ToUTF8(kustomization)
-	if _, err := parseDocuments("", string(text)); err != nil || yaml.Unmarshal(text, &k) != nil {
-		return nil
+	if !bytes.Contains(text, []byte("helmCharts")) {
+		return nil, true
+	}
+	if _, err := parseDocuments("", string(text)); err != nil || k.Unmarshal(text) != nil {
+		return nil, false
 	}
 	for _, entry := range k.HelmCharts {
 		folders = append(folders, chartFolder(&k, entry))
 	}
-	return folders
+	return folders, true
 }
 
 // chartFolder is where kustomize looks for a chart before it would download it.
@@ -76,7 +81,7 @@ func (g *gatherer) charts(name string, k *types.Kustomization) error {
 			HelmChart: entry, kustomization: name, index: i,
 			dir: path.Join(dir, folder), namespace: cmp.Or(entry.Namespace, g.namespace),
 		}
-		err := checkEntry(entry, folder)
+		err := checkEntry(r, folder)
 		if err == nil {
 			err = g.chart(r)
 		}
@@ -87,12 +92,16 @@ func (g *gatherer) charts(name string, k *types.Kustomization) error {
 	return nil
 }
 
-func checkEntry(entry types.HelmChart, folder string) error {
+func checkEntry(entry *release, folder string) error {
 	switch {
 	case entry.Name == "":
 		return errors.New("the name of the chart is missing")
 	case path.IsAbs(folder):
 		return errors.New("helmGlobals.chartHome must be relative")
+	case chartutil.ValidateReleaseName(cmp.Or(entry.ReleaseName, defaultReleaseName)) != nil:
+		return fmt.Errorf("releaseName: %.100q must be at most 53 lower-case letters, digits, dashes and dots", entry.ReleaseName)
+	case entry.namespace != "" && len(validation.IsDNS1123Label(entry.namespace)) > 0:
+		return fmt.Errorf("%.100q is not a legal namespace", entry.namespace)
 	case entry.NameTemplate != "":
 		return errors.New("nameTemplate is refused; set releaseName")
 	case !slices.Contains([]string{"", "merge", "override", "replace"}, entry.ValuesMerge):
