@@ -20,7 +20,8 @@ func TestObjectThatGainsItsNamespaceIsTheSameObject(t *testing.T) {
 		"deleted":             {docs(a, b), docs(cm("apps/a", "k: x"), cm("apps/b", "j: x")), b, cm("apps/b", "j: x")},
 		"deleted, in default": {docs(a, b), docs(cm("default/a", "k: x"), cm("default/b", "j: x")), b, cm("default/b", "j: x")},
 		"placed and encrypted": {
-			object("Secret", "s", "k: x"), object("Secret", "apps/s", "k: x"), encrypted("apps/s", "m", "k: z"), encrypted("apps/s", "m", "k: z"),
+			object("Secret", "s", "k: x"), object("Secret", "apps/s", "k: x"),
+			encrypted("apps/s", "m", "k: z"), encrypted("apps/s", "m", "k: z"),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

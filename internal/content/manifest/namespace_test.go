@@ -24,7 +24,7 @@ func TestInNamespaceChangesNothingElse(t *testing.T) {
 			"metadata:\n    name: a # why\n    namespace: apps\n\n    uid: b\n" + tail},
 		"flow":               {"apps", "metadata: { name: a }\n" + tail, "metadata: { name: a, namespace: apps}\n" + tail},
 		"blank":              {"apps", "metadata:\n  namespace: \n  name: a\n" + tail, "metadata:\n  namespace: apps\n  name: a\n" + tail},
-		"empty":              {"apps", "metadata:\n  name: a\n  namespace: ''\n" + tail, "metadata:\n  name: a\n  namespace: apps\n" + tail},
+		"empty":              {"apps", "metadata:\n name: a\n namespace: ''\n" + tail, "metadata:\n name: a\n namespace: apps\n" + tail},
 		"generateName":       {"apps", "metadata:\n  generateName: a\n" + tail, "metadata:\n  generateName: a\n  namespace: apps\n" + tail},
 		"CRLF":               {"apps", "metadata:\r\n  name: a\r\n" + tail, "metadata:\r\n  name: a\r\n  namespace: apps\r\n" + tail},
 		"no last line break": {"apps", "metadata:\n  name: a", "metadata:\n  name: a\n  namespace: apps\n"},

@@ -100,7 +100,8 @@ func TestCapabilitiesHaveTheCRDsThatHelmWouldFind(t *testing.T) {
 		for kind := range strings.FieldsSeq(c.kinds) {
 			want = append(want, "example.com/v1/"+kind)
 		}
-		got := slices.DeleteFunc(apiVersionsOf(t, chart, c.release), func(api string) bool { return !strings.HasPrefix(api, "example.com") })
+		got := apiVersionsOf(t, chart, c.release)
+		got = slices.DeleteFunc(got, func(api string) bool { return !strings.HasPrefix(api, "example.com") })
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
