@@ -22,7 +22,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// The server runs as itself, and as the oldest version that it can emulate.
+// The server runs as itself, and as the version two before. Emulation cannot go further:
+// as 1.31, the server of 1.34 lacks flowcontrol.apiserver.k8s.io/v1beta3, which a real 1.31 serves.
 func TestCapabilitiesAndScopesAreThoseOfARealServer(t *testing.T) {
 	config := testbed.BareServer(t, "")
 	info, err := discovery.NewDiscoveryClientForConfigOrDie(config).ServerVersion()
@@ -30,8 +31,8 @@ func TestCapabilitiesAndScopesAreThoseOfARealServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	compareWithDiscovery(t, config, info.GitVersion)
-	oldest := fmt.Sprintf("1.%d", version.MustParseGeneric(info.GitVersion).Minor()-3)
-	compareWithDiscovery(t, testbed.BareServer(t, oldest), oldest)
+	older := fmt.Sprintf("1.%d", version.MustParseGeneric(info.GitVersion).Minor()-2)
+	compareWithDiscovery(t, testbed.BareServer(t, older), older)
 }
 
 func compareWithDiscovery(t *testing.T, config *rest.Config, kubeVersion string) {
