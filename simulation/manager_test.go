@@ -166,7 +166,8 @@ func (m *manager) draft(c api, h *v1alpha1.Hydration) (err error) {
 	l := c.repo.ledger
 	h.Status.Conflicts, h.Status.Blueprint = nil, blueprintOf(h.Spec.Upstream.Revision)
 	h.Status.Inputs = v1alpha1.InputsStatus{
-		Kinds: injectedKinds, Objects: recipe.Echo(&h.Spec, injectedKinds, c.inputs.objects), Folder: l.Echo(folderOf(h.Name)),
+		Kinds: injectedKinds, Objects: recipe.Echo(&h.Spec, v1alpha1.InputsStatus{Kinds: injectedKinds}, c.inputs.objects),
+		Folder: l.Echo(folderOf(h.Name)),
 	}
 	in := draft.Input{Ledgers: map[string]*ledger.Ledger{"fleet": l}, Get: m.Store.Getter(m.ctx), Now: m.now}
 	if h.Pin() == nil {
@@ -280,7 +281,7 @@ func (m *manager) syncSet(c api) {
 			m.apply(want, h)
 			continue
 		}
-		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs.Kinds, c.inputs.objects)
+		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs, c.inputs.objects)
 		site.Doubted = fleet.Proves(site.Child, set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
 		if site.Removed() && site.Child == m.hydrations.byName[member.Name] {
 			m.putHydration(member.Name, nil)

@@ -86,6 +86,10 @@ const (
 	GateNotMetReason = "GateNotMet"
 	// PlainSecretReason: the Repository refuses a Secret that is not encrypted.
 	PlainSecretReason = "PlainSecret"
+	// KeyUnavailableReason: Sluice's age key is missing, or does not decrypt what Sluice has published.
+	KeyUnavailableReason = "KeyUnavailable"
+	// InvalidRecipientsReason: a folder with a Secret has no age recipient, or a mistyped one.
+	InvalidRecipientsReason = "InvalidRecipients"
 	// PathConflictReason: two Hydrations or Repositories claim one path, or nested paths.
 	PathConflictReason = "PathConflict"
 	// DuplicateObjectReason: another package of the site holds one of its objects.

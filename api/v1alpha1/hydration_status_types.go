@@ -152,6 +152,11 @@ type InputsStatus struct {
 	// plainSecrets is true if the downstream Repository takes plain Secrets.
 	// +optional
 	PlainSecrets bool `json:"plainSecrets,omitempty"`
+
+	// encryption is a short digest of the folder's recipients, if that Repository encrypts.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	Encryption string `json:"encryption,omitempty"`
 }
 
 // FunctionResult is one thing that a function found.

@@ -12,6 +12,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="!has(self.sourceRef) || !has(self.secretRef) && !has(self.proxySecretRef)",message="a Flux source has its own credentials and proxy"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.registries) && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets) && self.refusePlainSecrets)",message="commit, maxPushesPerMinute, refusePlainSecrets and registries need deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.freezes)",message="freezes need deployment"
+// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.encryption)",message="encryption needs deployment"
 type RepositorySpec struct {
 	// git locates a Git repository.
 	// +optional
@@ -69,6 +70,11 @@ type RepositorySpec struct {
 	// are. What Git already holds stays.
 	// +optional
 	RefusePlainSecrets *bool `json:"refusePlainSecrets,omitempty"`
+
+	// encryption has Sluice encrypt every rendered Secret in the format of SOPS, for
+	// Flux to decrypt. No plain Secret is then published to a site.
+	// +optional
+	Encryption *Encryption `json:"encryption,omitempty"`
 
 	// interval is the time between two polls of the remote.
 	// +kubebuilder:default="1m"
@@ -238,6 +244,10 @@ type RepositoryStatus struct {
 	// images are the pins of the images in a deployment repository's folders.
 	// +optional
 	Images *PinsStatus `json:"images,omitempty"`
+
+	// encryption names the keys that Sluice encrypts with.
+	// +optional
+	Encryption *EncryptionStatus `json:"encryption,omitempty"`
 
 	// endpoint is where the command line reads packages, drafts and plans.
 	// +optional

@@ -2,6 +2,7 @@ package hydration
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"k8s.io/client-go/util/workqueue"
@@ -48,6 +49,7 @@ func Setup(
 	reader := lookup.Reader{Cache: mgr.GetClient(), Store: s}
 	drafter := hydrate.NewDrafter(reader, watcher, pool)
 	drafter.Clock = clk
+	drafter.Live = mgr.GetAPIReader()
 	r := &reconciler{
 		clock:  clk,
 		Reader: reader,
@@ -173,7 +175,8 @@ func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repo
 		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Repository], q queue) {
 			was, is := e.ObjectOld, e.ObjectNew
 			if was.Generation != is.Generation || was.Status.ObservedGeneration != is.Status.ObservedGeneration ||
-				was.Status.Unread != is.Status.Unread || was.Status.Stalled() != is.Status.Stalled() {
+				was.Status.Unread != is.Status.Unread || was.Status.Stalled() != is.Status.Stalled() ||
+				!reflect.DeepEqual(was.Status.Encryption, is.Status.Encryption) {
 				all(ctx, q, is)
 				return
 			}

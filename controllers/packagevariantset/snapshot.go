@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -36,7 +37,17 @@ type ledgerAnswer struct {
 	// images is the digest of the images that the Repository has resolved.
 	images       string
 	plainSecrets bool
+	// repo is nil if there is no such Repository.
+	repo *v1alpha1.Repository
 	err          error
+}
+
+// encryption returns what status.inputs.encryption has to be for a folder.
+func (a ledgerAnswer) encryption(folder string) string {
+	if a.repo == nil {
+		return ""
+	}
+	return lookup.EncryptionEcho(a.repo, folder)
 }
 
 type objectKey struct {
@@ -82,6 +93,7 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 	repo, err := a.r.Repository(ctx, a.set.Namespace, name)
 	answer.err = err
 	if err == nil {
+		answer.repo = repo
 		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
 		answer.plainSecrets = !repo.Spec.RefusesPlainSecrets()
 		if repo.Status.Images != nil {
@@ -94,7 +106,7 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 
 // echo returns what h's status.inputs.objects has to be.
 func (a *inputSnapshot) echo(ctx context.Context, h *v1alpha1.Hydration) string {
-	return recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+	return recipe.Echo(&h.Spec, h.Status.Inputs, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		answer := a.objects[objectKey{kind, name}]
 		if answer == nil {
 			answer = &objectAnswer{reader: h.Name}
@@ -116,6 +128,7 @@ func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64,
 		} else if answer.Ledger != nil {
 			ledgers[name] = answer.Ledger
 			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.images, answer.plainSecrets))
+			shared += maphash.String(seed, answer.encryption("."))
 		}
 	}
 	for _, source := range a.sources {

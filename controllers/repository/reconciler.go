@@ -60,10 +60,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	before := repo.DeepCopy()
 	repo.Status.Endpoint = r.port.Endpoint(repo.Namespace)
+	errKeys := lookup.SyncEncryption(ctx, r.live, repo)
 	// sync pushes before the status is written: after a crash between the two, the next pass
 	// finds the drafts on the branch.
 	retry, errGit := r.sync(ctx, repo)
-	err := problem.Join(errGit, r.syncImages(ctx, repo))
+	err := problem.Join(errGit, r.syncImages(ctx, repo), errKeys)
 	conditions.Summarize(repo, err)
 	if err := r.status.Write(ctx, before, repo); err != nil {
 		return requeue.Result(err, 0)

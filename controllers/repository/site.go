@@ -120,7 +120,7 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 	get := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		return r.inputs.Get(ctx, kind, h.Namespace, name)
 	}
-	objects := recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, get)
+	objects := recipe.Echo(&h.Spec, h.Status.Inputs, get)
 	other.Unanswered = !site.Answered(h, source.Digest, objects)
 	digest := draft.Pending(h)
 	if digest == "" {

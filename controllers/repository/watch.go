@@ -54,7 +54,7 @@ func Setup(
 		status:  &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
 	}
 	r.remotes = &mirror.Remotes{Reader: r.Reader, Live: r.live, Flux: watcher.GetTrusted}
-	files.Tracing = serve.Tracing{Workers: pool, Inputs: watcher}
+	files.Tracing = serve.Tracing{Workers: pool, Inputs: watcher, Live: r.live}
 	if err := r.serve(mgr, files); err != nil {
 		return err
 	}

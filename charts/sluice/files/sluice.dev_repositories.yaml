@@ -159,6 +159,54 @@ spec:
               deployment:
                 description: deployment lets Sluice write to the branch.
                 type: boolean
+              encryption:
+                description: |-
+                  encryption has Sluice encrypt every rendered Secret in the format of SOPS, for
+                  Flux to decrypt. No plain Secret is then published to a site.
+                properties:
+                  recipients:
+                    description: recipients are the age public keys that can read
+                      the Secrets of every folder.
+                    items:
+                      maxLength: 62
+                      pattern: ^age1[a-z0-9]{58}$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  secretRef:
+                    description: |-
+                      secretRef names a Secret with age identities of Sluice's own, under keys that end
+                      in .agekey. They are always recipients. No cluster should have them.
+                    properties:
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  sites:
+                    additionalProperties:
+                      description: AgeRecipients are public keys, as `age-keygen -y`
+                        prints them.
+                      items:
+                        maxLength: 62
+                        pattern: ^age1[a-z0-9]{58}$
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    description: |-
+                      sites maps a folder, such as clusters/edge-01, to the age public keys that can
+                      also read the Secrets at or below it. A change drafts those folders again.
+                    maxProperties: 10000
+                    type: object
+                    x-kubernetes-map-type: atomic
+                required:
+                - secretRef
+                type: object
               freezes:
                 description: |-
                   freezes are periods in which nothing is pushed, for any set or Hydration,
@@ -429,6 +477,8 @@ spec:
                 && self.refusePlainSecrets)
             - message: freezes need deployment
               rule: has(self.deployment) && self.deployment || !has(self.freezes)
+            - message: encryption needs deployment
+              rule: has(self.deployment) && self.deployment || !has(self.encryption)
           status:
             default:
               observedGeneration: -1
@@ -542,6 +592,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              encryption:
+                description: encryption names the keys that Sluice encrypts with.
+                properties:
+                  recipients:
+                    description: recipients are the public keys of its identities,
+                      absent if it is missing or unusable.
+                    items:
+                      maxLength: 62
+                      pattern: ^age1[a-z0-9]{58}$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  secretName:
+                    description: secretName is the Secret that was read.
+                    maxLength: 253
+                    type: string
+                required:
+                - secretName
+                type: object
               endpoint:
                 description: endpoint is where the command line reads packages, drafts
                   and plans.

@@ -1373,6 +1373,11 @@ spec:
                   inputs names the inputs that the status answers, besides the spec and the
                   blueprint.
                 properties:
+                  encryption:
+                    description: encryption is a short digest of the folder's recipients,
+                      if that Repository encrypts.
+                    maxLength: 16
+                    type: string
                   folder:
                     description: folder is a short digest of what Git holds at the
                       downstream path.

@@ -228,10 +228,10 @@ func (d *decider) merge(local *ledger.Folder, render string) (string, error) {
 	for _, r := range d.h.Spec.Resolutions {
 		take[r.ConflictReference] = r.Take
 	}
-	result, err := merge.ThreeWay(manifest.Unwithhold(base, upstream), upstream, edited, take)
+	result, err := d.threeWay(local, base, upstream, edited, take)
 	switch {
 	case err != nil:
-		return "", unreadable(local, err)
+		return "", err
 	case len(result.Conflicts) > 0:
 		d.h.Status.Conflicts = result.Conflicts[:min(maxConflicts, len(result.Conflicts))]
 		return "", conflicted(result.Conflicts)

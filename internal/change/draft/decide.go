@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/content/usable"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -30,6 +31,8 @@ type Input struct {
 	Previous *Draft
 	// Active reports whether another Hydration exists and is not Absent.
 	Active func(lock.Owner) bool
+	// Encrypter is nil unless the downstream Repository encrypts the folder's Secrets.
+	Encrypter *sops.Encrypter
 	// Get reads the store.
 	Get blob.Getter
 	// Now dates a new publication.
@@ -51,6 +54,8 @@ type Want struct {
 	restored *ledger.Folder
 	// blobs hold Exact, if that is not just what restored holds.
 	blobs blob.Set
+	// reencrypted is set if Exact has other recipients than restored.
+	reencrypted bool
 }
 
 // Render is the outcome of rendering a Want.
@@ -253,6 +258,9 @@ func (d *decider) publish() (*proposal, error) {
 	}
 	local := d.local(here)
 	defer d.noteDrift(local)
+	if err := d.reencryptRestored(); err != nil {
+		return nil, err
+	}
 	c, err := d.content(p, local)
 	if err != nil {
 		return nil, err
@@ -269,12 +277,18 @@ func (d *decider) publish() (*proposal, error) {
 	if err := d.checkLeave(p, local); err != nil {
 		return nil, err
 	}
+	// Edits that move or are taken over may have a plain Secret, or other recipients.
+	if c.output != c.render {
+		if c.output, err = d.reencrypt(c.output); err != nil {
+			return nil, err
+		}
+	}
 	p.Write = &Write{
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
 		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
 	}
 	d.noteRelease(p, cmp.Or(local, here))
-	p.Covered = d.covered(here, c.output)
+	p.Covered = d.covered(here, c.output) && !d.Want.reencrypted
 	switch {
 	case d.Want.Exact == "" || !d.drifted(local) || c.output == local.Files:
 	case local.Edited():

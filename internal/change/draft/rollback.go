@@ -109,8 +109,12 @@ func (d *decider) restoredRender() *Render {
 	if err != nil {
 		files, err = d.Get.Files(f.Files)
 	}
-	if d.Want.Exact != f.Files {
+	if d.Want.blobs != nil {
 		files = withoutRunOnce(files)
+	}
+	if err == nil && d.Encrypter != nil {
+		files, err = d.Encrypter.Reencrypt(files)
+		err = d.encryptionFailed(err)
 	}
 	return &Render{Files: files, Err: err}
 }

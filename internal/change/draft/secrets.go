@@ -26,14 +26,25 @@ type ChartRenderer func(chart tree.Files) (tree.Files, error)
 // CheckSecrets fails if d would write a Secret that repo refuses, in a file of
 // its folder or in its lock.
 func (d *Draft) CheckSecrets(repo *v1alpha1.Repository, get blob.Getter, renderChart ChartRenderer) error {
-	if d.Write == nil || !repo.Spec.RefusesPlainSecrets() {
+	if d.Write == nil {
+		return nil
+	}
+	encrypts := repo.Spec.Encryption != nil && !d.Write.Tagged
+	if !encrypts && !repo.Spec.RefusesPlainSecrets() {
 		return nil
 	}
 	files, err := get.Files(d.Write.Output)
 	if err != nil {
 		return err
 	}
-	if err := CheckBlueprintSecrets(repo, files, renderChart); err != nil || d.Write.Render == "" {
+	check := func(files tree.Files) error { return CheckBlueprintSecrets(repo, files, renderChart) }
+	if encrypts {
+		check = func(files tree.Files) error { return checkEncrypted(repo, files) }
+		if err := d.checkRecipients(repo, files); err != nil {
+			return err
+		}
+	}
+	if err := check(files); err != nil || d.Write.Render == "" {
 		return err
 	}
 	// The lock's patch leads back to the render, so it has what people took out.
@@ -42,7 +53,7 @@ func (d *Draft) CheckSecrets(repo *v1alpha1.Repository, get blob.Getter, renderC
 		return err
 	}
 	base, _ := manifest.Withhold(rendered, files)
-	if err := CheckBlueprintSecrets(repo, base, renderChart); err != nil {
+	if err := check(base); err != nil {
 		return fmt.Errorf("the lock would keep what an edit in Git took out of the blueprint: %w", err)
 	}
 	return nil
@@ -74,7 +85,22 @@ func CheckBlueprintSecrets(repo *v1alpha1.Repository, files tree.Files, renderCh
 	}
 	return problem.Stall(v1alpha1.PlainSecretReason,
 		"Repository %q refuses plain Secrets: encrypt %s with SOPS, or leave that out of the blueprint; "+
+			"or set the Repository's spec.encryption, so that Sluice encrypts those that it renders for a site; "+
 			"or set the Repository's spec.refusePlainSecrets to false, which publishes Secrets as they are",
+		repo.Name, text.Names(names, len(names)))
+}
+
+// checkEncrypted fails if a folder that Sluice has encrypted still shows the values of a Secret.
+func checkEncrypted(repo *v1alpha1.Repository, files tree.Files) error {
+	var names []string
+	for _, name := range files.Paths() {
+		names = append(names, secretsInFile(name, files[name], false)...)
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return problem.Stall(v1alpha1.PlainSecretReason,
+		"Repository %q encrypts Secrets, but cannot encrypt %s: make it a well-formed Secret in a file without encrypted objects, or remove it",
 		repo.Name, text.Names(names, len(names)))
 }
 

@@ -155,6 +155,7 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 		Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, SkipUndone: true,
 	}
 	p.drafter = hydrate.NewDrafter(p.Reader, p.objects, options.Workers)
+	p.drafter.Live = p.cache
 	return p, p.open(ctx, options.StandIns)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
@@ -87,6 +88,12 @@ func (p *planner) open(ctx context.Context, standIns []StandIn) error {
 		}
 		repo.Spec.Suspend = false
 		repo.Status = v1alpha1.RepositoryStatus{}
+		if err := lookup.SyncEncryption(ctx, p.cache, repo); err != nil && repo.Status.Encryption.Recipients == nil {
+			p.notes.add("without the key of Repository %q, nothing can be said of its sites: pass the Secret %q with -f",
+				repo.Name, repo.Spec.Encryption.SecretRef.Name)
+		} else if err != nil {
+			p.notes.add("Repository %q: %v", repo.Name, err)
+		}
 		p.cache.put(repo)
 	}
 	if i := slices.Index(used, false); i >= 0 {

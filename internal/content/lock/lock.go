@@ -118,6 +118,9 @@ type Inputs struct {
 	Patches []string `json:"patches,omitempty"`
 	// Images is present if the spec pins images.
 	Images *Images `json:"images,omitempty"`
+	// Recipients are the age keys that the folder's Secrets are encrypted for. If there
+	// are any, the inputs are recorded as Keyed returns them.
+	Recipients []string `json:"recipients,omitempty"`
 	// Filled names the blueprint's files and the inputs that held something. One
 	// that is emptied later holds the site. Older locks have no such list.
 	Filled []string `json:"filled,omitempty"`

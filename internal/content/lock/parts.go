@@ -23,6 +23,9 @@ func (in *Inputs) Parts() []string {
 	for _, patch := range in.Patches {
 		add(patch)
 	}
+	for _, recipient := range in.Recipients {
+		add(recipient)
+	}
 	if in.Helm != nil {
 		add(in.Helm)
 	}

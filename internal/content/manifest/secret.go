@@ -43,10 +43,22 @@ func (o *Object) IsPlainSecret() bool {
 			if o.IsEncrypted() && isCipher(value) {
 				return false // which keys stay readable is the author's choice
 			}
-			plain = plain || field != "data" || !holdsEncryptedFile(value)
+			// SOPS leaves an empty value as it is.
+			empty := o.IsEncrypted() && Text(value) == "" && len(value.Content) == 0
+			plain = plain || !empty && (field != "data" || !holdsEncryptedFile(value))
 		}
 	}
 	return plain
+}
+
+// EmbedsEncryptedFile reports whether a value of a Secret is a file that SOPS has encrypted.
+func (o *Object) EmbedsEncryptedFile() bool {
+	for _, value := range Fields(Get(o.Node, "data")) {
+		if holdsEncryptedFile(value) {
+			return true
+		}
+	}
+	return false
 }
 
 // MinSecretBytes keeps a value such as "1" from being found in any text.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -31,6 +33,8 @@ import (
 type Tracing struct {
 	Workers *worker.Pool
 	Inputs  hydrate.Inputs
+	// Live reads the Secret of a Repository that encrypts.
+	Live client.Reader
 	// History returns up to depth commits of a Repository's branch, and whether
 	// there is no older one.
 	History func(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]gittree.Revision, bool, error)
@@ -69,6 +73,7 @@ func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Valu
 	}
 	tracing := w.port.tracing
 	drafter := hydrate.NewDrafter(w.Reader, tracing.Inputs, tracing.Workers)
+	drafter.Live = tracing.Live
 	folder := explain.Folder{Hydration: h, Get: w.Store.Getter(ctx), Objects: drafter.Objects(ctx, h)}
 	q := &explainRequest{walk: w, Folder: folder}
 	current, read, errCurrent := drafter.Blueprint(ctx, h)
@@ -86,6 +91,9 @@ func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Valu
 	}
 	if err == nil && q.draft == "" {
 		err = q.openPublished(ctx)
+	}
+	if err == nil {
+		err = drafter.PrepareReplay(ctx, &q.Folder)
 	}
 	if err != nil {
 		return err

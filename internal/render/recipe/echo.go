@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,7 +36,10 @@ func Kinds(points []render.Point) []string {
 // Echo returns a short digest of the objects that spec names, or "" if it names none.
 // A Hydration puts it into its status. Its set computes it again, and so knows without
 // the blueprint whether that status reflects the objects as they are now.
-func Echo(spec *v1alpha1.HydrationSpec, kinds []string, objects Objects) string {
+//
+// inputs is that status. Where the Repository encrypts, the digest is of the objects' versions,
+// since a password could be guessed against one of their content.
+func Echo(spec *v1alpha1.HydrationSpec, inputs v1alpha1.InputsStatus, objects Objects) string {
 	var seen []byte
 	read := func(kind schema.GroupVersionKind, name string, withStatus bool) {
 		switch o, err := objects(kind, name); {
@@ -43,11 +47,15 @@ func Echo(spec *v1alpha1.HydrationSpec, kinds []string, objects Objects) string 
 			seen = append(seen, "unavailable,"...)
 		case o == nil:
 			seen = append(seen, "missing,"...)
+		case inputs.Encryption != "" && !withStatus && o.GetGeneration() > 0:
+			seen = fmt.Appendf(seen, "%s %d,", o.GetUID(), o.GetGeneration())
+		case inputs.Encryption != "":
+			seen = fmt.Appendf(seen, "%s %s,", o.GetUID(), o.GetResourceVersion())
 		default:
 			seen = append(seen, contentDigest(o, withStatus)...)
 		}
 	}
-	for _, name := range kinds {
+	for _, name := range inputs.Kinds {
 		at := strings.LastIndexByte(name, '/')
 		kind := schema.FromAPIVersionAndKind(name[:max(at, 0)], name[at+1:])
 		for _, injector := range spec.Injectors {

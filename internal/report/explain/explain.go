@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 )
@@ -28,6 +29,11 @@ type Folder struct {
 	// the inputs that the lock records, and may be nil.
 	Fingerprints []string
 	Recorded     *lock.Inputs
+	// Cluster has what its charts saw besides the folder and its revision.
+	Cluster render.Cluster
+	// Digester and Recipients are set if its Secrets are encrypted. Get and History then give them decrypted.
+	Digester   sops.Digester
+	Recipients []string
 
 	Engine *render.Engine `json:"-"`
 	// Current returns the blueprint that the spec names now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
@@ -33,8 +35,8 @@ type replay struct {
 	patches []string
 	read    map[lock.Object]*unstructured.Unstructured
 	stages  []render.Stage
-	// files are unpinned with their images pinned.
-	unpinned, files tree.Files
+	// pinned are unpinned with their images pinned, and files have the names that encryption gives too.
+	unpinned, pinned, files tree.Files
 
 	// authentic is set if the inputs are those that the folder was made from.
 	// Otherwise changed names those that are known to differ.
@@ -118,7 +120,7 @@ func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay
 	}
 	policy, pinned := h.Spec.Images, []images.Ref(nil)
 	if past != nil {
-		policy, pinned = r.rewind(past, policy)
+		policy, pinned = r.rewind(past, policy, t.Digester)
 	} else if h.Status.Images != nil {
 		pinned = h.Status.Images.Pins
 	}
@@ -139,16 +141,26 @@ func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay
 	}
 	r.stages = stages
 	r.unpinned = output.Files
-	r.files = output.Files
-	fingerprint := draft.Borrowing(r.Fingerprint(r.blueprint), borrowed)
+	r.pinned = output.Files
+	recipients := t.Recipients
+	if past != nil {
+		recipients = past.Recipients
+	}
+	fingerprint := t.Digester.Fingerprint(draft.Borrowing(r.Fingerprint(r.blueprint), borrowed), recipients)
 	if policy != nil {
 		fingerprint = images.Fingerprint(images.Asking(fingerprint, policy), pinned)
-		if r.files, err = images.Write(policy, r.unpinned, pinned); err != nil {
+		if r.pinned, err = images.Write(policy, r.unpinned, pinned); err != nil {
 			return nil, err
 		}
 	}
+	r.files = r.pinned
+	inputs := r.Inputs(r.blueprint)
+	if len(recipients) > 0 {
+		r.files = t.Digester.SaltNames(r.pinned)
+		inputs = inputs.Keyed(t.Digester.Digest, recipients)
+	}
 	if past != nil {
-		r.changed = changes(*past, r.Inputs(r.blueprint))
+		r.changed = changes(*past, inputs)
 	}
 	// A rollback's fingerprint is that of its files.
 	r.authentic = slices.Contains(t.Fingerprints, fingerprint) || past != nil && past.RestoredFrom != "" && len(r.changed) == 0
@@ -175,22 +187,30 @@ func (r *replay) prepare(site Folder) error {
 		r.read[lock.Object{Kind: kind.Kind, Name: name}] = o
 		return o, err
 	}
-	r.Recipe, err = recipe.New(spec, r.tracer.Points(), read)
-	return err
+	if r.Recipe, err = recipe.New(spec, r.tracer.Points(), read); err != nil {
+		return err
+	}
+	r.Variant.Cluster = site.Cluster
+	return nil
 }
 
 // rewind takes out what the spec has gained since past, and returns the images that past records as pinned.
-func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images) (*v1alpha1.Images, []images.Ref) {
+func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images, digester sops.Digester) (*v1alpha1.Images, []images.Ref) {
 	v := &r.Variant
-	v.Context = past.Context
+	digest := blob.SumJSON
+	if len(past.Recipients) == 0 {
+		v.Context = past.Context
+	} else {
+		digest = func(input any) string { return digester.Digest(blob.SumJSON(input)) }
+	}
 	for i, p := range slices.Backward(v.Patches) {
-		if !slices.Contains(past.Patches, blob.SumJSON(p)) {
+		if !slices.Contains(past.Patches, digest(p)) {
 			v.Patches = slices.Delete(v.Patches, i, i+1)
 			r.patches = slices.Delete(r.patches, i, i+1)
 		}
 	}
 	isNew := func(f render.Function) bool {
-		return !slices.Contains(past.Functions, lock.Function{Image: f.Image, Digest: blob.SumJSON(f)})
+		return !slices.Contains(past.Functions, lock.Function{Image: f.Image, Digest: digest(f)})
 	}
 	v.Validators = slices.DeleteFunc(v.Validators, isNew)
 	// Mutators are known by their index, so only the last ones can go.
@@ -220,6 +240,9 @@ func changes(was, is lock.Inputs) (changed []string) {
 		if !slices.Contains(changed, name) && slices.Contains(was.Injected, o) != slices.Contains(is.Injected, o) {
 			changed = append(changed, name)
 		}
+	}
+	if !maps.Equal(was.Context, is.Context) {
+		changed = append(changed, "spec.packageContext")
 	}
 	if !slices.Equal(was.Functions, is.Functions) {
 		changed = append(changed, "spec.pipeline")

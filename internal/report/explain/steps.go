@@ -91,7 +91,10 @@ func (t *tracing) addReplay(ctx context.Context) error {
 	if err := t.addFiles(Origin{Kind: Publish, Name: "kpt's own annotations"}, r.unpinned); err != nil {
 		return err
 	}
-	return t.addFiles(Origin{Kind: Pin, Name: "spec.images"}, r.files)
+	if err := t.addFiles(Origin{Kind: Pin, Name: "spec.images"}, r.pinned); err != nil || len(t.Recipients) == 0 {
+		return err
+	}
+	return t.addFiles(Origin{Kind: Publish, Name: "the Repository's spec.encryption"}, r.files)
 }
 
 func (r *replay) step(stage render.Stage, first bool) step {

@@ -21,13 +21,17 @@ func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, job *rende
 	if err != nil {
 		return render.Cluster{}, err
 	}
+	job.installed, err = job.installed.Decrypted(h, job.encrypter, get)
+	if err != nil {
+		return render.Cluster{}, err
+	}
 	l := ledgers[h.Spec.Downstream.Repo]
 	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
 	if err != nil {
 		return render.Cluster{}, err
 	}
 	crds, err := site.CRDs(l, neighbours, get)
-	return render.Cluster{Revision: job.installed.Release, Published: job.installed.Files, CRDs: crds}, err
+	return render.Cluster{Revision: job.installed.Release, Published: job.installed.Files, CRDs: crds, Salt: chartSalt(job.encrypter)}, err
 }
 
 // variants returns what h may be rendered as. A chart that Git holds has two: the release as

@@ -17,7 +17,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -28,8 +30,13 @@ import (
 // echoInputs notes in h's status which inputs this pass answers. Each is echoed before it
 // is read. If it changes in between, the set waits for the pass that the change brings.
 func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
-	h.Status.Inputs = v1alpha1.InputsStatus{Objects: recipe.Echo(&h.Spec, nil, r.objects(ctx, h))}
+	// A Repository that is yet to come may encrypt, so until then the objects are echoed as if it did.
+	h.Status.Inputs = v1alpha1.InputsStatus{Encryption: "unknown"}
 	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
+	if err == nil {
+		h.Status.Inputs.Encryption = lookup.EncryptionEcho(repo, h.Spec.Downstream.Package)
+	}
+	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs, r.objects(ctx, h))
 	if err != nil {
 		return // gather reports it.
 	}
@@ -50,13 +57,16 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	if h.Pin() == nil {
 		h.Status.Rollback = nil
 	}
+	if in.Encrypter, err = r.Encrypter(ctx, h); err != nil {
+		return in, nil, err
+	}
 	ledgers := sync.OnceValues(func() (map[string]*ledger.Ledger, error) { return r.ledgers(ctx, h) })
 	switch {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:
 		in.Want, err = r.restore(ctx, h)
 	default:
-		in.Want, job, err = r.want(ctx, h, ledgers)
+		in.Want, job, err = r.want(ctx, h, ledgers, in.Encrypter)
 	}
 	if err != nil {
 		return in, nil, err
@@ -82,7 +92,7 @@ func (r *Drafter) waitingDraft(ctx context.Context, h *v1alpha1.Hydration) (*dra
 
 // want gathers what the folder is rendered from.
 func (r *Drafter) want(
-	ctx context.Context, h *v1alpha1.Hydration, ledgers func() (map[string]*ledger.Ledger, error),
+	ctx context.Context, h *v1alpha1.Hydration, ledgers func() (map[string]*ledger.Ledger, error), encrypter *sops.Encrypter,
 ) (*draft.Want, *renderJob, error) {
 	source, read, err := r.Blueprint(ctx, h)
 	h.Status.Blueprint = source.Digest
@@ -99,7 +109,7 @@ func (r *Drafter) want(
 	}
 	job.usesHelm = described.UsesHelm && h.Spec.AsBlueprint == nil
 	h.Status.Inputs.Kinds = recipe.Kinds(described.Points)
-	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs.Kinds, r.objects(ctx, h))
+	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs, r.objects(ctx, h))
 	if job.recipe, err = recipe.New(&h.Spec, described.Points, r.Objects(ctx, h)); err != nil {
 		return nil, nil, err
 	}
@@ -116,6 +126,7 @@ func (r *Drafter) want(
 	}
 	want.Inputs.BorrowedNamespace = job.borrowed
 	want.Inputs.Filled = draft.Filled(want.Files, want.Judged)
+	job.encryptWith(encrypter, want)
 	if h.Spec.Images == nil {
 		h.Status.Images = nil
 		return want, job, nil

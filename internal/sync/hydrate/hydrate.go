@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/lru"
@@ -34,13 +35,17 @@ type Drafter struct {
 	lookup.Reader
 	// Clock dates drafts and publications.
 	Clock clock.PassiveClock
+	// Live reads the Secret of a Repository that encrypts.
+	Live client.Reader
 
 	inputs  Inputs
 	workers *workers
 	// descriptions are by the digests of their blueprints.
 	descriptions *lru.Cache[description]
-	pending      pendingQuestions
-	expected     expectations
+	// keys are by their Secret and their public keys.
+	keys     *lru.Cache[*sops.Keys]
+	pending  pendingQuestions
+	expected expectations
 }
 
 // NewDrafter returns a Drafter that renders in pool.
@@ -49,6 +54,7 @@ func NewDrafter(reader lookup.Reader, objects Inputs, pool *worker.Pool) *Drafte
 	return &Drafter{
 		Reader: reader, Clock: clock.RealClock{}, inputs: objects,
 		workers: &workers{pool: pool, groups: groups}, descriptions: lru.New[description](maxRemembered, 1),
+		keys: lru.New[*sops.Keys](maxRemembered, 1),
 	}
 }
 
@@ -112,7 +118,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	var dropped error
 	in.Get = r.Store.NotingGetter(ctx, &dropped)
 	if draft.NeedsRender(h, in) {
-		in.Render = r.render(ctx, h, job)
+		in.Render = r.render(ctx, h, in, job)
 	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)
@@ -154,5 +160,8 @@ func (r *Drafter) propose(
 	if err != nil && h.Status.Draft.Digest != was {
 		draft.Retract(&h.Status)
 	}
-	return notes, err
+	if err != nil {
+		return notes, err
+	}
+	return notes, noteReaders(h, decision.Draft, get)
 }

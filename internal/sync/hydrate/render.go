@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/kube/metrics"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -32,6 +33,9 @@ type renderJob struct {
 	recipe *recipe.Recipe
 	// fingerprint is that of the blueprint and the recipe.
 	fingerprint string
+	// encrypter is nil unless the Secrets are encrypted. Then fingerprint is keyed, and unkeyed is not.
+	encrypter *sops.Encrypter
+	unkeyed   string
 	// usesHelm is set if the render depends on what Git holds.
 	usesHelm bool
 	// pinning is nil unless the Hydration pins its images.
@@ -103,7 +107,10 @@ func (r *Drafter) chartRenderer(ctx context.Context, h *v1alpha1.Hydration) draf
 
 // render returns the files that h's inputs give. Only a change upgrades a chart: inputs that
 // give what Git holds at its own revision cause no draft, and run no hook.
-func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) *draft.Render {
+func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, job *renderJob) *draft.Render {
+	if same := reencrypted(h, in, job); same != nil {
+		return same
+	}
 	// Pinning may have had to render already, to find the images.
 	if job.outputs == nil {
 		if err := r.run(ctx, h, job); err != nil {
@@ -119,16 +126,16 @@ func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, job *render
 		return &draft.Render{Err: errors.New("the same inputs now give other images")}
 	}
 	if len(job.outputs) > 1 {
-		same := r.finish(h, job, job.outputs[0])
+		same := r.finish(h, in, job, job.outputs[0])
 		if same.Err == nil && job.installed.Holds(same) {
 			return same
 		}
 	}
-	return r.finish(h, job, job.outputs[len(job.outputs)-1])
+	return r.finish(h, in, job, job.outputs[len(job.outputs)-1])
 }
 
 // finish makes an output what is published, and reports its warnings and results in h's status.
-func (r *Drafter) finish(h *v1alpha1.Hydration, job *renderJob, o output) *draft.Render {
+func (r *Drafter) finish(h *v1alpha1.Hydration, in draft.Input, job *renderJob, o output) *draft.Render {
 	report(&h.Status, o.Output)
 	result := &draft.Render{Files: o.Files, Release: o.release, Drawn: o.Drawn, Err: o.err}
 	if job.borrowed != "" {
@@ -137,6 +144,10 @@ func (r *Drafter) finish(h *v1alpha1.Hydration, job *renderJob, o output) *draft
 	if job.pinning != nil && result.Err == nil {
 		result.Files, result.Err = images.Write(h.Spec.Images, result.Files, h.Status.Images.Pins)
 	}
+	if result.Err == nil {
+		result.Files, result.Err = draft.Encrypt(h, in, result.Files)
+	}
+	job.warnOfExposed(h, result)
 	return result
 }
 
@@ -178,6 +189,10 @@ func (r *Drafter) runVariant(ctx context.Context, h *v1alpha1.Hydration, job *re
 	o.Warnings = slices.Concat(job.recipe.Warnings, o.Warnings)
 	if o.err == nil && len(o.Unready) > 0 {
 		o.err = problem.Stall(v1alpha1.GateNotMetReason, "%s", strings.Join(o.Unready, "; "))
+	}
+	if job.encrypter != nil {
+		o.Warnings = slices.DeleteFunc(o.Warnings, isPlainWarning)
+		o.hideSecrets(v.Cluster.Published)
 	}
 	return o
 }
