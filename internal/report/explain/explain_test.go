@@ -291,7 +291,7 @@ helm:
 
 func TestRandomChartIsTracedWhereItIsSteady(t *testing.T) {
 	s := newSite(t, collect(t, "testdata", "chart"), "helm: {allowRandom: true, values: {random: true}}", nil)
-	const warning = "the same inputs now give other objects, as with a random chart or a changed function: ConfigMap/dice"
+	const warning = "the same inputs now give other objects, as with a random chart or a changed function: ConfigMap/default/dice"
 	s.says("Deployment/web", "spec.replicas", "spec.replicas = 1", "1. template templates/deployment.yaml gave 1",
 		"from replicas in values.yaml:1", warning)
 	if e := s.ask("ConfigMap/dice", "data.roll"); e.Reproduced || len(e.Fields[0].Origins) != 1 ||
