@@ -92,6 +92,8 @@ func (s *Stack) startArgoCDComponent(argocd, name string, args ...string) error 
 		// Verifying signatures takes scripts that only Argo CD's image has.
 		"ARGOCD_GPG_ENABLED=false",
 		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(s.Dir, "askpass.sock"),
+		// The pause after each sync wave is for controllers that the test's cluster does not run.
+		"ARGOCD_SYNC_WAVE_DELAY=0",
 		"HOME=" + s.Dir,
 		"TMPDIR=" + s.Dir,
 	}
