@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -113,6 +115,22 @@ func (w *world) assertNowhere(h *v1alpha1.Hydration, reviews string, texts ...st
 	}
 }
 
+// asFiles returns the namespace's objects of some kinds, for `sluice plan`.
+func (w *world) asFiles(kinds ...string) string {
+	w.t.Helper()
+	var text strings.Builder
+	for _, kind := range kinds {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+		if kind == "ConfigMap" {
+			list.SetAPIVersion("v1")
+		}
+		w.must(suite.cluster.Client.List(w.ctx, list, client.InNamespace(w.ns)))
+		w.must(json.NewEncoder(&text).Encode(list))
+	}
+	return text.String()
+}
+
 func spellings(value string) []string {
 	encoded := base64.StdEncoding.EncodeToString([]byte(value))
 	return []string{value, encoded, blob.Short(blob.Sum([]byte(value)), 16), blob.Short(blob.Sum([]byte(encoded)), 16)}
@@ -159,6 +177,8 @@ func TestEncryptedSetIsReviewedOnceAndPlannedAlike(t *testing.T) {
 	w.delete(&corev1.Secret{ObjectMeta: w.meta("age")})
 	await(w, w.repo("fleet"), v1alpha1.KeyUnavailableReason, nil, `"age"`)
 	await(w, w.set(), v1alpha1.KeyUnavailableReason, nil)
+	w.sluice("alice", w.asFiles("Repository", "PackageVariantSet", "ConfigMap"), "plan -f - -o json", false, `"unchanged": 0`)
+	w.sluice("alice", w.asFiles("Repository", "PackageVariantSet", "ConfigMap"), "plan -f -", false, "is not among the files")
 	w.ownKeys(own)
 	w.awaitPlan(1, 2)
 }
@@ -169,13 +189,16 @@ func TestNoValueOrPlainDigestLeavesAnEncryptedFolder(t *testing.T) {
 	site := sopscli.NewKey(t)
 	w.ownKeys(sopscli.NewKey(t))
 	w.encryptFor("edge", site)
+	second := w.remote("second")
+	w.deployment("second", second, 0)
+	w.patch(w.repo("second"), `{"spec":{"encryption":{"secretRef":{"name":"age"},"recipients":[%q]}}}`, site.Recipient)
 	open := w.remote("open")
 	w.deployment("open", open, 0)
 	w.patch(w.repo("open"), `{"spec":{"refusePlainSecrets":false}}`)
 	w.commit(w.blueprints, files("db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 		"db/templates/secret.yaml", plainSecret("{{ .Values.user }}", "{{ .Values.password }}")))
 	w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: "password: hunter-injected"}}`)
-	for name, repo := range map[string]string{"one": "fleet", "twin": "open"} {
+	for name, repo := range map[string]string{"one": "fleet", "two": "second", "twin": "open"} {
 		w.apply(`
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration
@@ -219,6 +242,20 @@ spec:
 	w.assertNowhere(await(w, w.hydration("one"), v1alpha1.PublishedReason, nil), reviews, guessable...)
 	if parts := w.lock("edge/db").Inputs.Parts(); slices.ContainsFunc(parts, func(p string) bool { return slices.Contains(guessable, p) }) {
 		t.Errorf("the parts %v can be guessed against", parts)
+	}
+
+	// A rollout's proof takes the same inputs to have the same parts, also in another Repository with this key.
+	await(w, w.hydration("two"), v1alpha1.PublishedReason, nil)
+	published, err = second.Files("main", "edge/db")
+	w.must(err)
+	l, err = lock.Decode(published[lock.FileName])
+	w.must(err)
+	if got, want := l.Inputs.Parts(), w.lock("edge/db").Inputs.Parts(); !slices.Equal(got, want) {
+		t.Errorf("the parts are %v and %v", got, want)
+	}
+	w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: "password: hunter-next"}}`)
+	if h := await(w, w.hydration("one"), v1alpha1.AwaitingApprovalReason, nil); len(h.Status.Draft.Brings) != 2 {
+		t.Errorf("want the draft to bring the ConfigMap and the values, got %v", h.Status.Draft.Brings)
 	}
 }
 
@@ -377,4 +414,23 @@ func TestEncryptionReachesOldFoldersAndRollbacks(t *testing.T) {
 			t.Errorf("the rollback to %s has brought back a removed recipient", commit)
 		}
 	}
+}
+
+func TestEncryptionServesAllSitesAndSaysWhatItCannotHide(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	key := sopscli.NewKey(t)
+	sites := map[string][]string{}
+	for i := range 10_000 {
+		sites[fmt.Sprintf("clusters/europe/store-%05d", i)] = []string{key.Recipient}
+	}
+	encoded, err := json.Marshal(sites)
+	w.must(err)
+	w.ownKeys(sopscli.NewKey(t))
+	w.patch(w.repo("fleet"), `{"spec":{"interval":"5s","encryption":{"secretRef":{"name":"age"},"sites":%s}}}`, encoded)
+	w.commit(w.blueprints, files("db/db.yaml", plainSecret("admin", "hunter-one"), "db/url.yaml", configMap("url", "admin:hunter-one@db")))
+	const folder = "clusters/europe/store-09999/db"
+	w.applyHydration("one", "db", "main", folder)
+	w.assertSays(w.publishNextDraft("one"), `key "password" also stands in plain text in a ConfigMap of url.yaml`)
+	w.decrypt(key, folder+"/db.yaml")
 }

@@ -30,13 +30,17 @@ func Encrypt(h *v1alpha1.Hydration, in Input, rendered tree.Files) (tree.Files, 
 		if err != nil {
 			return nil, err
 		}
+		// The base comes first, so that an unchanged render equals it whatever people have done since.
+		base, _ := d.baseFiles(local) // A merge that needs it says that it is unknown.
+		earlier = []tree.Files{base, edited}
+		kept := edited
+		if d.reverts(local) {
+			kept = base
+		}
 		// A mistaken key must not lock out the right one.
-		if _, err := d.Encrypter.Keys.Open(edited); err != nil {
+		if _, err := d.Encrypter.Keys.Open(kept); err != nil {
 			return nil, d.encryptionFailed(err)
 		}
-		// The base comes first, so that an unchanged render equals it whatever people have done since.
-		base, _ := d.baseFiles(local)
-		earlier = []tree.Files{base, edited}
 	}
 	files, err := d.Encrypter.Encrypt(d.Encrypter.Digester().SaltNames(rendered), earlier...)
 	return files, d.encryptionFailed(err)

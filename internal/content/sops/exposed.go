@@ -54,7 +54,10 @@ const minPassword = 6
 // Exposed says which passwords of plain Secrets also stand in objects that are not encrypted.
 func Exposed(files tree.Files) (warnings []string) {
 	for _, name := range files.Paths() {
-		for _, secret := range slices.DeleteFunc(objectsIn(name, files[name], "Secret"), func(o *manifest.Object) bool { return !isToEncrypt(o) }) {
+		for _, secret := range objectsIn(name, files[name], "Secret") {
+			if !isToEncrypt(secret) {
+				continue
+			}
 			passwords := passwordsOf(secret)
 			for _, key := range slices.Sorted(maps.Keys(passwords)) {
 				for _, place := range placesOf(files, passwords[key]) {
