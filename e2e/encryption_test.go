@@ -43,7 +43,9 @@ func TestFluxDecryptsOnlyItsOwnSite(t *testing.T) {
 	run(t, 2, func(w *world) {
 		w.manager()
 		w.startFlux()
-		w.must(w.AddBlueprint("db", "v1", map[string][]byte{"db/kustomization.yaml": []byte(secretsOverlay), "db/app.yaml": []byte(secretsApp)}))
+		w.must(w.AddBlueprint("db", "v1", map[string][]byte{
+			"db/kustomization.yaml": []byte(secretsOverlay), "db/app.yaml": []byte(secretsApp),
+		}))
 		w.apply(fmt.Sprintf(`
 apiVersion: v1
 kind: Secret
