@@ -183,8 +183,12 @@ func (r *fileReader) decode(name string, from io.Reader) error {
 		}
 		if err != nil {
 			// The library's message names no cause, counts lines within the document, and can quote a password.
-			if cause := manifest.SyntaxError(name, data); cause != nil {
-				return fmt.Errorf("%w (in document %d)", cause, n)
+			cause := manifest.SyntaxError(name, data)
+			if cause != nil && n > 1 {
+				cause = fmt.Errorf("%w (in document %d)", cause, n)
+			}
+			if cause != nil {
+				return cause
 			}
 		} else if len(raw) > 0 {
 			err = utiljson.Unmarshal(raw, &value)
