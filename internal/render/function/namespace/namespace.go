@@ -88,7 +88,8 @@ func (s setter) unknownScopes(objects []*manifest.Object, crds manifest.CRDs) []
 	var kinds []string
 	for _, o := range objects {
 		_, known := crds.Scope(o.Group(), o.Kind())
-		if !known && o.Namespace() == "" && s.matches("default") && !o.IsLocalConfig() && !function.IsKptfile(o) {
+		isConfig := o.IsLocalConfig() || function.IsKptfile(o) || o.APIVersion() == function.ConfigAPIVersion
+		if !known && !isConfig && o.Namespace() == "" && s.matches("default") {
 			kinds = append(kinds, o.Kind()+"."+o.Group())
 		}
 	}
