@@ -10,7 +10,8 @@ func TestPlanSaysWhyAFileIsNotYAML(t *testing.T) {
 	// kubectl takes a repeated key, so that is not the cause.
 	const first = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b, a: c}}\n---\n"
 	for _, c := range []struct{ name, text, want string }{
-		{"a.yaml", "#\n" + first + "metadata:\n\tname: a\n", "a.yaml:5: invalid YAML: found character that cannot start any token; indent with"},
+		{"a.yaml", "#\n" + first + "metadata:\n\tname: a\n",
+			"a.yaml:5: invalid YAML: found character that cannot start any token; indent with spaces, not tabs"},
 		{"a.yaml", "a: b\n<<<<<<< HEAD\nc: d\n", "resolve the merge conflict"},
 		{"a.yaml", "```yaml\na: b\n```\n", "a.yaml:1: invalid YAML: found character that cannot start any token; remove the Markdown"},
 		{"a.yaml", "a: b\npassword: *hunter2\n", "a.yaml:2: invalid YAML: an alias has no anchor"},

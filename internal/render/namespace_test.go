@@ -28,11 +28,12 @@ func TestSetNamespaceSeesBeyondItsSelectors(t *testing.T) {
 		Image: "set-namespace", ConfigMap: map[string]string{"namespace": "new"},
 		Exclude: []render.Selector{{Kind: "CustomResourceDefinition"}, {Kind: "Service"}},
 	}}}
-	if output := must(blueprint.Render(t.Context(), variant))(t); !strings.Contains(strings.Join(output.Warnings, ""), "of Link.example.com,") {
+	output := must(blueprint.Render(t.Context(), variant))(t)
+	if !strings.Contains(strings.Join(output.Warnings, ""), "of Link.example.com,") {
 		t.Errorf("the warnings are %q", output.Warnings)
 	}
 	variant.Cluster.CRDs = manifest.CRDs{{Group: "example.com", Kind: "Link", Namespaced: true}}
-	output := must(blueprint.Render(t.Context(), variant))(t)
+	output = must(blueprint.Render(t.Context(), variant))(t)
 	for file, want := range map[string]string{"cell.yaml": "new", "link.yaml": "new", "pod.yaml": "new", "hook.yaml": "old"} {
 		if text := string(output.Files[file]); !strings.Contains(text, "namespace: "+want) {
 			t.Errorf("want the namespace %s in:\n%s", want, text)

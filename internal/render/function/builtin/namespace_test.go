@@ -28,7 +28,8 @@ func TestSetNamespaceTakesScopeFromCRDs(t *testing.T) {
 		}
 	}
 	result := check(t, "set-namespace", configMap(toNew),
-		object("example.com/v1 Cell a"), object("example.com/v1 Cell b"), object("kpt.dev/v1 Kptfile a"), object("fn.kpt.dev/v1alpha1 StarlarkRun a"),
+		object("example.com/v1 Cell a"), object("example.com/v1 Cell b"),
+		object("kpt.dev/v1 Kptfile a"), object("fn.kpt.dev/v1alpha1 StarlarkRun a"),
 		object("example.com/v1 Local a, annotations: {config.kubernetes.io/local-config: 'true'}"))
 	if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "the scope of Cell.example.com, so") {
 		t.Error(result.Warnings)
