@@ -50,7 +50,7 @@ func TestQuorumCountsDistinctPeopleAcrossPlans(t *testing.T) {
 	auto.GenerateName = "auto-"
 	w.must(suite.cluster.Client.Create(w.ctx, auto))
 	await(w, auto, v1alpha1.AwaitingApprovalReason, nil)
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(again), "1 of 2 approvers")
+	w.assertSetQuotes(again, v1alpha1.AwaitingApprovalReason, "1 of 2 approvers")
 	w.assertPushes(0)
 
 	w.patch(w.site(1), `{"data":{"size":"large"}}`)
@@ -113,7 +113,7 @@ func TestRejectVetoesUntilItIsWithdrawn(t *testing.T) {
 	veto := w.vote("bob", h, h.Status.Draft.Digest, reject)
 	onePublished := func(a *v1alpha1.Approval) bool { return a.Status.Counts.Published == 1 }
 	alices := await(w, w.vote("alice", w.set(), plan), v1alpha1.AwaitingApprovalReason, onePublished)
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(alices), "rejected by bob")
+	w.assertSetQuotes(alices, v1alpha1.AwaitingApprovalReason, "rejected by bob")
 	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 1, Published: 1})
 	w.assertPushes(1)
 	w.must(suite.users["bob"].Delete(w.ctx, veto))
@@ -183,7 +183,7 @@ func TestRepositoryConfirmsAReleaseBeforeItPushes(t *testing.T) {
 		alices := w.vote("alice", w.set(), plan)
 		await(w, w.vote("bob", w.set(), plan), v1alpha1.PublishingReason, nil)
 		fleet := await(w, w.repo("fleet"), v1alpha1.FetchFailedReason, nil)
-		await(w, w.set(), v1alpha1.PublishingReason, w.quotes(fleet), `Repository "fleet"`, "503")
+		w.assertSetQuotes(fleet, v1alpha1.PublishingReason, `Repository "fleet"`, "503")
 		worlds[name] = w
 		later = append(later, func() { do(w, plan, alices); w.fleet.Intercept(nil) })
 	}

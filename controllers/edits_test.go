@@ -108,7 +108,7 @@ func TestEditSurvivesManyUpgrades(t *testing.T) {
 	w.assertPushes(5)
 
 	w.patch(w.site(0), `{"metadata":{"labels":{"region":"north"}}}`)
-	h := await(w, w.child(0), v1alpha1.AwaitingApprovalReason, nil, "move")
+	h := await(w, w.child(0), v1alpha1.AwaitingApprovalReason, needsAllowDeletions, "move")
 	w.vote("alice", h, h.Status.Draft.Digest, allowDeletions)
 	w.eventually("the edits to move", w.folderHas("clusters/north/site-00000/upf", "value: debug", "Mine."))
 }

@@ -44,7 +44,9 @@ func (w *world) assertHandedOver() {
 func TestGiverWaitsForItsTakerWithoutPolling(t *testing.T) {
 	t.Parallel()
 	w := newHandover(t, 1)
-	a, b := w.applyHydration("a", "a", "v2", "site/a"), w.applyHydration("b", "b", "v2", "site/b")
+	// Before the giver has a draft, the taker would be held as a duplicate, and the giver would say that.
+	a := await(w, w.applyHydration("a", "a", "v2", "site/a"), v1alpha1.AwaitingApprovalReason, nil)
+	b := w.applyHydration("b", "b", "v2", "site/b")
 	const words = "approve that draft too, or suspend its Hydration"
 	await(w, b, v1alpha1.AwaitingApprovalReason, nil)
 	await(w, a, v1alpha1.AwaitingApprovalReason, overlaps("site/b", v1alpha1.OverlapTakes), words)
@@ -128,7 +130,9 @@ func TestRollbackDoesNotPruneWhatOnlyMoved(t *testing.T) {
 	w.commit(w.blueprints,
 		files("a/objects.yaml", configMap("a", "x"), "b/objects.yaml", configMap("b", "x")+"---\n"+configMap("shared", "x")))
 	w.assertHandedOver()
-	await(w, w.hydration("b"), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+	for _, name := range []string{"a", "b"} {
+		await(w, w.hydration(name), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+	}
 	w.patch(w.hydration("b"), `{"spec":{"rollback":{"to":"Previous"}}}`)
 	await(w, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft, `would remove ConfigMap shared, which moved there from "site/a"`)
 	w.patch(w.hydration("a"), `{"spec":{"rollback":{"to":"Previous"}}}`)

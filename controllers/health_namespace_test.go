@@ -39,16 +39,21 @@ func TestHealthIsReadFromANamespaceThatTheAdministratorNamed(t *testing.T) {
 			`health: {source: ArgoCD, `+namespace+` nameExpr: '"`+w.ns+`-" + target.name'}`)
 	}
 	canary := w.ns + "-" + w.site(0).Name
+	pending := func(stuck bool) func(*v1alpha1.HealthStatus) bool {
+		return func(s *v1alpha1.HealthStatus) bool { return s.State == v1alpha1.HealthPending && s.Stuck == stuck }
+	}
 
 	rollOut("")
-	w.awaitHealth(w.child(0), v1alpha1.HealthPending, "set health.namespace")
+	w.awaitHealthStatus(w.child(0), pending(false), "set health.namespace")
 
 	w.application(other.ns, canary, "Healthy")
 	rollOut("namespace: " + other.ns + ",")
-	w.awaitHealth(w.child(0), v1alpha1.HealthPending, "--health-namespaces")
-	await(w, w.child(1), v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool {
-		return len(h.Status.Draft.Warnings) == 1 && strings.Contains(h.Status.Draft.Warnings[0], "--health-namespaces")
-	})
+	w.awaitHealthStatus(w.child(0), pending(true), "--health-namespaces")
+	moved := func(h *v1alpha1.Hydration) bool { return h.Spec.Health.Namespace == other.ns }
+	warnings := await(w, w.child(1), v1alpha1.AwaitingApprovalReason, moved).Status.Draft.Warnings
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "--health-namespaces") {
+		t.Errorf("the warnings are %q", warnings)
+	}
 
 	rollOut("namespace: " + agentNamespace + ",")
 	w.application(agentNamespace, canary, "Degraded")

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
@@ -29,13 +28,18 @@ func (w *world) report(site int, state string) {
 
 func (w *world) awaitHealth(h *v1alpha1.Hydration, state v1alpha1.HealthState, words string) {
 	w.t.Helper()
-	healthy := func(h *v1alpha1.Hydration) *metav1.Condition {
-		return meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
+	w.awaitHealthStatus(h, func(s *v1alpha1.HealthStatus) bool { return s.State == state }, words)
+}
+
+// awaitHealthStatus waits until ok accepts a published site's health, and then checks its Healthy condition.
+func (w *world) awaitHealthStatus(h *v1alpha1.Hydration, ok func(*v1alpha1.HealthStatus) bool, words string) {
+	w.t.Helper()
+	h = await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Health != nil && ok(h.Status.Health) })
+	healthy := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
+	if healthy == nil || healthy.Reason != string(h.Status.Health.State) {
+		w.t.Fatalf("the site is %s, and its condition is %+v", h.Status.Health.State, healthy)
 	}
-	reached := func(h *v1alpha1.Hydration) bool {
-		return healthy(h) != nil && h.Status.Health.State == state && healthy(h).Reason == string(state)
-	}
-	awaitSaying(w, h, v1alpha1.PublishedReason, reached, func(h *v1alpha1.Hydration) string { return healthy(h).Message }, []string{words})
+	w.assertSays(healthy.Message, words)
 }
 
 func TestOnlyARevisionThatHoldsTheOutputOpensTheNextWave(t *testing.T) {
@@ -242,10 +246,8 @@ func TestWebhooksOutageNeitherOpensAWaveNorFailsASite(t *testing.T) {
 		return h.Status.Health.ReportedAt.After(h.Status.Health.Since.Time)
 	})
 	suite.clock.ahead.Add(int64(3 * time.Minute))
-	w.patch(w.set(), `{"metadata":{"annotations":{%q:"now"}}}`, v1alpha1.ReconcileRequestAnnotation)
-	await(w, w.set(), v1alpha1.ScheduledReason, func(s *v1alpha1.PackageVariantSet) bool {
-		return s.Status.LastHandledReconcileAt == "now"
-	}, "upf-"+second+" must report good health again")
+	w.reconcile(w.set())
+	await(w, w.set(), v1alpha1.ScheduledReason, nil, "upf-"+second+" must report good health again")
 	w.assertPushes(2)
 	w.sendEvent(second, "key", "info")
 	w.awaitFile(sitePath(2)+"/deployment.yaml", "upf:1.0.0")

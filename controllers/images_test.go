@@ -75,6 +75,14 @@ func (w pinning) publish(waiting, targets int32) {
 	w.awaitPublished(targets)
 }
 
+// awaitOtherAnswer makes a change, and waits until "fleet" has another answer about its images.
+func (w pinning) awaitOtherAnswer(change func()) {
+	w.t.Helper()
+	before := await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, nil).Status.Images.Digest
+	change()
+	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Images.Digest != before })
+}
+
 // assertPods checks every byte of the first n sites in "fleet".
 func (w pinning) assertPods(n int, images ...string) {
 	w.t.Helper()
@@ -240,10 +248,11 @@ func TestRegistryOutageHoldsOnlyWhoNeedsIt(t *testing.T) {
 	await(w.world, w.hydration("plain"), v1alpha1.PublishedReason, nil)
 	needy = await(w.world, needy, v1alpha1.RegistryUnavailableReason, nil, w.registry.Host+"/upf:2", "no answer")
 
-	w.registry.Intercept(imageserver.Down)
+	w.awaitOtherAnswer(func() { w.registry.Intercept(imageserver.Down) })
 	w.applyPinned("v1", "{}", 3, "fleet")
-	await(w.world, needy, v1alpha1.RegistryUnavailableReason, messageChanged(needy))
-	await(w.world, w.set(), v1alpha1.RegistryUnavailableReason, w.quotes(needy), "503")
+	w.reconcile(w.repo("fleet"), needy)
+	needy = await(w.world, needy, v1alpha1.RegistryUnavailableReason, nil, "503")
+	w.assertSetQuotes(needy, v1alpha1.RegistryUnavailableReason)
 	w.awaitSet(v1alpha1.RegistryUnavailableReason, v1alpha1.SetCounts{Targets: 3, Published: 2, Failed: 1})
 	w.assertPods(3, upf)
 
@@ -262,13 +271,14 @@ func TestPrivateRegistrySaysWhatItLacks(t *testing.T) {
 
 	w.putSecret("ca", map[string][]byte{"ca.crt": w.registry.CA})
 	w.patch(w.repo("fleet"), `{"spec":{"registries":{"secretRef":{"name":"login"},"certSecretRef":{"name":"ca"}}}}`)
-	denied := await(w.world, h, v1alpha1.RegistryDeniedReason, nil, `"login" not found`)
+	await(w.world, h, v1alpha1.RegistryDeniedReason, nil, `"login" not found`)
 	login := func(password string) {
 		w.putSecret("login",
 			files(".dockerconfigjson", fmt.Sprintf(`{"auths":{%q:{"username":"robot","password":%q}}}`, w.registry.Host, password)))
 	}
-	login("hunter3")
-	refused := await(w.world, h, v1alpha1.RegistryDeniedReason, messageChanged(denied), "refuses the login")
+	w.awaitOtherAnswer(func() { login("hunter3") })
+	w.reconcile(w.repo("fleet"), h)
+	refused := await(w.world, h, v1alpha1.RegistryDeniedReason, nil, "refuses the login")
 	said := fmt.Sprint(refused.Status, await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, nil).Status.Images)
 	if strings.Contains(said, "hunter") {
 		t.Errorf("a status has the password: %s", said)

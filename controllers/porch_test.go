@@ -265,8 +265,9 @@ func (w *world) applied() map[string]map[string]any {
 func (w *world) takeOver(targets int32, objects int) {
 	w.t.Helper()
 	before := w.applied()
-	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: targets, AwaitingApproval: targets}, "a person's Approval")
 	// An earlier plan may not know the last commit.
+	w.reconcile(w.repo("fleet"), w.set())
+	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: targets, AwaitingApproval: targets}, "a person's Approval")
 	w.assertPushes(0)
 	w.vote("alice", w.set(), w.awaitPlan(targets, targets))
 	await(w, w.set(), v1alpha1.PublishedReason, nil)
@@ -335,9 +336,10 @@ func TestTakingOverHoldsWhereFluxBuildsOtherObjects(t *testing.T) {
 	w.publishAsPorch("one")
 	w.commit(w.fleet, files("one/kustomization.yaml", "namePrefix: p-\nresources: [server.yaml]\n"))
 	w.importSet(1, "one")
-	set := await(w, w.set(), v1alpha1.FolderEditedReason, nil, "kustomization.yaml", "that Flux builds")
+	await(w, w.set(), v1alpha1.FolderEditedReason, nil, "kustomization.yaml", "that Flux builds")
 	w.commit(w.fleet, files("one/kustomization.yaml", "", "one/.sourceignore", "probe.yaml\n"))
-	await(w, w.set(), v1alpha1.FolderEditedReason, messageChanged(set), ".sourceignore")
+	w.reconcile(w.repo("fleet"), w.set())
+	await(w, w.set(), v1alpha1.FolderEditedReason, nil, ".sourceignore")
 	w.commit(w.fleet, files("one/.sourceignore", "*.md\n"))
 	w.takeOver(1, 3)
 }

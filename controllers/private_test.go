@@ -65,7 +65,8 @@ func TestRotatedCertificatesAndProxy(t *testing.T) {
 	w.patch(w.repo("fleet"), `{"spec":{"git":{"url":%q},"secretRef":{"name":"git"},"proxySecretRef":{"name":"proxy"}}}`, address)
 	fleet := await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, nil, "proxy's address")
 	w.putSecret("proxy", p.Secret)
-	await(w, w.repo("fleet"), v1alpha1.AuthenticationFailedReason, messageChanged(fleet), "ca.crt")
+	w.reconcile(fleet)
+	await(w, fleet, v1alpha1.AuthenticationFailedReason, nil, "ca.crt")
 	w.putSecret("git", map[string][]byte{"ca.crt": keys.TLS(t).CA})
 	await(w, w.repo("fleet"), v1alpha1.FetchFailedReason, nil, "unknown authority")
 	w.putSecret("git", map[string][]byte{"ca.crt": certs.CA, "tls.crt": certs.Cert, "tls.key": certs.Key})
@@ -212,7 +213,7 @@ func TestRefusedSiteHoldsNoOther(t *testing.T) {
 	w.vote("alice", w.set(), w.awaitPlan(4, 4))
 	w.awaitSet(v1alpha1.PublishingReason, v1alpha1.SetCounts{Targets: 4, Published: 3, Released: 1})
 	fleet := await(w, w.repo("fleet"), v1alpha1.PushFailedReason, nil)
-	await(w, w.set(), v1alpha1.PublishingReason, w.quotes(fleet), "too large", "held: "+w.child(0).Name)
+	w.assertSetQuotes(fleet, v1alpha1.PublishingReason, "too large", "held: "+w.child(0).Name)
 	w.git("config", "--unset", "core.hooksPath")
 	w.awaitPublished(4)
 }

@@ -77,7 +77,7 @@ func TestNoPersonIsHonouredWithoutTheAdmissionPolicy(t *testing.T) {
 	forged := w.approval("alice", w.set(), plan)
 	w.eventually("the policy to go", func() error { return suite.users["eve"].Create(w.ctx, forged) })
 	forged = await(w, forged, v1alpha1.UnverifiedReason, nil)
-	await(w, w.set(), v1alpha1.AwaitingApprovalReason, w.quotes(forged), "apply config/admission")
+	w.assertSetQuotes(forged, v1alpha1.AwaitingApprovalReason, "apply config/admission")
 	w.assertPushes(0)
 
 	restore()
@@ -88,7 +88,8 @@ func TestNoPersonIsHonouredWithoutTheAdmissionPolicy(t *testing.T) {
 		}
 		return nil
 	})
-	await(w, forged, v1alpha1.UnverifiedReason, messageChanged(forged), "older than")
+	w.reconcile(forged)
+	await(w, forged, v1alpha1.UnverifiedReason, nil, "older than")
 	w.assertPushes(0)
 	w.vote("alice", w.set(), plan)
 	w.awaitPublished(1)
@@ -191,7 +192,8 @@ func TestReleaseThatMissesItsWindowWaitsForTheNext(t *testing.T) {
 	}, "repository")
 	w.assertPushes(0)
 	restartManager(t, func() {})
-	await(w, w.set(), v1alpha1.ScheduledReason, nil, `"audit"`, "2999")
+	closed := func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Rollout.Until != nil }
+	await(w, w.set(), v1alpha1.ScheduledReason, closed, `"audit"`, "2999")
 	w.applyRollout("v1", "{freezes: []}", "")
 	w.vote("alice", w.set(), w.awaitPlan(1, 1))
 	w.awaitPublished(1)

@@ -76,6 +76,7 @@ func TestDeletedCRDIsAnErrorAndRemovesNothing(t *testing.T) {
 	w.awaitPublished(1)
 
 	w.uninstallKind(crd)
+	w.reconcile(w.set()) // An earlier pass may have found the CRD still being deleted.
 	if set := await(w, w.set(), v1alpha1.KindUnavailableReason, nil, "not installed"); set.Status.Plan != nil {
 		t.Error("there is a plan to approve")
 	}

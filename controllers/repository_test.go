@@ -65,7 +65,8 @@ func TestPasswordSecret(t *testing.T) {
 
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: git-auth}, stringData: {username: robot, password: %s}}"
 	w.apply(secret, "wrong-password")
-	repo := await(w, fleet, v1alpha1.AuthenticationFailedReason, messageChanged(fleet), "authentication required")
+	w.reconcile(fleet)
+	repo := await(w, fleet, v1alpha1.AuthenticationFailedReason, nil, "authentication required")
 	if strings.Contains(repo.Status.Ready().Message, "wrong-password") {
 		t.Error("the status shows the password")
 	}
@@ -80,7 +81,7 @@ func TestUnreachableRepositoryHoldsItsHydrations(t *testing.T) {
 	w.patch(w.repo("blueprints"), `{"spec":{"git":{"url":%q}}}`, w.blueprints.URL+"-typo")
 	w.createSet(1)
 	blueprints := await(w, w.repo("blueprints"), v1alpha1.FetchFailedReason, nil)
-	await(w, w.set(), v1alpha1.RepositoryNotReadyReason, w.quotes(blueprints), `"blueprints"`, "not found")
+	await(w, w.set(), v1alpha1.RepositoryNotReadyReason, nil, `"blueprints"`, "not found", blueprints.Status.Ready().Message)
 	w.patch(w.repo("blueprints"), `{"spec":{"git":{"url":%q}}}`, w.blueprints.URL)
 	w.awaitPublished(1)
 }

@@ -77,8 +77,10 @@ func TestOnlySignedBlueprintsAreRendered(t *testing.T) {
 			}
 			expect(v1alpha1.VerifyCommit, map[string]string{"signed": "", "v1": "is not signed", "v4": "is not signed"})
 			expect(v1alpha1.VerifyTag, map[string]string{
-				"signed": "is no tag", "v1": "tag upf/v1 is not signed", "v4": "", "v5": "not trusted", "v6": `under the name "upf/v3"`,
+				"signed": "is no tag", "v4": "", "v5": "not trusted", "v6": `under the name "upf/v3"`,
 			})
+			w.reconcile(w.hydration("v1"))
+			await(w, w.hydration("v1"), v1alpha1.VerificationFailedReason, nil, "tag upf/v1 is not signed")
 			expect(v1alpha1.VerifyTagAndCommit, map[string]string{"v3": "", "v4": "commit"})
 			w.blueprintGit(nil, "tag", "-f", "upf/v4", "upf/v1^{commit}")
 			moved := func(r *v1alpha1.Repository) bool {

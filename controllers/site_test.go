@@ -127,6 +127,7 @@ func TestOnlyOneOfTwoNewDuplicatesAsksForApproval(t *testing.T) {
 	for _, h := range held {
 		await(w, &h, v1alpha1.DuplicateObjectReason, overlaps(h.Status.Overlaps[0].Path, v1alpha1.OverlapKeeps))
 	}
+	w.reconcile(&held[0], w.set())
 	w.awaitSet(v1alpha1.DuplicateObjectReason, v1alpha1.SetCounts{Targets: 8, Published: 4, Failed: 4}, "already has ConfigMap shared")
 	if got := w.holders("shared"); len(got) != 1 || len(strings.Fields(got[0])) != 4 {
 		t.Errorf("each site must have it once: %q", got)

@@ -130,7 +130,10 @@ func TestOneBadChartHoldsOnlyItself(t *testing.T) {
 		w.charts.Publish("db", "1.1.0", "second")
 		w.charts.Publish("cache", "1.0.0", "first")
 		w.charts.Publish("web", "1.0.0", "first")
-		await(w.world, w.applyHydration("cache", "cache", "", "cache/cache"), v1alpha1.RepositoryNotReadyReason, nil, "cache", "500")
+		// Until the Repository has tried this chart, the Hydration quotes its failure with the other.
+		cache := w.applyHydration("cache", "cache", "", "cache/cache")
+		w.reconcile(cache, w.repo("blueprints"), cache)
+		await(w.world, cache, v1alpha1.RepositoryNotReadyReason, nil, "cache", "500")
 		await(w.world, w.applyHydration("typo", "wbe", "", "typo/web"), v1alpha1.PackageNotFoundReason, nil, `no chart "wbe"`)
 		await(w.world, w.applyHydration("future", "web", "9.0.0", "future/web"), v1alpha1.RevisionNotFoundReason, nil,
 			"its versions are 1.0.0")

@@ -91,6 +91,8 @@ metadata: {name: site}
 spec: {upstream: {repo: company, package: web, revision: v1}, downstream: {repo: company, package: edge/web}}
 `)
 	await(w.world, w.hydration("site"), v1alpha1.PublishedReason, nil)
+	w.awaitTags("web/v1")
+	w.reconcile(w.repo("company")) // The pass that pushed that tag met no refusal.
 	await(w.world, w.repo("company"), v1alpha1.PushFailedReason, nil, "it is protected", "not tagged yet: dns/v1, dns/v2, dns/v3")
 
 	// Git says which tags are missing, and a person's tag stays where it is.

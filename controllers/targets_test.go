@@ -73,15 +73,25 @@ spec:
 	}}
 }
 
-// uninstallKind deletes a CRD, and waits until it is gone with its objects.
+// uninstallKind deletes a CRD, and waits until it is gone with its objects, and its kind is no longer served.
 func (w *world) uninstallKind(crd *unstructured.Unstructured) {
 	w.t.Helper()
+	w.must(suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(crd), crd))
+	listKind, _, err := unstructured.NestedString(crd.Object, "spec", "names", "listKind")
+	w.must(err)
 	w.delete(crd)
 	w.eventually("the CRD to go", func() error {
 		if err := suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		return errors.New("it is still there")
+	})
+	w.eventually("its kind to go", func() error {
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "test.sluice.dev/v1", "kind": listKind}}
+		if err := suite.cluster.Client.List(w.ctx, list, client.InNamespace(w.ns)); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return errors.New("it can still be listed")
 	})
 }
 
@@ -314,7 +324,7 @@ func TestSuspend(t *testing.T) {
 	w.delete(w.site(2))
 
 	w.patch(w.repo("fleet"), suspend, true)
-	await(w, w.repo("fleet"), v1alpha1.SuspendedReason, nil)
+	w.reconcile(await(w, w.repo("fleet"), v1alpha1.SuspendedReason, nil))
 	w.patch(w.set(), suspend, false)
 	w.awaitSet(v1alpha1.PublishingReason, v1alpha1.SetCounts{Targets: 2, Released: 1, Suspended: 1}, "spec.suspend")
 	w.awaitPolls(w.blueprints, 3)

@@ -3,7 +3,6 @@ package controllers_test
 import (
 	"fmt"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -13,12 +12,16 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-// awaitLoosened waits until status.loosened names other terms than it does in before.
-func (w *world) awaitLoosened(before *v1alpha1.Approval, term string) *v1alpha1.Approval {
+func loosened(a *v1alpha1.Approval) bool { return len(a.Status.Loosened) > 0 }
+
+// assertLoosened checks what an Approval of the set says once the sites have answered the set's spec.
+func (w *world) assertLoosened(a *v1alpha1.Approval, term string) {
 	w.t.Helper()
-	return await(w, before, v1alpha1.AwaitingApprovalReason, func(a *v1alpha1.Approval) bool {
-		return len(a.Status.Loosened) > 0 && !slices.Equal(a.Status.Loosened, before.Status.Loosened)
-	}, term)
+	awaitStatus(w, w.set(), "have a whole plan", func(s *v1alpha1.PackageVariantSet) bool {
+		return s.Status.Plan != nil && s.Status.Counts.Pending == 0
+	})
+	w.reconcile(w.set(), a)
+	await(w, a, v1alpha1.AwaitingApprovalReason, loosened, term)
 }
 
 func TestLoosenedTermsTakeTheQuorumAgain(t *testing.T) {
@@ -29,16 +32,16 @@ func TestLoosenedTermsTakeTheQuorumAgain(t *testing.T) {
 	w.failCanary()
 
 	w.patch(w.child(0), `{"spec":{"suspend":true}}`)
-	a = w.awaitLoosened(a, "without proof from the suspended upf-site-00000")
+	await(w, a, v1alpha1.AwaitingApprovalReason, loosened, "without proof from the suspended upf-site-00000")
 	w.patch(w.child(0), `{"spec":{"suspend":false}}`)
 	w.applyRollout("v2", oneCanary, "")
-	a = w.awaitLoosened(a, "the health check of upf-site-00000")
+	w.assertLoosened(a, "the health check of upf-site-00000")
 	w.applyRollout("v2", "", checked)
-	a = w.awaitLoosened(a, "spec.rollout is gone")
+	w.assertLoosened(a, "spec.rollout is gone")
 	w.applyRollout("v2", oneCanary, checked)
 	await(w, w.set(), v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Scheduled == 2 })
 	w.applyRollout("v2", "{waves: [{count: 1}], maxFailures: 1}", checked)
-	a = w.awaitLoosened(a, "rollout.maxFailures was 0, and is 1")
+	w.assertLoosened(a, "rollout.maxFailures was 0, and is 1")
 	w.assertUpgraded("0")
 
 	w.sluice("alice", "", "approve set/upf --yes", true, "Loosened since alice approved in approval/"+a.Name+": rollout.maxFailures was 0")
@@ -66,7 +69,7 @@ func TestQuorumLoweredInAnOutageReleasesNothing(t *testing.T) {
 		a = w.vote("alice", h, h.Status.Draft.Digest)
 		w.patch(w.hydration("one"), `{"spec":{"approval":null}}`)
 	})
-	w.awaitLoosened(a, "a spec changed before the manager had seen the Approval")
+	await(w, a, v1alpha1.AwaitingApprovalReason, loosened, "a spec changed before the manager had seen the Approval")
 	w.assertPushes(0)
 }
 
@@ -129,8 +132,11 @@ func TestRejectLeavesOtherDraftsOfItsSitesToAPerson(t *testing.T) {
 	veto := w.vote("bob", w.set(), w.awaitPlan(3, 3), reject)
 	veto = await(w, veto, v1alpha1.RejectedReason, nil)
 	w.deployment("fleet", w.fleet, 0)
+	vetoed := await(w, w.child(1), v1alpha1.AwaitingApprovalReason, nil).Status.Draft.Digest
 	w.patch(w.site(1), `{"data":{"size":"large"}}`)
-	await(w, veto, v1alpha1.RejectedReason, messageChanged(veto), "vetoes 2 waiting drafts")
+	await(w, w.child(1), v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Draft.Digest != vetoed })
+	w.reconcile(w.child(1), veto)
+	await(w, veto, v1alpha1.RejectedReason, nil, "vetoes 2 waiting drafts")
 	w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
 	plan := w.awaitPlan(4, 4)
 	w.assertPushes(1)
@@ -159,6 +165,7 @@ func TestReplacedPodHaltsNoRolloutAndWidensNoReject(t *testing.T) {
 	w.deployment("fleet", w.fleet, 0)
 	w.awaitFile(sitePath(1)+"/config.yaml", `mnc: "78"`)
 	w.awaitPlan(1, 3)
+	w.reconcile(veto)
 	await(w, veto, v1alpha1.RejectedReason, func(a *v1alpha1.Approval) bool {
 		return a.Status.Counts.Waiting == 1
 	}, "vetoes 1 waiting draft")

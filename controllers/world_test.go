@@ -243,57 +243,62 @@ func (w *world) eventually(what string, check func() error) {
 	w.must(testbed.Poll(ctx, what, check))
 }
 
-// settleTimeout is how long a message may lag behind its reason. An object can pass through
-// several messages under one reason, as when a Repository meets its failures one by one.
-const settleTimeout = 10 * time.Second
-
 // await reads o until its Ready condition answers its spec with that reason, and ok, which may
-// be nil, accepts it. The message must then settle on one with all the words.
+// be nil, accepts it. That first message must have all the words.
 func await[T conditions.Object](w *world, o T, reason string, ok func(T) bool, words ...string) T {
 	w.t.Helper()
-	return awaitSaying(w, o, reason, ok, func(o T) string { return o.Summary().Ready().Message }, words)
+	got := awaitStatus(w, o, "be "+reason, func(o T) bool { return o.Summary().Ready().Reason == reason && (ok == nil || ok(o)) })
+	w.assertSays(got.Summary().Ready().Message, words...)
+	return got
 }
 
-// awaitSaying waits as await does, and then checks the words of the message that it is given.
-func awaitSaying[T conditions.Object](w *world, o T, reason string, ok func(T) bool, message func(T) string, words []string) T {
+// awaitStatus reads o until its status answers its spec, and ok accepts it.
+func awaitStatus[T conditions.Object](w *world, o T, what string, ok func(T) bool) (got T) {
 	w.t.Helper()
-	var got T
-	reached := func() error {
+	w.eventually(fmt.Sprintf("%T %s to %s", o, o.GetName(), what), func() error {
 		got = o.DeepCopyObject().(T)
 		if err := suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(o), got); err != nil {
 			return err
 		}
-		ready := got.Summary().Ready()
-		match := got.Summary().ObservedGeneration == got.GetGeneration() && ready.Reason == reason
-		if !match || ok != nil && !ok(got) {
+		if got.Summary().ObservedGeneration != got.GetGeneration() || !ok(got) {
+			ready := got.Summary().Ready()
 			return fmt.Errorf("it is %s: %s", ready.Reason, ready.Message)
 		}
 		return nil
-	}
-	w.eventually(fmt.Sprintf("%T %s to be %s", o, o.GetName(), reason), reached)
-	if hasAll(message(got), words) {
-		return got
-	}
-	ctx, cancel := context.WithTimeout(w.ctx, settleTimeout)
-	defer cancel()
-	w.must(testbed.Poll(ctx, fmt.Sprintf("a message with %q", words), func() error {
-		if err := reached(); err != nil || hasAll(message(got), words) {
-			return err
-		}
-		return fmt.Errorf("it is %q", message(got))
-	}))
+	})
 	return got
+}
+
+var passRequests atomic.Int32
+
+// reconcile gives each object in turn a pass that sees the outcome of those before it. It is for
+// two states in a row that differ in their message alone. Since it stands in for the watches
+// between the objects, prefer a predicate where a field tells the states apart.
+func (w *world) reconcile(objects ...conditions.Object) {
+	w.t.Helper()
+	for _, o := range objects {
+		// Once the second request is handled, the manager's cache has the outcome of the first.
+		for range 2 {
+			request := fmt.Sprint("pass ", passRequests.Add(1))
+			w.patch(o.DeepCopyObject().(client.Object), `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, request)
+			awaitStatus(w, o, "have a pass", func(o conditions.Object) bool { return o.Summary().LastHandledReconcileAt == request })
+		}
+	}
+}
+
+// assertSetQuotes checks that the set passes on the message that another object has reached.
+func (w *world) assertSetQuotes(other conditions.Object, reason string, words ...string) {
+	w.t.Helper()
+	await(w, w.set(), reason, nil)
+	w.reconcile(other, w.set())
+	await(w, w.set(), reason, nil, append(words, other.Summary().Ready().Message)...)
 }
 
 func (w *world) assertSays(message string, words ...string) {
 	w.t.Helper()
-	if !hasAll(message, words) {
+	if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(message, word) }) {
 		w.t.Fatalf("the message is %q, want one with %q", message, words)
 	}
-}
-
-func hasAll(message string, words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(message, word) })
 }
 
 // A draft that is approved automatically also awaits approval for a moment. These tell it from one that stays.
@@ -304,19 +309,6 @@ func needsAllowDeletions(h *v1alpha1.Hydration) bool {
 	return h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions
 }
 func hasDeletions(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions > 0 }
-
-// messageChanged is for two states in a row that have the same reason and typed fields.
-func messageChanged[T conditions.Object](before T) func(T) bool {
-	return func(o T) bool { return o.Summary().Ready().Message != before.Summary().Ready().Message }
-}
-
-// quotes accepts a set that passes on the current message of another object.
-func (w *world) quotes(other conditions.Object) func(*v1alpha1.PackageVariantSet) bool {
-	return func(s *v1alpha1.PackageVariantSet) bool {
-		w.must(suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(other), other))
-		return strings.Contains(s.Status.Ready().Message, other.Summary().Ready().Message)
-	}
-}
 
 // awaitSet waits for these counts and a plan, and returns the plan's digest.
 func (w *world) awaitSet(reason string, counts v1alpha1.SetCounts, words ...string) string {

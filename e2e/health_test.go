@@ -199,23 +199,24 @@ func TestFluxThatSyncsAnotherSitesFolderIsNotHealthy(t *testing.T) {
 	})
 }
 
-// nextHealth returns the Healthy condition of a site, once change has made it another.
+// nextHealth makes a change that leaves a site stuck, and returns the Healthy condition that says why.
 func (w *world) nextHealth(site string, change func()) metav1.Condition {
 	w.t.Helper()
-	read := func() metav1.Condition {
-		var h v1alpha1.Hydration
-		w.must(w.Client.Get(w.ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: "upf-" + site}, &h))
-		return *meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
+	awaitStuck := func(stuck bool) (healthy metav1.Condition) {
+		w.must(testbed.Poll(w.ctx, fmt.Sprintf("%s to have stuck: %v", site, stuck), func() error {
+			var h v1alpha1.Hydration
+			w.must(w.Client.Get(w.ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: "upf-" + site}, &h))
+			if h.Status.Health == nil || h.Status.Health.Stuck != stuck {
+				return fmt.Errorf("its health is %+v", h.Status.Health)
+			}
+			healthy = *meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition)
+			return nil
+		}))
+		return healthy
 	}
-	before := read()
+	awaitStuck(false)
 	change()
-	w.must(testbed.Poll(w.ctx, "a report of "+site, func() error {
-		if read().Message == before.Message {
-			return fmt.Errorf("it is still %s: %s", before.Reason, before.Message)
-		}
-		return nil
-	}))
-	return read()
+	return awaitStuck(true)
 }
 
 func TestFluxNotificationsGateARollout(t *testing.T) {
