@@ -161,7 +161,8 @@ func (b *Blueprint) forSite(ctx context.Context, v Variant) (*Blueprint, error) 
 func (b *Blueprint) renderChartAlone(ctx context.Context, v Variant) (*Blueprint, error) {
 	site, err := b.renderChart(ctx, v)
 	if name := kustomizationIn(b.source); err == nil && name != "" {
-		site.warnings = append(slices.Clip(site.warnings), name+": left out: the folder is a chart, and no helmCharts entry here inflates it")
+		warning := name + ": left out: the folder is a chart, and no helmCharts entry here inflates it"
+		site.warnings = append(slices.Clip(site.warnings), warning)
 	}
 	return site, err
 }
@@ -189,7 +190,8 @@ func (b *Blueprint) rebuildOverlay(ctx context.Context, v Variant) (*Blueprint, 
 	for _, o := range site.objects {
 		isPoint := slices.ContainsFunc(b.points, func(p Point) bool { return o.Is(p.APIVersion, p.Kind) })
 		if o.Annotation(pointAnnotation) != "" && !isPoint {
-			site.warnings = append(site.warnings, o.File()+": not injected: in an overlay with charts, a point must be listed under resources")
+			warning := o.File() + ": not injected: in an overlay with charts, a point must be listed under resources"
+			site.warnings = append(site.warnings, warning)
 		}
 	}
 	return &site, nil

@@ -174,7 +174,8 @@ data: {password: {{ dig "data" "password" (randAlphaNum 18 | b64enc) $old }}}`
 		v.Cluster = render.Cluster{Revision: 2, Published: install.Files}
 		upgrade := renderOverlay(t, repository, v)
 		before, after := objectsOf(t, install)[0], objectsOf(t, upgrade)[0]
-		if manifest.Text(before.Node, "data", "password") != manifest.Text(after.Node, "data", "password") || after.Labels()["revision"] != "2" {
+		if manifest.Text(before.Node, "data", "password") != manifest.Text(after.Node, "data", "password") ||
+			after.Labels()["revision"] != "2" {
 			t.Errorf("%s: the upgrade gives\n%s", fields, must(manifest.Encode(after))(t))
 		}
 		if len(install.Drawn) != 1 || len(upgrade.Drawn) > 0 {
@@ -211,7 +212,8 @@ metadata: {name: site, annotations: {kpt.dev/config-injection: required, config.
 data: {region: example}`, bareConfigMap)
 	source := must(render.Collect(asFS(parseFiles(repository)), "p"))(t)
 	tracer := must(render.NewEngine().NewTracer(source))(t)
-	v := render.Variant{Injections: []render.Injection{{APIVersion: "v1", Kind: "ConfigMap", Name: "s", Content: values{"region": "north"}}}}
+	injection := render.Injection{APIVersion: "v1", Kind: "ConfigMap", Name: "s", Content: values{"region": "north"}}
+	v := render.Variant{Injections: []render.Injection{injection}}
 	objects := objectsOf(t, must(tracer.Render(t.Context(), v))(t))
 	if len(tracer.Points()) != 1 || len(objects) != 1 || manifest.Text(objects[0].Node, "data", "region") != "north" {
 		t.Errorf("points %v, objects\n%s", tracer.Points(), must(manifest.EncodeAll(objects))(t))
@@ -230,15 +232,16 @@ data: {region: example}`, bareConfigMap)
 func TestOverlaySkipsHooks(t *testing.T) {
 	const hook = "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: h, annotations: {helm.sh/hook: pre-install}}}"
 	for entry, want := range map[string]int{"name: app": 2, "name: app, skipHooks: true": 1} {
-		if got := objectsOf(t, renderOverlay(t, chartOverlay("helmCharts: [{"+entry+"}]", bareConfigMap+hook), render.Variant{})); len(got) != want {
+		repository := chartOverlay("helmCharts: [{"+entry+"}]", bareConfigMap+hook)
+		if got := objectsOf(t, renderOverlay(t, repository, render.Variant{})); len(got) != want {
 			t.Errorf("%s: got %d objects", entry, len(got))
 		}
 	}
 }
 
 func TestOverlayPassesOnWhatAChartWarnsOf(t *testing.T) {
-	output := renderOverlay(t, chartOverlay("helmCharts: [{name: app, version: 2.0.0}]",
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, name: a, annotations: {kpt.dev/config-injection: required}}}"), render.Variant{})
+	const template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, name: a, annotations: {kpt.dev/config-injection: required}}}"
+	output := renderOverlay(t, chartOverlay("helmCharts: [{name: app, version: 2.0.0}]", template), render.Variant{})
 	want := []string{
 		`chart charts/app: it has version 1.0.0, and helmCharts asks for "2.0.0"`,
 		`chart charts/app: templates/a.yaml: repeats key "name"; the last value counts, as in Helm`,

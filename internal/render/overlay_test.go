@@ -84,8 +84,23 @@ func TestOverlayPassesEncryptedFiles(t *testing.T) {
 	if diff := cmp.Diff(sealed, string(output.Files["base/s.yaml"])); diff != "" || len(output.Warnings) > 0 {
 		t.Error(diff, output.Warnings)
 	}
-	repository["p/kustomization.yaml"] = []byte("resources: [../base/s.yaml]\nnamespace: other")
-	wantRefusal(t, repository, render.Variant{}, "base/s.yaml: the overlay would change a file that SOPS has encrypted")
+	for _, fields := range []string{
+		"patches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: edge}, stringData: {more: plain}}'}]",
+		"commonAnnotations: {data: plain}", // The file's rule takes this key for an encrypted one.
+	} {
+		repository["p/kustomization.yaml"] = []byte("resources: [../base/s.yaml]\n" + fields)
+		wantRefusal(t, repository, render.Variant{}, "base/s.yaml: the overlay would change a file that SOPS has encrypted")
+	}
+}
+
+// Flux checks no MAC, and decrypts what kustomize gives.
+func TestOverlayChangesTheMetadataOfEncryptedFiles(t *testing.T) {
+	const fields = "resources: [s.yaml]\nnamespace: other\nnamePrefix: a-\nlabels: [{pairs: {site: a}}]\n"
+	repository := parseFiles("-- p/s.yaml --\n" + sealed + "-- p/kustomization.yaml --\n" + fields)
+	output := must(must(loadFrom(repository, "p"))(t).Render(t.Context(), render.Variant{}))(t)
+	if diff := cmp.Diff(kustomizeBuild(t, repository, "p"), byIdentity(t, output.Files)); diff != "" || len(output.PlainSecrets) > 0 {
+		t.Error(diff, output.PlainSecrets)
+	}
 }
 
 func TestChartsAndOverlaysAsPeopleSaveThem(t *testing.T) {

@@ -57,7 +57,8 @@ func TestChartsOwnWordsAreNotRedacted(t *testing.T) {
 		`{{ required "set tokenSecretName" .Values.name }}`:              "templates/token.yaml:1: set tokenSecretName",
 		`{{ fail (printf "the token of %s is bad" .Values.password) }}`:  "the token of [redacted] is bad",
 		`{{ fail (printf "the token %d is bad" .Values.secretNumber) }}`: "the token [redacted] is bad",
-		`{{ .Values.missing.tokenName }}`:                                "at <.Values.missing.tokenName>: nil pointer evaluating interface {}.tokenName",
+
+		`{{ .Values.missing.tokenName }}`: "at <.Values.missing.tokenName>: nil pointer evaluating interface {}.tokenName",
 	} {
 		chart := chartHead + "-- p/templates/token.yaml --\n" + template + "\n"
 		site := values{"password": "hunter2-token", "secretNumber": int64(98765432)}

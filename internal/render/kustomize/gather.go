@@ -202,7 +202,7 @@ func (g *gatherer) parse(name string) (*types.Kustomization, error) {
 
 // complete gives a kustomization its defaults, and checks it as kustomize would.
 func complete(k *types.Kustomization) error {
-	if len(k.HelmChartInflationGenerator) > 0 { //nolint:staticcheck // Kustomize drops some of its fields in silence.
+	if len(k.HelmChartInflationGenerator) > 0 { // Kustomize would drop some of its fields in silence.
 		return errChartGenerator
 	}
 	k.FixKustomization()

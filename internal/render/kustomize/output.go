@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,11 +35,7 @@ func (o *Overlay) sortIntoFiles(built resmap.ResMap) (map[string]manifest.File, 
 			return nil, fmt.Errorf("%w (lines count in kustomize's output)", err)
 		}
 		if slices.ContainsFunc(file.Objects, (*manifest.Object).IsEncrypted) {
-			if !slices.EqualFunc(o.resources[sources[name]].Objects, file.Objects, sameValue) {
-				return nil, fmt.Errorf("%s: the overlay would change a file that SOPS has encrypted; "+
-					"write the namespace, name and labels that it sets into the file, and encrypt it again", name)
-			}
-			if file, err = manifest.Read(name, o.files[sources[name]]); err != nil {
+			if file, err = o.encryptedFile(name, sources[name], file); err != nil {
 				return nil, err
 			}
 		}
@@ -58,13 +53,6 @@ func (o *Overlay) originOf(res *resource.Resource) *resource.Origin {
 		return &resource.Origin{}
 	}
 	return origin
-}
-
-// sameValue overlooks the bookkeeping that every build removes.
-func sameValue(a, b *manifest.Object) bool {
-	removed := func(key string) bool { return slices.Contains(resource.BuildAnnotations, key) }
-	value := func(o *manifest.Object) any { return manifest.Value(manifest.WithoutAnnotations(o.Node, removed)) }
-	return reflect.DeepEqual(value(a), value(b))
 }
 
 // encode returns the text that `kustomize build` would print.

@@ -30,7 +30,8 @@ func TestIntegersKeepTheirFingerprints(t *testing.T) {
 		return r.Fingerprint(lock.Blueprint{}) + r.Inputs(lock.Blueprint{}).Helm.Values
 	}
 	valuesWith := func(long string) *runtime.RawExtension {
-		return &runtime.RawExtension{Raw: []byte(`{"a":10485760,"b":[{"c":-9007199254740991}],"d":1.5,"e":1e+21,"f":null,"g":[` + long + `]}`)}
+		text := `{"a":10485760,"b":[{"c":-9007199254740991}],"d":1.5,"e":1e+21,"f":null,"g":[` + long + `]}`
+		return &runtime.RawExtension{Raw: []byte(text)}
 	}
 	stored := fingerprint(v1alpha1.Helm{HelmSettings: v1alpha1.HelmSettings{Values: valuesWith(`"9007199254740993"`)}})
 	if got := fingerprint(v1alpha1.Helm{SiteValues: valuesWith("9007199254740993")}); got != stored {
