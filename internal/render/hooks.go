@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/helm"
 	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
@@ -35,11 +37,30 @@ func (r *run) applyHooks(v Variant) error {
 	}
 	r.warnings = append(r.warnings, result.Warnings...)
 	r.objects = result.Objects
+	r.forgetDrawn(release.Objects)
 	for _, o := range result.Carried {
-		r.putBack(o)
+		r.putBack(o, len(v.Cluster.Salt) > 0)
 	}
 	r.onlyHooks = len(r.objects) == 0 && len(release.Objects) > 0 && holdsOnlyHooks(v.Cluster.Published)
 	return nil
+}
+
+// forgetDrawn drops the drawn values that only hooks have which are now left out. before are the objects with those hooks.
+func (r *run) forgetDrawn(before []*manifest.Object) {
+	if len(r.blueprint.drawn) == 0 || len(before) == len(r.objects) {
+		return
+	}
+	asRendered := func(objects []*manifest.Object) map[string]bool {
+		values := map[string]bool{}
+		for _, o := range objects {
+			if o.Origin != nil {
+				addScalars(values, o.Origin.Node)
+			}
+		}
+		return values
+	}
+	had, has := asRendered(before), asRendered(r.objects)
+	r.blueprint.drawn = slices.DeleteFunc(r.blueprint.drawn, func(d helm.Drawn) bool { return had[d.Value] && !has[d.Value] })
 }
 
 // holdsOnlyHooks reports whether emptying a folder would prune nothing but Jobs that have had their turn.
@@ -49,11 +70,16 @@ func holdsOnlyHooks(files tree.Files) bool {
 }
 
 // putBack adds a published object at its place in its file, so that the file keeps its bytes.
-func (r *run) putBack(o *manifest.Object) {
+func (r *run) putBack(o *manifest.Object, encrypts bool) {
 	placed := *o
+	// Encryption moves each Secret out of a file with several objects, and must find the same file again.
+	if shared, moved := strings.CutSuffix(o.Path, ".secret-"+o.Name()+".yaml"); moved && encrypts && !o.IsSealed() {
+		placed.Path = shared + ".yaml"
+	}
+	file := placed.Path
 	var places []int
 	for i, other := range r.objects {
-		if readableName(other.File()) == o.Path {
+		if readableName(other.File()) == file {
 			placed.Package = other.Package
 			placed.Path = other.Path
 			places = append(places, i)

@@ -12,9 +12,11 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
 	"github.com/sluice-gitops/sluice/internal/render/hook"
+	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
 )
 
 const (
@@ -355,5 +357,42 @@ func TestFolderOfAnOlderSluiceLosesNothingThatHelmWouldKeep(t *testing.T) {
 	r.at(3).wantNames("key")
 	if key := r.get("key"); key.Namespace() != "web" || manifest.Text(key.Node, "stringData", "password") != "first" {
 		t.Errorf("%s", r.Files)
+	}
+}
+
+func TestOverlayPatchesAndPublishesTheHooksOfItsChart(t *testing.T) {
+	template := chartObject("ConfigMap", "a", "", "") + chartObject("Job", "step", on("pre-install", 0), "") +
+		chartObject("Job", "step", on("post-upgrade", 0), "") + chartObject("Job", "seed", on("post-install", 0), "")
+	patch := "patches: [{patch: '{apiVersion: batch/v1, kind: Job, metadata: {name: seed, namespace: web}, spec: {backoffLimit: 1}}'}]"
+	r := &release{t: t, blueprint: must(loadFrom(parseFiles(chartOverlay(inflatesApp+patch, template)), "p"))(t)}
+	r.at(1).wantWaves("step, *, seed")
+	r.at(2).wantWaves("*, step")
+}
+
+func TestValueOfAHookThatIsLeftOutIsNotDrawn(t *testing.T) {
+	r := newRelease(t, chartObject("Secret", "key", on("pre-install", 0), drawnPassword))
+	r.variant.Mutators = []render.Function{{Image: "set-labels", ConfigMap: map[string]string{"a": "b"}}}
+	if r.at(1); len(r.Drawn) != 1 {
+		t.Errorf("the install draws %q", r.Drawn)
+	}
+	if r.at(2); len(r.Drawn) != 0 {
+		t.Errorf("the upgrade draws %q", r.Drawn)
+	}
+}
+
+func TestEncryptedFolderKeepsItsFilesWhenASecretIsCarriedOver(t *testing.T) {
+	keys := must(sops.ParseKeys(map[string][]byte{"a.agekey": []byte(sopscli.NewKey(t).Identity)}))(t)
+	encrypter := sops.Encrypter{Keys: keys, Readers: []string{sopscli.NewKey(t).Recipient}}
+	r := newRelease(t, chartObject("Secret", "key", on("pre-install", 0), drawnPassword),
+		chartObject("Secret", "fixed", "", "stringData: {password: example}"))
+	var folders [2]tree.Files
+	r.variant.Cluster = render.Cluster{Revision: 1, Salt: keys.Salt()}
+	for i := range folders {
+		output := must(r.blueprint.Render(t.Context(), r.variant))(t)
+		folders[i] = must(encrypter.Encrypt(output.Files, folders[0]))(t)
+		r.variant.Cluster.Published = must(keys.Decrypt(folders[i]))(t)
+	}
+	if diff := gocmp.Diff(folders[0].Paths(), folders[1].Paths()); diff != "" || !gocmp.Equal(folders[0], folders[1]) {
+		t.Errorf("a second render changes the folder:\n%s", diff)
 	}
 }
