@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/sluice-gitops/sluice/internal/testbed"
+	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
 )
 
 const (
@@ -194,6 +196,20 @@ func (s *shop) wantLasting(want map[string]string) {
 	}
 }
 
+// wantPasswordsHidden checks that the cluster has each password, and that no commit shows one.
+func (s *shop) wantPasswordsHidden() {
+	s.t.Helper()
+	history := s.git("cat-file", "--batch-all-objects", "--batch")
+	var secrets corev1.SecretList
+	s.must(s.Client.List(s.ctx, &secrets, client.InNamespace(shopNamespace)))
+	for _, secret := range secrets.Items {
+		password := secret.Data["password"]
+		if len(password) != 24 || strings.Contains(history, base64.StdEncoding.EncodeToString(password)) {
+			s.t.Errorf("%s has the password %q, which is not the chart's or is in Git", secret.Name, password)
+		}
+	}
+}
+
 // published returns the objects that Git holds for the site.
 func (s *shop) published() (objects []*unstructured.Unstructured) {
 	s.t.Helper()
@@ -216,8 +232,9 @@ func (s *shop) upgrade() *unstructured.Unstructured {
 	s.must(s.AwaitPlan(s.ctx, "shop", 1))
 	review, err := s.Diff(s.ctx, "set/shop")
 	s.must(err)
-	if !strings.Contains(review, "migrate-<hash> to migrate-<new hash>") || strings.Contains(review, "anew") {
-		s.t.Errorf("want a review with the hook's next run, and no value drawn anew:\n%s", review)
+	showsHooks := strings.Contains(review, "migrate-<hash> to migrate-<new hash>") && strings.Contains(review, "Flux starts a hook")
+	if !showsHooks || strings.Contains(review, "anew") {
+		s.t.Errorf("want a review with the hook's next run and its order, and no value drawn anew:\n%s", review)
 	}
 	s.release("shop", 1, 1, "--allow-deletions")
 	if slices.ContainsFunc(s.published(), isArchive) {
@@ -228,24 +245,34 @@ func (s *shop) upgrade() *unstructured.Unstructured {
 
 func TestChartIsInstalledUpgradedAndRolledBackUnderFlux(t *testing.T) {
 	t.Parallel()
+	own, site := sopscli.NewKey(t), sopscli.NewKey(t)
 	run(t, 0, func(w *world) {
-		w.kubectl("patch", "repository", "fleet", "--type=merge", "-p", `{"spec": {"refusePlainSecrets": false}}`)
+		for name, key := range map[string]sopscli.Key{"sluice-age": own, "site-age": site} {
+			w.apply(fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: %s}\nstringData: {a.agekey: %s}\n", name, key.Identity))
+		}
+		w.kubectl("patch", "repository", "fleet", "--type=merge", "-p",
+			fmt.Sprintf(`{"spec": {"encryption": {"secretRef": {"name": "sluice-age"}, "sites": {%q: [%q]}}}}`, shopSite, site.Recipient))
 		w.manager()
-		s := newShop(w, "allowRandom: true")
-		w.startFlux()
+		s := newShop(w, "")
+		w.must(w.StartFlux(w.ctx))
 		w.release("shop", 1, 1)
-		w.sync("lab", shopSite, "")
-		w.awaitApplied("lab")
+		w.bootstrap("flux", "repository/fleet", "--path", shopSite, "--decryption-secret", "site-age")
+		sync := func() {
+			t.Helper()
+			w.kubectl("annotate", "--overwrite", "gitrepository", "sluice", "reconcile.fluxcd.io/requestedAt="+w.git("rev-parse", "main"))
+			w.awaitApplied("sluice")
+		}
+		sync()
 		s.finish(s.awaitRunning("migrate", "seed"))
 		s.wantVersion("v1")
 		installed := s.lasting()
 
 		s.publishNeighbour()
-		w.awaitApplied("lab")
+		sync()
 		s.wantRuns(map[string]int{"migrate": 1, "seed": 1}, 2)
 
 		s.upgrade()
-		w.awaitApplied("lab")
+		sync()
 		s.finish(s.awaitRunning("migrate", "snapshot"))
 		s.wantVersion("v2")
 		upgraded := map[string]int{"migrate": 2, "seed": 1, "snapshot": 1}
@@ -255,10 +282,11 @@ func TestChartIsInstalledUpgradedAndRolledBackUnderFlux(t *testing.T) {
 		// As under Helm, a rollback runs neither the hooks of an install nor those of an upgrade.
 		w.kubectl("patch", "packagevariantset", "shop", "--type=merge", "-p", `{"spec": {"rollback": {"to": "Previous"}}}`)
 		w.release("shop", 1, 1)
-		w.awaitApplied("lab")
+		sync()
 		s.wantVersion("v1")
 		s.wantRuns(upgraded, 0)
 		s.wantLasting(installed)
+		s.wantPasswordsHidden()
 	})
 }
 

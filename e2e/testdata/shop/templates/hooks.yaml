@@ -6,7 +6,7 @@ metadata:
     helm.sh/hook: pre-install,pre-upgrade
     helm.sh/hook-weight: "-5"
 ---
-# Only Helm's leaving it alone on an upgrade keeps this key.
+# Only Helm's leaving it alone on an upgrade keeps this password.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -15,7 +15,7 @@ metadata:
     helm.sh/hook: pre-install
     helm.sh/hook-weight: "-5"
 data:
-  key: {{ randAlphaNum 32 | b64enc | quote }}
+  password: {{ randAlphaNum 24 | b64enc | quote }}
 ---
 apiVersion: batch/v1
 kind: Job
