@@ -57,10 +57,11 @@ func (w *world) refreshApplication(name string) {
 	w.annotate(application(name), "argocd.argoproj.io/refresh", "normal")
 }
 
-// wantSynced waits until an Application is synced with the tip of main, and checks that it has these
+// wantSynced waits until the Application is synced with the tip of main, and checks that it has these
 // objects and no others. Meanwhile it lets those go that Argo CD deletes.
-func (w *world) wantSynced(name string, objects []*unstructured.Unstructured) {
+func (w *world) wantSynced(objects []*unstructured.Unstructured) {
 	w.t.Helper()
+	const name = "sluice"
 	tip := w.git("rev-parse", "main")
 	w.refreshApplication(name)
 	var resources []*unstructured.Unstructured
@@ -157,7 +158,7 @@ func TestArgoCDGetsTheSameObjectsAsFluxAndPrunesApprovedRemovals(t *testing.T) {
 		}
 		// The key adds a project, which must allow all that the site holds.
 		w.bootstrap("argocd", "hydration/upf-"+siteName(0), "--verify-key", "0123456789ABCDEF")
-		w.wantSynced("sluice", read)
+		w.wantSynced(read)
 		if diff := cmp.Diff(byFlux, w.items(w.kubectl("get", "-R", "-f", site, "-o", "json")), ownToTheCopy); diff != "" {
 			t.Errorf("(-Flux +Argo CD):\n%s", diff)
 		}
@@ -167,12 +168,12 @@ func TestArgoCDGetsTheSameObjectsAsFluxAndPrunesApprovedRemovals(t *testing.T) {
 		rest := slices.DeleteFunc(slices.Clone(read), func(o *unstructured.Unstructured) bool {
 			return o.GetNamespace() == "user-plane" || o.GetName() == "user-plane"
 		})
-		w.wantSynced("sluice", rest)
+		w.wantSynced(rest)
 
 		for set := range threeKinds {
 			w.release(set, 1, 1, "--allow-deletions")
 		}
-		w.wantSynced("sluice", nil)
+		w.wantSynced(nil)
 		for _, o := range read {
 			if err := w.Client.Get(w.ctx, client.ObjectKeyFromObject(o), o); !apierrors.IsNotFound(err) {
 				t.Errorf("%s %s is not pruned: %v", o.GetKind(), o.GetName(), err)
