@@ -280,7 +280,8 @@ func (w *world) reconcile(objects ...conditions.Object) {
 		// Once the second request is handled, the manager's cache has the outcome of the first.
 		for range 2 {
 			request := fmt.Sprint("pass ", passRequests.Add(1))
-			w.patch(o.DeepCopyObject().(client.Object), `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, request)
+			w.patch(o.DeepCopyObject().(client.Object),
+				`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.ReconcileRequestAnnotation, request)
 			awaitStatus(w, o, "have a pass", func(o conditions.Object) bool { return o.Summary().LastHandledReconcileAt == request })
 		}
 	}
