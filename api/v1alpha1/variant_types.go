@@ -84,7 +84,8 @@ type KindFilter struct {
 // InjectorOptions say how an injector's object is used.
 type InjectorOptions struct {
 	// merge lays the object over what a point has from other injectors, instead
-	// of competing with them. Maps are merged key by key, and later layers win.
+	// of competing with them. If all of them merge, the blueprint's own values are
+	// the lowest layer. Maps are merged key by key, and later layers win.
 	// +optional
 	Merge bool `json:"merge,omitempty"`
 

@@ -79,9 +79,9 @@ func (r *run) inject(injections []Injection) error {
 		if o.IsSealed() {
 			return o.Errorf("injecting %s %q %w", in.Kind, in.Name, sealedError("change", o, o.File()))
 		}
-		node, err := withField(o.Node, field, in.Content)
+		node, err := withField(o.Node, field, in.Content, in.Merge)
 		if err == nil && in.Status != nil {
-			node, err = withField(node, "status", in.Status)
+			node, err = withField(node, "status", in.Status, false)
 		}
 		if err != nil {
 			return o.Errorf("inject %s %q: %w", in.Kind, in.Name, err)
@@ -91,10 +91,28 @@ func (r *run) inject(injections []Injection) error {
 	return nil
 }
 
-func withField(node *yaml.Node, field string, value map[string]any) (*yaml.Node, error) {
+func withField(node *yaml.Node, field string, value map[string]any, merge bool) (*yaml.Node, error) {
 	content, err := manifest.FromValue(value)
 	if err != nil {
 		return nil, err
 	}
-	return manifest.Set(node, manifest.Replace(manifest.Get(node, field), content), field), manifest.CheckSize(content)
+	if err := manifest.CheckSize(content); err != nil {
+		return nil, err
+	}
+	if merge {
+		return manifest.Set(node, laidOver(manifest.Get(node, field), content), field), nil
+	}
+	return manifest.Set(node, manifest.Replace(manifest.Get(node, field), content), field), nil
+}
+
+// laidOver merges mappings by key, and replaces anything else. It works on nodes,
+// so that a default keeps its spelling: a bare yes must not become a string.
+func laidOver(under, over *yaml.Node) *yaml.Node {
+	if under == nil || under.Kind != yaml.MappingNode || over.Kind != yaml.MappingNode {
+		return manifest.Replace(under, over)
+	}
+	for key, value := range manifest.Fields(over) {
+		under = manifest.Set(under, laidOver(manifest.Get(under, key.Value), value), key.Value)
+	}
+	return under
 }

@@ -66,6 +66,8 @@ type Injection struct {
 	Name       string `json:"name,omitempty"`
 	// Content is the object's spec, or a ConfigMap's data.
 	Content map[string]any `json:"content,omitempty"`
+	// Merge lays Content over the point's own values, instead of replacing them.
+	Merge bool `json:"merge,omitempty"`
 	// Status replaces the point's, unless it is nil. So an empty one must reach a worker too.
 	Status map[string]any `cbor:"status" json:"status,omitempty"`
 }

@@ -439,7 +439,8 @@ spec:
                     merge:
                       description: |-
                         merge lays the object over what a point has from other injectors, instead
-                        of competing with them. Maps are merged key by key, and later layers win.
+                        of competing with them. If all of them merge, the blueprint's own values are
+                        the lowest layer. Maps are merged key by key, and later layers win.
                       type: boolean
                     name:
                       description: name is the object's name.

@@ -90,7 +90,8 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 	if len(layers) == 0 {
 		return r.unfilled(point, tried)
 	}
-	in := render.Injection{APIVersion: point.APIVersion, Kind: point.Kind}
+	// Without a winner, the lowest layer is the point itself.
+	in := render.Injection{APIVersion: point.APIVersion, Kind: point.Kind, Merge: layers[0].Merge}
 	for _, l := range layers {
 		content, _ := l.object.Object[point.Field()].(map[string]any)
 		var status map[string]any
