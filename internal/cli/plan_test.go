@@ -299,5 +299,5 @@ func TestPlanNotesEachWarningOfARenderOnce(t *testing.T) {
 		"pipeline: {mutators: [{image: 'set-labels:v9', configMap: {a: b}}]}}"
 	blueprints := planFiles(t, t.TempDir(), "app/app.yaml", planApp("x", "x"), "app/Kptfile", kptfile)
 	objects := planRepos + planSet("app", "", "{name: a}, {name: b}")
-	runPlan(t, objects, "-f-", "--empty=fleet", "--repo=blueprints="+blueprints).is(0, "set/app: warning at 2 sites", "v9")
+	runPlan(t, objects, "-f-", "--empty=fleet", "--repo=blueprints="+blueprints).is(0, "Warning for app-a, app-b:", "v9", "!note:")
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -72,9 +71,6 @@ type subject struct {
 	// sites have a Child, unless they have an Err.
 	sites []fleet.Site
 }
-
-// maxWarnings are noted for each subject, since every site can have its own.
-const maxWarnings = 10
 
 // notes is safe for concurrent use.
 type notes struct {
@@ -159,49 +155,29 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 	return p, p.open(ctx, options.StandIns)
 }
 
-// noteWarnings notes each distinct warning of a subject's renders once.
-func (p *planner) noteWarnings(s *subject) {
-	sites := map[string]int{}
-	for _, site := range s.sites {
-		if site.Child == nil {
-			continue
-		}
-		for _, warning := range site.Child.Status.Warnings {
-			sites[warning]++
-		}
-	}
-	warnings := slices.Sorted(maps.Keys(sites))
-	slices.SortStableFunc(warnings, func(a, b string) int { return sites[b] - sites[a] })
-	for _, warning := range warnings[:min(maxWarnings, len(warnings))] {
-		p.notes.add("%s: warning at %s: %s", s.name, text.Count(sites[warning], "site"), warning)
-	}
-	if more := len(warnings) - maxWarnings; more > 0 {
-		p.notes.add("%s: warnings of fewer sites are left out (%d)", s.name, more)
-	}
-}
-
 // review counts a suspended site as unchanged.
 func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
 	summary := fleet.Summarize(s.sites, nil)
 	if n := summary.Counts.Suspended; n > 0 {
 		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, "site"))
 	}
-	p.noteWarnings(s)
 	var drafts []*draft.Draft
 	warnings := diff.Warnings{}
 	for _, site := range s.sites {
+		if site.Child != nil {
+			warnings.Add(site.Child)
+		}
 		if d, err := p.draftOf(ctx, site); err != nil {
 			return nil, err
 		} else if d != nil {
 			drafts = append(drafts, d)
-			warnings.Add(site.Child)
 		}
 	}
 	groups, err := diff.Groups(drafts, p.Store.Getter(ctx))
 	failed := int(summary.Counts.Failed)
 	return &diff.Report{
 		Subject: s.name, Changed: len(drafts), Failed: failed, Unchanged: len(s.sites) - len(drafts) - failed,
-		Notes: warnings.Notes(), Failures: summary.Failures, Groups: groups,
+		Warnings: warnings.Notes(), Failures: summary.Failures, Groups: groups,
 	}, err
 }
 
