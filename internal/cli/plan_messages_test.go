@@ -2,6 +2,7 @@ package cli
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -35,4 +36,19 @@ func TestEveryFormOfAPlanShowsWarnings(t *testing.T) {
 		p.is(0, "Warning for app-a, app-b: Kptfile:1: function set-image", "Warning for app-a, app-b: function set-image: ")
 	}
 	runPlan(t, objects, "-f-", "--empty=fleet", "--repo=blueprints="+blueprints, "--site=a").is(0, "warning: app-a: function set-image: ")
+}
+
+func TestPatchFileOfTheWrongShapeGetsItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"- patch:\n    spec: {a: hunter2}\n":  `write "patch: |"`,
+		"patches:\n- patch: [{op: remove}]\n": `write "patch: |"`,
+		"patches: [{path: a.yaml}]\n":         `a target: unknown field "path"`,
+		"- {patch: a, target: Service}\n":     "target has the wrong type",
+		"- patch: {{ hunter2 }}\n":            "a.yaml:1: a key must be a string",
+	} {
+		_, err := readPatches(filepath.Join(planFiles(t, t.TempDir(), "a.yaml", text), "a.yaml"))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"strings"
 
 	"github.com/spf13/pflag"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -114,8 +116,13 @@ func readPatches(name string) ([]render.Patch, error) {
 		var spec struct {
 			Patches []render.Patch `json:"patches"`
 		}
-		if err := yaml.UnmarshalStrict(document, &spec.Patches); err != nil && yaml.UnmarshalStrict(document, &spec) != nil {
-			return nil, explain(fmt.Errorf("%s: must be a list whose entries have a patch, as text, and perhaps a target: %w", name, err))
+		err = yaml.UnmarshalStrict(document, &spec.Patches)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field == "" {
+			err = yaml.UnmarshalStrict(document, &spec)
+		}
+		if err != nil {
+			const shape = "must be a list whose entries have a patch, as text, and perhaps a target"
+			return nil, explain(fmt.Errorf("%s: %s: %s", name, shape, patchMistake(err)))
 		}
 		patches = append(patches, spec.Patches...)
 	}
@@ -123,4 +130,19 @@ func readPatches(name string) ([]render.Patch, error) {
 		return nil, fmt.Errorf("%s: holds no patch", name)
 	}
 	return patches, nil
+}
+
+// patchMistake says what the decoder has refused, without Go's types.
+func patchMistake(err error) string {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		for errors.Unwrap(err) != nil {
+			err = errors.Unwrap(err)
+		}
+		return strings.TrimPrefix(err.Error(), "json: ")
+	case strings.HasSuffix(mismatch.Field, "patch"):
+		return `write "patch: |", and the patch on the lines below it`
+	}
+	return cmp.Or(mismatch.Field, "an entry") + " has the wrong type"
 }

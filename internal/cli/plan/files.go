@@ -183,7 +183,7 @@ func (r *fileReader) decode(name string, from io.Reader) error {
 		}
 		if err != nil {
 			// The library's message names no cause, counts lines within the document, and can quote a password.
-			cause := manifest.SyntaxError(name, data)
+			cause := manifest.CheckSyntax(name, data)
 			if cause != nil && n > 1 {
 				cause = fmt.Errorf("%w (in document %d)", cause, n)
 			}

@@ -26,19 +26,6 @@ func ParseValue(name, text string) (*yaml.Node, error) {
 	return doc.Content[0], nil
 }
 
-// CheckSyntax returns the first syntax error in a text of YAML documents, with its line
-// and its cause in words. It explains why another parser has refused the text.
-func CheckSyntax(name string, text []byte) error {
-	aliased := new(Budget)
-	for c := range split(text) {
-		p := parser{file: name, offset: c.offset, text: c.text, aliased: aliased}
-		if _, err := p.parse(); errors.Is(err, errSyntax) {
-			return err
-		}
-	}
-	return nil
-}
-
 // parser reads one document into nodes that hold no alias, merge key or
 // repeated key, and that the encoder writes back faithfully.
 type parser struct {

@@ -21,9 +21,9 @@ var (
 	indentProblem = regexp.MustCompile(`^did not find expected (key|'-')|tab character`)
 )
 
-// SyntaxError says where and why kubectl cannot read a file, in the words that a manifest
+// CheckSyntax says where and why kubectl or Helm cannot read a file, in the words that a manifest
 // would get. It returns nil if the syntax is not the cause.
-func SyntaxError(name string, text []byte) error {
+func CheckSyntax(name string, text []byte) error {
 	for c := range split(text) {
 		if _, err := kubeyaml.YAMLToJSON(c.text); err == nil {
 			continue

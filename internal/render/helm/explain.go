@@ -97,7 +97,8 @@ func explainParsing(err error) error {
 func explainSyntax(name string, text []byte, refusal error) error {
 	cause := manifest.CheckSyntax(name, text)
 	if cause != nil && quotesValue.MatchString(refusal.Error()) {
-		return fmt.Errorf("%w%s", cause, quotingAdvice)
+		problem, _, _ := strings.Cut(cause.Error(), "; ") // The rest is narrower advice.
+		return errors.New(problem + quotingAdvice)
 	}
 	return cause
 }
