@@ -105,7 +105,8 @@ func (w *world) assertNowhere(h *v1alpha1.Hydration, reviews string, texts ...st
 	w.t.Helper()
 	status, err := json.Marshal(h.Status)
 	w.must(err)
-	places := map[string]string{"Git": w.git("cat-file", "--batch-all-objects", "--batch"), "the status": string(status), "a review": reviews}
+	objects := w.git("cat-file", "--batch-all-objects", "--batch")
+	places := map[string]string{"Git": objects, "the status": string(status), "a review": reviews}
 	for place, all := range places {
 		for _, text := range texts {
 			if strings.Contains(all, text) {

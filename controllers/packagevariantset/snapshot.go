@@ -39,7 +39,7 @@ type ledgerAnswer struct {
 	plainSecrets bool
 	// repo is nil if there is no such Repository.
 	repo *v1alpha1.Repository
-	err          error
+	err  error
 }
 
 // encryption returns what status.inputs.encryption has to be for a folder.

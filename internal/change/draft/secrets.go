@@ -100,7 +100,8 @@ func checkEncrypted(repo *v1alpha1.Repository, files tree.Files) error {
 		return nil
 	}
 	return problem.Stall(v1alpha1.PlainSecretReason,
-		"Repository %q encrypts Secrets, but cannot encrypt %s: make it a well-formed Secret in a file without encrypted objects, or remove it",
+		"Repository %q encrypts Secrets, but cannot encrypt %s: "+
+			"make it a well-formed Secret in a file without encrypted objects, or remove it",
 		repo.Name, text.Names(names, len(names)))
 }
 

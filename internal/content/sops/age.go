@@ -90,7 +90,7 @@ func sealOnce(key []byte, flag byte, plain []byte) []byte {
 	aead, _ := chacha20poly1305.New(key) // Only a key of another length fails.
 	nonce := make([]byte, aead.NonceSize())
 	nonce[len(nonce)-1] = flag
-	return aead.Seal(nil, nonce, plain, nil)
+	return aead.Seal(nil, nonce, plain, nil) //nolint:gosec // age prescribes this nonce.
 }
 
 // unwrap returns the data key in an armored age file, or nil if none of the keys opens it.

@@ -62,7 +62,8 @@ func Exposed(files tree.Files) (warnings []string) {
 			for _, key := range slices.Sorted(maps.Keys(passwords)) {
 				for _, place := range placesOf(files, passwords[key]) {
 					// File and kind are the same for all sites, which names often are not.
-					warnings = append(warnings, fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text in %s", name, key, place))
+					warnings = append(warnings,
+						fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text in %s", name, key, place))
 				}
 			}
 		}

@@ -2,6 +2,7 @@ package sops_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"maps"
 	"strings"
@@ -157,7 +158,8 @@ func TestEachSecretGetsAFileOfItsOwn(t *testing.T) {
 	if got := string(files["db.yaml"]); got != configMap+"---\n"+token {
 		t.Errorf("the other objects have changed:\n%s", got)
 	}
-	for name, want := range map[string]string{"db.secret-a.yaml": "hunter1", "db.secret-a-2.yaml": "hunter2", "db.secret-empty.yaml": `""`} {
+	passwords := map[string]string{"db.secret-a.yaml": "hunter1", "db.secret-a-2.yaml": "hunter2", "db.secret-empty.yaml": `""`}
+	for name, want := range passwords {
 		if got := site.MustRun(t, files[name], "decrypt"); !bytes.Contains(got, []byte("password: "+want)) {
 			t.Errorf("%s holds:\n%s", name, got)
 		}
@@ -235,6 +237,10 @@ func TestWhatCannotBeEncryptedOrDecryptedIsAnError(t *testing.T) {
 	}
 
 	files := encrypt(t, encrypter(t, own, site), secret("db", "one"))
+	embedding := secret("db", "one") + "data: {file: " + base64.StdEncoding.EncodeToString(files["db.yaml"]) + "}\n"
+	if _, err := encrypter(t, own, site).Encrypt(tree.Files{"a.yaml": []byte(embedding)}); err == nil {
+		t.Error("Flux would leave the embedded file encrypted")
+	}
 	moved := tree.Files{"db.yaml": bytes.Replace(files["db.yaml"], []byte("password:"), []byte("passwort:"), 1)}
 	for k, files := range map[*sops.Keys]tree.Files{nil: files, keys(t, sopscli.NewKey(t)): files, keys(t, own): moved} {
 		_, errDecrypt := k.Decrypt(files)

@@ -106,7 +106,8 @@ func encryptValue(dataKey, iv []byte, place string, v value) value {
 	sealed := gcm.Seal(nil, iv, []byte(v.text), []byte(place))
 	data, tag := sealed[:len(v.text)], sealed[len(v.text):]
 	encode := base64.StdEncoding.EncodeToString
-	return value{fmt.Sprintf("%sdata:%s,iv:%s,tag:%s,type:%s]", manifest.CipherPrefix, encode(data), encode(iv), encode(tag), v.kind), "str"}
+	text := fmt.Sprintf("%sdata:%s,iv:%s,tag:%s,type:%s]", manifest.CipherPrefix, encode(data), encode(iv), encode(tag), v.kind)
+	return value{text, "str"}
 }
 
 var errDamaged = errors.New("a ciphertext is damaged, or was moved from another key")
