@@ -272,6 +272,7 @@ func TestNewRecipientsKeepAChartsPasswordsAndRevision(t *testing.T) {
 	apply("token: true")
 	await(w, w.hydration("one"), v1alpha1.InvalidRecipientsReason, nil, "edge/db", "only Sluice")
 	w.encryptFor("edge", sopscli.Key{Recipient: "age1" + strings.Repeat("q", 58)})
+	w.reconcile(w.repo("fleet"), w.hydration("one"))
 	await(w, w.repo("fleet"), v1alpha1.InvalidRecipientsReason, nil, `sites["edge"]`, "typo")
 	await(w, w.hydration("one"), v1alpha1.InvalidRecipientsReason, nil, "typo")
 	w.encryptFor("edge", leaver)

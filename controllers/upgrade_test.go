@@ -120,3 +120,36 @@ func TestPackagesThatAreCreatedAtOnceShareANamespace(t *testing.T) {
 		t.Errorf("the site has the Namespace %d times", namespaces)
 	}
 }
+
+// The install and the upgrade have other images, so their renders ask the registry other questions.
+func TestHooksAreNotRunAgainByARollback(t *testing.T) {
+	t.Parallel()
+	w := newPinning(t, 0)
+	job := func(event string) string {
+		w.registry.Push(event + ":1")
+		return fmt.Sprintf("apiVersion: batch/v1\nkind: Job\nmetadata: {name: %[1]s, annotations: {helm.sh/hook: %[1]s}}\n"+
+			"spec: {template: {spec: {containers: [{name: a, image: '%[2]s/%[1]s:1'}]}}}\n", event, w.registry.Host)
+	}
+	w.release("chart", "v1", files("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+		"chart/templates/a.yaml", configMap("app", "{{ .Values.level }}")+"---\n"+job("pre-install"),
+		"chart/templates/upgrade.yaml", job("pre-upgrade")))
+	publish := func(values, want string, more ...string) {
+		t.Helper()
+		h := w.applyHydration("one", "chart", "v1", "site/app", append(more, "images: {}", "helm: {values: {"+values+"}}")...)
+		await(w.world, h, v1alpha1.PublishedReason, nil)
+		var jobs string
+		for _, data := range w.folder("site/app") {
+			jobs += strings.Join(regexp.MustCompile(`pre-\w+:1@`).FindAllString(string(data), -1), "")
+		}
+		if jobs != want {
+			t.Fatalf("with %s %s, the pinned Jobs are %q, want %q", values, more, jobs, want)
+		}
+	}
+	publish("level: a", "pre-install:1@")
+	publish("level: a, unused: x", "pre-install:1@")
+	publish("level: b", "pre-upgrade:1@")
+	publish("level: b", "", "rollback: {to: previous}")
+	w.awaitFile("site/app/templates/a.yaml", "value: a")
+	publish("level: a", "")
+	w.assertPushes(3)
+}

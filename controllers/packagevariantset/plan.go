@@ -14,7 +14,7 @@ func (r *reconciler) plan(
 ) error {
 	out := fleet.Plan(fleet.Input{
 		Set: set, Policy: cache.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
-		Repositories: cache.repos, Ledgers: s.ledgers, Now: r.clock.Now(),
+		Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now,
 	})
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {
 		return err

@@ -67,7 +67,7 @@ func (r *run) sealedText(name string, objects []*manifest.Object) ([]byte, error
 		return nil, file.Objects[i].Errorf("%s is local config, but SOPS has encrypted it in one file with deployable objects; "+
 			"give it a file of its own", file.Objects[i].ID())
 	}
-	if saved, ok := r.blueprint.source[name]; ok && !slices.Equal(file.Text, saved) {
+	if saved, ok := r.blueprint.source[name]; ok && !slices.Equal(file.Text, saved) && !slices.Equal(saved, manifest.ToUTF8(saved)) {
 		r.warnf("%s: published as plain UTF-8, so that Flux can read it; SOPS's MAC does not cover the encoding", name)
 	}
 	return file.Text, nil

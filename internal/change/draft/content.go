@@ -190,6 +190,15 @@ func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 	return lock.Decode(data)
 }
 
+// HasFirstLock reports whether v0.1.0 has published f, which may be nil.
+func HasFirstLock(f *ledger.Folder, get blob.Getter) (bool, error) {
+	if f == nil || f.Lock == nil {
+		return false, nil
+	}
+	l, err := readLock(f, get)
+	return err == nil && l.Inputs.Filled == nil, err
+}
+
 func (d *decider) checkEdit(local *ledger.Folder) error {
 	if p := d.h.Status.Published; !local.Edited() || p != nil && p.Output == local.Files {
 		return nil

@@ -88,6 +88,21 @@ func (r *Recipe) Fingerprint(blueprint lock.Blueprint) string {
 	return blob.SumJSON([]any{blueprint.Digest, r.Variant})
 }
 
+// MergesOverPoints reports whether an injection is laid over the blueprint's own values.
+func (r *Recipe) MergesOverPoints() bool {
+	return slices.ContainsFunc(r.Variant.Injections, func(in render.Injection) bool { return in.Merge })
+}
+
+// FirstFingerprint is Fingerprint as the locks of v0.1.0 have it: without Injection.Merge.
+func (r *Recipe) FirstFingerprint(blueprint lock.Blueprint) string {
+	first := Recipe{Variant: r.Variant}
+	first.Variant.Injections = slices.Clone(r.Variant.Injections)
+	for i := range first.Variant.Injections {
+		first.Variant.Injections[i].Merge = false
+	}
+	return first.Fingerprint(blueprint)
+}
+
 // Inputs returns the recipe's inputs as the lock records them.
 func (r *Recipe) Inputs(blueprint lock.Blueprint) lock.Inputs {
 	inputs := lock.Inputs{

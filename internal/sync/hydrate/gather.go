@@ -116,7 +116,9 @@ func (r *Drafter) want(
 	if job.borrowed, err = r.borrowedNamespace(ctx, h, job); err != nil {
 		return nil, nil, err
 	}
-	job.fingerprint = draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed)
+	if job.fingerprint, err = r.fingerprint(ctx, h, job, source); err != nil {
+		return nil, nil, err
+	}
 	want := &draft.Want{
 		Fingerprint: job.fingerprint,
 		Inputs:      job.recipe.Inputs(source),
@@ -137,6 +139,22 @@ func (r *Drafter) want(
 	want.Fingerprint = images.Fingerprint(job.pinning.asking, h.Status.Images.Pins)
 	want.Inputs.Images = images.Lock(h)
 	return want, job, nil
+}
+
+// fingerprint returns the digest of job's inputs, in the form that the folder's lock has. Another
+// form would render the folder again, and an upgrade of Sluice must commit nothing.
+func (r *Drafter) fingerprint(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, source lock.Blueprint) (string, error) {
+	if job.recipe.MergesOverPoints() {
+		ledgers, err := job.ledgers()
+		if err != nil {
+			return "", err
+		}
+		to := h.Spec.Downstream
+		if first, err := draft.HasFirstLock(ledgers[to.Repo].Folder(to.Package), r.Store.Getter(ctx)); first || err != nil {
+			return job.recipe.FirstFingerprint(source), err
+		}
+	}
+	return draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed), nil
 }
 
 func checkDestination(h *v1alpha1.Hydration) error {

@@ -1,0 +1,66 @@
+package hydrate
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
+	"github.com/sluice-gitops/sluice/internal/testbed/fakecache"
+)
+
+// withSite has the ConfigMap "site" beside the fixture's blueprint.
+type withSite struct {
+	*fixture
+	zone string
+}
+
+func (s *withSite) Get(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
+	if name == "site" {
+		return &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"zone": s.zone}}}, nil
+	}
+	return s.fixture.Get(ctx, kind, namespace, name)
+}
+
+// In v0.1.0, merge gave the same fingerprint and output as no merge.
+func TestMergedInjectionWaitsForTheNextChangeOfAnOldFolder(t *testing.T) {
+	f, h := newFixture(t, nil), hydration("a")
+	site := &withSite{f, "north"}
+	f.inputs = site
+	f.blueprint["point.yaml"] = []byte("apiVersion: v1\nkind: ConfigMap\n" +
+		"metadata: {name: point, annotations: {kpt.dev/config-injection: required}}\ndata: {zone: none, mtu: '1400'}\n")
+	h.Spec.Injectors = []v1alpha1.Injector{{Name: "site"}}
+	f.expectDraft(h)
+	written := func() *draft.Write {
+		return must(store.Read[draft.Draft](t.Context(), f.Store, h.Status.Draft.Digest)).Write
+	}
+	w := written()
+
+	old := lock.Lock{Inputs: w.Inputs}
+	old.Stamp = lock.Stamp{Owner: draft.OwnerOf(h), Package: w.Path, Draft: h.Status.Draft.Digest, Output: w.Output, Fingerprint: w.Fingerprint}
+	old.Inputs.Filled = nil
+	blobs := blob.Set{}
+	folder := ledger.Folder{Path: w.Path, Files: w.Output, Lock: &old.Stamp, LockFile: blobs.Add(must(lock.Encode(old)))}
+	repo := must(f.Repository(t.Context(), "ns", "fleet")).DeepCopy()
+	repo.Status.Ledger.Digest = blobs.AddJSON(&ledger.Ledger{Folders: []ledger.Folder{folder}})
+	must(0, f.Store.Put(t.Context(), blobs))
+	f.Cache = fakecache.New(repo)
+
+	h.Spec.Injectors[0].Merge = true
+	if err := f.Sync(t.Context(), h); err != nil || h.Status.Phase != v1alpha1.PhasePublished {
+		t.Fatalf("%s: %v", h.Status.Phase, err)
+	}
+	site.zone = "south"
+	f.expectDraft(h)
+	if got := string(must(f.Store.Getter(t.Context()).Files(written().Output))["point.yaml"]); !strings.Contains(got, "1400") {
+		t.Error(got)
+	}
+}
