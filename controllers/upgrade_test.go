@@ -148,7 +148,7 @@ func TestHooksAreNotRunAgainByARollback(t *testing.T) {
 	publish("level: a", "pre-install:1@")
 	publish("level: a, unused: x", "pre-install:1@")
 	publish("level: b", "pre-upgrade:1@")
-	publish("level: b", "", "rollback: {to: previous}")
+	publish("level: b", "", "rollback: {to: Previous}")
 	w.awaitFile("site/app/templates/a.yaml", "value: a")
 	publish("level: a", "")
 	w.assertPushes(3)
