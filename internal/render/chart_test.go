@@ -59,7 +59,7 @@ var releases = map[string]render.Helm{
 }
 
 func helmArguments(t *testing.T, dir string, h render.Helm) []string {
-	args := []string{"template", "web", dir, "--include-crds", "--skip-tests"}
+	args := []string{"template", "web", dir, "--include-crds", "--no-hooks"}
 	if h.ReleaseName != "" {
 		args[1] = h.ReleaseName
 		args = append(args, "--namespace", h.Namespace, "--kube-version", h.KubeVersion, "--api-versions", h.APIVersions[0])
@@ -84,7 +84,8 @@ func TestChartEqualsHelmTemplate(t *testing.T) {
 	for name, h := range releases {
 		t.Run(name, func(t *testing.T) {
 			want := byIdentity(t, runProgram(t, helmProgram, helmArguments(t, dir, h)...))
-			output := must(blueprint.Render(t.Context(), render.Variant{Helm: &h}))(t)
+			noHooks := render.Patch{Patch: "$patch: delete", Target: &render.PatchTarget{AnnotationSelector: "helm.sh/hook"}}
+			output := must(blueprint.Render(t.Context(), render.Variant{Helm: &h, Patches: []render.Patch{noHooks}}))(t)
 			if diff := cmp.Diff(want, byIdentity(t, output.Files)); diff != "" {
 				t.Error(diff)
 			}
@@ -104,8 +105,7 @@ func TestChartFilesFollowItsTemplates(t *testing.T) {
 		"crds/widget.yaml", "templates/config.yaml", "templates/deployment.yaml", "templates/facts.tpl.yaml", "templates/job.yaml",
 	}
 	warnings := []string{
-		`templates/job.yaml: a Job with the hook "pre-install, pre-upgrade" is published as an ordinary object`,
-		`templates/tests/ping.yaml: left out: a Pod with the hook "test", which must not run on apply`,
+		`templates/job.yaml: Flux starts a hook together with all other objects, and not before or after them as Helm does`,
 		`the chart looks up objects that are not its own, and finds none, since lookup sees only its folder: Secret`,
 	}
 	if diff := cmp.Diff(want, output.Files.Paths()) + cmp.Diff(warnings, output.Warnings); diff != "" {
