@@ -10,7 +10,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
-	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
 // site is all that one draft changes.
@@ -108,24 +107,12 @@ func (r *reader) compare(before, after blob.Listing) ([]*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	left := map[manifest.ID][]*compare.Object{}
-	for _, o := range old {
-		left[o.ID.Key()] = append(left[o.ID.Key()], o)
-	}
 	var removed, others []*part
-	for place, o := range next {
-		var was *compare.Object
-		if same := left[o.ID.Key()]; len(same) > 0 {
-			was = same[0]
-			left[o.ID.Key()] = same[1:]
-		}
-		if p := r.part(was, o, place); len(p.lines) > 0 {
+	for place, pair := range compare.Pairs(old, next) {
+		if p := r.part(pair.Before, pair.After, place); pair.After == nil {
+			removed = append(removed, p)
+		} else if len(p.lines) > 0 {
 			others = append(others, p)
-		}
-	}
-	for _, o := range old {
-		if slices.Contains(left[o.ID.Key()], o) {
-			removed = append(removed, r.part(o, nil, 0))
 		}
 	}
 	return append(removed, others...), nil
