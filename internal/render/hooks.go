@@ -41,6 +41,7 @@ func (r *run) applyHooks(v Variant) error {
 	for _, o := range result.Carried {
 		r.putBack(o, len(v.Cluster.Salt) > 0)
 	}
+	r.record(Stage{Kind: StageHooks})
 	r.onlyHooks = len(r.objects) == 0 && len(release.Objects) > 0 && holdsOnlyHooks(v.Cluster.Published)
 	return nil
 }

@@ -23,12 +23,14 @@ const (
 	StageInjection
 	StageFunction
 	StagePatch
+	// StageHooks has the hooks of a chart as they are published. Other blueprints do not have it.
+	StageHooks
 )
 
 // The stages that lead up to the StageStart of a chart or an overlay.
 const (
 	// StageValues has a chart's output with its first Index layers of values.
-	StageValues StageKind = iota + StagePatch + 1
+	StageValues StageKind = iota + StageHooks + 1
 	// StageFiles has the objects that an overlay lists.
 	StageFiles
 	// StageEntry has an overlay's output up to one entry of a kustomization.

@@ -135,6 +135,9 @@ func (r *replay) step(stage render.Stage, first bool) step {
 		if strings.HasPrefix(stage.Position, "pipeline.") {
 			s.origin.Declared = "spec." + stage.Position
 		}
+	case render.StageHooks:
+		s.origin.Kind = Publish
+		s.origin.Name = "Helm's hooks"
 	case render.StagePatch:
 		s.origin.Kind = Patch
 		s.origin.Name = r.patches[stage.Index]
