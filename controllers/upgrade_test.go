@@ -122,7 +122,7 @@ func TestPackagesThatAreCreatedAtOnceShareANamespace(t *testing.T) {
 }
 
 // The install and the upgrade have other images, so their renders ask the registry other questions.
-func TestHooksAreNotRunAgainByARollback(t *testing.T) {
+func TestEachChangePublishesOnlyTheHooksThatItCallsFor(t *testing.T) {
 	t.Parallel()
 	w := newPinning(t, 0)
 	job := func(event string) string {
@@ -133,23 +133,25 @@ func TestHooksAreNotRunAgainByARollback(t *testing.T) {
 	w.release("chart", "v1", files("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
 		"chart/templates/a.yaml", configMap("app", "{{ .Values.level }}")+"---\n"+job("pre-install"),
 		"chart/templates/upgrade.yaml", job("pre-upgrade")))
-	publish := func(values, want string, more ...string) {
+	publish := func(helm, want string, more ...string) {
 		t.Helper()
-		h := w.applyHydration("one", "chart", "v1", "site/app", append(more, "images: {}", "helm: {values: {"+values+"}}")...)
+		h := w.applyHydration("one", "chart", "v1", "site/app", append(more, "images: {}", "helm: {"+helm+"}")...)
 		await(w.world, h, v1alpha1.PublishedReason, nil)
 		var jobs string
 		for _, data := range w.folder("site/app") {
 			jobs += strings.Join(regexp.MustCompile(`pre-\w+:1@`).FindAllString(string(data), -1), "")
 		}
 		if jobs != want {
-			t.Fatalf("with %s %s, the pinned Jobs are %q, want %q", values, more, jobs, want)
+			t.Fatalf("with %s %s, the pinned Jobs are %q, want %q", helm, more, jobs, want)
 		}
 	}
-	publish("level: a", "pre-install:1@")
-	publish("level: a, unused: x", "pre-install:1@")
-	publish("level: b", "pre-upgrade:1@")
-	publish("level: b", "", "rollback: {to: Previous}")
+	publish("values: {level: a}", "pre-install:1@")
+	publish("values: {level: a, unused: x}", "pre-install:1@")
+	publish("values: {level: b}, releaseName: app, namespace: default", "pre-upgrade:1@")
+	publish("values: {level: b}", "", "rollback: {to: Previous}")
 	w.awaitFile("site/app/templates/a.yaml", "value: a")
-	publish("level: a", "")
+	publish("values: {level: a}", "")
 	w.assertPushes(3)
+	publish("values: {level: c}", "pre-upgrade:1@")
+	publish("values: {level: c}, namespace: other", "pre-install:1@")
 }

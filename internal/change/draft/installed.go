@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render"
@@ -19,10 +21,12 @@ import (
 // maxDrawn bounds the fields that a draft names as drawn.
 const maxDrawn = 20
 
-// Installed is the Helm release that Git holds for a Hydration. The zero value is none.
+// Installed is the Helm release that Git holds for a Hydration. Its Release is 0 if there is none.
 type Installed struct {
 	// Release is its revision.
 	Release int
+	// Next is the revision of its next change: 1 if that installs a release, and else one more.
+	Next int
 	// Files are what its cluster runs, with the edits that the next draft keeps.
 	Files tree.Files
 	// render is the digest of the files that its inputs gave.
@@ -39,7 +43,7 @@ func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get b
 	// A folder that h takes over is running already, and has its passwords.
 	f := cmp.Or(d.local(here), here)
 	if f == nil {
-		return Installed{}, nil
+		return Installed{Next: 1}, nil
 	}
 	installed := Installed{Release: 1, render: f.Files}
 	listing := f.Files
@@ -52,8 +56,37 @@ func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get b
 		}
 	}
 	var err error
-	installed.Files, err = get.Files(listing)
+	if installed.Files, err = get.Files(listing); err != nil {
+		return Installed{}, err
+	}
+	installed.Next = installed.Release + 1
+	other, err := isOtherRelease(h, f, installed.Files, get)
+	if other {
+		installed.Next = 1
+	}
 	return installed, err
+}
+
+// isOtherRelease reports whether h has another release name or namespace than f, which holds
+// files. To Helm that is a new release, which needs the hooks of an install.
+func isOtherRelease(h *v1alpha1.Hydration, f *ledger.Folder, files tree.Files, get blob.Getter) (bool, error) {
+	// Without a revision, the lock's namespace may not be where the cluster has the objects.
+	if f.Record.Release == 0 {
+		return false, nil
+	}
+	l, err := readLock(f, get)
+	if err != nil {
+		return false, err
+	}
+	was, is := cmp.Or(l.Inputs.Helm, &lock.Helm{}), cmp.Or(h.Spec.Helm, &v1alpha1.Helm{})
+	namespace := cmp.Or(is.Namespace, "default")
+	renamed := cmp.Or(was.ReleaseName, path.Base(l.Package)) != cmp.Or(is.ReleaseName, path.Base(h.Spec.Downstream.Package))
+	if !renamed && cmp.Or(was.Namespace, "default") == namespace {
+		return false, nil
+	}
+	// A function may have put the objects in that namespace already.
+	ids, _ := manifest.IDs(files) // The merge reports a broken edit.
+	return renamed || !slices.ContainsFunc(ids, func(id manifest.ID) bool { return id.Namespace == namespace }), nil
 }
 
 // Holds reports whether r, which was rendered at i's revision, changes nothing of the release.

@@ -35,7 +35,7 @@ func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, job *rende
 }
 
 // variants returns what h may be rendered as. A chart that Git holds has two: the release as
-// it is, which shows whether the inputs change anything, and its next upgrade.
+// it is, which shows whether the inputs change anything, and its next change.
 func (r *Drafter) variants(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) ([]render.Variant, error) {
 	same := job.recipe.Variant
 	if !job.usesHelm {
@@ -46,8 +46,8 @@ func (r *Drafter) variants(ctx context.Context, h *v1alpha1.Hydration, job *rend
 		return nil, err
 	}
 	next := same
-	next.Cluster.Revision++
-	if same.Cluster.Revision == 0 {
+	next.Cluster.Revision = job.installed.Next
+	if job.installed.Release == 0 || job.installed.Release == job.installed.Next {
 		return []render.Variant{next}, nil
 	}
 	return []render.Variant{same, next}, nil
