@@ -19,7 +19,9 @@ import (
 const secretsOverlay = `
 secretGenerator:
   - {name: generated, literals: [password=hunter-generated]}
-resources: [app.yaml]
+resources: [app.yaml, own.yaml]
+namespace: overlay
+labels: [{pairs: {team: db}}]
 `
 
 const secretsApp = `
@@ -40,11 +42,14 @@ stringData: {password: hunter-db, port: "5432", lines: "a\n b\n"}
 func TestFluxDecryptsOnlyItsOwnSite(t *testing.T) {
 	t.Parallel()
 	own, keys := sopscli.NewKey(t), []sopscli.Key{sopscli.NewKey(t), sopscli.NewKey(t)}
+	const plain = "apiVersion: v1\nkind: Secret\nmetadata: {name: own, namespace: base}\nstringData: {password: hunter-own}\n"
+	encrypted := own.MustRun(t, []byte(plain),
+		"encrypt", "--age", keys[0].Recipient+","+keys[1].Recipient, "--encrypted-regex", "^(data|stringData)$")
 	run(t, 2, func(w *world) {
 		w.manager()
 		w.startFlux()
 		w.must(w.AddBlueprint("db", "v1", map[string][]byte{
-			"db/kustomization.yaml": []byte(secretsOverlay), "db/app.yaml": []byte(secretsApp),
+			"db/kustomization.yaml": []byte(secretsOverlay), "db/app.yaml": []byte(secretsApp), "db/own.yaml": encrypted,
 		}))
 		w.apply(fmt.Sprintf(`
 apiVersion: v1
@@ -85,6 +90,7 @@ spec:
 			var account corev1.ServiceAccount
 			w.must(w.Client.Get(w.ctx, client.ObjectKey{Namespace: name, Name: "app"}, &account))
 			w.wantSecret(name, account.ImagePullSecrets[0].Name, "map[password:hunter-generated]")
+			w.wantSecret(name, "own", "map[password:hunter-own]")
 			w.wantSecret(name, "db", "map[binary:\x00\xff\x00 empty: lines:a\n b\n password:hunter-db port:5432]")
 		}
 
