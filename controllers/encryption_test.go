@@ -152,11 +152,11 @@ func TestEncryptedSetIsReviewedOnceAndPlannedAlike(t *testing.T) {
 		w.applySet(version, "edge")
 		digest := w.awaitPlan(2, 2)
 		planned, review := w.planOffline(false), w.printed("diff set/upf")
-		if found := regexp.MustCompile(`ENC\[|age1|hunter|not encrypted`).FindString(review); found != "" {
+		if found := regexp.MustCompile(`ENC\[|sops|age1|hunter|not encrypted`).FindString(review); found != "" {
 			t.Errorf("the review has %q:\n%s", found, review)
 		}
-		if version == "v4" && (!strings.Contains(review, "stringData.password") || strings.Contains(review, "user:")) {
-			t.Errorf("want the review to name the password, and no other key:\n%s", review)
+		if version == "v4" && (strings.Count(review, "stringData.password") != 1 || strings.Contains(review, "user:")) {
+			t.Errorf("want the review to name the password once, and no other key:\n%s", review)
 		}
 		w.vote("alice", w.set(), digest)
 		w.awaitPublished(2)
@@ -435,4 +435,32 @@ func TestEncryptionServesAllSitesAndSaysWhatItCannotHide(t *testing.T) {
 	w.applyHydration("one", "db", "main", folder)
 	w.assertSays(w.publishNextDraft("one"), `key "password" also stands in plain text in a ConfigMap of url.yaml`)
 	w.decrypt(key, folder+"/db.yaml")
+}
+
+func TestWavesNeedOneKeyOfSluices(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	w.deployment("other", w.remote("other"), 1)
+	own, site := sopscli.NewKey(t), sopscli.NewKey(t)
+	encrypt := func(repo, secret string) {
+		w.apply("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {a.agekey: %q}}", secret, own.Identity)
+		w.patch(w.repo(repo), `{"spec":{"encryption":{"secretRef":{"name":%q},"recipients":[%q]}}}`, secret, site.Recipient)
+	}
+	encrypt("fleet", "one")
+	encrypt("other", "two")
+	w.release("app", "v1", files("app/a.yaml", configMap("a", "one")))
+	w.apply(`
+apiVersion: sluice.dev/v1alpha1
+kind: PackageVariantSet
+metadata: {name: upf}
+spec:
+  upstream: {repo: blueprints, package: app, revision: v1}
+  targets: [{repositories: [{name: fleet}, {name: other}]}]
+  rollout: {waves: [{count: 1}]}
+`)
+	if set := await(w, w.set(), v1alpha1.InvalidRecipientsReason, nil, "encryption.secretRef"); set.Status.Plan != nil {
+		t.Errorf("there is a plan: %+v", set.Status.Plan)
+	}
+	encrypt("other", "one")
+	w.awaitPlan(2, 2)
 }

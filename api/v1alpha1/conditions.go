@@ -88,7 +88,8 @@ const (
 	PlainSecretReason = "PlainSecret"
 	// KeyUnavailableReason: Sluice's age key is missing, or does not decrypt what Sluice has published.
 	KeyUnavailableReason = "KeyUnavailable"
-	// InvalidRecipientsReason: a folder with a Secret has no age recipient, or a mistyped one.
+	// InvalidRecipientsReason: a folder with a Secret has no age recipient, or a mistyped one;
+	// or the Repositories of a set with waves have different keys of Sluice's.
 	InvalidRecipientsReason = "InvalidRecipients"
 	// PathConflictReason: two Hydrations or Repositories claim one path, or nested paths.
 	PathConflictReason = "PathConflict"

@@ -119,8 +119,9 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
+	keysErr := fleet.CheckKeys(set, survey.sites, cache.repos)
 	// There is a plan only once the sites have answered their inputs.
-	if cache.barrier.Passes(survey.sites, survey.shared, survey.now) {
+	if keysErr == nil && cache.barrier.Passes(survey.sites, survey.shared, survey.now) {
 		if err := r.plan(ctx, set, cache, survey, &summary); err != nil {
 			return err
 		}
@@ -130,6 +131,9 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 
 	if err := r.act(ctx, cache, survey); err != nil {
 		return err
+	}
+	if keysErr != nil {
+		return keysErr
 	}
 	reason, message, err := summary.Ready(survey.notes)
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
@@ -46,7 +47,7 @@ func contents(path string, data []byte, file manifest.File) []*Object {
 		if o.IsSecret() {
 			hideValues(fields)
 		}
-		if o.IsSealed() {
+		if o.IsSealed() && !sops.IsOwn(o) {
 			// One MAC covers the file, so any other bytes may decrypt to anything.
 			fields["sops"] = digest
 		}
