@@ -78,6 +78,8 @@ func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, err
 	site.warnings = output.Warnings
 	site.drawn = output.Drawn
 	site.found = output.Found
+	site.since = output.Since
+	site.steady = output.Steady
 	for _, o := range site.objects {
 		if o.Annotation(pointAnnotation) != "" {
 			site.warnings = append(site.warnings, o.Position()+": not injected: a chart takes a site's data as values")

@@ -187,6 +187,7 @@ func (b *Blueprint) rebuildOverlay(ctx context.Context, v Variant) (*Blueprint, 
 	site.warnings = slices.Concat(b.warnings, inflation.Warnings)
 	site.drawn = inflation.Drawn
 	site.found = inflation.Found
+	site.since = inflation.Since
 	for _, o := range site.objects {
 		isPoint := slices.ContainsFunc(b.points, func(p Point) bool { return o.Is(p.APIVersion, p.Kind) })
 		if o.Annotation(pointAnnotation) != "" && !isPoint {

@@ -109,6 +109,10 @@ type Output struct {
 	// Drawn names the fields to which a chart gave a random value or the time, alike for
 	// all sites: "data.password of the Secret in templates/db.yaml".
 	Drawn []string
+	// Since is the Cluster.Since of the next render, and Shape is as Blueprint.shape describes.
+	// Only a render of charts at a Cluster.Revision has them.
+	Since map[string]int
+	Shape string
 }
 
 // Result is what a function found.
@@ -132,9 +136,11 @@ type Blueprint struct {
 	reader     manifest.Reader
 	fileStates []usable.File
 	warnings   []string
-	// drawn and found are those of helm.Output. Only one site's copy has them.
-	drawn []helm.Drawn
-	found []manifest.ID
+	// The rest is from helm.Output. Only one site's copy has it.
+	drawn  []helm.Drawn
+	found  []manifest.ID
+	since  map[string]int
+	steady bool
 }
 
 // Load parses and compiles a blueprint, once for all its sites.
@@ -166,10 +172,11 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 	if v.Whole {
 		return b.whole(ctx, v)
 	}
-	if b, err = b.forSite(ctx, v); err != nil {
+	site, err := b.forSite(ctx, v)
+	if err != nil {
 		return Output{}, err
 	}
-	r := &run{blueprint: b, objects: slices.Clone(b.objects), warnings: slices.Clone(b.warnings), stages: stages}
+	r := &run{blueprint: site, objects: slices.Clone(site.objects), warnings: slices.Clone(site.warnings), stages: stages}
 	r.record(Stage{Kind: StageStart})
 	if err := r.setContext(v); err != nil {
 		return Output{}, err
@@ -184,7 +191,7 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 	}
 	r.attribute()
 	unready, err := r.unready(v.Injections)
-	if err == nil && b.UsesHelm() {
+	if err == nil && site.UsesHelm() {
 		err = r.applyHooks(v)
 	}
 	if err != nil {
@@ -199,9 +206,14 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 		return Output{Results: r.results}, err
 	}
 	slices.Sort(r.warnings)
-	return Output{
+	output := Output{
 		Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results, Drawn: drawn,
-	}, nil
+	}
+	if site.UsesHelm() && v.Cluster.Revision > 0 && stages == nil {
+		output.Since = site.since
+		output.Shape = b.shape(ctx, r, v, output)
+	}
+	return output, nil
 }
 
 // run is one render in progress.

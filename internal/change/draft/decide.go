@@ -61,8 +61,9 @@ type Want struct {
 // Render is the outcome of rendering a Want.
 type Render struct {
 	Files tree.Files
-	// Release is the revision that the blueprint's charts saw, or 0 if it has none.
+	// Release and Charts are for the lock, if the blueprint has charts.
 	Release int
+	Charts  *lock.Charts
 	// Drawn names the fields that got a random value or the time.
 	Drawn []string
 	Err   error

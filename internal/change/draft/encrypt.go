@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -53,20 +52,14 @@ func (d *decider) localFolder() *ledger.Folder {
 
 // Decrypted returns i with its files as its cluster reads them. e is nil if h's Repository does not encrypt.
 // It fails if Sluice cannot read a Secret that it has encrypted, since a chart would then draw a new password.
-func (i Installed) Decrypted(h *v1alpha1.Hydration, e *sops.Encrypter, get blob.Getter) (_ Installed, err error) {
-	d := &decider{Input: Input{Encrypter: e}, h: h, blobs: blob.Set{}, get: get}
+func (i Installed) Decrypted(h *v1alpha1.Hydration, e *sops.Encrypter) (_ Installed, err error) {
+	d := &decider{Input: Input{Encrypter: e}, h: h}
 	var keys *sops.Keys
 	if e != nil {
 		keys = e.Keys
 	}
-	if i.Files, err = keys.Decrypt(i.Files); err != nil || i.render == "" {
-		return i, d.encryptionFailed(err)
-	}
-	// New recipients alone are no upgrade. If the old render cannot be read, only its digest is compared.
-	if render, err := d.reencrypt(i.render); err == nil {
-		i.render = render
-	}
-	return i, nil
+	i.Files, err = keys.Decrypt(i.Files)
+	return i, d.encryptionFailed(err)
 }
 
 // Reencrypted returns the render that h's folder has, encrypted for today's recipients, or nil if it was

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -21,21 +20,16 @@ import (
 // maxDrawn bounds the fields that a draft names as drawn.
 const maxDrawn = 20
 
-// Installed is the Helm release that Git holds for a Hydration. Its Release is 0 if there is none.
+// Installed is what Git holds of a Hydration's Helm releases. The zero value is nothing.
 type Installed struct {
-	// Release is its revision.
+	// Release and Charts are those of the lock. A folder without them is at its install.
 	Release int
-	// Next is the revision of its next change: 1 if that installs a release, and else one more.
-	Next int
+	Charts  lock.Charts
 	// Files are what its cluster runs, with the edits that the next draft keeps.
 	Files tree.Files
-	// render is the digest of the files that its inputs gave.
-	render string
-	// restored is set if a rollback wrote it, which leaves out the hooks that run once.
-	restored bool
 }
 
-// InstalledIn returns the release in h's folder, or in the one that is moving there.
+// InstalledIn returns the releases in h's folder, or in the one that is moving there.
 func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get blob.Getter) (Installed, error) {
 	d := newDecider(h, Input{Ledgers: ledgers, Want: &Want{}, Get: get})
 	to := h.Spec.Downstream
@@ -43,70 +37,36 @@ func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get b
 	// A folder that h takes over is running already, and has its passwords.
 	f := cmp.Or(d.local(here), here)
 	if f == nil {
-		return Installed{Next: 1}, nil
+		return Installed{}, nil
 	}
-	installed := Installed{Release: 1, render: f.Files}
 	listing := f.Files
-	if f.Lock != nil {
-		installed.Release = max(f.Record.Release, 1)
-		installed.render, _ = d.base(f)
-		installed.restored = f.Record.Rollback
-		if d.reverts(f) {
-			listing = f.Lock.Output
-		}
+	if f.Lock != nil && d.reverts(f) {
+		listing = f.Lock.Output
 	}
-	var err error
-	if installed.Files, err = get.Files(listing); err != nil {
-		return Installed{}, err
-	}
-	installed.Next = installed.Release + 1
-	other, err := isOtherRelease(h, f, installed.Files, get)
-	if other {
-		installed.Next = 1
-	}
-	return installed, err
+	files, err := get.Files(listing)
+	return Installed{Release: max(f.Record.Release, 1), Charts: *cmp.Or(f.Record.Charts, &lock.Charts{}), Files: files}, err
 }
 
-// isOtherRelease reports whether h has another release name or namespace than f, which holds
-// files. To Helm that is a new release, which needs the hooks of an install.
-func isOtherRelease(h *v1alpha1.Hydration, f *ledger.Folder, files tree.Files, get blob.Getter) (bool, error) {
-	// Without a revision, the lock's namespace may not be where the cluster has the objects.
-	if f.Record.Release == 0 {
-		return false, nil
+// LastRender returns the render of h's last publication, for inputs that change nothing of its
+// releases, or nil if that is not known. namespace is its render.NamespaceFile from now on, and may be nil.
+func LastRender(h *v1alpha1.Hydration, in Input, namespace []byte) *Render {
+	d := newDecider(h, in)
+	local := d.localFolder()
+	if local == nil || !d.has(local, local.Lock.Pure()) {
+		return nil
 	}
-	l, err := readLock(f, get)
+	files, err := d.get.Files(local.Lock.Pure())
 	if err != nil {
-		return false, err
+		return &Render{Err: err}
 	}
-	was, is := cmp.Or(l.Inputs.Helm, &lock.Helm{}), cmp.Or(h.Spec.Helm, &v1alpha1.Helm{})
-	namespace := cmp.Or(is.Namespace, "default")
-	renamed := cmp.Or(was.ReleaseName, path.Base(l.Package)) != cmp.Or(is.ReleaseName, path.Base(h.Spec.Downstream.Package))
-	if !renamed && cmp.Or(was.Namespace, "default") == namespace {
-		return false, nil
+	delete(files, render.NamespaceFile)
+	if namespace != nil {
+		files[render.NamespaceFile] = namespace
 	}
-	// A function may have put the objects in that namespace already.
-	ids, _ := manifest.IDs(files) // The merge reports a broken edit.
-	return renamed || !slices.ContainsFunc(ids, func(id manifest.ID) bool { return id.Namespace == namespace }), nil
-}
-
-// Holds reports whether r, which was rendered at i's revision, changes nothing of the release.
-// If a rollback has left out r's hooks, it takes them out of r too.
-func (i Installed) Holds(r *Render) bool {
-	files := r.Files
-	if i.restored {
-		files = withoutRunOnce(files)
+	if d.Encrypter != nil {
+		files, err = d.Encrypter.Reencrypt(files)
 	}
-	// As under Helm, a Namespace from createNamespace is no part of the release.
-	release := maps.Clone(files)
-	delete(release, render.NamespaceFile)
-	if namespace, ok := i.Files[render.NamespaceFile]; ok {
-		release[render.NamespaceFile] = namespace
-	}
-	if (blob.Set{}).AddFiles(release) != i.render {
-		return false
-	}
-	r.Files, r.Drawn = files, nil
-	return true
+	return &Render{Files: files, Release: local.Record.Release, Err: d.encryptionFailed(err)}
 }
 
 // withoutRunOnce returns files without the hooks that run for one change alone.
@@ -147,16 +107,18 @@ func (d *decider) noteRelease(p *proposal, running *ledger.Folder) {
 	switch was := d.Previous; {
 	case d.Want.restored != nil:
 	case d.Render != nil:
-		p.Write.Inputs.Release = d.Render.Release
+		p.Write.Inputs.Release, p.Write.Inputs.Charts = d.Render.Release, d.Render.Charts
 		p.Write.Drawn = d.Render.Drawn[:min(len(d.Render.Drawn), maxDrawn)]
 	case was != nil && was.Write != nil && cmp.Or(was.Write.Render, was.Write.Output) == cmp.Or(p.Write.Render, p.Write.Output):
-		p.Write.Inputs.Release = was.Write.Inputs.Release
+		p.Write.Inputs.Release, p.Write.Inputs.Charts = was.Write.Inputs.Release, was.Write.Inputs.Charts
 		p.Write.Drawn = was.Write.Drawn
 	case running != nil && running.Lock != nil:
 		p.Write.Inputs.Release = running.Record.Release
 	}
-	if running == nil {
+	if inputs := &p.Write.Inputs; running == nil {
 		p.Write.Drawn = nil
+	} else if inputs.Charts == nil && inputs.Release == running.Record.Release {
+		inputs.Charts = running.Record.Charts
 	}
 	if drawn := p.Write.Drawn; len(drawn) > 0 {
 		p.need(v1alpha1.NeedsPerson, "the chart draws values anew: "+text.Names(drawn, len(drawn)))

@@ -159,7 +159,7 @@ func (d *decider) keepDigest(next *Draft) {
 		return
 	}
 	write, same := *next.Write, *next
-	write.Inputs.Filled, write.Inputs.Release = nil, 0
+	write.Inputs.Filled, write.Inputs.Release, write.Inputs.Charts = nil, 0, nil
 	same.Write, same.Sequence = &write, status.Draft.Sequence
 	if blob.SumJSON(same) == status.Draft.Digest {
 		next.Write = &write

@@ -108,9 +108,10 @@ type Inputs struct {
 	RemovedContext []string          `json:"removedContext,omitempty"`
 	Functions      []Function        `json:"functions,omitempty"`
 	Helm           *Helm             `json:"helm,omitempty"`
-	// Release is the .Release.Revision that the charts of the blueprint saw. A folder
-	// that has none counts as their install.
+	// Release counts the changes of a folder with charts. One that has none counts as their install.
 	Release int `json:"release,omitempty"`
+	// Charts is present with Release.
+	Charts *Charts `json:"charts,omitempty"`
 	// BorrowedNamespace is the Namespace that the folder asks for, and leaves to another
 	// package of its site.
 	BorrowedNamespace string `json:"borrowedNamespace,omitempty"`
@@ -126,6 +127,14 @@ type Inputs struct {
 	Filled []string `json:"filled,omitempty"`
 	// RestoredFrom is the commit that a rollback took the files and these inputs from.
 	RestoredFrom string `json:"restoredFrom,omitempty"`
+}
+
+// Charts records the Helm releases of a folder.
+type Charts struct {
+	// Since holds the Inputs.Release at which each, as "namespace/name", was installed.
+	Since map[string]int `json:"since"`
+	// Shape is a digest of their objects with fake random values. Inputs that give the same are no upgrade.
+	Shape string `json:"shape,omitempty"`
 }
 
 // Helm records how a chart was rendered.

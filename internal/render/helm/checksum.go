@@ -3,9 +3,9 @@ package helm
 import (
 	"crypto/hmac"
 	"crypto/sha512"
+	"encoding/base64"
 	"encoding/hex"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -18,7 +18,10 @@ import (
 // minChecksum is the shortest start of a digest that is taken for one, and not for chance.
 const minChecksum = 8
 
-var hexRun = regexp.MustCompile(`[0-9a-f]{8,}`)
+// spellings are the forms in which charts write a digest.
+var spellings = []func(string) string{
+	strings.ToLower, strings.ToUpper, func(digest string) string { return base64.StdEncoding.EncodeToString([]byte(digest)) },
+}
 
 // noteDigests makes the digest functions record the input of each result.
 func (p *pass) noteDigests(funcs template.FuncMap) {
@@ -79,20 +82,12 @@ type salter struct {
 	exposed bool
 }
 
-// input returns what a digest, which may be cut short, was made from.
-func (s *salter) input(digest string) (string, bool) {
-	for whole, input := range s.inputs {
-		if strings.HasPrefix(whole, digest) {
-			return input, true
-		}
-	}
-	return "", false
-}
-
 func (s *salter) mentions(text string) bool {
 	for digest := range s.inputs {
-		if strings.Contains(text, digest[:min(len(digest), minChecksum)]) {
-			return true
+		for _, spell := range spellings {
+			if len(digest) >= minChecksum && strings.Contains(text, spell(digest)[:minChecksum]) {
+				return true
+			}
 		}
 	}
 	return false
@@ -115,19 +110,35 @@ func (s *salter) node(node *yaml.Node, inAnnotations bool) *yaml.Node {
 }
 
 func (s *salter) text(value string, inAnnotations bool) string {
-	return hexRun.ReplaceAllStringFunc(value, func(run string) string { return s.digest(run, inAnnotations) })
+	for digest, input := range s.inputs {
+		for _, spell := range spellings {
+			spelt := spell(digest)
+			if len(digest) < minChecksum || !strings.Contains(value, spelt[:minChecksum]) {
+				continue
+			}
+			if inAnnotations {
+				value = replaceStarts(value, spelt, spell(s.salted(digest)))
+				continue
+			}
+			isIn := func(secret string) bool {
+				return len(secret) >= manifest.MinSecretBytes && strings.Contains(input, secret)
+			}
+			s.exposed = s.exposed || !s.inSecret && slices.ContainsFunc(s.secrets, isIn)
+		}
+	}
+	return value
 }
 
-func (s *salter) digest(run string, inAnnotations bool) string {
-	input, isDigest := s.input(run)
-	if isDigest && inAnnotations {
-		mac := hmac.New(sha512.New, s.salt)
-		mac.Write([]byte(run))
-		return hex.EncodeToString(mac.Sum(nil))[:len(run)]
+func (s *salter) salted(digest string) string {
+	mac := hmac.New(sha512.New, s.salt)
+	mac.Write([]byte(digest))
+	return hex.EncodeToString(mac.Sum(nil))[:len(digest)]
+}
+
+// replaceStarts replaces a digest, and any start of it that a chart has cut off, with as much of another.
+func replaceStarts(value, digest, other string) string {
+	for n := len(digest); n >= minChecksum; n-- {
+		value = strings.ReplaceAll(value, digest[:n], other[:n])
 	}
-	isIn := func(secret string) bool {
-		return len(secret) >= manifest.MinSecretBytes && strings.Contains(input, secret)
-	}
-	s.exposed = s.exposed || isDigest && !s.inSecret && slices.ContainsFunc(s.secrets, isIn)
-	return run
+	return value
 }

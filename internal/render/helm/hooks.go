@@ -53,8 +53,8 @@ func (p *pass) publishes(name, document string) bool {
 
 // settleHooks gives each hook an identity of its own, which patches and overlays need. It keeps
 // the hooks of other revisions, so that a patch of one always matches. Package hook drops them.
-func (j *job) settleHooks(output Output) (Output, error) {
-	s := settlement{revision: j.release.Revision, replaced: map[*manifest.Object]*manifest.Object{}}
+func (j *job) settleHooks(output Output) Output {
+	s := settlement{revision: j.options.Revision, replaced: map[*manifest.Object]*manifest.Object{}}
 	var ids []manifest.ID
 	twins := map[manifest.ID][]*manifest.Object{}
 	for _, name := range slices.Sorted(maps.Keys(output.Files)) {
@@ -64,6 +64,9 @@ func (j *job) settleHooks(output Output) (Output, error) {
 			}
 			if o.Name() == "" && hook.Of(o) != nil {
 				s.replaced[o] = withGeneratedName(o)
+			}
+			if j.options.IsInstall && j.release.IsUpgrade() && hook.Of(o) != nil {
+				s.replaced[o] = hook.OfNewRelease(s.current(o))
 			}
 			id := s.current(o).ID().Key()
 			if twins[id] == nil {
@@ -79,7 +82,7 @@ func (j *job) settleHooks(output Output) (Output, error) {
 	}
 	output.Files = s.applyTo(output.Files)
 	output.Warnings = slices.Concat(output.Warnings, s.warnings)
-	return output, nil
+	return output
 }
 
 // withGeneratedName names a hook after its generateName, if it has one.
@@ -151,7 +154,7 @@ func (s *settlement) settle(twins []*manifest.Object) {
 		// Helm leaves the last one, and Jobs may need it from the time of the first.
 		last := due[len(due)-1]
 		s.keepOne(last, due[:len(due)-1])
-		s.replaced[last] = hook.ScheduledAs(last, due[0])
+		s.replaced[last] = hook.ScheduledAs(s.current(last), due[0])
 	}
 }
 

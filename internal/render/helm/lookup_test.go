@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -89,6 +90,8 @@ metadata:
   annotations:
     whole: {{ sha256sum .Values.password }}
     short: c-{{ sha256sum .Values.password | trunc 8 }}
+    upper: c-{{ sha256sum .Values.password | upper }}
+    encoded: {{ sha256sum .Values.password | b64enc }}
     other: 0123456789abcdef
 data:
   id: {{ uuidv4 }}
@@ -126,6 +129,9 @@ func TestChecksumsOfSecretsAreSalted(t *testing.T) {
 	got := annotations("hunter2", "salt")
 	plain := fmt.Sprintf("%x", sha256.Sum256([]byte("hunter2")))
 	if strings.Contains(fmt.Sprint(got), plain[:8]) || len(got["whole"]) != 64 || len(got["short"]) != 10 || got["other"] != "0123456789abcdef" {
+		t.Error(got)
+	}
+	if got["upper"] != "c-"+strings.ToUpper(got["whole"]) || got["encoded"] != base64.StdEncoding.EncodeToString([]byte(got["whole"])) {
 		t.Error(got)
 	}
 	if diff := cmp.Diff(got, annotations("hunter2", "salt")); diff != "" {

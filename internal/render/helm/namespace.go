@@ -11,7 +11,7 @@ import (
 )
 
 // placeInNamespace gives the release's namespace to each namespaced object that has none.
-func (j *job) placeInNamespace(output Output) (Output, error) {
+func (j *job) placeInNamespace(output Output) Output {
 	names := slices.Sorted(maps.Keys(output.Files))
 	var crds manifest.CRDs
 	for _, name := range names {
@@ -22,7 +22,7 @@ func (j *job) placeInNamespace(output Output) (Output, error) {
 		output.Files[name] = p.file(output.Files[name])
 	}
 	output.Warnings = slices.Concat(output.Warnings, p.warnings())
-	return output, nil
+	return output
 }
 
 type placer struct {

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"reflect"
@@ -34,7 +35,7 @@ var probes = []*probe{
 // also returns other passes, in which those fields differ.
 func (j *job) runWithProbes(ctx context.Context) (_ *pass, others []*pass, _ error) {
 	first := j.run(ctx, probes[0])
-	if len(first.randomCalls) == 0 {
+	if len(first.randomCalls) == 0 || j.release.Probe {
 		return first, nil, first.err
 	}
 	// Where Secrets are encrypted, a drawn password can go to Git.
@@ -91,6 +92,26 @@ var alwaysRandom = []string{
 	"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "randBytes",
 }
 
+// repeatableFuncs stand in for alwaysRandom where two renders are compared. Each result follows from
+// the arguments, so that a certificate for other names is another.
+var repeatableFuncs = template.FuncMap{
+	"bcrypt": fakeText, "htpasswd": fakeText, "encryptAES": fakeText, "genPrivateKey": fakeText, "randBytes": fakeText,
+	"genCA": fakeCertificate, "genCAWithKey": fakeCertificate, "buildCustomCert": fakeCertificate,
+	"genSelfSignedCert": fakeCertificate, "genSelfSignedCertWithKey": fakeCertificate,
+	"genSignedCert": fakeCertificate, "genSignedCertWithKey": fakeCertificate,
+}
+
+// fakeText is valid base64 as well, and no number.
+func fakeText(args ...any) string {
+	return fmt.Sprintf("fake%x", sha256.Sum256(fmt.Appendf(nil, "%#v", args)))
+}
+
+type certificate struct{ Cert, Key string }
+
+func fakeCertificate(args ...any) certificate {
+	return certificate{fakeText("cert", args), fakeText("key", args)}
+}
+
 // funcs replaces the functions that would tell a template of its surroundings.
 func (p *pass) funcs(in *probe) template.FuncMap {
 	funcs := template.FuncMap{"lookup": p.lookup, "keys": sortedKeys, "values": sortedValues}
@@ -109,10 +130,16 @@ func (p *pass) funcs(in *probe) template.FuncMap {
 	for _, name := range alwaysRandom {
 		randomFuncs[name] = sprigFuncs[name]
 	}
+	if p.job.release.Probe {
+		maps.Copy(randomFuncs, repeatableFuncs)
+	}
 	for name, fn := range randomFuncs {
 		call := reflect.ValueOf(fn)
 		funcs[name] = reflect.MakeFunc(call.Type(), func(args []reflect.Value) []reflect.Value {
 			p.randomCalls[name] = true
+			if call.Type().IsVariadic() {
+				return call.CallSlice(args)
+			}
 			return call.Call(args)
 		}).Interface()
 	}

@@ -43,6 +43,10 @@ type Output struct {
 	Drawn []Drawn
 	// Found are the published objects that the chart has looked up.
 	Found []manifest.ID
+	// Since is the release's entry for Cluster.Since.
+	Since map[string]int
+	// Steady is set if the chart has called neither lookup nor a random function.
+	Steady bool
 	// Unplaced holds the objects that had no namespace in their templates, as they were there.
 	Unplaced map[manifest.ID]bool
 }
@@ -58,14 +62,11 @@ func (c *Chart) Render(ctx context.Context, r Release) (Output, error) {
 		return Output{}, err
 	}
 	output.Unplaced = withoutNamespace(output.Files)
-	output, err = j.placeInNamespace(output)
-	if err != nil {
-		return Output{}, err
-	}
+	output = j.placeInNamespace(output)
 	if r.SkipCRDs { // Not before, since they tell which kinds are namespaced.
 		maps.DeleteFunc(output.Files, func(name string, _ manifest.File) bool { return crdFile.MatchString(name) })
 	}
-	return j.settleHooks(output)
+	return j.settleHooks(output), nil
 }
 
 var crdFile = regexp.MustCompile(`^(charts/[^/]+/)*crds/`)
@@ -115,9 +116,8 @@ func (c *Chart) newJob(r Release) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("helm.values: %w", err)
 	}
-	options := common.ReleaseOptions{
-		Name: r.Name, Namespace: namespace, Revision: max(r.Revision, 1), IsInstall: !r.IsUpgrade(), IsUpgrade: r.IsUpgrade(),
-	}
+	revision := r.revisionOf(namespace, r.Name)
+	options := common.ReleaseOptions{Name: r.Name, Namespace: namespace, Revision: revision, IsInstall: revision == 1, IsUpgrade: revision > 1}
 	return &job{chart: c, release: r, options: options, capabilities: capabilities, values: values}, nil
 }
 

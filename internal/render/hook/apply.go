@@ -89,7 +89,7 @@ func translate(o *manifest.Object) *manifest.Object {
 	return o.With(manifest.WithoutAnnotations(o.Node, func(key string) bool {
 		forHelm := h != nil && strings.HasPrefix(key, HelmAnnotation)
 		forArgoCD := h != nil && h.argoPhase != NotDue && strings.HasPrefix(key, argoAnnotation)
-		return forHelm || forArgoCD || key == TwinAnnotation
+		return forHelm || forArgoCD || key == TwinAnnotation || key == newAnnotation
 	}))
 }
 

@@ -20,7 +20,9 @@ const (
 	// HelmAnnotation holds them in a chart, and in a folder that an older Sluice has published.
 	HelmAnnotation   = "helm.sh/hook"
 	weightAnnotation = "helm.sh/hook-weight"
-	argoAnnotation   = "argocd.argoproj.io/hook"
+	// newAnnotation marks the hooks of a release that joins a published folder. It is not published.
+	newAnnotation  = "sluice.dev/hook-installs"
+	argoAnnotation = "argocd.argoproj.io/hook"
 )
 
 // Phase says when a hook comes, relative to the ordinary objects.
@@ -46,11 +48,16 @@ type Hook struct {
 	events []string
 	// argoPhase is NotDue unless the object is a hook for Argo CD.
 	argoPhase Phase
+	// installs is set if its release is new, whatever the folder's revision.
+	installs bool
 }
+
+// OfNewRelease marks a hook whose release is installed into a folder that has been published before.
+func OfNewRelease(o *manifest.Object) *manifest.Object { return annotated(o, newAnnotation, "true") }
 
 // Of returns nil for an object that is no hook of an install or an upgrade.
 func Of(o *manifest.Object) *Hook {
-	h := &Hook{argoPhase: argoPhase(o)}
+	h := &Hook{argoPhase: argoPhase(o), installs: o.Annotation(newAnnotation) != ""}
 	for _, event := range list(strings.ToLower(cmp.Or(o.Annotation(HelmAnnotation), o.Annotation(Annotation)))) {
 		if slices.Contains(Events, event) {
 			h.events = append(h.events, event)
@@ -82,10 +89,10 @@ func argoPhase(o *manifest.Object) Phase {
 	return NotDue
 }
 
-// Phase returns the first phase in which the hook comes at a revision of its release.
+// Phase returns the first phase in which the hook comes at a revision of its folder.
 func (h *Hook) Phase(revision int) Phase {
 	operation := "install"
-	if revision > 1 {
+	if revision > 1 && !h.installs {
 		operation = "upgrade"
 	}
 	switch {
@@ -110,7 +117,9 @@ func ScheduledAs(o, other *manifest.Object) *manifest.Object {
 }
 
 // installOnly reports whether no upgrade touches the hook. h may be nil.
-func (h *Hook) installOnly() bool { return h != nil && h.Phase(2) == NotDue }
+func (h *Hook) installOnly() bool {
+	return h != nil && !slices.Contains(h.events, "pre-upgrade") && !slices.Contains(h.events, "post-upgrade")
+}
 
 // Runs reports whether an object is of a kind whose end Helm waits for.
 func Runs(o *manifest.Object) bool { return o.Is("batch/v1", "Job") || o.Is("v1", "Pod") }

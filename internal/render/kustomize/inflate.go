@@ -29,6 +29,7 @@ type Inflation struct {
 	Warnings []string
 	Drawn    []helm.Drawn
 	Found    []manifest.ID
+	Since    map[string]int
 }
 
 // source is an object as its chart gave it.
@@ -52,6 +53,7 @@ func (o *Overlay) Inflate(ctx context.Context, site helm.Release) (*Inflation, e
 
 func (o *Overlay) inflate(ctx context.Context, site helm.Release, renamed map[*release]renaming) (*Inflation, error) {
 	in := &Inflation{Overlay: new(*o)}
+	in.Since = map[string]int{}
 	in.inflated = map[string][][]byte{}
 	in.files = maps.Clone(o.files)
 	in.resources = maps.Clone(o.resources)
@@ -131,6 +133,7 @@ func (in *Inflation) report(r *release, output helm.Output, renamed renaming) {
 		drawn.Field += " of the " + chart
 		in.Drawn = append(in.Drawn, drawn)
 	}
+	maps.Copy(in.Since, output.Since)
 	for _, id := range output.Found {
 		in.Found = append(in.Found, cmp.Or(renamed[id], id))
 	}

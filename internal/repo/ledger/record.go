@@ -20,8 +20,9 @@ type Record struct {
 	Approvers []string `json:"approvers,omitempty"`
 	Emergency bool     `json:"emergency,omitempty"`
 	Rollback  bool     `json:"rollback,omitempty"`
-	// Release is the revision that the folder's charts saw.
-	Release int `json:"release,omitempty"`
+	// Release and Charts are those of the inputs.
+	Release int          `json:"release,omitempty"`
+	Charts  *lock.Charts `json:"charts,omitempty"`
 	// Blueprint and Plans are short digests.
 	Blueprint string   `json:"blueprint,omitempty"`
 	Plans     []string `json:"plans,omitempty"`
@@ -35,7 +36,7 @@ func short(digest string) string {
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
 	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
-	r.Release = l.Inputs.Release
+	r.Release, r.Charts = l.Inputs.Release, l.Inputs.Charts
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)
 	for _, a := range l.Approvals {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {

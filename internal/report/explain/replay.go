@@ -128,6 +128,7 @@ func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay
 	if t.Recorded != nil && r.tracer.UsesHelm() {
 		borrowed = t.Recorded.BorrowedNamespace
 		r.Variant.Cluster.Revision = t.Recorded.Release
+		r.Variant.Cluster.Since = cmp.Or(t.Recorded.Charts, &lock.Charts{}).Since
 		if r.Variant.Cluster.Published, err = t.Get.Files(t.Output); err != nil {
 			return nil, err
 		}

@@ -21,7 +21,7 @@ func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, job *rende
 	if err != nil {
 		return render.Cluster{}, err
 	}
-	job.installed, err = job.installed.Decrypted(h, job.encrypter, get)
+	job.installed, err = job.installed.Decrypted(h, job.encrypter)
 	if err != nil {
 		return render.Cluster{}, err
 	}
@@ -31,11 +31,14 @@ func (r *Drafter) cluster(ctx context.Context, h *v1alpha1.Hydration, job *rende
 		return render.Cluster{}, err
 	}
 	crds, err := site.CRDs(l, neighbours, get)
-	return render.Cluster{Revision: job.installed.Release, Published: job.installed.Files, CRDs: crds, Salt: chartSalt(job.encrypter)}, err
+	return render.Cluster{
+		Revision: job.installed.Release, Since: job.installed.Charts.Since, Published: job.installed.Files,
+		CRDs: crds, Salt: chartSalt(job.encrypter),
+	}, err
 }
 
-// variants returns what h may be rendered as. A chart that Git holds has two: the release as
-// it is, which shows whether the inputs change anything, and its next change.
+// variants returns what h may be rendered as. A chart that Git holds has two: a probe at its
+// revision, which shows whether the inputs change anything, and its next change.
 func (r *Drafter) variants(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) ([]render.Variant, error) {
 	same := job.recipe.Variant
 	if !job.usesHelm {
@@ -46,9 +49,10 @@ func (r *Drafter) variants(ctx context.Context, h *v1alpha1.Hydration, job *rend
 		return nil, err
 	}
 	next := same
-	next.Cluster.Revision = job.installed.Next
-	if job.installed.Release == 0 || job.installed.Release == job.installed.Next {
+	next.Cluster.Revision++
+	if job.installed.Charts.Shape == "" {
 		return []render.Variant{next}, nil
 	}
+	same.Cluster.Probe = true
 	return []render.Variant{same, next}, nil
 }

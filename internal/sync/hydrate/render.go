@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/images"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
@@ -57,7 +58,9 @@ type renderJob struct {
 type output struct {
 	render.Output
 	release int
-	err     error
+	// images are those to pin in its files.
+	images []images.Ref
+	err    error
 }
 
 // nameOf names what can make h's render run away.
@@ -106,7 +109,7 @@ func (r *Drafter) chartRenderer(ctx context.Context, h *v1alpha1.Hydration) draf
 }
 
 // render returns the files that h's inputs give. Only a change upgrades a chart: inputs that
-// give what Git holds at its own revision cause no draft, and run no hook.
+// give the same objects at Git's revision cause no draft, and run no hook.
 func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, job *renderJob) *draft.Render {
 	if same := reencrypted(h, in, job); same != nil {
 		return same
@@ -126,18 +129,54 @@ func (r *Drafter) render(ctx context.Context, h *v1alpha1.Hydration, in draft.In
 		return &draft.Render{Err: errors.New("the same inputs now give other images")}
 	}
 	if len(job.outputs) > 1 {
-		same := r.finish(h, in, job, job.outputs[0])
-		if same.Err == nil && job.installed.Holds(same) {
-			return same
+		if last := job.unchanged(h, in, job.outputs[0]); last != nil {
+			return last
 		}
 	}
 	return r.finish(h, in, job, job.outputs[len(job.outputs)-1])
+}
+
+// unchanged returns the render that Git holds if probe shows that it still stands, or else nil.
+func (job *renderJob) unchanged(h *v1alpha1.Hydration, in draft.Input, probe output) *draft.Render {
+	charts := probe.charts(h)
+	if probe.err != nil || charts.Shape != job.installed.Charts.Shape {
+		return nil
+	}
+	namespace := probe.Files[render.NamespaceFile]
+	if job.borrowed != "" {
+		namespace = nil
+	}
+	last := draft.LastRender(h, in, namespace)
+	if last != nil {
+		last.Charts = charts
+		report(&h.Status, probe.Output)
+		job.warnOfExposed(h, last)
+	}
+	return last
+}
+
+// charts returns what the lock records of o's releases. A moved pin is a change of them.
+func (o output) charts(h *v1alpha1.Hydration) *lock.Charts {
+	if o.Shape == "" {
+		return &lock.Charts{Since: o.Since}
+	}
+	var pins []images.Ref
+	if h.Status.Images != nil {
+		pins = slices.DeleteFunc(slices.Clone(h.Status.Images.Pins), func(pin images.Ref) bool {
+			return !slices.Contains(o.images, images.Question(pin))
+		})
+		slices.SortFunc(pins, func(a, b images.Ref) int { return strings.Compare(images.Describe(a), images.Describe(b)) })
+	}
+	return &lock.Charts{Since: o.Since, Shape: blob.Short(blob.SumJSON([]any{o.Shape, pins}), 32)}
 }
 
 // finish makes an output what is published, and reports its warnings and results in h's status.
 func (r *Drafter) finish(h *v1alpha1.Hydration, in draft.Input, job *renderJob, o output) *draft.Render {
 	report(&h.Status, o.Output)
 	result := &draft.Render{Files: o.Files, Release: o.release, Drawn: o.Drawn, Err: o.err}
+	if job.usesHelm {
+		result.Charts = o.charts(h)
+	}
 	if job.borrowed != "" {
 		delete(result.Files, render.NamespaceFile)
 	}
@@ -207,7 +246,8 @@ func (job *renderJob) findImages(policy *v1alpha1.Images) error {
 		if err != nil {
 			return err
 		}
-		job.outputs[i].Warnings = append(o.Warnings, warnings...)
+		job.outputs[i].images = found
+		job.outputs[i].Warnings = slices.Concat(o.Warnings, warnings)
 		for _, image := range found {
 			if !slices.Contains(job.found, image) {
 				job.found = append(job.found, image)
