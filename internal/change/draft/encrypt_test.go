@@ -1,6 +1,8 @@
 package draft_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -51,5 +53,44 @@ func TestDraftIsPushedOnlyForTodaysRecipients(t *testing.T) {
 
 	if _, err := draft.Encrypt(&v1alpha1.Hydration{}, draft.Input{}, encryptedFor(site.Recipient)); !problem.IsStalled(err) {
 		t.Errorf("a blueprint has a copy of a site's file, and gives %v", err)
+	}
+}
+
+func TestValueThatEncryptionWouldLeaveReadableHoldsTheSite(t *testing.T) {
+	own, site := sopscli.NewKey(t), sopscli.NewKey(t)
+	e := &sops.Encrypter{Keys: must(sops.ParseKeys(map[string][]byte{"a.agekey": []byte(own.Identity)})), Readers: []string{site.Recipient}}
+	repo := &v1alpha1.Repository{}
+	repo.Spec.Encryption = &v1alpha1.Encryption{Recipients: e.Recipients()}
+	byHand := func(text string, rule ...string) string {
+		return string(site.MustRun(t, []byte(text), append([]string{"encrypt", "--age", site.Recipient}, rule...)...))
+	}
+	added := func(text string) string {
+		return strings.Replace(text, "stringData:\n", "stringData:\n    pin: hunter2\n", 1)
+	}
+	values := byHand(secret("one"), "--encrypted-regex", "^(data|stringData)$")
+	for name, c := range map[string]struct{ file, want string }{
+		"stringdata":          {secret("one") + "stringdata: {pin: hunter2}\n", `field "stringdata" of Secret db`},
+		"Data":                {secret("one") + "Data: {pin: hunter2}\n", `field "Data"`},
+		"dedented":            {secret("one") + "pin: hunter2$(\n", `field "pin"`},
+		"in a list":           {secret("one") + "spec: [{pin: hunter2}]\n", `field "spec"`},
+		"in the metadata":     {strings.Replace(secret("one"), "  name:", "  pin: hunter2\n  name:", 1), `field "metadata.pin"`},
+		"beside a person's":   {"pin: hunter2\n" + values, `field "pin"`},
+		"added without sops":  {added(values), "Secret db"},
+		"under another rule":  {added(byHand(secret("one"), "--unencrypted-regex", "^(apiVersion|kind|metadata)$")), "Secret db"},
+		"readable on purpose": {byHand(secret("one")+"  user: admin\n", "--encrypted-regex", "^password$"), ""},
+		"all known fields":    {secret("one") + "type: Opaque\nimmutable: true\nstatus: {}\n", ""},
+	} {
+		blobs := blob.Set{}
+		files := must(e.Encrypt(tree.Files{"db.yaml": []byte(c.file)}))
+		d := &draft.Draft{Write: &draft.Write{Path: "edge/db", Output: blobs.AddFiles(files)}}
+		err := d.CheckSecrets(repo, blobs.Over(nil), nil)
+		if c.want == "" && err == nil {
+			continue
+		}
+		_, reason := problem.Of(err)
+		if got := fmt.Sprint(err); c.want == "" || reason != v1alpha1.PlainSecretReason || !strings.Contains(got, c.want) ||
+			strings.Contains(got, "hunter2") {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
 	}
 }

@@ -130,7 +130,12 @@ func secretsInFile(name string, data []byte, inChart bool) (names []string) {
 		for _, id := range ids {
 			names = append(names, fmt.Sprintf("%s (%s)", id, name))
 		}
-		if len(ids) == 0 && hidesSecret(document) {
+		if len(ids) > 0 {
+			continue
+		}
+		if stray := strayFields(name, document); len(stray) > 0 {
+			names = append(names, stray...)
+		} else if hidesSecret(document) {
 			names = append(names, "the Secret in "+name)
 		}
 	}

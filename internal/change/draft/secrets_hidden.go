@@ -2,6 +2,7 @@ package draft
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,17 @@ import (
 )
 
 // A cluster would make no Secret of what this file finds. Git would show its values all the same.
+
+// strayFields names the values that a document's Secrets have outside data and stringData, where SOPS leaves them readable.
+func strayFields(name string, document []byte) (names []string) {
+	file, _ := manifest.Read("document.yaml", document) // The caller has read it.
+	for _, o := range file.Objects {
+		for _, field := range o.StrayFields() {
+			names = append(names, fmt.Sprintf("the unknown field %.64q of %s (%s)", field, o.ID(), name))
+		}
+	}
+	return names
+}
 
 // hidesSecret reports whether a document has a Secret's values where they do not belong:
 // under a misspelt or misplaced key, in a wrong API group, or inside another object.

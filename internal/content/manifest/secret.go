@@ -2,8 +2,10 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -37,18 +39,81 @@ func (o *Object) IsPlainSecret() bool {
 	if applied := o.Annotation(lastApplied); strings.Contains(applied, `"data":{"`) || strings.Contains(applied, `"stringData":{"`) {
 		return true
 	}
-	plain := false
+	anyCipher, anyPlain := false, false
 	for _, field := range []string{"data", "stringData"} {
-		for _, value := range Fields(Get(o.Node, field)) {
-			if o.IsEncrypted() && isCipher(value) {
-				return false // which keys stay readable is the author's choice
+		for key, value := range Fields(Get(o.Node, field)) {
+			switch {
+			case o.IsEncrypted() && isCipher(value):
+				anyCipher = true
+			case o.IsEncrypted() && Text(value) == "" && len(value.Content) == 0: // SOPS leaves an empty value as it is.
+			case field == "data" && holdsEncryptedFile(value):
+			case o.IsEncrypted() && sopsEncrypts(Get(o.Node, "sops"), field, key.Value) && hasPlainText(value):
+				return true // Someone has added it without sops.
+			default:
+				anyPlain = true
 			}
-			// SOPS leaves an empty value as it is.
-			empty := o.IsEncrypted() && Text(value) == "" && len(value.Content) == 0
-			plain = plain || !empty && (field != "data" || !holdsEncryptedFile(value))
 		}
 	}
-	return plain
+	// Which keys stay readable beside encrypted ones is the author's choice.
+	return anyPlain && !anyCipher
+}
+
+// sopsEncrypts reports whether a file's SOPS settings say that the value below some keys is encrypted.
+func sopsEncrypts(settings *yaml.Node, keys ...string) bool {
+	matches := func(setting string) bool {
+		pattern, err := regexp.Compile(Text(settings, setting))
+		return err == nil && slices.ContainsFunc(keys, pattern.MatchString)
+	}
+	endsIn := func(suffix string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(key, suffix) })
+	}
+	switch {
+	case Text(settings, "encrypted_regex") != "":
+		return matches("encrypted_regex")
+	case Text(settings, "unencrypted_regex") != "":
+		return !matches("unencrypted_regex")
+	case Text(settings, "encrypted_suffix") != "":
+		return endsIn(Text(settings, "encrypted_suffix"))
+	case Text(settings, "encrypted_comment_regex") != "", Text(settings, "unencrypted_comment_regex") != "":
+		return false // Comments decide, and the keys say nothing.
+	}
+	return !endsIn(cmp.Or(Text(settings, "unencrypted_suffix"), "_unencrypted"))
+}
+
+var (
+	secretFields   = []string{"apiVersion", "kind", "metadata", "data", "stringData", "type", "immutable", "sops"}
+	metadataFields = []string{
+		"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "managedFields", "selfLink",
+		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "clusterName",
+	}
+)
+
+// StrayFields names the fields that no Secret has, and in which this one has a value in plain
+// text. A misspelt stringData is one, and so is a key that has lost its indentation.
+func (o *Object) StrayFields() (names []string) {
+	if !o.IsSecret() {
+		return nil
+	}
+	find := func(prefix string, node *yaml.Node, known []string) {
+		for key, value := range Fields(node) {
+			if !slices.Contains(known, key.Value) && hasPlainText(value) {
+				names = append(names, prefix+key.Value)
+			}
+		}
+	}
+	find("", o.Node, secretFields)
+	find("metadata.", Get(o.Node, "metadata"), metadataFields)
+	return names
+}
+
+// hasPlainText reports whether any value at or below node is neither empty nor encrypted.
+func hasPlainText(node *yaml.Node) bool {
+	for _, value := range Fields(node) {
+		if hasPlainText(value) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(Items(node), hasPlainText) || Text(node) != "" && !isCipher(node)
 }
 
 // EmbedsEncryptedFile reports whether a value of a Secret is a file that SOPS has encrypted.
