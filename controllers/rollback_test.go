@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -119,4 +120,28 @@ func TestFailedSiteKeepsTheStopAndItsOwnRollbackGoesFirst(t *testing.T) {
 	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{
 		Targets: 3, AwaitingApproval: 1, Scheduled: 1, Published: 1, Pinned: 1, Applied: 1, Healthy: 1,
 	})
+}
+
+func TestEditsOutlastARollbackWithoutTheStore(t *testing.T) {
+	w := newWorld(t, 0)
+	w.commit(w.blueprints, files("app/a.yaml", configMap("a", "one")))
+	h := w.applyAlone("app", "app", "main", "app")
+	await(w, h, v1alpha1.PublishedReason, nil)
+	w.commit(w.fleet, files("app/a.yaml", configMap("a", "one")+"  extra: mine\n", "app/b.yaml", configMap("b", "added")))
+	await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Drift != nil })
+	holds := func(value string) {
+		t.Helper()
+		w.awaitFile("app/a.yaml", "value: "+value)
+		w.must(w.folderHas("app", "extra: mine", "value: added")())
+		published := w.lock("app").Draft
+		await(w, h, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Published.Digest == published })
+	}
+	w.commit(w.blueprints, files("app/a.yaml", configMap("a", "two")))
+	holds("two")
+
+	restartManager(t, func() { w.must(os.RemoveAll(storeDir())) })
+	w.patch(h, `{"spec":{"rollback":{"to":"Previous"}}}`)
+	holds("one")
+	w.patch(h, `{"spec":{"rollback":null}}`)
+	holds("two")
 }

@@ -150,6 +150,8 @@ type decider struct {
 	// blobs are new, and get reads them as well as the store.
 	blobs blob.Set
 	get   blob.Getter
+	// renderLost is set once restoredRender has found no render.
+	renderLost bool
 }
 
 // proposal is a draft that has no number yet.
@@ -271,7 +273,9 @@ func (d *decider) publish() (*proposal, error) {
 			return nil, err
 		}
 	}
+	lost := d.lostRender()
 	if here.OwnedBy(d.owner) && here.Files == c.output {
+		c.render = cmp.Or(lost, c.render)
 		d.record(to.Repo, here, c, d.Want.Fingerprint)
 		return nil, nil
 	}
@@ -287,6 +291,9 @@ func (d *decider) publish() (*proposal, error) {
 	p.Write = &Write{
 		Path: to.Package, Base: here.Version(), Output: c.output, Render: c.pure(),
 		Tagged: d.h.Spec.AsBlueprint != nil, Fingerprint: d.Want.Fingerprint, Inputs: d.Want.Inputs,
+	}
+	if lost != "" {
+		p.Write.Render, p.Write.LostRender = "", lost
 	}
 	d.noteRelease(p, cmp.Or(local, here))
 	p.Covered = d.covered(here, c.output) && !d.Want.reencrypted

@@ -52,6 +52,8 @@ type Write struct {
 	Output string `json:"output"`
 	// Render names the same without people's edits, if they have any.
 	Render string `json:"render,omitempty"`
+	// LostRender takes Render's place in a rollback to an edited folder whose render is gone. No store has it.
+	LostRender string `json:"lostRender,omitempty"`
 	// Drawn names the fields to which a chart has given a random value or the time, in a
 	// folder that was running before.
 	Drawn []string `json:"drawn,omitempty"`

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
@@ -101,12 +102,17 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	return want, nil
 }
 
-// restoredRender returns the restored folder without people's edits, or with them if they
-// cannot be told apart.
+// restoredRender returns the restored folder without people's edits. If they cannot be told
+// apart, it returns the whole folder, and notes that the render is lost.
 func (d *decider) restoredRender() *Render {
 	f := d.Want.restored
 	files, err := pureRender(f, d.Get)
+	// The lock of an earlier rollback may name a render that it has no patch for.
+	if err != nil || (blob.Set{}).AddFiles(files) != f.Lock.Pure() && !manifest.HasWithheld(files) {
+		files, err = d.Get.Files(f.Lock.Pure())
+	}
 	if err != nil {
+		d.renderLost = true
 		files, err = d.Get.Files(f.Files)
 	}
 	if d.Want.blobs != nil {
@@ -117,6 +123,18 @@ func (d *decider) restoredRender() *Render {
 		err = d.encryptionFailed(err)
 	}
 	return &Render{Files: files, Err: err}
+}
+
+// lostRender returns the digest of the restored folder's render if its files are gone, or else "".
+// Such a rollback still goes through, and its lock keeps a later change from taking the edits for the render.
+func (d *decider) lostRender() string {
+	if d.renderLost {
+		return d.Want.restored.Lock.Pure()
+	}
+	if was := d.Previous; was != nil && was.Write != nil && was.Write.Fingerprint == d.Want.Fingerprint {
+		return was.Write.LostRender
+	}
+	return ""
 }
 
 // restoresPrevious reports whether output is the version that f's publication replaced.

@@ -2,6 +2,7 @@
 package publish
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -230,7 +231,7 @@ func (b *builder) files(c Change) (tree.Files, error) {
 	}
 	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Rollout: c.Rollout, Stamp: lock.Stamp{
 		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence, RevertsEdits: c.RevertsEdits,
-		Draft: c.Digest, Output: w.Output, Render: w.Render, Fingerprint: w.Fingerprint, Previous: b.previous(c),
+		Draft: c.Digest, Output: w.Output, Render: cmp.Or(w.Render, w.LostRender), Fingerprint: w.Fingerprint, Previous: b.previous(c),
 	}}
 	// A rollback has its inputs from an old lock.
 	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)

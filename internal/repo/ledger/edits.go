@@ -30,7 +30,7 @@ func (l *Ledger) Untraced() []*Folder {
 	return folders
 }
 
-// Trace looks in history, which starts at the tip, for who edited f, and for the
+// Trace looks in history, which starts at l's commit, for who edited f, and for the
 // files that were published there, which it adds to blobs unless they are
 // stored. whole says that there is no older commit: only then does it give up.
 func (l *Ledger) Trace(f *Folder, history []gittree.Revision, whole, stored bool, blobs blob.Set) {

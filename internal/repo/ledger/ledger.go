@@ -71,7 +71,7 @@ type Folder struct {
 	Record Record `json:"record,omitzero"`
 	// LockFile is the digest of the whole lock, for the decisions that need more than its Stamp.
 	LockFile string `json:"lockFile,omitempty"`
-	// Edit is set if the folder is Edited, at the tip.
+	// Edit is set if the folder is Edited, once it is traced.
 	Edit *Edit `json:"edit,omitempty"`
 	// Problem says why the folder must be left alone.
 	Problem string `json:"problem,omitempty"`

@@ -9,9 +9,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// trace reads just enough history to say who edited each folder, and to store
-// what a merge starts from. Most edits are in the last commit.
-func (r *Remotes) trace(ctx context.Context, m *Mirror, l *ledger.Ledger, blobs blob.Set) error {
+// trace reads just enough history to say who edited each folder of l, the ledger of commit,
+// and to store what a merge starts from. Most edits are in the last commit.
+func (r *Remotes) trace(ctx context.Context, m *Mirror, commit string, l *ledger.Ledger, blobs blob.Set) error {
 	get := blobs.Over(r.Store.Getter(ctx))
 	// An edit that was traced before this mirror may have lost its published files since.
 	for i := range l.Folders {
@@ -22,7 +22,7 @@ func (r *Remotes) trace(ctx context.Context, m *Mirror, l *ledger.Ledger, blobs 
 		}
 	}
 	for depth := 2; len(l.Untraced()) > 0; depth *= 8 {
-		history, whole, err := m.reader.History(ctx, m.Tip.Commit, depth)
+		history, whole, err := m.reader.History(ctx, commit, depth)
 		if err != nil {
 			return m.Failed(v1alpha1.FetchFailedReason, "read the history of", err)
 		}

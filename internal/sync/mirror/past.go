@@ -35,7 +35,12 @@ func (r *Remotes) past(ctx context.Context, m *Mirror, hydrations []*v1alpha1.Hy
 			return nil, m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
 		}
 		blobs := blob.Set{}
-		past[hash] = blobs.AddJSON(scanner.Scan(m.Spec, commit, nil, nil, blobs))
+		l := scanner.Scan(m.Spec, commit, nil, nil, blobs)
+		// A rollback must tell a folder's edits from its render, or the next change would drop them.
+		if err := r.trace(ctx, m, commit.Commit, l, blobs); err != nil {
+			return nil, err
+		}
+		past[hash] = blobs.AddJSON(l)
 		if err := r.Store.Put(ctx, blobs); err != nil {
 			return nil, err
 		}

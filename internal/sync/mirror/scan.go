@@ -46,7 +46,7 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		if err := r.follow(ctx, repo, m, l); err != nil {
 			return nil, err
 		}
-		if err := r.trace(ctx, m, l, blobs); err != nil {
+		if err := r.trace(ctx, m, m.Tip.Commit, l, blobs); err != nil {
 			return nil, err
 		}
 		digest := blobs.AddJSON(l)
