@@ -27,7 +27,8 @@ data:
 func TestUpgradeKeepsThePasswordThatAChartLooksUp(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 0)
-	w.release("chart", "v1", files("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n", "chart/templates/a.yaml", keepsPassword))
+	w.release("chart", "v1", files("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+		"chart/templates/a.yaml", keepsPassword))
 	apply := func(values string) *v1alpha1.Hydration {
 		return w.applyHydration("one", "chart", "v1", "site/app", "helm: {allowRandom: true, values: {"+values+"}}")
 	}

@@ -49,7 +49,8 @@ func TestOverlayUpgradesAChartOfItsRepository(t *testing.T) {
 		w.release("overlay", version, files(
 			"charts/app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n",
 			"charts/app/templates/app.yaml", configMap("app", "{{ .Values.size }} {{ .Release.Revision }}"),
-			"overlay/kustomization.yaml", "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: app, valuesInline: {size: "+size+"}}]\n"))
+			"overlay/kustomization.yaml",
+			"helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: app, valuesInline: {size: "+size+"}}]\n"))
 		w.apply(`
 apiVersion: sluice.dev/v1alpha1
 kind: Hydration

@@ -7,7 +7,8 @@ import (
 func TestReviewShowsTheWarningsOfARenderAfterARestart(t *testing.T) {
 	w := newWorld(t, 1)
 	w.release("a", "v1", files("a/objects.yaml", configMap("a", "x"), "a/Kptfile",
-		"{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: a}, pipeline: {mutators: [{image: 'set-labels:v9', configMap: {a: b}}]}}"))
+		"{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: a}, "+
+			"pipeline: {mutators: [{image: 'set-labels:v9', configMap: {a: b}}]}}"))
 	w.createSites(2)
 	w.applyTargets("a", "v1", `[{objectSelector: {apiVersion: v1, kind: ConfigMap},
     template: {downstream: {repo: fleet, packageExpr: 'target.name + "/a"'}}}]`)

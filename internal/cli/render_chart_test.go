@@ -36,7 +36,8 @@ func chartFiles(t *testing.T, data string, more ...string) {
 
 func TestPlanGivesAChartTheIntegersOfValuesExpr(t *testing.T) {
 	chartFiles(t, "{{ .Values.bytes }} {{ toYaml .Values.imsi }} {{ kindOf .Values.imsi }} {{ kindOf .Values.file }}")
-	runPlan(t, numbersConfig, strings.Fields("-f - --repo bp=bp --empty fleet --site a")...).is(0, "10485760 9007199254740993 int64 float64")
+	runPlan(t, numbersConfig, strings.Fields("-f - --repo bp=bp --empty fleet --site a")...).
+		is(0, "10485760 9007199254740993 int64 float64")
 }
 
 func TestRenderSkipsTheSchema(t *testing.T) {

@@ -32,7 +32,8 @@ func TestEncryptionAdmitsOnlyDrawnValuesThatItHides(t *testing.T) {
 			v.Patches = []render.Patch{{Patch: c.patch}}
 		}
 		output, err := must(render.NewEngine().Load(render.Source{Files: files, Dir: "."}))(t).Render(t.Context(), v)
-		if (err != nil) != c.refused || len(output.Drawn) != c.drawn || c.refused && !strings.Contains(err.Error(), "only Secrets are encrypted") {
+		if (err != nil) != c.refused || len(output.Drawn) != c.drawn ||
+			c.refused && !strings.Contains(err.Error(), "only Secrets are encrypted") {
 			t.Errorf("%s: %q, %v", c.template, output.Drawn, err)
 		}
 	}

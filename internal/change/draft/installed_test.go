@@ -1,6 +1,7 @@
 package draft_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -43,9 +44,7 @@ func TestChartIsRenderedAgainOnceAnEarlierDraftLands(t *testing.T) {
 	decide := func(fingerprint, password string, release int) *draft.Draft {
 		files := tree.Files{"a.yaml": []byte(configMap("a", password))}
 		decision := must(w.decideWith(input(fingerprint), &draft.Render{Files: files, Release: release, Drawn: []string{"data.value"}}))
-		for digest, data := range decision.Blobs {
-			w.blobs[digest] = data
-		}
+		maps.Copy(w.blobs, decision.Blobs)
 		w.draft, w.summary = decision.Draft, decision.Summary
 		return w.draft
 	}

@@ -66,7 +66,8 @@ func (p *pass) saltChecksums(output *Output) {
 		}
 		output.Files[name] = file
 		if s.exposed {
-			output.Warnings = append(output.Warnings, name+": has a digest of a Secret's value outside the Secret, so a weak one can be guessed")
+			output.Warnings = append(output.Warnings,
+				name+": has a digest of a Secret's value outside the Secret, so a weak one can be guessed")
 		}
 	}
 }

@@ -104,7 +104,9 @@ func TestDrawnFieldsAreNamed(t *testing.T) {
 	for _, d := range output.Drawn {
 		exposed[d.Field] = d.Exposed
 	}
-	want := map[string]bool{"data.id of the ConfigMap in templates/a.yaml": true, "stringData.token of the Secret in templates/s.yaml": false}
+	want := map[string]bool{
+		"data.id of the ConfigMap in templates/a.yaml": true, "stringData.token of the Secret in templates/s.yaml": false,
+	}
 	if diff := cmp.Diff(want, exposed); diff != "" {
 		t.Error(diff)
 	}
@@ -128,7 +130,8 @@ func TestChecksumsOfSecretsAreSalted(t *testing.T) {
 	}
 	got := annotations("hunter2", "salt")
 	plain := fmt.Sprintf("%x", sha256.Sum256([]byte("hunter2")))
-	if strings.Contains(fmt.Sprint(got), plain[:8]) || len(got["whole"]) != 64 || len(got["short"]) != 10 || got["other"] != "0123456789abcdef" {
+	if strings.Contains(fmt.Sprint(got), plain[:8]) || len(got["whole"]) != 64 || len(got["short"]) != 10 ||
+		got["other"] != "0123456789abcdef" {
 		t.Error(got)
 	}
 	if got["upper"] != "c-"+strings.ToUpper(got["whole"]) || got["encoded"] != base64.StdEncoding.EncodeToString([]byte(got["whole"])) {

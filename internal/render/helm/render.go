@@ -117,7 +117,9 @@ func (c *Chart) newJob(r Release) (*job, error) {
 		return nil, fmt.Errorf("helm.values: %w", err)
 	}
 	revision := r.revisionOf(namespace, r.Name)
-	options := common.ReleaseOptions{Name: r.Name, Namespace: namespace, Revision: revision, IsInstall: revision == 1, IsUpgrade: revision > 1}
+	options := common.ReleaseOptions{
+		Name: r.Name, Namespace: namespace, Revision: revision, IsInstall: revision == 1, IsUpgrade: revision > 1,
+	}
 	return &job{chart: c, release: r, options: options, capabilities: capabilities, values: values}, nil
 }
 

@@ -8,7 +8,8 @@ import (
 
 func TestHookWithAHashAtEachSiteIsOneChange(t *testing.T) {
 	job := func(hash int) string {
-		return fmt.Sprintf("apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate-%08x, annotations: {sluice.dev/hook: pre-upgrade}}\n", hash)
+		return fmt.Sprintf("apiVersion: batch/v1\nkind: Job\n"+
+			"metadata: {name: migrate-%08x, annotations: {sluice.dev/hook: pre-upgrade}}\n", hash)
 	}
 	f := new(fleet)
 	for i := range 5 {

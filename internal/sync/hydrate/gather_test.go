@@ -45,7 +45,9 @@ func TestMergedInjectionWaitsForTheNextChangeOfAnOldFolder(t *testing.T) {
 	w := written()
 
 	old := lock.Lock{Inputs: w.Inputs}
-	old.Stamp = lock.Stamp{Owner: draft.OwnerOf(h), Package: w.Path, Draft: h.Status.Draft.Digest, Output: w.Output, Fingerprint: w.Fingerprint}
+	old.Stamp = lock.Stamp{
+		Owner: draft.OwnerOf(h), Package: w.Path, Draft: h.Status.Draft.Digest, Output: w.Output, Fingerprint: w.Fingerprint,
+	}
 	old.Inputs.Filled = nil
 	blobs := blob.Set{}
 	folder := ledger.Folder{Path: w.Path, Files: w.Output, Lock: &old.Stamp, LockFile: blobs.Add(must(lock.Encode(old)))}
