@@ -52,7 +52,7 @@ func setRoots(s *v1alpha1.PackageVariantSetStatus) (digests []string) {
 }
 
 func hydrationRoots(s *v1alpha1.HydrationStatus) []string {
-	digests := append([]string{s.Blueprint, s.RefusedOutput}, s.Superseded...)
+	digests := append([]string{s.Blueprint, s.RefusedOutput, s.ConflictedRender}, s.Superseded...)
 	if s.Draft != nil {
 		digests = append(digests, s.Draft.Digest)
 	}
@@ -86,7 +86,7 @@ func referencesOf(data []byte) (digests []string) {
 		return nil
 	}
 	kinds := []interface{ References() []string }{
-		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Ledger{}, &draft.Draft{},
+		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Ledger{}, &draft.Draft{}, &draft.Conflicted{},
 	}
 	for _, kind := range kinds {
 		if json.Unmarshal(data, kind) == nil {

@@ -64,6 +64,12 @@ type HydrationStatus struct {
 	// +optional
 	Conflicts []Conflict `json:"conflicts,omitempty"`
 
+	// conflictedRender is the digest of the render that had those conflicts. It is used
+	// until the inputs or the folder change, so a value that a chart draws can be resolved.
+	// +kubebuilder:validation:MaxLength=71
+	// +optional
+	ConflictedRender string `json:"conflictedRender,omitempty"`
+
 	// history is the last ten publications, the newest first.
 	// +kubebuilder:validation:MaxItems=10
 	// +listType=atomic

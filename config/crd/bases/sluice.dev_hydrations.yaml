@@ -1010,6 +1010,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              conflictedRender:
+                description: |-
+                  conflictedRender is the digest of the render that had those conflicts. It is used
+                  until the inputs or the folder change, so a value that a chart draws can be resolved.
+                maxLength: 71
+                type: string
               conflicts:
                 description: conflicts are the first 20 that hold the Hydration.
                 items:

@@ -129,6 +129,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 func (d *decider) settle() {
 	status, to := &d.h.Status, d.h.Spec.Downstream
 	status.Phase = v1alpha1.PhasePublished
+	status.ConflictedRender = ""
 	if d.Want == nil {
 		status.Phase = v1alpha1.PhaseRemoved
 		if d.Previous != nil && d.Previous.Write == nil {

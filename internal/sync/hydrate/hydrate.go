@@ -118,7 +118,10 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	var dropped error
 	in.Get = r.Store.NotingGetter(ctx, &dropped)
 	if draft.NeedsRender(h, in) {
-		in.Render = r.render(ctx, h, in, job)
+		in.Render = draft.ConflictedRender(h, in)
+		if in.Render == nil {
+			in.Render = r.render(ctx, h, in, job)
+		}
 	}
 	was := draft.Pending(h)
 	decision, err := draft.Decide(h, in)
@@ -127,6 +130,13 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 		return "", problem.Join(r.Store.Put(ctx, decision.Blobs), dropped)
 	}
 	h.Status = decision.Status
+	if len(h.Status.Conflicts) > 0 && in.Render != nil {
+		digest, blobs := draft.KeepConflicted(h, in)
+		if err := r.Store.Put(ctx, blobs); err != nil {
+			return "", err
+		}
+		h.Status.ConflictedRender = digest
+	}
 	if err != nil {
 		return "", err
 	}
