@@ -464,3 +464,44 @@ spec:
 	encrypt("other", "one")
 	w.awaitPlan(2, 2)
 }
+
+func TestConflictWithADrawnValueIsResolved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	const secret = "edge/db/templates/secret.yaml"
+	site := sopscli.NewKey(t)
+	w.ownKeys(sopscli.NewKey(t))
+	w.encryptFor("edge", site)
+	w.commit(w.blueprints, passwordChart)
+	apply := func(user, policy string) {
+		w.applyHydration("one", "db", "main", "edge/db", "helm: {values: {token: true, user: "+user+"}}", "driftPolicy: "+policy)
+	}
+	takeUpstream := func() map[string]string {
+		c := await(w, w.hydration("one"), v1alpha1.MergeConflictReason, nil).Status.Conflicts[0]
+		w.patch(w.hydration("one"), `{"spec":{"resolutions":[{"id":%q,"object":%q,"from":%q,"take":"Upstream"}]}}`, c.ID, c.Object, c.From)
+		if review := w.publishNextDraft("one"); !strings.Contains(review, "draws values anew") {
+			t.Errorf("the review does not say what is drawn:\n%s", review)
+		}
+		return w.decrypt(site, secret)
+	}
+	apply("admin", "keep")
+	w.publishNextDraft("one")
+	first := w.decrypt(site, secret)
+
+	w.commit(w.fleet, map[string][]byte{secret: site.Set(t, w.folder("")[secret], `["data"]["token"]`, `"bWluZQ=="`)})
+	await(w, w.hydration("one"), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Drift != nil })
+	apply("root", "keep")
+	if got := takeUpstream(); got["password"] != first["password"] || len(got["token"]) != 16 || got["user"] != "root" {
+		t.Errorf("the resolution gives %v", got)
+	}
+
+	// The way back from a lost key ends in such a conflict too.
+	apply("root", "revert")
+	w.ownKeys(sopscli.NewKey(t))
+	await(w, w.hydration("one"), v1alpha1.KeyUnavailableReason, nil, "set driftPolicy to keep", "sluice resolve --take upstream")
+	apply("root", "keep")
+	w.commit(w.fleet, map[string][]byte{secret: nil})
+	if got := takeUpstream(); got["password"] == first["password"] || len(got["password"]) != 16 {
+		t.Errorf("after the loss of the key, the Secret has %v", got)
+	}
+}

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
 // Encryption says who can read the Secrets that Sluice publishes.
@@ -39,6 +40,19 @@ func (e *Encryption) ReadersOf(folder string) []string {
 	}
 	slices.Sort(readers)
 	return slices.Compact(readers)
+}
+
+// MalformedSite returns a key of sites that is meant for a package's folder, and does not match
+// it for how it is written, such as clusters/a/ or ./clusters/a. ok is false if there is none.
+func (e *Encryption) MalformedSite(folder string) (key string, ok bool) {
+	for site := range e.Sites {
+		meant := path.Clean(strings.Trim(strings.ReplaceAll(site, `\`, "/"), "/ \t\r\n"))
+		covers := meant == "." || meant != site && strings.HasPrefix(folder+"/", meant+"/")
+		if covers && (!ok || site < key) {
+			key, ok = site, true
+		}
+	}
+	return key, ok
 }
 
 // EncryptionStatus says what the Repository last found in the Secret of spec.encryption.

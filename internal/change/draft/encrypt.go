@@ -109,7 +109,14 @@ func (d *decider) reencryptRestored() error {
 	if d.Encrypter == nil || d.Want.Exact == "" {
 		return nil
 	}
-	exact, err := d.reencrypt(d.Want.Exact)
+	files, err := d.get.Files(d.Want.Exact)
+	if err != nil {
+		return err
+	}
+	if d.Want.restored != nil {
+		files = d.Encrypter.Keys.Reclaim(files, d.restoredRender().Files)
+	}
+	exact, err := d.reencrypt(d.blobs.AddFiles(files))
 	if err != nil {
 		return err
 	}
@@ -127,19 +134,23 @@ func (d *decider) reencryptRestored() error {
 func (d *decider) encryptionFailed(err error) error {
 	to := d.h.Spec.Downstream
 	undecryptable, isUndecryptable := errors.AsType[*sops.UndecryptableError](err)
+	_, isOfRecipients := errors.AsType[*sops.RecipientsError](err)
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, sops.ErrRecipients):
-		return problem.Stall(v1alpha1.InvalidRecipientsReason, "%q has a Secret, and in Repository %q %w", to.Package, to.Repo, err)
+	case isOfRecipients:
+		return problem.Stall(v1alpha1.InvalidRecipientsReason, "%w (spec.encryption of Repository %q, for %q)", err, to.Repo, to.Package)
 	case isUndecryptable && d.Encrypter == nil:
 		return problem.Stall(v1alpha1.KeyUnavailableReason,
 			"Sluice has encrypted %s of %q, and Repository %q has no spec.encryption to read it with: "+
 				"put that back, or decrypt the file in Git", undecryptable.File, to.Package, to.Repo)
 	case isUndecryptable:
+		steps := "repair the file in Git, or delete it there and run `sluice resolve --take upstream`"
+		if d.h.Spec.DriftPolicy == v1alpha1.DriftRevert {
+			steps = "set driftPolicy to keep, and then " + steps
+		}
 		return problem.Stall(v1alpha1.KeyUnavailableReason,
-			"in %q, %w: put the key that wrote it back into the Secret of Repository %q, or repair or delete the file in Git",
-			to.Package, err, to.Repo)
+			"in %q, %w: put the key that wrote it back into the Secret of Repository %q; or %s", to.Package, err, to.Repo, steps)
 	}
 	return problem.Stall(v1alpha1.RenderFailedReason, "%w", err)
 }

@@ -22,7 +22,7 @@ func (d *decider) threeWay(local *ledger.Folder, base, upstream, edited tree.Fil
 		return result, unreadable(local, err)
 	}
 	keys := d.Encrypter.Keys
-	plainEdited, err := keys.Open(edited)
+	plainEdited, err := keys.Open(keys.Reclaim(edited, upstream))
 	if err != nil {
 		return merge.Result{}, d.encryptionFailed(err)
 	}
@@ -31,7 +31,7 @@ func (d *decider) threeWay(local *ledger.Folder, base, upstream, edited tree.Fil
 		return merge.Result{}, d.encryptionFailed(err)
 	}
 	// A Secret of the base whose key is lost stays encrypted, and conflicts as a whole.
-	plainBase, err := keys.Open(base)
+	plainBase, err := keys.Open(manifest.Unwithhold(base, plainUpstream))
 	if plainBase == nil {
 		return merge.Result{}, d.encryptionFailed(err)
 	}

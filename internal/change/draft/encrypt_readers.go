@@ -55,7 +55,7 @@ func (d *Draft) ReaderChanges(get blob.Getter) (notes []string, _ error) {
 		return nil, err
 	}
 	after, err := get.Files(d.Write.Output)
-	was, is := recipientsIn(before), recipientsIn(after)
+	was, is := sops.RecipientsBefore(after, before), recipientsIn(after)
 	if err != nil || len(was) == 0 || len(is) == 0 {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func TestDraftIsPushedOnlyForTodaysRecipients(t *testing.T) {
 
 func TestValueThatEncryptionWouldLeaveReadableHoldsTheSite(t *testing.T) {
 	own, site := sopscli.NewKey(t), sopscli.NewKey(t)
-	e := &sops.Encrypter{Keys: must(sops.ParseKeys(map[string][]byte{"a.agekey": []byte(own.Identity)})), Readers: []string{site.Recipient}}
+	e := encrypterFor(own, site)
 	repo := &v1alpha1.Repository{}
 	repo.Spec.Encryption = &v1alpha1.Encryption{Recipients: e.Recipients()}
 	byHand := func(text string, rule ...string) string {

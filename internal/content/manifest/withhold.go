@@ -3,16 +3,22 @@ package manifest
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
 // withheldMark starts the stand-in for a document. The document's digest follows.
 const withheldMark = "# withheld by Sluice: "
+
+// contentMark starts a line of a stand-in for each of its Secrets. It recognizes
+// one that encryption has since moved to another file, and written in another style.
+const contentMark = "# content: "
 
 // Withhold returns rendered with a stand-in for each document that has a plain
 // Secret whose values published does not show. A stand-in has the Secret's name
@@ -45,9 +51,12 @@ func Unwithhold(files, render tree.Files) tree.Files {
 		return files
 	}
 	byMark := map[string][]byte{}
-	for _, data := range render {
-		for _, document := range Documents(data) {
+	for _, name := range render.Paths() {
+		for _, document := range Documents(render[name]) {
 			byMark[markOf(document)] = document
+		}
+		if file, _ := Read(name, render[name]); len(file.Objects) == 1 && file.Objects[0].IsPlainSecret() {
+			byMark[contentMarkOf(file.Objects[0])] = render[name]
 		}
 	}
 	return mapDocuments(files, func(_ string, document []byte) []byte {
@@ -55,8 +64,28 @@ func Unwithhold(files, render tree.Files) tree.Files {
 		if original, ok := byMark[string(mark)]; ok {
 			return original
 		}
+		if secrets := sameSecrets(document, byMark); secrets != nil {
+			return bytes.Join(secrets, []byte("---\n"))
+		}
 		return document
 	})
+}
+
+// sameSecrets returns the text of each Secret that a stand-in is for, or nil unless byMark has them all.
+func sameSecrets(document []byte, byMark map[string][]byte) (secrets [][]byte) {
+	if !IsWithheld(document) {
+		return nil
+	}
+	for line := range strings.SplitSeq(string(document), "\n") {
+		if !strings.HasPrefix(line, contentMark) {
+			continue
+		}
+		if byMark[line] == nil {
+			return nil
+		}
+		secrets = append(secrets, byMark[line])
+	}
+	return secrets
 }
 
 // HasWithheld reports whether any file has a stand-in.
@@ -109,8 +138,20 @@ func markOf(document []byte) string {
 	return fmt.Sprintf("%s%x", withheldMark, sha256.Sum256(document))
 }
 
+func contentMarkOf(secret *Object) string {
+	content, err := json.Marshal(Value(secret.Node))
+	if err != nil {
+		content = fmt.Append(nil, Value(secret.Node)) // JSON has no infinity.
+	}
+	return fmt.Sprintf("%s%x", contentMark, sha256.Sum256(content))
+}
+
 func standIn(document []byte, secrets []*Object) []byte {
-	text := []byte(markOf(document) + "\napiVersion: v1\nkind: List\nitems:\n")
+	text := []byte(markOf(document) + "\n")
+	for _, o := range secrets {
+		text = append(text, contentMarkOf(o)+"\n"...)
+	}
+	text = append(text, "apiVersion: v1\nkind: List\nitems:\n"...)
 	for _, o := range secrets {
 		text = fmt.Appendf(text, "- apiVersion: v1\n  kind: Secret\n  metadata:\n    name: %q\n", o.Name())
 		if namespace := o.ID().Namespace; namespace != "" {

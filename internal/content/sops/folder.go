@@ -15,8 +15,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
-// ErrRecipients says that a Secret cannot be encrypted for a folder's readers.
-var ErrRecipients = errors.New("spec.encryption has no usable recipients")
+// RecipientsError says why a Secret cannot be encrypted for a folder's readers.
+type RecipientsError struct{ Err error }
+
+func (e *RecipientsError) Error() string { return e.Err.Error() }
 
 // Encrypter encrypts the Secrets of one folder.
 type Encrypter struct {
@@ -25,6 +27,8 @@ type Encrypter struct {
 	Owner string
 	// Readers are the recipients of the folder's cluster and of people.
 	Readers []string
+	// Incomplete says why Readers may lack someone, or is nil. With it, no Secret is encrypted.
+	Incomplete error
 }
 
 // Recipients returns the Readers and Sluice's own, sorted.
@@ -42,8 +46,8 @@ func (e *Encrypter) Encrypt(files tree.Files, earlier ...tree.Files) (tree.Files
 	if err != nil || len(secrets) == 0 {
 		return files, err
 	}
-	if len(e.Recipients()) == len(e.Keys.recipients) {
-		return nil, fmt.Errorf("%w: only Sluice could read it, so add the public key of its cluster", ErrRecipients)
+	if err := e.checkReaders(); err != nil {
+		return nil, err
 	}
 	versions, texts := map[manifest.ID][]*decrypted{}, map[*decrypted][]byte{}
 	for _, folder := range earlier {
@@ -71,6 +75,21 @@ func (e *Encrypter) Encrypt(files tree.Files, earlier ...tree.Files) (tree.Files
 		}
 	}
 	return files, nil
+}
+
+func (e *Encrypter) checkReaders() error {
+	if e.Incomplete != nil {
+		return &RecipientsError{e.Incomplete}
+	}
+	for _, reader := range e.Readers {
+		if err := CheckRecipient(reader); err != nil {
+			return &RecipientsError{fmt.Errorf("%s %w", reader, err)}
+		}
+	}
+	if len(e.Recipients()) == len(e.Keys.recipients) {
+		return &RecipientsError{errors.New("only Sluice could read the Secrets: add the public key of its cluster")}
+	}
+	return nil
 }
 
 func (e *Encrypter) standsFor(d *decrypted, secret *manifest.Object) bool {
@@ -116,6 +135,35 @@ func (k *Keys) Open(files tree.Files) (_ tree.Files, failure error) {
 	return files, failure
 }
 
+// Reclaim returns files with each Secret decrypted that Sluice has encrypted in render, and that a person has
+// encrypted anew for one of these keys. It leaves one with encrypted metadata, which Sluice would expose.
+func (k *Keys) Reclaim(files, render tree.Files) tree.Files {
+	rendered := map[manifest.ID]bool{}
+	for _, o := range Own(render) {
+		rendered[o.ID()] = true
+	}
+	isTheirs := func(o *manifest.Object) bool { return !rendered[o.ID()] || hidesMetadata(o) }
+	out := maps.Clone(files)
+	for name, data := range files {
+		objects := objectsIn(name, data, "sops")
+		if !slices.ContainsFunc(objects, (*manifest.Object).IsEncrypted) || isOwnFile(objects) || slices.ContainsFunc(objects, isTheirs) {
+			continue
+		}
+		if text, err := k.decryptFile(objects); err == nil {
+			out[name] = text
+		}
+	}
+	return out
+}
+
+func hidesMetadata(o *manifest.Object) (hides bool) {
+	mapValues(manifest.Get(o.Node, "metadata"), nil, func(path []string, v value) value {
+		hides = hides || strings.HasPrefix(v.text, manifest.CipherPrefix) && !isEncrypted(path, v)
+		return v
+	})
+	return hides
+}
+
 // Decrypt returns files as a cluster with these keys would read them, whoever encrypted them.
 // A file of others stays as it is if no key opens it. One of Sluice's own is an UndecryptableError.
 func (k *Keys) Decrypt(files tree.Files) (tree.Files, error) {
@@ -148,6 +196,23 @@ func (k *Keys) decryptFile(objects []*manifest.Object) ([]byte, error) {
 		plain[i] = d.plain
 	}
 	return manifest.EncodeAll(plain)
+}
+
+// RecipientsBefore returns all who could read, in earlier, a Secret that Sluice has encrypted there or in files.
+func RecipientsBefore(files, earlier tree.Files) (recipients []string) {
+	own := map[manifest.ID]bool{}
+	for _, o := range Own(files) {
+		own[o.ID()] = true
+	}
+	for name, data := range earlier {
+		for _, o := range objectsIn(name, data, "sops") {
+			if IsOwn(o) || own[o.ID()] {
+				recipients = append(recipients, RecipientsOf(o)...)
+			}
+		}
+	}
+	slices.Sort(recipients)
+	return slices.Compact(recipients)
 }
 
 // Own returns the Secrets that Sluice has encrypted, by their files.

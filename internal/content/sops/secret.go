@@ -129,7 +129,7 @@ func (e *Encrypter) encrypt(secret *manifest.Object, earlier []*decrypted) ([]by
 	for _, recipient := range recipients {
 		wrapped, err := wrap(dataKey, recipient)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %s %w", ErrRecipients, recipient, err)
+			return nil, &RecipientsError{fmt.Errorf("%s %w", recipient, err)}
 		}
 		entries = append(entries, map[string]any{"recipient": recipient, "enc": wrapped})
 	}

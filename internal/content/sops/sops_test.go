@@ -228,9 +228,12 @@ func TestWhatCannotBeEncryptedOrDecryptedIsAnError(t *testing.T) {
 	plain := tree.Files{"db.yaml": []byte(secret("db", "one"))}
 	typo := sopscli.Key{Recipient: "age1" + strings.Repeat("q", 58)}
 	for _, e := range []*sops.Encrypter{encrypter(t, own), encrypter(t, own, own), encrypter(t, own, site, typo)} {
-		if _, err := e.Encrypt(plain); !errors.Is(err, sops.ErrRecipients) {
+		if _, err := e.Encrypt(plain); !errors.As(err, new(*sops.RecipientsError)) {
 			t.Errorf("for %v: %v", e.Readers, err)
 		}
+	}
+	if _, err := encrypter(t, own, site, typo).Encrypt(plain); err == nil || !strings.HasPrefix(err.Error(), typo.Recipient) {
+		t.Errorf("the message does not start with the typo: %v", err)
 	}
 	if _, err := encrypter(t, own).Encrypt(tree.Files{"a.yaml": []byte(configMap)}); err != nil {
 		t.Errorf("a folder without a Secret needs no recipient: %v", err)

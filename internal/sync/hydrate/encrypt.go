@@ -2,6 +2,7 @@ package hydrate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,8 +30,12 @@ func (r *Drafter) Encrypter(ctx context.Context, h *v1alpha1.Hydration) (*sops.E
 	if err != nil {
 		return nil, err
 	}
-	readers := repo.Spec.Encryption.ReadersOf(h.Spec.Downstream.Package)
-	return &sops.Encrypter{Keys: keys, Owner: draft.OwnerOf(h).String(), Readers: readers}, nil
+	spec, folder := repo.Spec.Encryption, h.Spec.Downstream.Package
+	e := &sops.Encrypter{Keys: keys, Owner: draft.OwnerOf(h).String(), Readers: spec.ReadersOf(folder)}
+	if site, ok := spec.MalformedSite(folder); ok {
+		e.Incomplete = fmt.Errorf("%.200q in sites matches no folder: write a plain relative path, such as clusters/edge-01", site)
+	}
+	return e, nil
 }
 
 // keysOf returns the identities that repo's status names. It reads their Secret only when they change,
