@@ -94,3 +94,20 @@ func TestSetNamespaceLeavesReferencesToOthers(t *testing.T) {
 		object(webhooks+"a",
 			"webhooks: [{clientConfig: {service: {name: web, namespace: other}}}, {clientConfig: {service: {name: web"+inOld+"}}}]"))
 }
+
+func TestSetNamespaceMovesOnlyThePackagesSubjects(t *testing.T) {
+	binding := func(accounts ...string) string {
+		return object("rbac.authorization.k8s.io/v1 ClusterRoleBinding a",
+			"subjects: [{kind: ServiceAccount, name: "+strings.Join(accounts, "}, {kind: ServiceAccount, name: ")+"}]")
+	}
+	const system = ", namespace: «kube-system→new»"
+	check(t, "set-namespace", configMap(toNew),
+		object("v1 Service web"+inOld), object("v1 ServiceAccount web"+inOld),
+		object("v1 ConfigMap board, namespace: «monitoring→new»"),
+		object("apps/v1 DaemonSet agent"+system, "spec: {template: {spec: {serviceAccountName: agent}}}"),
+		binding("web"+inOld, "made-by-an-operator"+inOld, "agent"+system,
+			"prometheus, namespace: monitoring", "web, namespace: other", "coredns, namespace: kube-system"))
+	check(t, "set-namespace", configMap(toNew),
+		object("v1 ServiceAccount web«→, namespace: new»"), object("v1 Pod a«→, namespace: new»"),
+		binding("web, namespace: «example→new»", "default, namespace: «default→new»", "default, namespace: monitoring"))
+}

@@ -1,6 +1,8 @@
 package namespace
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,11 +25,13 @@ type moves struct {
 	residents map[address][]resident
 	// vacated are the namespaces that the package had as its own.
 	vacated map[string]bool
+	// accounts are the ServiceAccounts that moved, or that moved workloads run as. The namespace may be "".
+	accounts map[address]bool
 }
 
 // newMoves takes all objects as they were, and the ones of them that get another namespace or name.
 func newMoves(s setter, all []*manifest.Object, moved map[*manifest.Object]bool) moves {
-	m := moves{to: s.namespace, residents: map[address][]resident{}, vacated: map[string]bool{}}
+	m := moves{to: s.namespace, residents: map[address][]resident{}, vacated: map[string]bool{}, accounts: map[address]bool{}}
 	// A package often has single objects in the namespaces of others, such as a dashboard.
 	// Its own are those in which it runs something.
 	anyLeft := map[string]bool{}
@@ -40,6 +44,9 @@ func newMoves(s setter, all []*manifest.Object, moved map[*manifest.Object]bool)
 		if secret := manifest.Text(o.Node, "spec", "secretName"); o.Group() == "cert-manager.io" && secret != "" {
 			at.name = secret
 			m.residents[at] = append(m.residents[at], resident{"Secret", moved[o]})
+		}
+		if account := accountOf(o); account != "" && moved[o] {
+			m.accounts[address{o.Namespace(), account}] = true
 		}
 		_, isWorkload := field.PodTemplate(o.Kind())
 		switch {
@@ -64,6 +71,27 @@ func newMoves(s setter, all []*manifest.Object, moved map[*manifest.Object]bool)
 		m.vacated[s.matcher] = true
 	}
 	return m
+}
+
+// accountOf returns the name of the ServiceAccount that o is or runs as, or "".
+func accountOf(o *manifest.Object) string {
+	template, isWorkload := field.PodTemplate(o.Kind())
+	switch {
+	case o.Is("v1", "ServiceAccount"):
+		return o.Name()
+	case !isWorkload && !o.Is("v1", "Pod"):
+		return ""
+	}
+	spec := manifest.Get(o.Node, strings.Split(path.Join(template, "spec"), "/")...)
+	return cmp.Or(manifest.Text(spec, "serviceAccountName"), manifest.Text(spec, "serviceAccount"), "default")
+}
+
+// ownsAccount reports whether a ServiceAccount goes with the package. One that had no
+// namespace is known by its name alone, since a subject must give some namespace.
+func (m moves) ownsAccount(at address) bool {
+	// Every namespace has an account called default.
+	byName := m.accounts[address{"", at.name}] && (at.name != "default" || at.namespace == "default")
+	return byName || m.accounts[at] || m.object("ServiceAccount", at) == m.to
 }
 
 // lookup reports whether the package has an object, and whether that has moved. The kind may be "".

@@ -75,7 +75,7 @@ func (s setter) run(ctx context.Context, objects []*manifest.Object) (function.R
 		if o.IsLocalConfig() {
 			return o.Node, nil
 		}
-		node := m.follow(o, s.references(o, placed[o], accounts))
+		node := m.follow(o, s.references(o, placed[o], m, accounts))
 		node = function.FollowDependencies(node, m.dependency)
 		return field.ApplyAll(s.additional.For(o), node, field.Text(s.move))
 	})
@@ -131,8 +131,9 @@ func (s setter) matches(namespaces ...string) bool {
 	return s.matcher == "" || slices.Contains(namespaces, s.matcher)
 }
 
-// references sets those that kpt sets, whether or not they point into the package.
-func (s setter) references(o *manifest.Object, node *yaml.Node, accounts map[string]bool) *yaml.Node {
+// references sets those that kpt sets, whether or not they point into the package. Unlike
+// kpt, it leaves the subjects of others, since to move one would give its role to another account.
+func (s setter) references(o *manifest.Object, node *yaml.Node, m moves, accounts map[string]bool) *yaml.Node {
 	group, kind := o.Group(), o.Kind()
 	switch {
 	case group == "apiextensions.k8s.io" && kind == "CustomResourceDefinition":
@@ -143,11 +144,13 @@ func (s setter) references(o *manifest.Object, node *yaml.Node, accounts map[str
 		list := manifest.Get(node, "subjects")
 		subjects := slices.Clone(manifest.Items(list))
 		for i, subject := range subjects {
+			at := address{manifest.Text(subject, "namespace"), manifest.Text(subject, "name")}
 			switch {
 			case manifest.Text(subject, "kind") != "ServiceAccount":
+			case !s.early && !m.ownsAccount(at):
 			case !s.early:
 				subjects[i] = s.replace(subject, "namespace")
-			case accounts[manifest.Text(subject, "name")]:
+			case accounts[at.name]:
 				subjects[i] = manifest.SetText(subject, s.namespace, "namespace")
 			}
 		}
