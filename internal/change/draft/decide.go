@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -100,6 +101,9 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	d := newDecider(h, in)
 	status := &d.h.Status
 	p, err := d.next()
+	if err == nil && p != nil {
+		err = d.addExposed(p)
+	}
 	if err != nil {
 		return Decision{Status: *status}, err
 	}
@@ -116,7 +120,9 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	status.Phase = v1alpha1.PhaseDrafted
 	status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
 	status.Draft.Prunes = len(p.prunes) > 0
-	return Decision{Status: *status, Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
+	status.Draft.Warnings = p.warnings()
+	summary := strings.Join(append([]string{p.summary()}, status.Draft.Warnings...), "; ")
+	return Decision{Status: *status, Draft: &p.Draft, Summary: summary, Blobs: d.blobs}, nil
 }
 
 // newDecider works on its own copy of h's status, which it brings up to date with Git.
@@ -162,6 +168,8 @@ type proposal struct {
 	// prunes names the workloads, volumes and custom resources that it removes.
 	// They follow from the draft's files, so its digest need not cover them.
 	prunes []string
+	// exposed names the objects that it has pruned although Helm would keep them.
+	exposed []string
 	// undoesRollout is set for an automatic rollback that the Approvals cover.
 	undoesRollout bool
 }

@@ -35,18 +35,22 @@ type removals struct {
 	// placed are the objects with data that gain a namespace. They are no removals, but an agent
 	// that has put them in another one would prune them there.
 	placed []string
+	// exposed are those that Helm would keep, and that nothing stops an agent from pruning.
+	exposed []string
 }
 
 // removed finds the objects that the listing base has and the listing output
-// lacks. It reads only the files that differ.
+// lacks, which is all of them if output is "". It reads only the files that differ.
 func removed(get blob.Getter, base, output string) (removals, error) {
 	before, err := get.Listing(base)
 	if err != nil {
 		return removals{}, err
 	}
-	after, err := get.Listing(output)
-	if err != nil {
-		return removals{}, err
+	var after blob.Listing
+	if output != "" {
+		if after, err = get.Listing(output); err != nil {
+			return removals{}, err
+		}
 	}
 	had, unreadable, err := changedObjects(get, before, after)
 	if err != nil {
@@ -70,6 +74,9 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 			r.placed = append(r.placed, o.id.String())
 		case !kept && !placed[o.id] && !o.runsOnce:
 			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(key))
+			if o.exposed {
+				r.exposed = append(r.exposed, o.id.String())
+			}
 		}
 	}
 	for name, data := range unreadable {
@@ -82,6 +89,7 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	slices.Sort(r.guarded)
 	slices.Sort(r.prunes)
 	slices.Sort(r.placed)
+	slices.Sort(r.exposed)
 	return r, nil
 }
 
@@ -99,6 +107,7 @@ func (r *removals) add(name string, guarded, prunes bool) {
 type object struct {
 	id      manifest.ID
 	guarded bool
+	exposed bool
 	// runsOnce is set for a hook that the next change is meant to replace.
 	runsOnce bool
 }
@@ -140,7 +149,7 @@ func objectsIn(name string, data []byte) (objects []object, _ error) {
 	file, err := manifest.Read(name, data)
 	for _, o := range file.Objects {
 		if isDeployed(o) {
-			objects = append(objects, object{o.ID(), isGuarded(o), hook.RunsOnce(o)})
+			objects = append(objects, object{o.ID(), isGuarded(o), hook.Exposed(o), hook.RunsOnce(o)})
 		}
 	}
 	return objects, err

@@ -37,3 +37,36 @@ func TestWhatARemovalTakes(t *testing.T) {
 		}
 	}
 }
+
+func TestRemovalNamesWhatIsPrunedAlthoughKept(t *testing.T) {
+	const keep = "  annotations:\n    helm.sh/resource-policy: keep\n"
+	const protected = keep + "    kustomize.toolkit.fluxcd.io/prune: disabled\n    argocd.argoproj.io/sync-options: Prune=false\n"
+	claim := func(name string) string { return object("v1", "PersistentVolumeClaim", name) }
+	for name, c := range map[string]struct {
+		change func(*world)
+		warns  bool
+	}{
+		"the object":             {func(w *world) { delete(w.files, "kept.yaml") }, true},
+		"the folder":             {func(w *world) { w.h.Spec.State = v1alpha1.Absent }, true},
+		"a move to another site": {func(w *world) { w.h.Spec.Downstream.Package = "other/app" }, true},
+		"a move within the site": {func(w *world) { w.h.Spec.Downstream.Package = "site/new" }, false},
+		"an orphan": {func(w *world) {
+			w.h.Spec.State, w.h.Spec.DeletionPolicy = v1alpha1.Absent, v1alpha1.DeletionOrphan
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, map[string]string{
+				"a.yaml":    configMap("a", "one"),
+				"kept.yaml": claim("bare") + keep + "---\n" + claim("safe") + protected,
+			})
+			w.publish()
+			c.change(w)
+			const want = "will prune PersistentVolumeClaim bare, which Helm would keep"
+			warnings := strings.Join(w.drafts().Warnings, "")
+			if (warnings != "") != c.warns || strings.Contains(warnings, want) != c.warns || strings.Contains(w.summary, want) != c.warns {
+				t.Errorf("the warnings are %q, and the summary is %q", warnings, w.summary)
+			}
+			w.publish()
+		})
+	}
+}

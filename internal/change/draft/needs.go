@@ -32,15 +32,7 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 	case published == nil || published.Digest != here.Lock.Draft:
 		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
 	}
-	// Without its object, an optional injection point falls back to the
-	// blueprint's example values.
-	for _, was := range here.Injected {
-		kept := slices.ContainsFunc(d.Want.Inputs.Injected, func(is lock.Injected) bool { return is.Object == was })
-		if i := slices.IndexFunc(d.Want.Missing, func(m lock.Object) bool { return m.Kind == was.Kind }); i >= 0 && !kept {
-			p.need(v1alpha1.NeedsPerson,
-				fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
-		}
-	}
+	d.addMissingInputs(p, here)
 	if p.Write.Tagged {
 		return nil // Each site weighs what a blueprint's change means to it.
 	}
@@ -59,7 +51,49 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 		p.need(v1alpha1.NeedsPerson, "it gives a namespace to "+text.Names(placed, len(placed))+
 			", whose data is lost if the cluster has that in another one")
 	}
-	p.prunes = gone.prunes
+	p.prunes, p.exposed = gone.prunes, gone.exposed
 	p.undoesRollout = p.Covered && d.h.Pin() != nil
 	return nil
+}
+
+// addMissingInputs takes a person if an object that was injected into here is gone. Without
+// it, an optional injection point falls back to the blueprint's example values.
+func (d *decider) addMissingInputs(p *proposal, here *ledger.Folder) {
+	for _, was := range here.Injected {
+		kept := slices.ContainsFunc(d.Want.Inputs.Injected, func(is lock.Injected) bool { return is.Object == was })
+		if i := slices.IndexFunc(d.Want.Missing, func(m lock.Object) bool { return m.Kind == was.Kind }); i >= 0 && !kept {
+			p.need(v1alpha1.NeedsPerson,
+				fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
+		}
+	}
+}
+
+// addExposed finds the objects that Helm would keep, and that go with the folders that p removes.
+func (d *decider) addExposed(p *proposal) error {
+	for _, path := range p.freed() {
+		f := d.Ledgers[p.Repo].Folder(path)
+		if f.Lock.PublishedAs != "" {
+			continue // No cluster reads a blueprint.
+		}
+		stays := ""
+		if p.Write != nil && d.h.Spec.Downstream.SiteHolds(path) {
+			stays = p.Write.Output
+		}
+		gone, err := removed(d.get, f.Files, stays)
+		if err != nil {
+			return err
+		}
+		p.exposed = append(p.exposed, gone.exposed...)
+	}
+	return nil
+}
+
+// warnings tells approvers of what they would expect to stay in the cluster.
+func (p *proposal) warnings() []string {
+	if len(p.exposed) == 0 {
+		return nil
+	}
+	return []string{"the cluster will prune " + text.Line(text.Names(p.exposed, len(p.exposed)), 300) +
+		", which Helm would keep: to prevent that, first publish the annotations that stop Flux and Argo CD from pruning, " +
+		"or set deletionPolicy to orphan for a whole folder"}
 }

@@ -75,6 +75,9 @@ func (w *world) decide() error {
 		return err
 	}
 	in := draft.Input{Ledgers: map[string]*ledger.Ledger{"fleet": w.ledger()}, Get: w.get(), Want: want}
+	if w.h.Spec.State == v1alpha1.Absent {
+		in.Want = nil
+	}
 	if draft.Unpublished(&w.h.Status) {
 		in.Previous = w.draft
 	}

@@ -63,9 +63,11 @@ func (r *Drafter) review(
 	if err != nil {
 		return nil, err
 	}
-	if h.Status.Draft.Warnings, err = site.SizeWarnings(d, l, others, get); err != nil {
+	warnings, err := site.SizeWarnings(d, l, others, get)
+	if err != nil {
 		return nil, err
 	}
+	h.Status.Draft.Warnings = append(h.Status.Draft.Warnings, warnings...)
 	// One that is alone is recorded too: its neighbour may be created in a moment.
 	overlaps, err := site.Review(d, l, others, get)
 	for _, o := range overlaps[:min(len(overlaps), maxOverlaps)] {
