@@ -96,3 +96,16 @@ func TestEachReleaseOfAnOverlayIsInstalledOnce(t *testing.T) {
 	s.publish("two", "").is(0, "new-post-install", "!new-pre-upgrade", "!db-post-install", "!hook-installs")
 	s.publish("three", "").is(0, "new-pre-upgrade")
 }
+
+func TestDrawnValueIsNamedAmongManyWarnings(t *testing.T) {
+	s := newReleaseSite(t, `{{ range until 12 }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: s{{ . }}}
+stringData: {password: x{{ randAlphaNum 16 }}}
+{{ end }}`)
+	s.publish("charts/db", "values: {level: a}").is(0, "!anew")
+	s.publish("charts/db", "values: {level: b}").is(0, "draws values anew: stringData.password")
+	s.publish("charts/db", "values: {level: b}").is(0, "!anew")
+}

@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// drawn names the published fields that got a random value or the time. On an upgrade, it warns
-// of them. It fails for one that encryption would leave readable, unless the variant allows that.
+// drawn names the published fields that got a random value or the time.
+// It fails for one that encryption would leave readable, unless the variant allows that.
 func (r *run) drawn(v Variant) (fields []string, _ error) {
 	if len(r.blueprint.drawn) == 0 {
 		return nil, nil
@@ -31,11 +29,7 @@ func (r *run) drawn(v Variant) (fields []string, _ error) {
 		fields = append(fields, d.Field)
 	}
 	slices.Sort(fields)
-	fields = slices.Compact(fields)
-	if len(fields) > 0 && v.Cluster.IsUpgrade() {
-		r.warnf("the chart draws values anew: %s", text.Names(fields, len(fields)))
-	}
-	return fields, nil
+	return slices.Compact(fields), nil
 }
 
 func addScalars(values map[string]bool, node *yaml.Node) {

@@ -122,6 +122,7 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	status.Draft.Prunes = len(p.prunes) > 0
 	status.Draft.Warnings = p.warnings()
 	summary := strings.Join(append([]string{p.summary()}, status.Draft.Warnings...), "; ")
+	status.Draft.Warnings = append(p.drawnWarnings(), status.Draft.Warnings...) // The summary has those as its cause.
 	return Decision{Status: *status, Draft: &p.Draft, Summary: summary, Blobs: d.blobs}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -17,8 +18,12 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// maxDrawn bounds the fields that a draft names as drawn.
-const maxDrawn = 20
+const (
+	// maxDrawn bounds the fields that a draft names as drawn.
+	maxDrawn = 20
+	// maxWarning is the API's limit on the length of one.
+	maxWarning = 512
+)
 
 // Installed is what Git holds of a Hydration's Helm releases. The zero value is nothing.
 type Installed struct {
@@ -123,6 +128,14 @@ func (d *decider) noteRelease(p *proposal, running *ledger.Folder) {
 	if drawn := p.Write.Drawn; len(drawn) > 0 {
 		p.need(v1alpha1.NeedsPerson, "the chart draws values anew: "+text.Names(drawn, len(drawn)))
 	}
+}
+
+// drawnWarnings names the drawn fields for the review. A render's own warnings may be too many to hold one more.
+func (p *proposal) drawnWarnings() []string {
+	if p.Write == nil || len(p.Write.Drawn) == 0 {
+		return nil
+	}
+	return []string{text.Line("the chart draws values anew: "+strings.Join(p.Write.Drawn, ", "), maxWarning)}
 }
 
 // sawFolder reports whether the waiting draft's charts looked into running, which may be nil, as it
