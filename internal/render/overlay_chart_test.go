@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
@@ -62,8 +65,18 @@ func objectsOf(t *testing.T, output render.Output) []*manifest.Object {
 	return must(manifest.Objects(output.Files))(t)
 }
 
+// kustomizeWithHelm is `kustomize build --enable-helm`, with the real Helm. It calls the library, since
+// the kustomize in kubectl 1.34 cannot run Helm 4. That has global state, so its callers are not parallel.
+func kustomizeWithHelm(t *testing.T, repository tree.Files, dir string) map[string]map[string]any {
+	t.Helper()
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: true, Command: must(filepath.Abs(helmProgram))(t)}
+	built := must(krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), filepath.Join(onDisk(t, repository), dir)))(t)
+	return byIdentity(t, tree.Files{"output": must(built.AsYaml())(t)})
+}
+
 func TestOverlayInflatesChartsAsKustomizeDoes(t *testing.T) {
-	program := must(filepath.Abs(helmProgram))(t)
 	const inline = "valuesInline: {size: inline, image: {name: null, pull: Always}, ports: [{name: b}], big: 30000000, more: 'yes'}"
 	for name, fields := range map[string]string{
 		"defaults": "helmCharts: [{name: web}]",
@@ -80,10 +93,9 @@ func TestOverlayInflatesChartsAsKustomizeDoes(t *testing.T) {
 			"-- p/base/kustomization.yaml --\n{helmGlobals: {chartHome: ../../charts}, helmCharts: [{name: web}]}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			repository := parseFiles(inflatedChart + fields)
 			got := byIdentity(t, renderOverlay(t, inflatedChart+fields, render.Variant{}).Files)
-			want := kustomizeBuild(t, repository, "p", "--enable-helm", "--helm-command", program)
+			want := kustomizeWithHelm(t, repository, "p")
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Error(diff)
 			}

@@ -15,10 +15,10 @@ import (
 
 const overlayHead = "-- p/a.yaml --\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n-- p/kustomization.yaml --\n"
 
-func kustomizeBuild(t *testing.T, repository tree.Files, dir string, flags ...string) map[string]map[string]any {
+func kustomizeBuild(t *testing.T, repository tree.Files, dir string) map[string]map[string]any {
 	t.Helper()
 	args := []string{"kustomize", "--load-restrictor", "LoadRestrictionsNone", filepath.Join(onDisk(t, repository), dir)}
-	return byIdentity(t, runProgram(t, must(testbed.Kubectl())(t), append(args, flags...)...))
+	return byIdentity(t, runProgram(t, must(testbed.Kubectl())(t), args...))
 }
 
 func TestOverlayEqualsKustomizeBuild(t *testing.T) {
