@@ -45,6 +45,9 @@ type Helm struct {
 	SkipSchemaValidation bool `json:"skipSchemaValidation,omitempty"`
 }
 
+// namespace returns the release's. h may be nil.
+func (h *Helm) namespace() string { return cmp.Or(cmp.Or(h, &Helm{}).Namespace, "default") }
+
 // Cluster is what Helm would learn from a site's cluster, and Sluice learns from Git.
 type Cluster = helm.Cluster
 
@@ -69,7 +72,7 @@ func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, err
 		return nil, err
 	}
 	if h.CreateNamespace {
-		if err := addNamespace(output.Files, cmp.Or(h.Namespace, "default")); err != nil {
+		if err := addNamespace(output.Files, h.namespace()); err != nil {
 			return nil, err
 		}
 	}

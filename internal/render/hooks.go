@@ -20,7 +20,7 @@ func (r *run) applyHooks(v Variant) error {
 		Published: v.Cluster.Published,
 	}
 	if r.blueprint.chart != nil {
-		release.Namespace = cmp.Or(cmp.Or(v.Helm, &Helm{}).Namespace, "default")
+		release.Namespace = v.Helm.namespace()
 	}
 	for _, o := range release.Objects {
 		if o.Unchanged() {

@@ -3,7 +3,6 @@ package draft
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -21,9 +20,6 @@ var guardedKinds = []manifest.ID{
 
 // workloadKinds are those of Kubernetes' own kinds that run containers.
 var workloadKinds = []string{"CronJob", "DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"}
-
-// resourcePolicy is the annotation by which a chart asks that an object is never deleted.
-const resourcePolicy = "helm.sh/resource-policy"
 
 // removals names the objects that a write takes out of a folder. Each list is sorted.
 type removals struct {
@@ -156,15 +152,13 @@ func objectsIn(name string, data []byte) (objects []object, _ error) {
 }
 
 func isGuarded(o *manifest.Object) bool {
-	// Helm ignores the case of the value, and spaces around it.
-	keep := strings.EqualFold(strings.TrimSpace(o.Annotation(resourcePolicy)), "keep")
-	return keep || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
+	return hook.IsKept(o) || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
 }
 
 // mayBeGuarded reports whether a file that does not parse may hold a guarded object.
 func mayBeGuarded(data []byte) bool {
 	mentions := func(id manifest.ID) bool { return bytes.Contains(data, []byte(id.Kind)) }
-	return slices.ContainsFunc(guardedKinds, mentions) || bytes.Contains(data, []byte(resourcePolicy))
+	return slices.ContainsFunc(guardedKinds, mentions) || bytes.Contains(data, []byte(hook.ResourcePolicy))
 }
 
 func isWorkloadOrCustom(id manifest.ID) bool {

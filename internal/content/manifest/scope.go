@@ -62,10 +62,15 @@ type CRD struct {
 // CRDs are the custom kinds of a package or a site.
 type CRDs []CRD
 
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (o *Object) IsCRD() bool {
+	return o.Kind() == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io"
+}
+
 // CRDsIn returns the kinds that objects define once they are deployed.
 func CRDsIn(objects []*Object) (crds CRDs) {
 	for _, o := range objects {
-		if o.Kind() == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io" && !o.IsLocalConfig() {
+		if o.IsCRD() && !o.IsLocalConfig() {
 			crds = append(crds, readCRD(Get(o.Node, "spec")))
 		}
 	}

@@ -13,22 +13,17 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
-const hookAnnotation = hook.HelmAnnotation
-
 // The events that never come to a folder in Git.
 var (
 	testEvents  = []string{"test", "test-success"}
 	otherEvents = []string{"pre-delete", "post-delete", "pre-rollback", "post-rollback"}
 )
 
-// publishes reports whether a document may be published: only some hooks may not. Its
+// publishes reports whether a document that mentions a hook may be published. Its
 // warnings name no object, since the name of a hook is often random.
 func (p *pass) publishes(name, document string) bool {
-	if !strings.Contains(document, hookAnnotation) {
-		return true
-	}
 	node, err := manifest.ParseValue(name, document)
-	events := manifest.Get(node, "metadata", "annotations", hookAnnotation)
+	events := manifest.Get(node, "metadata", "annotations", hook.HelmAnnotation)
 	if err != nil || events == nil {
 		return true // A syntax error is reported when the whole file is read.
 	}

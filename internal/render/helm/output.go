@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/render/hook"
 )
 
 var (
@@ -43,14 +44,13 @@ func (p *pass) addTemplate(name, text string) {
 
 // keeps reports whether a document is kept: only some hooks are not.
 func (p *pass) keeps(name, document string) bool {
-	const hookKey = "helm.sh/hook"
-	if !strings.Contains(document, hookKey) {
+	if !strings.Contains(document, hook.HelmAnnotation) {
 		return true
 	}
 	document = withLastKeys(name, document)
 	if p.job.release.SkipHooks {
 		node, _ := manifest.ParseValue(name, document) // A syntax error is reported when the whole file is read.
-		return manifest.Get(node, "metadata", "annotations", hookKey) == nil
+		return manifest.Get(node, "metadata", "annotations", hook.HelmAnnotation) == nil
 	}
 	return p.publishes(name, document)
 }

@@ -27,6 +27,7 @@ func (j *job) execute(ctx context.Context) (Output, error) {
 	output.Drawn = p.drawn(output, probed)
 	output.Found = slices.SortedFunc(maps.Keys(p.found), manifest.ID.Compare)
 	output.Since = map[string]int{path.Join(j.options.Namespace, j.options.Name): max(j.release.Revision, 1) - j.options.Revision + 1}
+	// A pass with real random values records no calls, but has probes beside it.
 	output.Steady = probed == nil && len(p.randomCalls)+len(p.found)+len(p.missed) == 0
 	p.warnOfMisses(&output)
 	if len(j.release.Salt) > 0 {

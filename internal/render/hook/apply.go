@@ -42,7 +42,7 @@ func Apply(r Release) (Result, error) {
 		h := Of(o)
 		switch {
 		case o.IsSealed():
-			if h != nil || isKept(o) {
+			if h != nil || IsKept(o) {
 				result.warnf("%s: encrypted, so a %s is published with Helm's annotations, which Flux ignores", o.File(), o.Kind())
 			}
 			due = append(due, o)

@@ -18,7 +18,7 @@ func (r Release) carried() ([]*manifest.Object, error) {
 	for _, name := range r.Published.Paths() {
 		data := r.Published[name]
 		mentions := func(annotation string) bool { return bytes.Contains(data, []byte(annotation)) }
-		if !manifest.HasExtension(name) || !slices.ContainsFunc([]string{Annotation, HelmAnnotation, resourcePolicy}, mentions) {
+		if !manifest.HasExtension(name) || !slices.ContainsFunc([]string{Annotation, HelmAnnotation, ResourcePolicy}, mentions) {
 			continue
 		}
 		file, err := manifest.Read(name, data)
@@ -27,7 +27,7 @@ func (r Release) carried() ([]*manifest.Object, error) {
 			return nil, fmt.Errorf("read the published folder: %w", err)
 		}
 		for _, o := range file.Objects {
-			if h := Of(o); h == nil && !isKept(o) || h != nil && Runs(o) {
+			if h := Of(o); h == nil && !IsKept(o) || h != nil && Runs(o) {
 				continue
 			}
 			if stays := r.carry(o); stays != nil {

@@ -8,15 +8,17 @@ import (
 )
 
 const (
-	resourcePolicy = "helm.sh/resource-policy"
+	// ResourcePolicy is the annotation that IsKept reads.
+	ResourcePolicy = "helm.sh/resource-policy"
 	fluxPrune      = "kustomize.toolkit.fluxcd.io/prune"
 	syncOptions    = "argocd.argoproj.io/sync-options"
 	compareOptions = "argocd.argoproj.io/compare-options"
 )
 
-func isKept(o *manifest.Object) bool {
+// IsKept reports whether a chart asks that an object is never deleted.
+func IsKept(o *manifest.Object) bool {
 	// Helm ignores the case of the value, and spaces around it.
-	return strings.EqualFold(strings.TrimSpace(o.Annotation(resourcePolicy)), "keep")
+	return strings.EqualFold(strings.TrimSpace(o.Annotation(ResourcePolicy)), "keep")
 }
 
 // outlivesRelease reports whether Helm would leave an object in the cluster for good. It
@@ -24,16 +26,16 @@ func isKept(o *manifest.Object) bool {
 func outlivesRelease(o *manifest.Object) bool {
 	switch {
 	case Of(o) == nil:
-		return isKept(o)
+		return IsKept(o)
 	case Runs(o):
 		return false // Each revision would leave another one behind.
-	case isKept(o):
+	case IsKept(o):
 		return true
 	case o.Annotation(HelmAnnotation) == "":
 		return false // It is a hook for Argo CD alone.
 	}
 	// Helm deletes no CRD, whatever the policy says.
-	return isCRD(o) || !slices.Contains(list(strings.ToLower(o.Annotation("helm.sh/hook-delete-policy"))), "hook-succeeded")
+	return o.IsCRD() || !slices.Contains(list(strings.ToLower(o.Annotation("helm.sh/hook-delete-policy"))), "hook-succeeded")
 }
 
 // protect stops both agents from pruning an object. They read this from the
@@ -56,8 +58,4 @@ func withOption(o *manifest.Object, key, option string) *manifest.Object {
 		return other == name || strings.HasPrefix(other, name+"=")
 	})
 	return annotated(o, key, strings.Join(append(options, option), ","))
-}
-
-func isCRD(o *manifest.Object) bool {
-	return o.Kind() == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io"
 }

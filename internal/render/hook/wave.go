@@ -114,7 +114,7 @@ func comesFirst(o *manifest.Object) bool {
 	switch {
 	case o.Is("v1", "Namespace"):
 		return true
-	case isCRD(o):
+	case o.IsCRD():
 		return !strings.Contains("/"+o.File(), "/templates/")
 	}
 	return o.Annotation(TwinAnnotation) != "" && !hasHealth(o)
