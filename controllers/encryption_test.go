@@ -432,7 +432,8 @@ func TestEncryptionServesAllSitesAndSaysWhatItCannotHide(t *testing.T) {
 	w.patch(w.repo("fleet"), `{"spec":{"interval":"5s","encryption":{"secretRef":{"name":"age"},"sites":%s}}}`, encoded)
 	w.commit(w.blueprints, files("db/db.yaml", plainSecret("admin", "hunter-one"), "db/url.yaml", configMap("url", "admin:hunter-one@db")))
 	const folder = "clusters/europe/store-09999/db"
-	w.applyHydration("one", "db", "main", folder)
+	await(w, w.applyHydration("one", "db", "main", folder), v1alpha1.PlainSecretReason, nil, "a ConfigMap of url.yaml")
+	w.patch(w.repo("fleet"), `{"spec":{"refusePlainSecrets":false}}`)
 	w.assertSays(w.publishNextDraft("one"), `key "password" also stands in plain text in a ConfigMap of url.yaml`)
 	w.decrypt(key, folder+"/db.yaml")
 }

@@ -51,8 +51,15 @@ var passwordKey = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential|c
 // minPassword is the length below which a value is found by chance.
 const minPassword = 6
 
+// userKey matches a key such as CREDENTIAL_USERNAME, which only looks like a password's.
+var userKey = regexp.MustCompile(`(?i)user(name)?$`)
+
+// urlPassword matches a URL with a login, which is a password under any key.
+var urlPassword = regexp.MustCompile(`://[^/\s:@]*:[^/\s@]+@`)
+
 // Exposed says which passwords of plain Secrets also stand in objects that are not encrypted.
-func Exposed(files tree.Files) (warnings []string) {
+// leaks are those of the warnings that are not about a user's name.
+func Exposed(files tree.Files) (warnings, leaks []string) {
 	for _, name := range files.Paths() {
 		for _, secret := range objectsIn(name, files[name], "Secret") {
 			if !isToEncrypt(secret) {
@@ -62,13 +69,16 @@ func Exposed(files tree.Files) (warnings []string) {
 			for _, key := range slices.Sorted(maps.Keys(passwords)) {
 				for _, place := range placesOf(files, passwords[key]) {
 					// File and kind are the same for all sites, which names often are not.
-					warnings = append(warnings,
-						fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text in %s", name, key, place))
+					warning := fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text in %s", name, key, place)
+					warnings = append(warnings, warning)
+					if !userKey.MatchString(key) {
+						leaks = append(leaks, warning)
+					}
 				}
 			}
 		}
 	}
-	return slices.Compact(warnings)
+	return slices.Compact(warnings), slices.Compact(leaks)
 }
 
 func passwordsOf(secret *manifest.Object) map[string]string {
@@ -80,7 +90,9 @@ func passwordsOf(secret *manifest.Object) map[string]string {
 	for key, text := range manifest.TextMap(secret.Node, "stringData") {
 		values[key] = strings.TrimSpace(text)
 	}
-	maps.DeleteFunc(values, func(key, text string) bool { return len(text) < minPassword || !passwordKey.MatchString(key) })
+	maps.DeleteFunc(values, func(key, text string) bool {
+		return len(text) < minPassword || !passwordKey.MatchString(key) && !urlPassword.MatchString(text)
+	})
 	return values
 }
 

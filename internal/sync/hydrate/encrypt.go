@@ -102,15 +102,18 @@ func reencrypted(h *v1alpha1.Hydration, in draft.Input, job *renderJob) *draft.R
 }
 
 // warnOfExposed puts the passwords that encryption does not protect first among h's warnings.
-func (job *renderJob) warnOfExposed(h *v1alpha1.Hydration, result *draft.Render) {
+// It returns those that must not go to Git unasked.
+func (job *renderJob) warnOfExposed(h *v1alpha1.Hydration, result *draft.Render) (leaks []string) {
 	if job.encrypter == nil || result.Err != nil {
-		return
+		return nil
 	}
 	plain, _ := job.encrypter.Keys.Open(result.Files) // It has just been encrypted with these keys.
 	others := h.Status.Warnings
 	h.Status.Warnings = nil
-	warn(&h.Status, sops.Exposed(plain))
+	warnings, leaks := sops.Exposed(plain)
+	warn(&h.Status, warnings)
 	warn(&h.Status, slices.DeleteFunc(others, func(w string) bool { return isPlainWarning(w) || slices.Contains(h.Status.Warnings, w) }))
+	return leaks
 }
 
 // isPlainWarning recognizes what a render says of each Secret that it leaves in plain text.

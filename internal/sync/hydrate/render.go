@@ -186,7 +186,10 @@ func (r *Drafter) finish(h *v1alpha1.Hydration, in draft.Input, job *renderJob, 
 	if result.Err == nil {
 		result.Files, result.Err = draft.Encrypt(h, in, result.Files)
 	}
-	job.warnOfExposed(h, result)
+	if leaks := job.warnOfExposed(h, result); len(leaks) > 0 && !h.Status.Inputs.PlainSecrets {
+		result.Err = problem.Stall(v1alpha1.PlainSecretReason, "%s: have that object refer to the Secret, "+
+			"or set the Repository's spec.refusePlainSecrets to false, which publishes it as it is", leaks[0])
+	}
 	return result
 }
 
