@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -9,8 +10,9 @@ import (
 )
 
 // BareServer starts an API server with nothing installed, and stops it when the test ends.
-// It emulates a version such as "1.34", unless that is "".
-func BareServer(t *testing.T, emulated string) *rest.Config {
+// It emulates a version such as "1.34", unless that is "". Each flag, given as "name=value",
+// replaces the test bed's own.
+func BareServer(t *testing.T, emulated string, flags ...string) *rest.Config {
 	t.Helper()
 	need.Server(t)
 	env, err := newEnvironment()
@@ -19,6 +21,10 @@ func BareServer(t *testing.T, emulated string) *rest.Config {
 	}
 	if emulated != "" {
 		env.ControlPlane.APIServer.Configure().Set("emulated-version", emulated)
+	}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		env.ControlPlane.APIServer.Configure().Set(name, value)
 	}
 	t.Cleanup(func() {
 		if err := (&Cluster{env: env}).Stop(); err != nil {
