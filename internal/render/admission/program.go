@@ -1,0 +1,104 @@
+package admission
+
+import (
+	"sync"
+
+	v1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/cel/environment"
+)
+
+var baseEnvironment = sync.OnceValue(func() *environment.EnvSet {
+	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
+})
+
+// program is the compiled CEL of one policy.
+type program struct {
+	validating.Validator
+	// validations has the inputs of each validation, and all has those of the whole policy.
+	validations []inputs
+	all         inputs
+	annotates   bool
+}
+
+// newProgram compiles a valid policy. It always does so with failurePolicy Fail, since Ignore would
+// hide an error that a cluster might not have.
+func newProgram(p *v1.ValidatingAdmissionPolicy) (*program, error) {
+	compiler, err := cel.NewCompositedCompiler(baseEnvironment())
+	if err != nil {
+		return nil, err
+	}
+	declared := cel.OptionalVariableDeclarations{HasParams: p.Spec.ParamKind != nil, HasAuthorizer: true}
+	compile := func(expressions []cel.ExpressionAccessor) cel.ConditionEvaluator {
+		return compiler.CompileCondition(expressions, declared, environment.StoredExpressions)
+	}
+
+	variables := map[string]inputs{}
+	for _, v := range p.Spec.Variables {
+		compiler.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, declared, environment.StoredExpressions)
+		variables[v.Name] = inputsOf(v.Expression, variables)
+	}
+
+	var conditions []cel.ExpressionAccessor
+	var ofConditions inputs
+	for _, c := range p.Spec.MatchConditions {
+		conditions = append(conditions, &matchconditions.MatchCondition{Name: c.Name, Expression: c.Expression})
+		ofConditions |= inputsOf(c.Expression, variables) &^ readsNamespace // Here namespaceObject is always null.
+	}
+	var conditionMatcher matchconditions.Matcher
+	if len(conditions) > 0 {
+		conditionMatcher = matchconditions.NewMatcher(compile(conditions), nil, "policy", "validate", p.Name)
+	}
+
+	result := &program{all: ofConditions, annotates: len(p.Spec.AuditAnnotations) > 0}
+	validations := make([]cel.ExpressionAccessor, len(p.Spec.Validations))
+	messages := make([]cel.ExpressionAccessor, len(p.Spec.Validations))
+	for i, v := range p.Spec.Validations {
+		validations[i] = &validating.ValidationCondition{Expression: v.Expression, Message: v.Message, Reason: v.Reason}
+		if v.MessageExpression != "" {
+			messages[i] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
+		}
+		result.validations = append(result.validations, ofConditions|inputsOf(v.Expression, variables))
+		result.all |= result.validations[i]
+	}
+
+	var annotations []cel.ExpressionAccessor
+	for _, a := range p.Spec.AuditAnnotations {
+		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: a.Key, ValueExpression: a.ValueExpression})
+		result.all |= inputsOf(a.ValueExpression, variables)
+	}
+
+	result.Validator = validating.NewValidator(compile(validations), conditionMatcher, compile(annotations), compile(messages), nil, nil)
+	return result, nil
+}
+
+// failure is a validation that was false, or an expression that gave an error.
+type failure struct {
+	message string
+	inputs  inputs
+	isError bool
+	// inAnnotation marks an error in auditAnnotations, which the server denies whatever the binding's actions are.
+	inAnnotation bool
+}
+
+func (p *program) failures(result validating.ValidateResult) (all []failure) {
+	for i, decision := range result.Decisions {
+		if decision.Action != validating.ActionDeny {
+			continue
+		}
+		f := failure{message: decision.Message, inputs: p.all, isError: decision.Evaluation == validating.EvalError}
+		// An error in a match condition, or a spent budget, gives one decision for all validations.
+		if len(result.Decisions) == len(p.validations) {
+			f.inputs = p.validations[i]
+		}
+		all = append(all, f)
+	}
+	for _, annotation := range result.AuditAnnotations {
+		if annotation.Action == validating.AuditAnnotationActionError {
+			all = append(all, failure{message: annotation.Error, inputs: p.all, isError: true, inAnnotation: true})
+		}
+	}
+	return all
+}
