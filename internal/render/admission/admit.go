@@ -62,7 +62,10 @@ func (p *Policies) Admit(ctx context.Context, r Request) []Verdict {
 	if r.Kind.Group == v1.GroupName && slices.Contains(exemptKinds, r.Kind.Kind) {
 		return nil
 	}
-	resources := plurals(r)
+	resources := []string{r.Resource}
+	if r.Resource == "" {
+		resources = plurals(r.Kind)
+	}
 	candidates := p.candidates(r.Kind.Group, resources)
 	if len(candidates) == 0 {
 		return nil

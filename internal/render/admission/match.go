@@ -86,13 +86,10 @@ func (e equivalents) KindFor(resource schema.GroupVersionResource, _ string) sch
 	return resource.GroupVersion().WithKind(e.kind)
 }
 
-// plurals returns the names that the request's resource may have, the likeliest first.
-func plurals(r Request) []string {
-	if r.Resource != "" {
-		return []string{r.Resource}
-	}
-	kind := strings.ToLower(r.Kind.Kind)
-	likeliest, _ := meta.UnsafeGuessKindToResource(r.Kind)
+// plurals returns the names that a kind's resource may have, the likeliest first.
+func plurals(gvk schema.GroupVersionKind) []string {
+	kind := strings.ToLower(gvk.Kind)
+	likeliest, _ := meta.UnsafeGuessKindToResource(gvk)
 	all := []string{likeliest.Resource, kind + "s", kind + "es"}
 	for _, ending := range irregularPlurals {
 		if stem, ok := strings.CutSuffix(kind, ending.singular); ok {

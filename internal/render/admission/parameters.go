@@ -56,7 +56,8 @@ func (s *parameterStore) find(paramKind *v1.ParamKind, ref *v1.ParamRef) (*param
 	kind := schema.FromAPIVersionAndKind(paramKind.APIVersion, paramKind.Kind).GroupKind()
 	namespaced, known := s.crds.Scope(kind.Group, kind.Kind)
 	if !known {
-		namespaced = ref.Namespace != "" || slices.ContainsFunc(s.byKind[kind], func(o *manifest.Object) bool { return o.Namespace() != "" })
+		hasNamespace := func(o *manifest.Object) bool { return o.Namespace() != "" }
+		namespaced = ref.Namespace != "" || slices.ContainsFunc(s.byKind[kind], hasNamespace)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(ref.Selector)
 	if err != nil {

@@ -37,7 +37,8 @@ func newProgram(p *v1.ValidatingAdmissionPolicy) (*program, error) {
 
 	variables := map[string]inputs{}
 	for _, v := range p.Spec.Variables {
-		compiler.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, declared, environment.StoredExpressions)
+		variable := &validating.Variable{Name: v.Name, Expression: v.Expression}
+		compiler.CompileAndStoreVariable(variable, declared, environment.StoredExpressions)
 		variables[v.Name] = inputsOf(v.Expression, variables)
 	}
 

@@ -45,7 +45,8 @@ func readBinding(o *manifest.Object) (*v1.ValidatingAdmissionPolicyBinding, erro
 	}
 	internalv1.SetObjectDefaults_ValidatingAdmissionPolicyBinding(b)
 	converted := &internal.ValidatingAdmissionPolicyBinding{}
-	err := internalv1.Convert_v1_ValidatingAdmissionPolicyBinding_To_admissionregistration_ValidatingAdmissionPolicyBinding(b, converted, nil)
+	err := internalv1.Convert_v1_ValidatingAdmissionPolicyBinding_To_admissionregistration_ValidatingAdmissionPolicyBinding(
+		b, converted, nil)
 	if err != nil {
 		return nil, refuse(o, "", err.Error())
 	}
