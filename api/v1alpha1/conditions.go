@@ -86,6 +86,10 @@ const (
 	GateNotMetReason = "GateNotMet"
 	// PlainSecretReason: the Repository refuses a Secret that is not encrypted.
 	PlainSecretReason = "PlainSecret"
+	// InvalidOutputReason: a cluster would refuse an object of the folder. status.findings says why.
+	InvalidOutputReason = "InvalidOutput"
+	// InvalidRulesReason: a folder that the Repository's spec.validation names is missing, or cannot be used.
+	InvalidRulesReason = "InvalidRules"
 	// KeyUnavailableReason: Sluice's age key is missing, or does not decrypt what Sluice has published.
 	KeyUnavailableReason = "KeyUnavailable"
 	// InvalidRecipientsReason: a folder with a Secret has no age recipient, or a mistyped one;

@@ -23,7 +23,8 @@ type HelmSettings struct {
 	// +optional
 	CreateNamespace bool `json:"createNamespace,omitempty"`
 
-	// kubeVersion is the version of Kubernetes that the chart is told of.
+	// kubeVersion is the version of Kubernetes that the chart is told of. It defaults to
+	// the kubeVersion beside helm.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	KubeVersion string `json:"kubeVersion,omitempty"`

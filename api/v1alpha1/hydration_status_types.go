@@ -101,6 +101,17 @@ type HydrationStatus struct {
 	// +optional
 	FormerRepos []string `json:"formerRepos,omitempty"`
 
+	// findings are the 20 gravest things that a cluster would object to: in the draft, or in
+	// the published folder if that needs no change.
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=atomic
+	// +optional
+	Findings []Finding `json:"findings,omitempty"`
+
+	// moreFindings is the number of those that findings has no room for.
+	// +optional
+	MoreFindings int32 `json:"moreFindings,omitempty"`
+
 	// warnings are the first ten from the last render.
 	// +kubebuilder:validation:MaxItems=10
 	// +kubebuilder:validation:items:MaxLength=512
@@ -163,6 +174,11 @@ type InputsStatus struct {
 	// +kubebuilder:validation:MaxLength=16
 	// +optional
 	Encryption string `json:"encryption,omitempty"`
+
+	// validation is a short digest of that Repository's CRDs, policies and waivers, if it has any.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	Validation string `json:"validation,omitempty"`
 }
 
 // FunctionResult is one thing that a function found.

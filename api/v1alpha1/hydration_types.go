@@ -44,6 +44,14 @@ type HydrationSpec struct {
 	// +optional
 	Pipeline *Pipeline `json:"pipeline,omitempty"`
 
+	// kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
+	// which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
+	// to the newest version that Sluice knows.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^v?1\.[1-9][0-9]([.+-].*)?$`
+	// +optional
+	KubeVersion string `json:"kubeVersion,omitempty"`
+
 	// helm says how to render a blueprint that is a Helm chart.
 	// +optional
 	Helm *Helm `json:"helm,omitempty"`

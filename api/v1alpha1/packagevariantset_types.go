@@ -131,6 +131,9 @@ type SetCounts struct {
 	Drifted int32 `json:"drifted"`
 	// pinned is the number of sites that a rollback holds.
 	Pinned int32 `json:"pinned"`
+	// invalid is the number of sites whose folder in Git breaks a schema or a policy.
+	// +optional
+	Invalid int32 `json:"invalid,omitempty"`
 }
 
 // PlanStatus names a plan in the store.

@@ -13,6 +13,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.registries) && !has(self.commit) && !has(self.maxPushesPerMinute) && !(has(self.refusePlainSecrets) && self.refusePlainSecrets)",message="commit, maxPushesPerMinute, refusePlainSecrets and registries need deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.freezes)",message="freezes need deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.encryption)",message="encryption needs deployment"
+// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.validation)",message="validation needs deployment"
 type RepositorySpec struct {
 	// git locates a Git repository.
 	// +optional
@@ -75,6 +76,11 @@ type RepositorySpec struct {
 	// Flux to decrypt. No plain Secret is then published to a site.
 	// +optional
 	Encryption *Encryption `json:"encryption,omitempty"`
+
+	// validation names the CRDs and the admission policies that drafts are checked
+	// against, and waives findings. Drafts are checked without it too.
+	// +optional
+	Validation Validation `json:"validation,omitzero"`
 
 	// interval is the time between two polls of the remote.
 	// +kubebuilder:default="1m"

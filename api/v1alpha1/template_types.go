@@ -10,6 +10,7 @@ type Expression string
 // Template makes a Hydration from a target. Where a map has both plain
 // entries and expressions, the expressions win.
 // +kubebuilder:validation:XValidation:rule="!(has(self.revision) && has(self.revisionExpr))",message="give revision or revisionExpr, not both"
+// +kubebuilder:validation:XValidation:rule="!(has(self.kubeVersion) && has(self.kubeVersionExpr))",message="give kubeVersion or kubeVersionExpr, not both"
 type Template struct {
 	// revision takes the place of the upstream's for these targets.
 	// +kubebuilder:validation:MaxLength=255
@@ -59,6 +60,18 @@ type Template struct {
 	// pipeline holds functions that run before the blueprint's own.
 	// +optional
 	Pipeline *PipelineTemplate `json:"pipeline,omitempty"`
+
+	// kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
+	// which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
+	// to the newest version that Sluice knows.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^v?1\.[1-9][0-9]([.+-].*)?$`
+	// +optional
+	KubeVersion string `json:"kubeVersion,omitempty"`
+
+	// kubeVersionExpr computes kubeVersion.
+	// +optional
+	KubeVersionExpr Expression `json:"kubeVersionExpr,omitempty"`
 
 	// helm says how to render a blueprint that is a Helm chart.
 	// +optional

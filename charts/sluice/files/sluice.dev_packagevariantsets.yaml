@@ -786,8 +786,9 @@ spec:
                                 package of the site has it. Clusters never prune it.
                               type: boolean
                             kubeVersion:
-                              description: kubeVersion is the version of Kubernetes
-                                that the chart is told of.
+                              description: |-
+                                kubeVersion is the version of Kubernetes that the chart is told of. It defaults to
+                                the kubeVersion beside helm.
                               maxLength: 64
                               type: string
                             kubeVersionExpr:
@@ -976,6 +977,19 @@ spec:
                           maxItems: 32
                           type: array
                           x-kubernetes-list-type: atomic
+                        kubeVersion:
+                          description: |-
+                            kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
+                            which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
+                            to the newest version that Sluice knows.
+                          maxLength: 64
+                          pattern: ^v?1\.[1-9][0-9]([.+-].*)?$
+                          type: string
+                        kubeVersionExpr:
+                          description: kubeVersionExpr computes kubeVersion.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
                         labelExprs:
                           description: labelExprs compute labels.
                           items:
@@ -1474,6 +1488,8 @@ spec:
                       x-kubernetes-validations:
                       - message: give revision or revisionExpr, not both
                         rule: '!(has(self.revision) && has(self.revisionExpr))'
+                      - message: give kubeVersion or kubeVersionExpr, not both
+                        rule: '!(has(self.kubeVersion) && has(self.kubeVersionExpr))'
                   type: object
                   x-kubernetes-validations:
                   - message: give one of objectSelector, repositories, repositorySelector
@@ -1627,6 +1643,11 @@ spec:
                   healthy:
                     description: healthy is the number of those that are well with
                       it.
+                    format: int32
+                    type: integer
+                  invalid:
+                    description: invalid is the number of sites whose folder in Git
+                      breaks a schema or a policy.
                     format: int32
                     type: integer
                   lost:

@@ -309,8 +309,9 @@ spec:
                       package of the site has it. Clusters never prune it.
                     type: boolean
                   kubeVersion:
-                    description: kubeVersion is the version of Kubernetes that the
-                      chart is told of.
+                    description: |-
+                      kubeVersion is the version of Kubernetes that the chart is told of. It defaults to
+                      the kubeVersion beside helm.
                     maxLength: 64
                     type: string
                   namespace:
@@ -466,6 +467,14 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: atomic
+              kubeVersion:
+                description: |-
+                  kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
+                  which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
+                  to the newest version that Sluice knows.
+                maxLength: 64
+                pattern: ^v?1\.[1-9][0-9]([.+-].*)?$
+                type: string
               packageContext:
                 description: packageContext changes the blueprint's package context.
                 properties:
@@ -1191,6 +1200,73 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              findings:
+                description: |-
+                  findings are the 20 gravest things that a cluster would object to: in the draft, or in
+                  the published folder if that needs no change.
+                items:
+                  description: Finding is one thing that a cluster would object to.
+                  properties:
+                    check:
+                      description: check is the name by which a waiver knows it.
+                      enum:
+                      - UnknownField
+                      - WrongType
+                      - InvalidValue
+                      - ImmutableField
+                      - UnservedAPI
+                      - DeprecatedAPI
+                      - Policy
+                      - Unchecked
+                      type: string
+                    field:
+                      description: field is a path within that object.
+                      maxLength: 512
+                      type: string
+                    file:
+                      description: file is where the field or its object stands in
+                        the blueprint, with the line if that is known.
+                      maxLength: 512
+                      type: string
+                    message:
+                      description: message says what is wrong.
+                      maxLength: 512
+                      type: string
+                    object:
+                      description: object is the kind, the namespace and the name.
+                        For an unchecked kind it is the kind alone.
+                      maxLength: 512
+                      type: string
+                    outcome:
+                      description: |-
+                        outcome is Held if it holds the site, and Replaced if it takes allowDeletions. Waived,
+                        Restored by a rollback and InGit say why it does neither. Warned never does.
+                      enum:
+                      - Held
+                      - Replaced
+                      - Waived
+                      - Restored
+                      - InGit
+                      - Warned
+                      type: string
+                    policy:
+                      description: policy names the ValidatingAdmissionPolicy.
+                      maxLength: 512
+                      type: string
+                    waiver:
+                      description: waiver is the reason that the Repository gives
+                        for a Waived finding.
+                      maxLength: 512
+                      type: string
+                  required:
+                  - check
+                  - message
+                  - object
+                  - outcome
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
               formerRepos:
                 description: |-
                   formerRepos are earlier downstream Repositories that still hold a folder
@@ -1408,6 +1484,11 @@ spec:
                     description: plainSecrets is true if the downstream Repository
                       takes plain Secrets.
                     type: boolean
+                  validation:
+                    description: validation is a short digest of that Repository's
+                      CRDs, policies and waivers, if it has any.
+                    maxLength: 16
+                    type: string
                 type: object
               lastHandledReconcileAt:
                 description: |-
@@ -1415,6 +1496,11 @@ spec:
                   reconcile.fluxcd.io/requestedAt that was served.
                 maxLength: 256
                 type: string
+              moreFindings:
+                description: moreFindings is the number of those that findings has
+                  no room for.
+                format: int32
+                type: integer
               observedAt:
                 description: observedAt is when that generation was first seen.
                 format: date-time

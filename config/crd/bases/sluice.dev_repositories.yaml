@@ -418,6 +418,87 @@ spec:
                 description: suspend stops polling and pushing. The last catalog and
                   ledger stand.
                 type: boolean
+              validation:
+                description: |-
+                  validation names the CRDs and the admission policies that drafts are checked
+                  against, and waives findings. Drafts are checked without it too.
+                properties:
+                  crds:
+                    description: |-
+                      crds is a folder of CustomResourceDefinitions that the clusters have. They are
+                      used for the kinds that no package of a site defines.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  policies:
+                    description: |-
+                      policies is a folder of ValidatingAdmissionPolicies with their bindings and
+                      parameters. No Hydration can write there.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  waivers:
+                    description: waivers name the findings that do not hold a site.
+                      Reviews show each with its reason.
+                    items:
+                      description: Waiver matches the findings that agree with every
+                        field that it sets.
+                      properties:
+                        check:
+                          description: check is the finding's name.
+                          enum:
+                          - UnknownField
+                          - WrongType
+                          - InvalidValue
+                          - ImmutableField
+                          - UnservedAPI
+                          - DeprecatedAPI
+                          - Policy
+                          - Unchecked
+                          type: string
+                        field:
+                          description: field is the finding's, or one that holds it.
+                            Without list indexes, it matches every item.
+                          maxLength: 512
+                          type: string
+                        kind:
+                          description: kind is the object's, such as Deployment.
+                          maxLength: 320
+                          pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
+                          type: string
+                        name:
+                          description: name is the object's.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: namespace is the object's.
+                          maxLength: 253
+                          type: string
+                        policy:
+                          description: policy is the name of the ValidatingAdmissionPolicy.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        reason:
+                          description: reason tells reviewers why the clusters accept
+                            the object.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                      required:
+                      - check
+                      - kind
+                      - reason
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give policy with the check Policy, and with no other
+                        rule: (self.check == 'Policy') == has(self.policy)
+                      - message: an unchecked kind holds no site, and needs no waiver
+                        rule: self.check != 'Unchecked'
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               verify:
                 description: verify requires blueprints to be signed.
                 properties:
@@ -479,6 +560,8 @@ spec:
               rule: has(self.deployment) && self.deployment || !has(self.freezes)
             - message: encryption needs deployment
               rule: has(self.deployment) && self.deployment || !has(self.encryption)
+            - message: validation needs deployment
+              rule: has(self.deployment) && self.deployment || !has(self.validation)
           status:
             default:
               observedGeneration: -1

@@ -33,13 +33,15 @@ func (c *compiler) template(field string, t v1alpha1.Template) template {
 	site := c.value(field+".downstream.siteExpr", t.Downstream.Site, t.Downstream.SiteExpr)
 	labels := c.mapValue(field+".labelExprs", t.Labels, t.LabelExprs)
 	annotations := c.mapValue(field+".annotationExprs", t.Annotations, t.AnnotationExprs)
+	kubeVersion := c.value(field+".kubeVersionExpr", t.KubeVersion, t.KubeVersionExpr)
 	compiled.steps = append(compiled.steps, func(v vars, out *Variant) error {
-		var errs [4]error
+		var errs [5]error
 		out.Spec.Policies = t.Policies
 		out.Spec.Downstream.Package, errs[0] = pkg(v)
 		out.Labels, errs[1] = labels(v)
 		out.Annotations, errs[2] = annotations(v)
 		out.Spec.Downstream.Site, errs[3] = site(v)
+		out.Spec.KubeVersion, errs[4] = kubeVersion(v)
 		return problem.Join(errs[:]...)
 	})
 	for i, injector := range t.Injectors {
