@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/apis"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/lru"
 )
@@ -33,9 +34,9 @@ func (c *Chart) newCapabilities(r Release) (*common.Capabilities, error) {
 	if r.IsUpgrade() {
 		crds = append(crds, publishedCRDs(r.Published, own)...)
 	}
-	apis := slices.Concat(builtInAPIVersions(minor), customAPIVersions(crds), r.APIVersions)
-	slices.Sort(apis)
-	capabilities := &common.Capabilities{KubeVersion: *version, APIVersions: slices.Compact(apis)}
+	served := slices.Concat(apis.Served(minor), customAPIVersions(crds), r.APIVersions)
+	slices.Sort(served)
+	capabilities := &common.Capabilities{KubeVersion: *version, APIVersions: slices.Compact(served)}
 	capabilities.HelmVersion.Version = common.DefaultCapabilities.HelmVersion.Version
 	return capabilities, nil
 }

@@ -1,0 +1,85 @@
+package validate
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+// cause is a finding of one object, wherever that stands. Equal objects share their causes.
+type cause struct {
+	check                  v1alpha1.Check
+	field, policy, message string
+	// warns is set if a cluster accepts the object, or only the cluster can tell.
+	warns bool
+	// rule is set for a cause that the strategy has found.
+	rule rule
+}
+
+// rule is one objection of a strategy, whatever the value.
+type rule struct {
+	field, detail string
+	kind          field.ErrorType
+}
+
+// ruleOf keeps only the first line of the detail. The others are a diff of Go values.
+func ruleOf(err *field.Error) rule {
+	detail, _, _ := strings.Cut(err.Detail, "\n")
+	path := err.Field
+	if path == "<nil>" || path == "[]" {
+		path = ""
+	}
+	return rule{field: path, detail: strings.TrimSpace(detail), kind: err.Type}
+}
+
+func rulesOf(errs field.ErrorList) []rule {
+	rules := make([]rule, len(errs))
+	for i, err := range errs {
+		rules[i] = ruleOf(err)
+	}
+	return rules
+}
+
+// examples matches what follows the rule in Kubernetes' messages on names.
+var examples = regexp.MustCompile(` \((e\.g\. |regex used for validation).*\)$`)
+
+// words returns what a rule demands. The parser of a Secret's value would quote it.
+func (r rule) words(hide bool) string {
+	if hide && r.kind == field.ErrorTypeInvalid && strings.HasPrefix(r.field, "data[.docker") {
+		return "must be a JSON object"
+	}
+	return examples.ReplaceAllString(r.detail, "")
+}
+
+// causeOf words an objection. hide leaves out its value.
+func causeOf(err *field.Error, hide bool) cause {
+	r := ruleOf(err)
+	parts := []string{strings.ToLower(err.Type.String())}
+	if value := scalarOf(err); value != "" && (!hide || holds("metadata", r.field)) {
+		parts[0] += " " + value
+	}
+	if words := r.words(hide); words != "" {
+		parts = append(parts, words)
+	}
+	return cause{check: v1alpha1.CheckInvalidValue, field: r.field, message: strings.Join(parts, ": "), rule: r}
+}
+
+// scalarOf returns the value that an objection is about, unless that is a mapping or a list.
+func scalarOf(err *field.Error) string {
+	if slices.Contains([]field.ErrorType{field.ErrorTypeRequired, field.ErrorTypeForbidden, field.ErrorTypeTooLong}, err.Type) {
+		return ""
+	}
+	switch value := reflect.Indirect(reflect.ValueOf(err.BadValue)); {
+	case value.Kind() == reflect.String:
+		return fmt.Sprintf("%.80q", value.String())
+	case value.CanInt(), value.CanFloat(), value.Kind() == reflect.Bool:
+		return fmt.Sprint(value.Interface())
+	}
+	return ""
+}

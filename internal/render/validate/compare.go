@@ -1,0 +1,114 @@
+package validate
+
+import (
+	"slices"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+func checkNew(after *cluster, o object) ([]Finding, error) {
+	k, err := after.kind(o.gvk())
+	if err != nil {
+		return nil, err
+	}
+	created, err := after.creation(k, o)
+	if err != nil {
+		return nil, err
+	}
+	admitted, err := after.admit(k, nil, &o)
+	return findingsOf(o, slices.Concat(k.notices, created, admitted), v1alpha1.OutcomeHeld), err
+}
+
+func checkRemoved(before *cluster, o object) ([]Finding, error) {
+	if before.policies == nil || o.neverPruned {
+		return nil, nil
+	}
+	k, err := before.kind(o.gvk())
+	if err != nil {
+		return nil, err
+	}
+	admitted, err := before.admit(k, &o, nil)
+	return findingsOf(o, admitted, v1alpha1.OutcomeHeld), err
+}
+
+// checkChanged checks an object that Git holds as last, which may be the same.
+func checkChanged(before, after *cluster, last, next object) ([]Finding, error) {
+	findings, err := checkUpdate(before, after, last, next)
+	if err != nil || !slices.ContainsFunc(findings, Finding.Holds) {
+		return findings, err
+	}
+	standing, err := before.standing(last)
+	if err != nil {
+		return nil, err
+	}
+	// Each finding of Git's excuses one, so that a mistake which is repeated is new. An item may have moved in its list.
+	for i := range findings {
+		f := &findings[i]
+		j := slices.IndexFunc(standing, func(c cause) bool {
+			return c.check == f.Check && c.policy == f.Policy && c.message == f.Message && withoutIndexes(c.field) == withoutIndexes(f.Field)
+		})
+		if j >= 0 && f.Holds() {
+			f.Outcome = v1alpha1.OutcomeInGit
+			standing = slices.Delete(standing, j, j+1)
+		}
+	}
+	return findings, nil
+}
+
+func checkUpdate(before, after *cluster, last, next object) ([]Finding, error) {
+	was, err := before.kind(last.gvk())
+	if err != nil {
+		return nil, err
+	}
+	is, err := after.kind(next.gvk())
+	if err != nil {
+		return nil, err
+	}
+	if last.digest == next.digest && was.id == is.id {
+		causes, err := after.standing(next)
+		return findingsOf(next, causes, v1alpha1.OutcomeHeld), err
+	}
+	if next.neverUpdated {
+		return checkNew(after, next)
+	}
+	causes, err := after.creation(is, next)
+	if err != nil {
+		return nil, err
+	}
+	var refused []Finding
+	// Only a cluster's webhook can convert an object from another version.
+	if last.version == next.version {
+		if causes, refused, err = checkTransition(before, was, is, last, next, causes); err != nil {
+			return nil, err
+		}
+	}
+	admitted, err := after.admit(is, &last, &next)
+	return append(findingsOf(next, slices.Concat(is.notices, causes, admitted), v1alpha1.OutcomeHeld), refused...), err
+}
+
+// checkTransition returns those causes of a creation that also stop the update, and the fields that cannot change.
+func checkTransition(before *cluster, was, is *kind, last, next object, created []cause) ([]cause, []Finding, error) {
+	t, err := before.transition(was, is, last, next)
+	if err != nil || len(created) == 0 && len(t.causes) == 0 {
+		return nil, nil, err
+	}
+	faults, err := before.creation(was, last)
+	if err != nil {
+		return nil, nil, err
+	}
+	refused := findingsOf(next, t.causes, v1alpha1.OutcomeHeld)
+	for i := range refused {
+		switch f := &refused[i]; {
+		case !f.Holds():
+		case next.replaced:
+			f.Outcome = v1alpha1.OutcomeReplaced
+		case len(faults) > 0:
+			// No cluster runs what Git holds, and its fix must not be held for differing from it.
+			f.Outcome = v1alpha1.OutcomeWarned
+		}
+	}
+	if len(faults) == 0 && was.id != is.id {
+		created = slices.DeleteFunc(slices.Clone(created), func(c cause) bool { return c.rule != rule{} && !slices.Contains(t.rules, c.rule) })
+	}
+	return created, refused, nil
+}

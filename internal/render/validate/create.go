@@ -1,0 +1,62 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+)
+
+// checkCreation returns what speaks against an object in a cluster that does not have it yet.
+func checkCreation(k *kind, o *manifest.Object) []cause {
+	objections := func(r reading) field.ErrorList {
+		if k.strategy == nil {
+			return certain(checkMetadata(r.content), r.guessed)
+		}
+		return certain(k.create(r.content), r.guessed)
+	}
+	low := read(o, k.shape, guess{})
+	errs := objections(low)
+	if len(errs) > 0 && len(low.guessed) > 0 {
+		high := objections(read(o, k.shape, guess{high: true}))
+		errs = slices.DeleteFunc(errs, func(a *field.Error) bool {
+			return !slices.ContainsFunc(high, func(b *field.Error) bool { return ruleOf(a) == ruleOf(b) && scalarOf(a) == scalarOf(b) })
+		})
+	}
+	causes := low.causes
+	for _, err := range errs {
+		causes = append(causes, causeOf(err, o.IsSecret()))
+	}
+	return causes
+}
+
+// certain drops the objections that may be to a stand-in, and not to the object.
+func certain(errs field.ErrorList, guessed []string) field.ErrorList {
+	for _, err := range errs {
+		// A field such as a Service's type decides which of its neighbours are allowed.
+		if err.Type == field.ErrorTypeNotSupported && slices.Contains(guessed, err.Field) {
+			guessed = append(slices.Clip(guessed), parentPath(err.Field))
+		}
+	}
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		r := ruleOf(err)
+		// This one only says that another objection kept the CEL rules from running.
+		if strings.HasPrefix(r.detail, "some validation rules were not checked") {
+			return true
+		}
+		related := func(path string) bool { return holds(path, r.field) || holds(r.field, path) }
+		return err.Type != field.ErrorTypeTooLong && slices.ContainsFunc(guessed, related)
+	})
+}
+
+// checkMetadata applies the rules that hold for every kind. The name's depend on the kind.
+func checkMetadata(content map[string]any) field.ErrorList {
+	o, _ := customCodec{}.decode(map[string]any{"metadata": content["metadata"]}) // It cannot fail.
+	m, _ := meta.Accessor(o)
+	anyName := func(string, bool) []string { return nil }
+	return metavalidation.ValidateObjectMetaAccessor(m, m.GetNamespace() != "", anyName, field.NewPath("metadata"))
+}
