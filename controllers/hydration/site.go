@@ -16,7 +16,7 @@ import (
 
 // concerned reports whether another package's change can change h's status.
 func concerned(h *v1alpha1.Hydration) bool {
-	return draft.Pending(h) != "" || hasDuplicate(h) || h.CreatedNamespace() != ""
+	return draft.Pending(h) != "" || hasDuplicate(h) || h.CreatedNamespace() != "" || len(h.Status.Findings) > 0
 }
 
 // hasDuplicate reports whether h is blocked because another package of its site has one of its objects.

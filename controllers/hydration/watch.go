@@ -212,7 +212,7 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	w := waker{r.Cache, q, is.Namespace}
 	before, errBefore := r.Ledger(ctx, was)
 	after, errAfter := r.Ledger(ctx, is)
-	if errBefore != nil || errAfter != nil {
+	if errBefore != nil || errAfter != nil || before.Rules != after.Rules {
 		w.by(ctx, index.ByDownstream, is.Name, nil)
 		return
 	}

@@ -37,6 +37,8 @@ type ledgerAnswer struct {
 	// images is the digest of the images that the Repository has resolved.
 	images       string
 	plainSecrets bool
+	// validation is what status.inputs.validation has to be.
+	validation string
 	// repo is nil if there is no such Repository.
 	repo *v1alpha1.Repository
 	err  error
@@ -96,6 +98,7 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 		answer.repo = repo
 		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
 		answer.plainSecrets = !repo.Spec.RefusesPlainSecrets()
+		answer.validation = lookup.ValidationEcho(repo, answer.Ledger)
 		if repo.Status.Images != nil {
 			answer.images = repo.Status.Images.Digest
 		}
@@ -128,7 +131,7 @@ func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64,
 		} else if answer.Ledger != nil {
 			ledgers[name] = answer.Ledger
 			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.images, answer.plainSecrets))
-			shared += maphash.String(seed, answer.encryption("."))
+			shared += maphash.String(seed, answer.encryption(".")+answer.validation)
 		}
 	}
 	for _, source := range a.sources {

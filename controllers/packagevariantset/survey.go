@@ -71,6 +71,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		if site.Last != nil {
 			repo := answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
 			site.Ledger, site.PlainSecrets = repo.Ledger, repo.plainSecrets
+			site.Validation = repo.validation
 			site.Encryption = repo.encryption(site.Last.Spec.Downstream.Package)
 		}
 		if site.Err != nil {

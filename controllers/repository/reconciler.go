@@ -64,12 +64,20 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	// sync pushes before the status is written: after a crash between the two, the next pass
 	// finds the drafts on the branch.
 	retry, errGit := r.sync(ctx, repo)
-	err := problem.Join(errGit, r.syncImages(ctx, repo), errKeys)
+	err := problem.Join(errGit, r.syncImages(ctx, repo), errKeys, r.checkRules(ctx, repo))
 	conditions.Summarize(repo, err)
 	if err := r.status.Write(ctx, before, repo); err != nil {
 		return requeue.Result(err, 0)
 	}
 	return nextPoll(repo, retry, err)
+}
+
+// checkRules reports a folder of spec.validation that cannot be used. Why there is no ledger has been said already.
+func (r *reconciler) checkRules(ctx context.Context, repo *v1alpha1.Repository) error {
+	if l, _ := r.Ledger(ctx, repo); l != nil && l.Rules.Answer(repo.Spec.Validation) {
+		return r.CheckRules(ctx, repo, l)
+	}
+	return nil
 }
 
 func (r *reconciler) forget(key client.ObjectKey) {

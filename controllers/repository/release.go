@@ -37,6 +37,8 @@ type releases struct {
 	approvals map[types.UID]bool
 	// ledger is what they fit.
 	ledger *ledger.Ledger
+	// validation is the echo of the rules that they must have passed.
+	validation string
 }
 
 // released gathers the released drafts that fit l. behind is set if the cache
@@ -46,7 +48,7 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 	if err := r.Cache.List(ctx, &approvals, client.InNamespace(repo.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return out, false, err
 	}
-	out = releases{map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}, map[types.UID]bool{}, l}
+	out = releases{map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}, map[types.UID]bool{}, l, lookup.ValidationEcho(repo, l)}
 	// waitOn notes a cache or a store that is behind, and passes any other error on.
 	waitOn := func(err error) error {
 		if errors.Is(err, blob.ErrMissing) || errors.Is(err, conditions.ErrStale) {
@@ -96,6 +98,8 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 		return err
 	case slices.ContainsFunc(out.ledger.OwnedBy(draft.OwnerOf(h)), func(f *ledger.Folder) bool { return f.Lock.Draft == entry.Draft }):
 		return nil // It is in Git, and its Hydration is about to say so.
+	case h.Spec.Downstream.Repo == repo.Name && h.Status.Inputs.Validation != out.validation:
+		return fmt.Errorf("draft %s was checked against other rules: %w", entry.Draft, conditions.ErrStale)
 	}
 	d, err := store.Read[draft.Draft](ctx, r.Store, entry.Draft)
 	if err != nil || d.UID != h.UID || d.Repo != repo.Name || !d.Fits(out.ledger) {

@@ -36,6 +36,8 @@ type Site struct {
 	PlainSecrets bool
 	// Encryption is the echo of the folder's recipients in that Repository.
 	Encryption string
+	// Validation is the echo of that Repository's rules.
+	Validation string
 	// Doubted is set if its status calls it healthy, and its last report does not, or is too old.
 	Doubted bool
 	// Required is the number of approvers that the child's draft takes.
@@ -66,7 +68,7 @@ func (s Site) sawRepository() bool {
 	switch {
 	case s.Ledger == nil:
 		return true
-	case h.Status.Inputs.PlainSecrets != s.PlainSecrets, h.Status.Inputs.Encryption != s.Encryption:
+	case h.Status.Inputs.PlainSecrets != s.PlainSecrets, h.Status.Inputs.Encryption != s.Encryption, h.Status.Inputs.Validation != s.Validation:
 		return false
 	case h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package):
 		return true

@@ -32,6 +32,8 @@ type Input struct {
 	Previous *Draft
 	// Active reports whether another Hydration exists and is not Absent.
 	Active func(lock.Owner) bool
+	// Replaced names the objects that a cluster would delete and create again, to change their immutable fields.
+	Replaced []string
 	// Encrypter is nil unless the downstream Repository encrypts the folder's Secrets.
 	Encrypter *sops.Encrypter
 	// Get reads the store.

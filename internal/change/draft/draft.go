@@ -139,6 +139,15 @@ func (d *Draft) Result(path string) (listing string, touched bool) {
 	return "", slices.Contains(d.freed(), path)
 }
 
+// Restores reports whether d goes back to files that were published before: by a rollback, or by reverting edits.
+func (d *Draft) Restores(l *ledger.Ledger) bool {
+	if d.Write == nil {
+		return false
+	}
+	f := l.Folder(d.Write.Path)
+	return d.Write.Inputs.RestoredFrom != "" || f.OwnedBy(d.Owner) && f.Lock.Output == d.Write.Output
+}
+
 // Pending returns the digest of h's draft if that may yet reach Git, or "".
 func Pending(h *v1alpha1.Hydration) string {
 	if h.Spec.Suspend || !Unpublished(&h.Status) {

@@ -13,6 +13,10 @@ import (
 // addNeeds finds what the write needs beyond the quorum.
 func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 	published := d.h.Status.Published
+	if len(d.Replaced) > 0 {
+		p.need(v1alpha1.NeedsAllowDeletions,
+			"the cluster will delete and create "+text.Names(d.Replaced, len(d.Replaced))+" to change an immutable field")
+	}
 	if here == nil {
 		if others := d.Ledgers[p.Repo].Pruned(p.Write.Path); len(others) > 0 {
 			p.need(v1alpha1.NeedsAllowDeletions,

@@ -38,8 +38,7 @@ func (p *planner) draft(ctx context.Context) error {
 		}
 		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
 	}
-	// Which package has a shared Namespace depends on the drafts of those that came later.
-	if err := p.pass(ctx, p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.CreatedNamespace() != "" })); err != nil {
+	if err := p.pass(ctx, p.sitesWhere(readsLaterDrafts)); err != nil {
 		return err
 	}
 	// A package that takes an object from another is held until that one has its draft.
@@ -56,6 +55,12 @@ func (p *planner) draft(ctx context.Context) error {
 		site.Err = errors.New(site.Child.Status.Ready().Message)
 	}
 	return nil
+}
+
+// readsLaterDrafts reports whether h may need a shared Namespace or a CRD of a package that was drafted after it.
+func readsLaterDrafts(h *v1alpha1.Hydration) bool {
+	isUnchecked := func(f v1alpha1.Finding) bool { return f.Check == v1alpha1.CheckUnchecked }
+	return h.CreatedNamespace() != "" || slices.ContainsFunc(h.Status.Findings, isUnchecked)
 }
 
 // retrySpared tries the sites that runaways beside them have kept from being rendered, for

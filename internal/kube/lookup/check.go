@@ -24,6 +24,9 @@ func (r Reader) CheckDraft(
 	if len(d.DeleteTags) > 0 {
 		return r.checkUnused(ctx, d)
 	}
+	if err := checkPoliciesStand(repo, d); err != nil {
+		return err
+	}
 	return d.CheckSecrets(repo, get, renderChart)
 }
 

@@ -55,6 +55,16 @@ func (r *Recipe) helm(spec *v1alpha1.Helm, objects Objects) error {
 	return r.siteValues(spec.SiteValues)
 }
 
+// TellCharts gives the site's version of Kubernetes, if any, to charts that have none. It is
+// for a blueprint with charts alone: to any other, the version is no input.
+func (r *Recipe) TellCharts(kubeVersion string) {
+	if kubeVersion == "" {
+		return
+	}
+	r.Variant.Helm = cmp.Or(r.Variant.Helm, &render.Helm{})
+	r.Variant.Helm.KubeVersion = cmp.Or(r.Variant.Helm.KubeVersion, kubeVersion)
+}
+
 // siteValues keeps integers, which an expression tells from floats. The other layers
 // stand for files, in which Helm takes every number for a float.
 func (r *Recipe) siteValues(values *runtime.RawExtension) error {

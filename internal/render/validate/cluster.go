@@ -27,11 +27,11 @@ type cluster struct {
 	*source
 	minor   int
 	objects []object
-	// site returns the objects of the site's other packages, and crds are the Repository's.
-	site     func() ([]object, error)
-	crds     []object
-	policies *policies
-	kinds    map[schema.GroupVersionKind]*kind
+	// site and coming return the objects of the site's other packages, and crds are the Repository's.
+	site, coming func() ([]object, error)
+	crds         []object
+	policies     *policies
+	kinds        map[schema.GroupVersionKind]*kind
 }
 
 func first(objects []object, match func(object) bool) (object, bool) {
@@ -66,11 +66,7 @@ func (c *cluster) resolve(gvk schema.GroupVersionKind) (*kind, error) {
 			return builtIn, nil
 		}
 	}
-	defines := func(o object) bool { return o.definition != nil && o.definition.defines == gvk.GroupKind() }
-	crd, found, err := c.find(defines)
-	if !found {
-		crd, found = first(c.crds, defines)
-	}
+	crd, found, err := c.definitionOf(gvk.GroupKind())
 	switch {
 	case err != nil:
 		return nil, err
@@ -90,6 +86,19 @@ func (c *cluster) resolve(gvk schema.GroupVersionKind) (*kind, error) {
 		return compiled{k, crd.definition.size}, nil
 	})
 	return k.kind, err
+}
+
+func (c *cluster) definitionOf(kind schema.GroupKind) (object, bool, error) {
+	defines := func(o object) bool { return o.definition != nil && o.definition.defines == kind }
+	if crd, found, err := c.find(defines); found || err != nil {
+		return crd, found, err
+	}
+	if crd, found := first(c.crds, defines); found {
+		return crd, true, nil
+	}
+	drafted, err := c.coming()
+	crd, found := first(drafted, defines)
+	return crd, found, err
 }
 
 // creation returns what speaks against creating an object, its kind's notices apart.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -112,6 +113,27 @@ func (s *source) folder(listing string) ([]object, error) {
 			for i := range summaries {
 				objects = append(objects, object{&summaries[i], path})
 			}
+		}
+		return objects, nil
+	})
+}
+
+// lazily returns a function that reads the folders which list names, once. list may be nil.
+func (s *source) lazily(list func() ([]string, error)) func() ([]object, error) {
+	return sync.OnceValues(func() (objects []object, _ error) {
+		if list == nil {
+			return nil, nil
+		}
+		listings, err := list()
+		if err != nil {
+			return nil, err
+		}
+		for _, listing := range listings {
+			found, err := s.folder(listing)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, found...)
 		}
 		return objects, nil
 	})

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render/admission"
@@ -92,7 +94,13 @@ func (p *policies) evaluate(k *kind, last, next, namespace *manifest.Object, g g
 			redactor.AddSecret(o.Node)
 		}
 	}
-	for _, v := range p.Admit(context.Background(), request) {
+	verdicts := p.Admit(context.Background(), request)
+	// A package can bring a CRD with another plural than the cluster's, which the policy names.
+	if usual, _ := meta.UnsafeGuessKindToResource(k.gvk); len(verdicts) == 0 && k.resource != "" && k.resource != usual.Resource {
+		request.Resource = ""
+		verdicts = p.Admit(context.Background(), request)
+	}
+	for _, v := range verdicts {
 		// An expression fails on a variable that should have been a number.
 		warns := !v.Deny || v.Unsure || v.Failed && untyped
 		causes = append(causes, cause{check: v1alpha1.CheckPolicy, policy: v.Policy, message: redactor.Hide(v.Message), warns: warns})

@@ -22,8 +22,9 @@ import (
 type Input struct {
 	// Files is the folder to check, and Base what Git holds in its place.
 	Files, Base string
-	// Site returns the site's other packages in Git. It may be nil, and is called only if they matter.
-	Site func() ([]string, error)
+	// Site returns the site's other packages in Git, and Coming their waiting drafts, which count only
+	// for a CRD that nothing else has. Each may be nil, and is called only if it matters.
+	Site, Coming func() ([]string, error)
 	// CRDs and Policies are the Repository's folders, which CheckRules has passed.
 	CRDs, Policies string
 	Waivers        []v1alpha1.Waiver
@@ -121,18 +122,7 @@ func (in Input) clusters() (before, after *cluster, err error) {
 	if v, err := version.ParseGeneric(in.KubeVersion); err == nil {
 		shared.minor = int(min(v.Minor(), 999))
 	}
-	shared.site = sync.OnceValues(func() (objects []object, _ error) {
-		if in.Site == nil {
-			return nil, nil
-		}
-		listings, err := in.Site()
-		for i := 0; i < len(listings) && err == nil; i++ {
-			var found []object
-			found, err = s.folder(listings[i])
-			objects = append(objects, found...)
-		}
-		return objects, err
-	})
+	shared.site, shared.coming = s.lazily(in.Site), s.lazily(in.Coming)
 	if shared.crds, err = s.folder(in.CRDs); err != nil {
 		return nil, nil, err
 	}

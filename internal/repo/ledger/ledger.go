@@ -46,6 +46,8 @@ type Ledger struct {
 	Past map[string]string `json:"past,omitempty"`
 	// Images holds the locks' pins by digest, since a set's folders share them.
 	Images map[string]*lock.Images `json:"images,omitempty"`
+	// Rules are what drafts are checked against at this tip.
+	Rules Rules `json:"rules,omitzero"`
 
 	indexOnce sync.Once
 	byOwner   map[lock.Owner][]*Folder
@@ -157,7 +159,7 @@ func (l *Ledger) PublishedBy(h *v1alpha1.Hydration) *Folder {
 
 // References returns the digests of the blobs that l needs.
 func (l *Ledger) References() []string {
-	digests := slices.Collect(maps.Values(l.Past))
+	digests := append(slices.Collect(maps.Values(l.Past)), l.Rules.CRDs.Files, l.Rules.Policies.Files)
 	for i := range l.Folders {
 		f := &l.Folders[i]
 		digests = append(digests, f.Files, f.LockFile)

@@ -15,8 +15,8 @@ import (
 // Scanner reads one branch's ledger, tip after tip. It reads each folder only
 // when it has changed. The zero value is ready.
 type Scanner struct {
-	// folders holds the last scan's folders by their Git hash.
-	folders map[string]Folder
+	// folders holds the last scan's folders by their Git hash, and rules those of its Rules.
+	folders, rules map[string]Folder
 }
 
 // Scan describes a tip, and also the folders in adopt that have no lock. It

@@ -191,6 +191,9 @@ func (r *replay) prepare(site Folder) error {
 	if r.Recipe, err = recipe.New(spec, r.tracer.Points(), read); err != nil {
 		return err
 	}
+	if r.tracer.UsesHelm() && spec.AsBlueprint == nil {
+		r.TellCharts(spec.KubeVersion)
+	}
 	r.Variant.Cluster = site.Cluster
 	return nil
 }

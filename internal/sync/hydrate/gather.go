@@ -43,6 +43,7 @@ func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
 	h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
 	if l, err := r.Ledger(ctx, repo); err == nil {
 		h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
+		h.Status.Inputs.Validation = lookup.ValidationEcho(repo, l)
 	}
 }
 
@@ -112,6 +113,9 @@ func (r *Drafter) want(
 	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs, r.objects(ctx, h))
 	if job.recipe, err = recipe.New(&h.Spec, described.Points, r.Objects(ctx, h)); err != nil {
 		return nil, nil, err
+	}
+	if job.usesHelm {
+		job.recipe.TellCharts(h.Spec.KubeVersion)
 	}
 	if job.borrowed, err = r.borrowedNamespace(ctx, h, job); err != nil {
 		return nil, nil, err

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/lru"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/render/validate"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
 )
 
@@ -43,9 +44,11 @@ type Drafter struct {
 	// descriptions are by the digests of their blueprints.
 	descriptions *lru.Cache[description]
 	// keys are by their Secret and their public keys.
-	keys     *lru.Cache[*sops.Keys]
-	pending  pendingQuestions
-	expected expectations
+	keys *lru.Cache[*sops.Keys]
+	// blueprints are those with findings, by their digests.
+	blueprints *lru.Cache[*validate.Blueprint]
+	pending    pendingQuestions
+	expected   expectations
 }
 
 // NewDrafter returns a Drafter that renders in pool.
@@ -54,7 +57,7 @@ func NewDrafter(reader lookup.Reader, objects Inputs, pool *worker.Pool) *Drafte
 	return &Drafter{
 		Reader: reader, Clock: clock.RealClock{}, inputs: objects,
 		workers: &workers{pool: pool, groups: groups}, descriptions: lru.New[description](maxRemembered, 1),
-		keys: lru.New[*sops.Keys](maxRemembered, 1),
+		keys: lru.New[*sops.Keys](maxRemembered, 1), blueprints: lru.New[*validate.Blueprint](maxBlueprintBytes, 1),
 	}
 }
 
@@ -104,6 +107,7 @@ func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 // draft describes h's draft, if it needs one.
 func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary string, err error) {
 	h.Status.Conflicts = nil
+	forgetDraftFindings(&h.Status)
 	r.echoInputs(ctx, h)
 	in, job, err := r.gather(ctx, h)
 	if err != nil {
@@ -124,7 +128,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 		}
 	}
 	was := draft.Pending(h)
-	decision, err := draft.Decide(h, in)
+	decision, verdict, err := r.decide(ctx, h, in)
 	if dropped != nil {
 		// A decision without that blob could withdraw an approved draft. Its render may be what was dropped.
 		return "", problem.Join(r.Store.Put(ctx, decision.Blobs), dropped)
@@ -143,17 +147,19 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	if err := r.Store.Put(ctx, decision.Blobs); err != nil {
 		return "", err
 	}
+	report := func() error { return r.reportFindings(h, job, verdict) }
 	if decision.Draft == nil {
+		_ = report() // What Git holds stays Ready. The Repository says if its rules cannot be read.
 		return "", conflict
 	}
-	notes, err := r.propose(ctx, h, decision, in, was)
+	notes, err := r.propose(ctx, h, decision, in, was, report)
 	return strings.Join(append([]string{decision.Summary}, notes...), "; "), err
 }
 
 // propose returns what approvers should know, unless something speaks against the
 // draft. was is the digest of the draft that h had waiting before, if any.
 func (r *Drafter) propose(
-	ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string,
+	ctx context.Context, h *v1alpha1.Hydration, decision draft.Decision, in draft.Input, was string, reportFindings func() error,
 ) (notes []string, err error) {
 	if err := r.successor(ctx, h, decision.Draft); err != nil {
 		return nil, err
@@ -166,7 +172,10 @@ func (r *Drafter) propose(
 	if err := r.CheckDraft(ctx, repo, decision.Draft, get, r.chartRenderer(ctx, h)); err != nil {
 		return nil, err
 	}
-	notes, err = r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], get, was)
+	// Findings quote values, so they wait until no Secret is known to be exposed.
+	if err = reportFindings(); err == nil {
+		notes, err = r.review(ctx, h, decision.Draft, in.Ledgers[repo.Name], get, was)
+	}
 	if err != nil && h.Status.Draft.Digest != was {
 		draft.Retract(&h.Status)
 	}

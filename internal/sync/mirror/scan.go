@@ -37,11 +37,13 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	if err != nil {
 		return nil, err
 	}
-	if key := (scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags})}); m.ledger == "" || m.scanned != key {
+	rules := repo.Spec.Validation
+	if key := (scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies})}); m.ledger == "" || m.scanned != key {
 		previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
 		l.Past, l.Tags = past, tags
+		l.Rules = scanner.ScanRules(rules, m.Tip, blobs)
 		l.NoteGone(m.Tip, hydrations)
 		if err := r.follow(ctx, repo, m, l); err != nil {
 			return nil, err
