@@ -5,11 +5,13 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/applyconfigurations" //nolint:depguard // It has the merge keys of Kubernetes' own kinds, and no client.
+	"k8s.io/kube-aggregator/pkg/apis/apiregistration"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/merge"
@@ -21,11 +23,14 @@ var mergeTypes = sync.OnceValue(func() managedfields.TypeConverter { return appl
 // apply differs from a plain update in two ways. It refuses two items of a list with the same key.
 // And it keeps the defaults that the live object was given, which the new fields may contradict.
 func (c builtInCodec) apply(live runtime.Object, last, next map[string]any) (map[string]any, field.ErrorList) {
+	// client-go lacks the kinds of the API server's extensions, which have no such lists or defaults.
+	if c.gvk.Group == apiextensions.GroupName || c.gvk.Group == apiregistration.GroupName {
+		return next, nil
+	}
 	config, err := mergeTypes().ObjectToTyped(&unstructured.Unstructured{Object: next})
 	if refusals, ok := errors.AsType[typed.ValidationErrors](err); ok {
 		return next, applyErrors(refusals)
 	}
-	// client-go lacks the kinds of the API server's extensions, which have no such lists or defaults.
 	if err != nil || live == nil {
 		return next, nil
 	}
@@ -79,6 +84,29 @@ func applyErrors(refusals typed.ValidationErrors) (errs field.ErrorList) {
 			Type: field.ErrorTypeInvalid, Field: strings.TrimPrefix(refusal.Path, "."), BadValue: field.OmitValueType{},
 			Detail: "server-side apply refuses it: " + refusal.ErrorMessage,
 		})
+	}
+	return errs
+}
+
+// checkServerFields refuses the metadata that stays behind when an object is copied from a cluster.
+// last is nil for a creation.
+func checkServerFields(last, next map[string]any) (errs field.ErrorList) {
+	was, _ := last["metadata"].(map[string]any)
+	is, _ := next["metadata"].(map[string]any)
+	refuse := func(name string) {
+		errs = append(errs, field.Forbidden(field.NewPath("metadata", name), "only the API server sets it, so remove it"))
+	}
+	if uid, _ := is["uid"].(string); uid != "" {
+		refuse("uid")
+	}
+	if is["managedFields"] != nil {
+		refuse("managedFields")
+	}
+	// A creation ignores these two. One that Git holds already must not stop an unrelated fix.
+	for _, name := range []string{"resourceVersion", "deletionTimestamp"} {
+		if value, _ := is[name].(string); last != nil && value != "" && value != was[name] {
+			refuse(name)
+		}
 	}
 	return errs
 }

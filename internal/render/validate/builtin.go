@@ -7,8 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/deprecation"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	"k8s.io/kubernetes/pkg/apis/core"
+	podsecurity "k8s.io/pod-security-admission/api"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/lru"
@@ -88,6 +91,16 @@ func deprecated(gvk schema.GroupVersionKind, empty runtime.Object, minor int) st
 		return deprecation.WarningMessage(empty)
 	}
 	return ""
+}
+
+// checkPodSecurityLabels does what the PodSecurity admission plugin, which is on by default, does to a Namespace.
+func checkPodSecurityLabels(o runtime.Object) field.ErrorList {
+	namespace, ok := o.(*core.Namespace)
+	if !ok {
+		return nil
+	}
+	_, errs := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
+	return errs
 }
 
 // builtInCodec converts to the API server's internal types, which its strategies take.

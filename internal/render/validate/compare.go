@@ -110,5 +110,22 @@ func checkTransition(before *cluster, was, is *kind, last, next object, created 
 	if len(faults) == 0 && was.id != is.id {
 		created = slices.DeleteFunc(slices.Clone(created), func(c cause) bool { return c.rule != rule{} && !slices.Contains(t.rules, c.rule) })
 	}
+	if len(faults) == 0 && len(t.rules) == 0 && is.strategy != nil {
+		created = onlyForNewClusters(created, next)
+	}
 	return created, refused, nil
+}
+
+// onlyForNewClusters turns into warnings the objections to a creation that the site's update does not meet.
+// An update keeps some of what the live object has, such as the data that a Secret's stringData once gave it.
+func onlyForNewClusters(created []cause, o object) []cause {
+	created = slices.Clone(created)
+	for i, c := range created {
+		// The update of a CRD is checked without its labels and annotations.
+		if c.rule != (rule{}) && (o.definition == nil || !holds("metadata", c.field)) {
+			created[i].warns = true
+			created[i].message += "; only a cluster that has the object already accepts this"
+		}
+	}
+	return created
 }

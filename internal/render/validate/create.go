@@ -58,5 +58,6 @@ func checkMetadata(content map[string]any) field.ErrorList {
 	o, _ := customCodec{}.decode(map[string]any{"metadata": content["metadata"]}) // It cannot fail.
 	m, _ := meta.Accessor(o)
 	anyName := func(string, bool) []string { return nil }
-	return metavalidation.ValidateObjectMetaAccessor(m, m.GetNamespace() != "", anyName, field.NewPath("metadata"))
+	errs := metavalidation.ValidateObjectMetaAccessor(m, m.GetNamespace() != "", anyName, field.NewPath("metadata"))
+	return append(errs, checkServerFields(nil, content)...)
 }

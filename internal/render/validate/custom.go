@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	names "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
@@ -27,10 +28,12 @@ import (
 func uncheckedKind(gvk schema.GroupVersionKind, why string) *kind {
 	s := &shape{want: mappingType, fields: map[string]*shape{}, each: anything}
 	addResourceFields(s)
-	return &kind{
-		id: gvk.String(), gvk: gvk, shape: s, codec: customCodec{},
-		notices: []cause{{check: v1alpha1.CheckUnchecked, message: "only its metadata is checked, since " + why, warns: true}},
+	notice := cause{check: v1alpha1.CheckUnchecked, message: "only its metadata is checked, since " + why, warns: true}
+	if gvk.Group != "" && len(variablesIn(gvk.Group)) == 0 && len(names.IsDNS1123Subdomain(gvk.Group)) > 0 {
+		message := fmt.Sprintf("no cluster serves %.80q, since a group is a domain name in lower case", gvk.Group)
+		notice = cause{check: v1alpha1.CheckUnservedAPI, field: "apiVersion", message: message}
 	}
+	return &kind{id: gvk.String(), gvk: gvk, shape: s, codec: customCodec{}, notices: []cause{notice}}
 }
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")

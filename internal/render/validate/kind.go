@@ -91,11 +91,13 @@ func (k *kind) create(content map[string]any) (errs field.ErrorList) {
 	}
 	defer recoverInto(&errs)
 	content, errs = k.codec.apply(nil, nil, content)
+	errs = append(errs, checkServerFields(nil, content)...)
 	o, err := k.prepare(content)
 	if err != nil {
 		return append(errs, unreadable(err))
 	}
 	errs = append(errs, checkAllocations(o)...)
+	errs = append(errs, checkPodSecurityLabels(o)...)
 	return append(errs, rest.ValidateCreate(k.request(), o, k.strategy)...)
 }
 
@@ -113,8 +115,9 @@ func (k *kind) update(was *kind, last, next map[string]any) (errs field.ErrorLis
 		return k.create(next)
 	}
 	settle(live)
-	next, errs = k.codec.apply(live, last, next)
-	o, err := k.receive(next)
+	merged, errs := k.codec.apply(live, last, next)
+	errs = append(errs, checkServerFields(last, next)...)
+	o, err := k.receive(merged)
 	if err != nil {
 		return append(errs, unreadable(err))
 	}
@@ -122,6 +125,7 @@ func (k *kind) update(was *kind, last, next map[string]any) (errs field.ErrorLis
 	keepGeneration(o, live)
 	k.strategy.PrepareForUpdate(k.request(), o, live)
 	errs = append(errs, checkAllocations(o)...)
+	errs = append(errs, checkPodSecurityLabels(o)...)
 	return append(errs, rest.ValidateUpdate(k.request(), o, live, k.strategy)...)
 }
 
