@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-const statefulSet = "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\n"
+var statefulSet = databaseOf("1Gi", "")
 
 func TestEmptiedFileHoldsAndItsRemovalTakesAPerson(t *testing.T) {
 	t.Parallel()

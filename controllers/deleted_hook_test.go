@@ -9,7 +9,8 @@ import (
 func TestHookJobThatWasDeletedInGitIsResolved(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 0)
-	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}}"
+	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}, " +
+		"spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}"
 	w.commit(w.blueprints, files("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}",
 		"app/templates/a.yaml", configMap("a", "one"), "app/templates/job.yaml", job))
 	h := w.applyAlone("app", "app", "main", "app")

@@ -171,7 +171,9 @@ metadata:
   namespace: example
 spec:
   replicas: 1 # One is enough.
+  selector: {matchLabels: {app: dns}}
   template:
+    metadata: {labels: {app: dns}}
     spec:
       containers:
         - {name: dns, image: "dns:1"}

@@ -129,7 +129,7 @@ func TestEachChangePublishesOnlyTheHooksThatItCallsFor(t *testing.T) {
 	job := func(event string) string {
 		w.registry.Push(event + ":1")
 		return fmt.Sprintf("apiVersion: batch/v1\nkind: Job\nmetadata: {name: %[1]s, annotations: {helm.sh/hook: %[1]s}}\n"+
-			"spec: {template: {spec: {containers: [{name: a, image: '%[2]s/%[1]s:1'}]}}}\n", event, w.registry.Host)
+			"spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: '%[2]s/%[1]s:1'}]}}}\n", event, w.registry.Host)
 	}
 	w.release("chart", "v1", files("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
 		"chart/templates/a.yaml", configMap("app", "{{ .Values.level }}")+"---\n"+job("pre-install"),

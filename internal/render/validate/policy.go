@@ -101,8 +101,9 @@ func (p *policies) evaluate(k *kind, last, next, namespace *manifest.Object, g g
 		verdicts = p.Admit(context.Background(), request)
 	}
 	for _, v := range verdicts {
-		// An expression fails on a variable that should have been a number.
-		warns := !v.Deny || v.Unsure || v.Failed && untyped
+		// An error holds the site, or an editor could cause one to get past a policy. The
+		// exception is a variable that the cluster will turn into a number.
+		warns := !v.Deny || v.Unsure && !v.Failed || v.Failed && untyped
 		causes = append(causes, cause{check: v1alpha1.CheckPolicy, policy: v.Policy, message: redactor.Hide(v.Message), warns: warns})
 	}
 	return causes, guessed
