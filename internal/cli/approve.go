@@ -49,6 +49,7 @@ Without --allow-deletions, it leaves out each draft that
   - removes or moves a folder, or deletes a blueprint's version
   - removes a Namespace, PersistentVolume, PersistentVolumeClaim or CRD from a
     folder, or an object with helm.sh/resource-policy: keep
+  - changes an immutable field of an object that asks to be replaced for that
   - takes over a folder and removes any of its objects
   - takes over a kpt package and replaces its objects with another revision's,
     or drops its kustomization.yaml or .sourceignore
@@ -71,7 +72,7 @@ Without --allow-deletions, it leaves out each draft that
 	flags := cmd.Flags()
 	flags.BoolVar(&o.AllowDeletions, "allow-deletions", false,
 		"also approve drafts that remove folders, versions, Namespaces, PersistentVolumes and their claims, "+
-			"CRDs or objects that Helm would keep, and takeovers that remove or replace objects")
+			"CRDs or objects that Helm would keep, drafts that have an object replaced, and takeovers that remove or replace objects")
 	flags.BoolVar(&o.Emergency, "emergency", false, "skip waves, windows and freezes, though not the quorum; takes --comment")
 	return cmd
 }
@@ -201,7 +202,11 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 		now.Digest = r.Digest
 		o.shown = r
 		err = r.WriteText(out, text.Painter(coloured(out)))
-		fmt.Fprintf(out, "\n%s: %s\n", s, now.Message)
+		message := now.Message
+		if set, ok := shown.(*v1alpha1.PackageVariantSet); ok && diff.HeldSites(r.Findings) > 0 {
+			message = diff.WithoutFindings(message, set.Status.Failures)
+		}
+		fmt.Fprintf(out, "\n%s: %s\n", s, message)
 		return now, err
 	case ctx.Err() != nil:
 		return now, ctx.Err()

@@ -35,7 +35,8 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff (set/NAME [-l SELECTOR | --site SITE] | hydration/NAME)",
 		Short: "Show what waits to be published, each distinct change once",
 		Long: `Show the changes that are not in Git yet. Sites whose changes differ only in their
-own values form one group. Removals, failures and small groups come first.
+own values form one group. Removals, failures and small groups come first. Above them
+stands what a cluster would object to, grouped in the same way.
 
 A single site is shown as a unified diff. The values of Secrets never are.`,
 		Example: `  # Review a whole fleet.
@@ -113,6 +114,9 @@ func (s *subjectClient) printDraft(ctx context.Context, files *serve.Client, h *
 	for _, note := range slices.Concat(s.siteNotes(ctx, h), siteWarnings(h)) {
 		fmt.Fprintln(out, text.Line(note, maxMessage))
 	}
+	if err := diff.WriteFindings(out, text.Painter(coloured(out)), siteFindings(h)); err != nil {
+		return err
+	}
 	fmt.Fprintln(out)
 	printUnified(out, lines)
 	return nil
@@ -158,7 +162,7 @@ func (s *subjectClient) review(
 		return s.reviewSite(ctx, files, h)
 	}
 	set := o.(*v1alpha1.PackageVariantSet)
-	changes, err := files.Changes(ctx, set)
+	changes, err := files.ChangesAmong(ctx, set, only)
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +172,7 @@ func (s *subjectClient) review(
 	}
 	r.Notes = append(r.Notes, s.objections(ctx)...)
 	r.Warnings = changes.Warnings.Among(r.Groups).Notes()
+	r.SetFindings(changes.Findings)
 	return r, nil
 }
 
@@ -175,6 +180,7 @@ func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *
 	r := &diff.Report{Subject: s.String(), Notes: s.siteNotes(ctx, h), Warnings: siteWarnings(h)}
 	if !draft.Unpublished(&h.Status) {
 		r.AddSiteWithoutDraft(h)
+		r.SetFindings(siteFindings(h))
 		return r, nil
 	}
 	d, get, err := files.Draft(ctx, h)
@@ -183,6 +189,7 @@ func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *
 	}
 	r.Digest = h.Status.Draft.Digest
 	r.Changed = 1
+	r.SetFindings(siteFindings(h))
 	r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
 	return r, err
 }
@@ -215,6 +222,10 @@ func siteWarnings(h *v1alpha1.Hydration) []string {
 		warnings.Add(h)
 	}
 	return warnings.Notes()
+}
+
+func siteFindings(h *v1alpha1.Hydration) []diff.Findings {
+	return diff.GroupFindings(diff.FindingsToReview(h))
 }
 
 // printUnified prints a diff with its control characters escaped, so that it cannot drive the terminal.

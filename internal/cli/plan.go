@@ -12,11 +12,12 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/cli/plan"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// The exit codes of plan. 1 is any command's error, and 2 is how Go reports a crash.
+// The exit codes of plan, of which render has the second. 1 is any command's error, and 2 is how Go reports a crash.
 //
 //nolint:errname // They are outcomes.
 const (
@@ -55,8 +56,8 @@ to the deployment repositories once. No cluster is needed, and nothing is pushed
 files on disk stand for the Repository's branch, and tags are read as committed.
 In a plain folder, or with --worktree, they stand for every revision.
 
-The exit code is 1 for an error, 4 if a site fails, and with --exit-code 3 if
-something would change.`,
+The exit code is 1 for an error, 4 if a site fails, as when a cluster would refuse
+its objects, and with --exit-code 3 if something would change.`,
 		Example: `  # A first rollout of the example, with no network
   sluice plan -f examples/upf --repo blueprints=examples/blueprints --empty fleet --write /tmp/sluice
 
@@ -224,6 +225,7 @@ func (f *planFlags) printSite(cmd *cobra.Command, result *plan.Result) (changed,
 		default:
 			cmd.PrintErrf("%s does not change\n", name)
 		}
+		err = errors.Join(err, diff.WriteFindings(cmd.ErrOrStderr(), text.Painter(coloured(cmd.ErrOrStderr())), site.Findings))
 	}
 	return changed, failed, err
 }

@@ -19,7 +19,7 @@ func newRenderCommand() *cobra.Command {
 	var injectFiles []string
 	var name string
 	var options worker.Options
-	var withStatus bool
+	var withStatus, strict bool
 	var site siteFlags
 	cmd := &cobra.Command{
 		Use:   "render DIR",
@@ -30,9 +30,16 @@ No cluster is needed. Bases and file:// dependencies may stand anywhere in the
 Git checkout around DIR.
 
 Without --inject and --name, injection points and the package context keep
-their own values. Warnings and functions' results go to standard error.`,
+their own values. Warnings and functions' results go to standard error.
+
+So does all that a cluster would object to, with its file and line. With
+--validate, an invalid object ends the command with exit code 4, and no object
+is printed. A Repository's CRDs, policies and waivers apply only in sluice plan.`,
 		Example: `  # The blueprint with its own values
   sluice render examples/blueprints/upf
+
+  # Fail if Kubernetes 1.34 would refuse an object
+  sluice render examples/blueprints/upf --validate --kube-version 1.34
 
   # What one site would get
   sluice render examples/blueprints/upf --inject site-00001.yaml --name upf
@@ -52,6 +59,9 @@ their own values. Warnings and functions' results go to standard error.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkKubeVersion(site.kubeVersion); err != nil {
+				return err
+			}
 			source, err := readPackage(args[0])
 			if err != nil {
 				return err
@@ -73,6 +83,9 @@ their own values. Warnings and functions' results go to standard error.`,
 			if site.published != "" && !described.UsesHelm {
 				return errors.New("--published is for a chart, or an overlay that inflates one, and this package is neither")
 			}
+			if described.UsesHelm {
+				site.helm.KubeVersion = site.kubeVersion
+			}
 			variant := render.Variant{Name: name, Injections: injections}
 			if err := site.addTo(&variant); err != nil {
 				return err
@@ -90,12 +103,19 @@ their own values. Warnings and functions' results go to standard error.`,
 			for _, field := range output.Drawn {
 				cmd.PrintErrln("drawn anew:", field)
 			}
+			held, err := printFindings(cmd, source, output.Files, variant.Cluster.Published, site.kubeVersion)
+			if err != nil {
+				return err
+			} else if strict && held > 0 {
+				return exitFailing
+			}
 			return printObjects(cmd.OutOrStdout(), output.Files)
 		},
 	}
 	cmd.Flags().StringArrayVar(&injectFiles, "inject", nil, "a `FILE` of objects for the package's injection points; can be repeated")
 	cmd.Flags().StringVar(&name, "name", "", "the `NAME` in the package context: the last element of the downstream package")
 	cmd.Flags().BoolVar(&withStatus, "with-status", false, "inject each object's status too")
+	cmd.Flags().BoolVar(&strict, "validate", false, "exit with 4 if a cluster would refuse an object")
 	AddRenderFlags(cmd.Flags(), &options)
 	site.register(cmd.Flags())
 	return cmd

@@ -21,19 +21,19 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
-// siteFlags stand for a Hydration's spec.helm and spec.patches.
+// siteFlags stand for a Hydration's spec.helm, spec.kubeVersion and spec.patches.
 type siteFlags struct {
 	helm                   render.Helm
 	valueFiles, patchFiles []string
-	published              string
+	published, kubeVersion string
 }
 
 func (s *siteFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&s.valueFiles, "values", "f", nil, "a `FILE` of values for a chart; can be repeated, and the last wins")
 	flags.StringVar(&s.helm.ReleaseName, "release-name", "", "a chart's release `NAME` (default: --name, or else the chart's name)")
 	flags.StringVar(&s.helm.Namespace, "namespace", "", "the `NAMESPACE` that a chart sees as its release's (default \"default\")")
-	flags.StringVar(&s.helm.KubeVersion, "kube-version", "",
-		"the Kubernetes `VERSION` that a chart sees (default "+helm.DefaultKubeVersion+")")
+	flags.StringVar(&s.kubeVersion, "kube-version", "",
+		"the Kubernetes `VERSION` that objects are checked against, and that a chart sees (default "+helm.DefaultKubeVersion+")")
 	flags.StringSliceVar(&s.helm.APIVersions, "api-versions", nil,
 		"API `VERSIONS` that a chart sees besides Kubernetes' own; can be repeated")
 	flags.BoolVar(&s.helm.AllowRandom, "allow-random", false, "render a chart whose output is random or depends on the clock")

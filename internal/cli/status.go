@@ -29,7 +29,8 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status [set/NAME | hydration/NAME | repository/NAME]",
 		Short: "Show sets, the versions in Git, waves, and failures by cause",
 		Long: `Show how far each set is, which versions Git holds for its sites, which wave has
-its turn, and what has failed. Hydrations without a set and Repositories follow.
+its turn, what has failed, and which folders in Git break a schema or a policy.
+Hydrations without a set and Repositories follow.
 
 --watch follows the sets until it is interrupted. With a name it ends by itself:
 with success once the object is ready and its last wave is done, and with an
@@ -125,7 +126,7 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 		return err
 	}
 	one := status.Of(object)
-	if set, ok := object.(*v1alpha1.PackageVariantSet); ok && !status.Uniform(set) {
+	if set, ok := object.(*v1alpha1.PackageVariantSet); ok && status.NeedsSites(set) {
 		sites, err := s.sites(ctx, set)
 		if err != nil {
 			return err

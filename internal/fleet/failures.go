@@ -2,12 +2,14 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/render/validate"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -24,9 +26,17 @@ var rival = regexp.MustCompile(`Hydration [^:]*`)
 type cause struct{ reason, pattern string }
 
 // causes groups failures whose messages differ only in the site's own names.
-type causes map[cause]*v1alpha1.Failure
+type causes struct {
+	groups map[cause]*v1alpha1.Failure
+	// held are the sites that findings hold. Those can be grouped only once all are known.
+	held []Site
+}
 
-func (c causes) add(site Site, reason, message string) {
+func (c *causes) add(site Site, reason, message string) {
+	if reason == v1alpha1.InvalidOutputReason && site.Err == nil && hasFinding(site.Child, v1alpha1.OutcomeHeld) {
+		c.held = append(c.held, site)
+		return
+	}
 	own := []string{`"` + site.Target + `"`, "?"}
 	if site.Child != nil {
 		own = append(own, `"`+site.Child.Spec.Downstream.Package+`"`, "?", `"`+site.Child.Spec.Downstream.SiteFolder()+"/", "?")
@@ -35,18 +45,43 @@ func (c causes) add(site Site, reason, message string) {
 	if reason == v1alpha1.PathConflictReason || reason == v1alpha1.NotOwnedReason {
 		key.pattern = rival.ReplaceAllString(key.pattern, "?")
 	}
-	if c[key] == nil {
-		c[key] = &v1alpha1.Failure{Reason: reason, Message: text.Line(message, maxMessage)}
+	c.count(key, site, message)
+}
+
+func hasFinding(h *v1alpha1.Hydration, outcome v1alpha1.Outcome) bool {
+	return slices.ContainsFunc(h.Status.Findings, func(f v1alpha1.Finding) bool { return f.Outcome == outcome })
+}
+
+// countHeld gives one cause to the sites whose findings are in the same groups of a review.
+func (c *causes) countHeld() {
+	sites := make([]validate.Site, len(c.held))
+	for i, site := range c.held {
+		sites[i] = validate.SiteOf(site.Child, v1alpha1.OutcomeHeld)
 	}
-	f := c[key]
+	for i, groups := range validate.Group(sites) {
+		slices.Sort(groups)
+		c.count(cause{v1alpha1.InvalidOutputReason, fmt.Sprint(groups)}, c.held[i], c.held[i].Child.Status.Ready().Message)
+	}
+	c.held = nil
+}
+
+func (c *causes) count(key cause, site Site, message string) {
+	if c.groups == nil {
+		c.groups = map[cause]*v1alpha1.Failure{}
+	}
+	if c.groups[key] == nil {
+		c.groups[key] = &v1alpha1.Failure{Reason: key.reason, Message: text.Line(message, maxMessage)}
+	}
+	f := c.groups[key]
 	f.Count++
 	if len(f.Targets) < maxTargets {
 		f.Targets = append(f.Targets, text.Line(site.Target, 512))
 	}
 }
 
-func (c causes) largest() []v1alpha1.Failure {
-	sorted := slices.SortedFunc(maps.Values(c), func(a, b *v1alpha1.Failure) int {
+func (c *causes) largest() []v1alpha1.Failure {
+	c.countHeld()
+	sorted := slices.SortedFunc(maps.Values(c.groups), func(a, b *v1alpha1.Failure) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), slices.Compare(a.Targets, b.Targets), strings.Compare(a.Message, b.Message))
 	})
 	var failures []v1alpha1.Failure

@@ -188,8 +188,12 @@ type Notes struct {
 func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	c := s.Counts
 	all := text.Count(c.Targets+c.Lost, "site")
+	invalid := ""
+	if c.Invalid > 0 {
+		invalid = "what Git holds for " + text.Count(c.Invalid, "site") + " breaks a schema or a policy"
+	}
 	say := func(parts ...string) string {
-		return strings.Join(slices.DeleteFunc(append(parts, notes.Rollout, s.failed(all)), func(p string) bool { return p == "" }), "; ")
+		return strings.Join(slices.DeleteFunc(append(parts, notes.Rollout, invalid, s.failed(all)), func(p string) bool { return p == "" }), "; ")
 	}
 	switch {
 	case c.Pending > 0:
@@ -209,7 +213,8 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	case c.Failed > 0:
 		err = problem.Stall(s.failureReason(), "%s", say())
 	case c.Suspended > 0:
-		err = problem.Wait(v1alpha1.SuspendedReason, "%d of %s suspended, and all others published", c.Suspended, all)
+		err = problem.Wait(v1alpha1.SuspendedReason, "%s",
+			strings.TrimSuffix(fmt.Sprintf("%d of %s suspended, and all others published; %s", c.Suspended, all, invalid), "; "))
 	case c.Targets == 0:
 		return v1alpha1.NoTargetsReason, "the set selects no target", nil
 	case c.Pinned > 0:

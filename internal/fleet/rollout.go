@@ -151,6 +151,9 @@ func (s *Summary) addSite(h *v1alpha1.Hydration) {
 	if h.Status.Drift != nil {
 		s.Counts.Drifted++
 	}
+	if hasFinding(h, v1alpha1.OutcomeInGit) {
+		s.Counts.Invalid++
+	}
 	if h.Spec.Health != nil {
 		s.checked++
 	}

@@ -64,6 +64,10 @@ func NextStep(s subject.Ref, o conditions.Object) string {
 		return fmt.Sprintf("Review and approve with %s.", s.Command("approve"))
 	case hasConflicts(o):
 		return fmt.Sprintf("See the conflicts with %s.", s.Command("resolve"))
+	case failsWith(o, v1alpha1.InvalidRulesReason):
+		return "Mend the folders that the deployment Repository's spec.validation names, or that field."
+	case site == nil && failsWith(o, v1alpha1.InvalidOutputReason):
+		return fmt.Sprintf("See all that a cluster would refuse with %s.", s.Command("diff"))
 	}
 	return ""
 }
@@ -73,10 +77,17 @@ func hasConflicts(o conditions.Object) bool {
 	case *v1alpha1.Hydration:
 		return len(o.Status.Conflicts) > 0
 	case *v1alpha1.PackageVariantSet:
-		// No decision may read a reason, but this only chooses a hint.
-		return slices.ContainsFunc(o.Status.Failures, func(f v1alpha1.Failure) bool { return f.Reason == v1alpha1.MergeConflictReason })
+		return failsWith(o, v1alpha1.MergeConflictReason)
 	}
 	return false
+}
+
+// failsWith reports whether o, or a site of it, has the reason. No decision may read a reason, but this only chooses a hint.
+func failsWith(o conditions.Object, reason string) bool {
+	if set, ok := o.(*v1alpha1.PackageVariantSet); ok {
+		return slices.ContainsFunc(set.Status.Failures, func(f v1alpha1.Failure) bool { return f.Reason == reason })
+	}
+	return o.Summary().Ready().Reason == reason
 }
 
 // AfterEdit returns lines that say what state an edit has left the subject in, and how to approve its drafts.

@@ -162,10 +162,12 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) 
 		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, "site"))
 	}
 	var drafts []*draft.Draft
+	var findings []diff.SiteFindings
 	warnings := diff.Warnings{}
 	for _, site := range s.sites {
 		if site.Child != nil {
 			warnings.Add(site.Child)
+			findings = append(findings, diff.FindingsToReview(site.Child))
 		}
 		if d, err := p.draftOf(ctx, site); err != nil {
 			return nil, err
@@ -175,10 +177,12 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) 
 	}
 	groups, err := diff.Groups(drafts, p.Store.Getter(ctx))
 	failed := int(summary.Counts.Failed)
-	return &diff.Report{
+	r := &diff.Report{
 		Subject: s.name, Changed: len(drafts), Failed: failed, Unchanged: len(s.sites) - len(drafts) - failed,
 		Warnings: warnings.Notes(), Failures: summary.Failures, Groups: groups,
-	}, err
+	}
+	r.SetFindings(diff.GroupFindings(findings...))
+	return r, err
 }
 
 // draftOf returns nil for a site that changes nothing.

@@ -30,6 +30,8 @@ type Outcome struct {
 	Failure string
 	// Warnings are those of its render and its draft.
 	Warnings []string
+	// Findings are what a cluster would object to.
+	Findings []diff.Findings
 }
 
 // Sites returns the outcome of each site whose Hydration, target or folder has that name.
@@ -47,9 +49,12 @@ func (r *Result) Sites(ctx context.Context, name string) ([]Outcome, error) {
 			one := Outcome{Name: names[0]}
 			if site.Child != nil {
 				one.Warnings = diff.WarningsOf(site.Child)
+				one.Findings = diff.GroupFindings(diff.FindingsToReview(site.Child))
 			}
 			if failures := fleet.Summarize([]fleet.Site{site}, nil).Failures; len(failures) > 0 {
-				one.Failure = failures[0].Reason + ": " + failures[0].Message
+				review := diff.Report{Failures: failures}
+				review.SetFindings(one.Findings)
+				one.Failure = review.Failures[0].Reason + ": " + review.Failures[0].Message
 			}
 			d, err := r.planner.draftOf(ctx, site)
 			if d != nil {

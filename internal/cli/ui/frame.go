@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 )
 
 const (
@@ -29,6 +30,8 @@ type frame struct {
 	Name      string     `json:"name"`
 	Set       *setView   `json:"set,omitempty"`
 	Decisions []decision `json:"decisions,omitempty"`
+	// Findings are those of the sites as they are now, since a site can have some and no draft to review.
+	Findings []diff.Findings `json:"findings,omitempty"`
 	// Sites and Gone are the difference to the frames before.
 	Sites   []row    `json:"sites,omitempty"`
 	Gone    []string `json:"gone,omitempty"`
@@ -92,8 +95,14 @@ func (f *feed) next(s snapshot) frame {
 	set := s.sets[f.name]
 	members := s.membersOf(f.name)
 	waveOf, waves := wavesOf(set, members)
+	out.Findings = findingsOf(members)
 	if set != nil {
 		out.Set = viewOf(set, waves)
+		if diff.HeldSites(out.Findings) > 0 {
+			isHeld := func(f v1alpha1.Failure) bool { return f.Reason == v1alpha1.InvalidOutputReason }
+			out.Set.Message = diff.WithoutFindings(out.Set.Message, out.Set.Failures)
+			out.Set.Failures = slices.DeleteFunc(slices.Clone(out.Set.Failures), isHeld)
+		}
 	}
 	rows := make(map[string]row, len(members))
 	for i, state := range states(set, members, s.approvals) {
@@ -115,6 +124,14 @@ func (f *feed) next(s snapshot) frame {
 	f.sent = rows
 	out.Decisions = s.decisions(f.name, rows)
 	return out
+}
+
+func findingsOf(members []*member) []diff.Findings {
+	sites := make([]diff.SiteFindings, len(members))
+	for i, m := range members {
+		sites[i] = m.findings
+	}
+	return diff.GroupFindings(sites...)
 }
 
 // home returns the tab of a site. A deleted set can leave its Hydrations behind.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 )
 
 // Model holds the sets, Hydrations and Approvals of one namespace.
@@ -26,13 +27,14 @@ type Model struct {
 // member is a Hydration with what is too slow to work out for every frame.
 type member struct {
 	*v1alpha1.Hydration
-	set    string
-	target string
-	labels labels.Set
+	set      string
+	target   string
+	labels   labels.Set
+	findings diff.SiteFindings
 }
 
 func memberOf(h *v1alpha1.Hydration) *member {
-	m := &member{Hydration: h, set: h.OwningSet(), target: h.Annotations[v1alpha1.TargetAnnotation]}
+	m := &member{Hydration: h, set: h.OwningSet(), target: h.Annotations[v1alpha1.TargetAnnotation], findings: diff.FindingsToReview(h)}
 	m.labels, _ = gate.PlacementOf(h, nil)
 	return m
 }

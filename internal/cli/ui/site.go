@@ -33,6 +33,7 @@ type siteView struct {
 	Health     string                 `json:"health,omitempty"`
 	Drift      *v1alpha1.DriftStatus  `json:"drift,omitempty"`
 	Warnings   []string               `json:"warnings,omitempty"`
+	Findings   []diff.Findings        `json:"findings,omitempty"`
 	History    []v1alpha1.Publication `json:"history,omitempty"`
 	folder
 	// Unread says why the folder is missing.
@@ -60,6 +61,10 @@ func readSite(ctx context.Context, files Files, h *v1alpha1.Hydration) siteView 
 	v := siteView{
 		Name: h.Name, Labels: memberOf(h).labels, Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
 		Message: h.Status.Ready().Message, Drift: h.Status.Drift, Warnings: diff.WarningsOf(h), History: h.Status.History,
+	}
+	v.Findings = diff.GroupFindings(diff.FindingsToReview(h))
+	if h.Status.Ready().Reason == v1alpha1.InvalidOutputReason && diff.HeldSites(v.Findings) > 0 {
+		v.Message = diff.HeldMessage
 	}
 	if c := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HealthyCondition); c != nil {
 		v.Health = c.Reason + ": " + c.Message

@@ -34,6 +34,7 @@ const token = "the-users-token"
 // fleet is a set with a plan in a real store. It stands in for the API server.
 type fleet struct {
 	set      *v1alpha1.PackageVariantSet
+	sites    []v1alpha1.Hydration
 	endpoint v1alpha1.Endpoint
 	port     *Port
 	manager  http.Handler
@@ -48,6 +49,10 @@ func (f *fleet) Get(_ context.Context, key client.ObjectKey, o client.Object, _ 
 }
 
 func (f *fleet) List(_ context.Context, list client.ObjectList, _ ...client.ListOption) error {
+	if sites, ok := list.(*v1alpha1.HydrationList); ok {
+		sites.Items = f.sites
+		return nil
+	}
 	list.(*v1alpha1.RepositoryList).Items = []v1alpha1.Repository{{Status: v1alpha1.RepositoryStatus{Endpoint: f.endpoint}}}
 	return nil
 }

@@ -39,6 +39,8 @@ type ending struct {
 	Published []string `json:"published,omitempty"`
 	// Warnings are those about a plan's other drafts.
 	Warnings diff.Warnings `json:"warnings,omitempty"`
+	// Findings are those of all Hydrations of the plan's set.
+	Findings []diff.Findings `json:"findings,omitempty"`
 	// Explanation names the answer to a Question.
 	Explanation string `json:"explanation,omitempty"`
 	Error       string `json:"error,omitempty"`

@@ -63,15 +63,30 @@ type Changes struct {
 	// Get has the listings that they name, and the files that differ between them.
 	Get      blob.Getter
 	Warnings diff.Warnings
+	// Findings include those of the sites that have no draft.
+	Findings []diff.Findings
 }
 
 // Changes returns the plan that set's status names.
 func (c *Client) Changes(ctx context.Context, set *v1alpha1.PackageVariantSet) (*Changes, error) {
-	a, err := c.read(ctx, planView, set, nil)
+	return c.ChangesAmong(ctx, set, nil)
+}
+
+// ChangesAmong is Changes with only the findings of the selected sites, and those that hold any site.
+func (c *Client) ChangesAmong(ctx context.Context, set *v1alpha1.PackageVariantSet, only *v1alpha1.LabelSelector) (*Changes, error) {
+	selector, err := only.AsSelector()
 	if err != nil {
 		return nil, err
 	}
-	changes := &Changes{Get: a.get, Warnings: a.Warnings}
+	query := url.Values{}
+	if !selector.Empty() {
+		query.Set("selector", selector.String())
+	}
+	a, err := c.read(ctx, planView, set, query)
+	if err != nil {
+		return nil, err
+	}
+	changes := &Changes{Get: a.get, Warnings: a.Warnings, Findings: a.Findings}
 	if changes.Plan, err = decode[gate.Plan](a.get, set.Status.Plan.Digest); err != nil {
 		return nil, err
 	}

@@ -11,12 +11,15 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -41,7 +44,7 @@ type walk struct {
 func (w *walk) view(ctx context.Context, v view, o client.Object, query url.Values) error {
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
-		return w.plan(ctx, o)
+		return w.plan(ctx, o, query.Get("selector"))
 	case *v1alpha1.Hydration:
 		if v == originView {
 			return w.origin(ctx, o, query)
@@ -157,26 +160,43 @@ func changedFiles(d *draft.Draft, listings map[string]blob.Listing) []string {
 	return digests
 }
 
-func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet) error {
+func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, selector string) error {
+	only, err := labels.Parse(selector)
+	if err != nil {
+		return fmt.Errorf("the selector: %w", err)
+	}
 	plan, err := store.Shared[gate.Plan](ctx, w.Store, set.Status.Plan.Digest)
 	if err != nil {
 		return err
 	} else if plan.UID != set.UID {
 		return errForeign
 	}
+	sites, err := index.Hydrations(ctx, w.Cache, set.Namespace, index.BySet, fanout.SetLabel(set.Name))
+	if err != nil {
+		return err
+	}
+	byName := make(map[string]*v1alpha1.Hydration, len(sites))
+	for _, h := range sites {
+		byName[h.Name] = h
+	}
 	// A published draft stays in the plan, but is not rebuilt with the store.
 	var waiting []string
 	w.ending.Warnings = diff.Warnings{}
 	for _, e := range plan.Entries {
-		var h v1alpha1.Hydration
-		err := w.Cache.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: e.Hydration}, &h, client.UnsafeDisableDeepCopy)
-		if err == nil && h.Status.Published != nil && h.Status.Published.Digest == e.Draft {
+		h := byName[e.Hydration]
+		if h != nil && h.Status.Published != nil && h.Status.Published.Digest == e.Draft {
 			w.ending.Published = append(w.ending.Published, e.Hydration)
 			continue
 		}
 		waiting = append(waiting, e.Draft)
-		w.ending.Warnings.Add(&h)
+		if h != nil {
+			w.ending.Warnings.Add(h)
+		}
 	}
+	// This runs while the parts wait for the store.
+	var grouping sync.WaitGroup
+	defer grouping.Wait()
+	grouping.Go(func() { w.ending.Findings = findingsOf(sites, only) })
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(partsAtOnce)
 	for some := range slices.Chunk(waiting, draftsAtOnce) {

@@ -20,6 +20,8 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Warnings are those of the sites' renders and drafts, each once with the sites that have it.
 	Warnings []string `json:"warnings,omitempty"`
+	// Findings are what a cluster would object to, at sites with a draft or without.
+	Findings []Findings `json:"findings,omitempty"`
 	// Failures are the largest causes.
 	Failures []v1alpha1.Failure `json:"failures,omitempty"`
 	// Groups begin with those that delete something. The smaller come first.

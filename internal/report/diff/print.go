@@ -19,7 +19,7 @@ const (
 	maxMarkdown = 60_000
 )
 
-// section is a failure or a group, ready for either format. A line of its body
+// section is a failure, a group or some findings, ready for either format. A line of its body
 // that shows a change starts with a sign, as in a diff.
 type section struct {
 	title, sites string
@@ -37,22 +37,28 @@ func (r *Report) WriteText(w io.Writer, p text.Painter) error {
 	for _, note := range slices.Concat(r.Notes, r.Warnings) {
 		fmt.Fprintln(&b, p.Paint(text.Yellow, text.Line(note, maxText)))
 	}
-	colours := map[byte]text.Colour{'+': text.Green, '-': text.Red, '!': text.Yellow}
+	_ = WriteFindings(&b, p, r.Findings) // A Builder does not fail.
 	for _, s := range r.sections() {
-		title := p.Paint(text.Bold, s.title)
-		if s.alarming {
-			title = p.Paint(text.Red, title)
-		}
-		fmt.Fprintf(&b, "\n%s %s\n", title, p.Paint(text.Faint, s.sites))
-		for _, line := range s.body {
-			if colour, ok := colours[line[0]]; ok {
-				line = p.Paint(colour, line)
-			}
-			fmt.Fprintf(&b, "  %s\n", line)
-		}
+		s.writeText(&b, p)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+var colours = map[byte]text.Colour{'+': text.Green, '-': text.Red, '!': text.Yellow}
+
+func (s section) writeText(b *strings.Builder, p text.Painter) {
+	title := p.Paint(text.Bold, s.title)
+	if s.alarming {
+		title = p.Paint(text.Red, title)
+	}
+	fmt.Fprintf(b, "\n%s %s\n", title, p.Paint(text.Faint, s.sites))
+	for _, line := range s.body {
+		if colour, ok := colours[line[0]]; ok {
+			line = p.Paint(colour, line)
+		}
+		fmt.Fprintf(b, "  %s\n", line)
+	}
 }
 
 // WriteMarkdown prints the report for a pull request. Users' text stands only in code blocks.
@@ -68,6 +74,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 		last = sections[n].markdown()
 		sections = sections[:n]
 	}
+	b.WriteString(markdownFindings(r.Findings, (maxMarkdown-b.Len()-len(last))/2))
 	for i, s := range sections {
 		next := s.markdown()
 		if b.Len()+len(next)+len(last) > maxMarkdown {
@@ -92,10 +99,12 @@ func markdownList(title, sites string, lines []string) string {
 	return s.markdown()
 }
 
-func (s section) markdown() string {
+func (s section) markdown() string { return s.markdownWithin(maxMarkdown / 3) }
+
+func (s section) markdownWithin(limit int) string {
 	body := "# " + s.sites + "\n"
 	for i, line := range s.body {
-		if len(body)+len(line) > maxMarkdown/3 {
+		if len(body)+len(line) > limit {
 			body += "# and " + text.Count(len(s.body)-i, "more line") + "\n"
 			break
 		}
@@ -136,8 +145,11 @@ func names(sites []string, total int) string {
 
 func (r *Report) sections() []section {
 	var failures []section
-	listed := 0
+	listed := HeldSites(r.Findings)
 	for _, f := range r.Failures {
+		if r.isAmongFindings(f) {
+			continue
+		}
 		n := int(f.Count)
 		listed += n
 		failures = append(failures, section{

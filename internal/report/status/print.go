@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -95,6 +96,9 @@ func (st Style) Tables(out io.Writer, o Report) error {
 	if failures := st.failures(Report{o.Sets, shown, o.Repositories}); failures != "" {
 		sections = append(sections, "Failures:\n"+failures)
 	}
+	if invalid := st.invalid(Report{Sets: o.Sets, Hydrations: shown}); invalid != "" {
+		sections = append(sections, "In Git, though a cluster would refuse it:\n"+invalid)
+	}
 	_, err := io.WriteString(out, strings.Join(sections, "\n"))
 	return err
 }
@@ -133,6 +137,35 @@ func (st Style) failures(o Report) string {
 	}
 	for _, r := range o.Repositories {
 		own("repository", r.State)
+	}
+	return b.String()
+}
+
+// invalid returns a line for each group of findings that Git holds.
+func (st Style) invalid(o Report) string {
+	var b strings.Builder
+	say := func(name string, all []diff.Findings) {
+		for _, f := range all {
+			if f.Outcome != v1alpha1.OutcomeInGit {
+				continue
+			}
+			for _, g := range f.Groups {
+				sites := text.Line(text.Names(g.Sites, g.Count), maxMessage)
+				fmt.Fprintf(&b, "  %s: at %s (%s): %s\n", name, text.Count(g.Count, "site"), sites, g.Line())
+			}
+			if f.MoreGroups > 0 {
+				fmt.Fprintf(&b, "  %s: and %s\n", name, text.Count(f.MoreGroups, "more finding"))
+			}
+			for _, note := range f.Notes {
+				fmt.Fprintf(&b, "  %s: %s\n", name, text.Line(note, maxMessage))
+			}
+		}
+	}
+	for _, s := range o.Sets {
+		say(st.name("set", s.State), s.Findings)
+	}
+	for _, h := range o.Hydrations {
+		say(st.name("hydration", h.State), h.Findings)
 	}
 	return b.String()
 }
@@ -193,8 +226,12 @@ func (st Style) Details(out io.Writer, o Report) error {
 		field("Waves:", waves(s.Rollout)...)
 		field("Health:", s.Health)
 		painted("Failures:", st.causes(s)...)
+		_ = diff.WriteFindings(&b, st.Painter, s.Findings) // A Builder does not fail.
 	}
 	for _, h := range o.Hydrations {
+		if h.Reason == v1alpha1.InvalidOutputReason && diff.HeldSites(h.Findings) > 0 {
+			h.Message = diff.HeldMessage
+		}
 		head("hydration", h.State)
 		field("Set:", h.Set)
 		field("Blueprint:", source(h.Upstream))
@@ -203,6 +240,7 @@ func (st Style) Details(out io.Writer, o Report) error {
 		field("Draft:", h.Draft)
 		field("Health:", string(h.Health))
 		field("Warnings:", h.Warnings...)
+		_ = diff.WriteFindings(&b, st.Painter, h.Findings)
 	}
 	for _, r := range o.Repositories {
 		head("repository", r.State)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 )
 
 // Report is what `sluice status` shows. Its JSON is that command's output.
@@ -57,6 +58,8 @@ type Set struct {
 	Versions []Version               `json:"versions,omitempty"`
 	Rollout  *v1alpha1.RolloutStatus `json:"rollout,omitempty"`
 	Failures []v1alpha1.Failure      `json:"failures,omitempty"`
+	// Findings say which schemas and policies the folders in Git break.
+	Findings []diff.Findings `json:"findings,omitempty"`
 }
 
 // Version is a revision of a blueprint, and the number of sites for which Git holds it.
@@ -80,6 +83,7 @@ type Hydration struct {
 	Pinned   bool                 `json:"pinned"`
 	Drifted  bool                 `json:"drifted"`
 	Warnings []string             `json:"warnings,omitempty"`
+	Findings []diff.Findings      `json:"findings,omitempty"`
 }
 
 // Repository is a source of blueprints, or a place for deployments.
@@ -131,24 +135,32 @@ func StateOf(o Object) State {
 }
 
 // New sums up some objects, in the order given. hydrations may lack the children
-// of a set that is Uniform.
+// of a set that NeedsSites is false for.
 func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, repos []v1alpha1.Repository) Report {
 	o := Report{Sets: []Set{}, Hydrations: []Hydration{}, Repositories: []Repository{}}
 	type owner struct{ namespace, label string }
 	inGit := map[owner]map[Version]int32{}
+	invalid := map[owner][]diff.SiteFindings{}
 	for i := range sets {
 		inGit[owner{sets[i].Namespace, fanout.SetLabel(sets[i].Name)}] = map[Version]int32{}
 	}
 	for i := range hydrations {
 		h := &hydrations[i]
-		if counts, owned := inGit[owner{h.Namespace, h.Labels[v1alpha1.SetLabel]}]; !owned {
+		set := owner{h.Namespace, h.Labels[v1alpha1.SetLabel]}
+		counts, owned := inGit[set]
+		if !owned {
 			o.Hydrations = append(o.Hydrations, hydrationOf(h))
-		} else if revision := revisionInGit(h); revision != "" {
+			continue
+		}
+		if revision := revisionInGit(h); revision != "" {
 			counts[Version{Package: h.Spec.Upstream.Package, Revision: revision}]++
 		}
+		invalid[set] = append(invalid[set], diff.FindingsOf(h, v1alpha1.OutcomeInGit))
 	}
 	for i := range sets {
-		o.Sets = append(o.Sets, setOf(&sets[i], inGit[owner{sets[i].Namespace, fanout.SetLabel(sets[i].Name)}]))
+		set := owner{sets[i].Namespace, fanout.SetLabel(sets[i].Name)}
+		o.Sets = append(o.Sets, setOf(&sets[i], inGit[set]))
+		o.Sets[i].Findings = diff.GroupFindings(invalid[set]...)
 	}
 	for i := range repos {
 		o.Repositories = append(o.Repositories, repositoryOf(&repos[i]))
@@ -156,8 +168,12 @@ func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, rep
 	return o
 }
 
-// Uniform reports whether the set's own status shows that all its sites have one
-// version in Git, so that nobody has to list them.
+// NeedsSites reports whether the set's Hydrations have something to add to its own status.
+func NeedsSites(set *v1alpha1.PackageVariantSet) bool {
+	return !Uniform(set) || set.Status.Counts.Invalid > 0
+}
+
+// Uniform reports whether the set's own status shows that all its sites have one version in Git.
 func Uniform(set *v1alpha1.PackageVariantSet) bool {
 	c, upstreams := set.Status.Counts, set.Status.Upstreams
 	return StateOf(set).Phase == Ready && c != nil && c.Targets > 0 && c.Published == c.Targets && c.Lost+c.Pinned == 0 &&
@@ -210,6 +226,7 @@ func hydrationOf(h *v1alpha1.Hydration) Hydration {
 	out := Hydration{
 		State: StateOf(h), Set: h.OwningSet(), Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
 		Version: revisionInGit(h), Pinned: h.Pin() != nil, Drifted: h.Status.Drift != nil, Warnings: h.Status.Warnings,
+		Findings: diff.GroupFindings(diff.FindingsOf(h)),
 	}
 	if out.Version != "" {
 		out.Commit = h.Status.Published.Commit
@@ -257,11 +274,11 @@ func Of[O Object](objects ...O) Report {
 // maxSkippedSets bounds the length of the selector that SitesToList returns.
 const maxSkippedSets = 100
 
-// SitesToList selects the Hydrations that New needs. It leaves out those of Uniform sets.
+// SitesToList selects the Hydrations that New needs.
 func SitesToList(all []v1alpha1.PackageVariantSet) (labels.Selector, error) {
 	uniform, mixed := sets.New[string](), sets.New[string]()
 	for i := range all {
-		if set := &all[i]; Uniform(set) {
+		if set := &all[i]; !NeedsSites(set) {
 			uniform.Insert(fanout.SetLabel(set.Name))
 		} else {
 			mixed.Insert(fanout.SetLabel(set.Name))

@@ -4,6 +4,7 @@
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, show } from "./dom.js";
+import { drawFindings } from "./findings.js";
 import { changed, fleet } from "./fleet.js";
 import { drawGroup } from "./groups.js";
 import { siteLinks } from "./site.js";
@@ -115,6 +116,7 @@ function drawReview(set, r, { digest = "", changed: sites, warnings = [], groups
         el("span", set.digest ? "The plan has changed. This is still the one that you were reading." : "The plan is being drafted again. This is the one that you were reading."),
         set.digest && button("", load, "Show the new plan")), { role: "alert" })),
     el("div", warnings.map((warning) => el("p.notice.warning", warning))),
+    drawFindings(fleet.frame.findings, siteLinks),
     el("div", set.failures?.map(drawFailure)),
     el("div", groups.slice(0, r.groups).map((group, i) => drawGroup(group, i, r.whole.has(i) ? Infinity : changesAtOnce, then(() => r.whole.add(i))))),
     groups.length > r.groups && button(".more", then(() => (r.groups *= 4)),
@@ -133,6 +135,7 @@ function drawWait(set) {
   }, false);
   return [
     el("div.card-head", el("div", el("h2", "Changes")), veto),
+    drawFindings(fleet.frame.findings, siteLinks),
     el("div", set.failures?.map(drawFailure)),
     reading?.error ? el("p.notice.bad", el("span", reading.error), button("", load, "Try again")) : el("p.calm", words),
   ];
@@ -144,13 +147,13 @@ export function drawChanges() {
   if (!set) {
     drawn = "";
     const waiting = fleet.sites.filter((site) => site.waiting).map((site) => site.name);
-    show("changes", el("div.card-head", el("h2", "Changes")),
+    show("changes", el("div.card-head", el("h2", "Changes")), drawFindings(fleet.frame.findings, siteLinks),
       el("p.calm", waiting.length > 0 ? "Each of these sites is reviewed on its own." : "No change is waiting."), el("p.names", siteLinks(waiting, 50)));
     return;
   }
   // A review can be long, and most frames change nothing in it.
   const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.counts.awaitingApproval > 0, set.autoRollback, fleet.pick?.id,
-    fleet.session, reading && [reading.asked, reading.groups, reading.whole.size, reading.error, reading.review?.digest]]);
+    fleet.frame.findings, fleet.session, reading && [reading.asked, reading.groups, reading.whole.size, reading.error, reading.review?.digest]]);
   if (inputs === drawn) return;
   drawn = inputs;
   const card = find("changes", HTMLElement);

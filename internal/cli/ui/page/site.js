@@ -4,6 +4,7 @@
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, update } from "./dom.js";
+import { drawFindings } from "./findings.js";
 import { changed, fleet } from "./fleet.js";
 import { mark } from "./progress.js";
 import { count, explain, number, place, sentence, short, states, when } from "./words.js";
@@ -163,7 +164,7 @@ function draw(v) {
       newer && attr(el("p.notice.outdated", el("span", "The site has changed. This is still the draft that you were reading."),
         button("", () => alter(v, { view: newer, newer: undefined }), "Show the new draft")), { role: "alert" }),
       problem && el("p.notice.bad", el("span", sentence(problem)), button("", () => load(v), "Try again"))),
-    view ? [drawFacts(view), ...drawTabs(v, view)] : !problem && el("p.calm", "Reading…"));
+    view ? [drawFacts(view), drawFindings(view.findings), ...drawTabs(v, view)] : !problem && el("p.calm", "Reading…"));
 }
 
 export function drawSite() {

@@ -16,11 +16,14 @@
  * @typedef {{name: string, decision: Verdict, approver: string, site?: string, selector?: string,
  *   comment?: string, time: string, message: string, open: boolean}} Decision
  * @typedef {{sets: {name: string, awaiting: number}[], name: string, set?: SetView, decisions?: Decision[],
- *   sites?: Site[], gone?: string[], trouble?: string}} Frame
+ *   findings?: Findings[], sites?: Site[], gone?: string[], trouble?: string}} Frame
  *
  * @typedef {{distinct: number, samples: {text: string, sites: number, site: string}[]}} Value
  * @typedef {{op: string, kind: string, name: Value, field?: string, before?: Value, after?: Value, steps?: Value, more?: number}} Change
  * @typedef {{action: string, sites: string[], deletions?: boolean, also?: boolean, changes?: Change[]}} Group
+ * @typedef {{check: string, object: string, field?: string, policy?: string, message: string, file?: string, waiver?: string}} Finding
+ * @typedef {{count: number, sites: string[], example: Finding, varies?: boolean}} FindingGroup
+ * @typedef {{outcome: string, meaning: string, sites: number, groups: FindingGroup[], moreGroups?: number, notes?: string[]}} Findings
  * @typedef {{digest?: string, changed: number, unchanged: number, warnings?: string[], groups?: Group[]}} Review
  *
  * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
@@ -28,7 +31,7 @@
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
  *   health?: string, drift?: {author?: string, commit?: string}, warnings?: string[], history?: Publication[],
- *   digest?: string, deletions?: boolean, action?: string, diff?: string, files?: SiteFile[], unread?: string}} SiteView
+ *   findings?: Findings[], digest?: string, deletions?: boolean, action?: string, diff?: string, files?: SiteFile[], unread?: string}} SiteView
  */
 
 export {};
