@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +43,8 @@ func TestMain(m *testing.M) {
 //		Commit the files below DIR to that folder of a remote.
 //	await REGEXP PROGRAM [ARG...]
 //		Run a program until its standard output matches, whatever its exit code.
+//	exits CODE PROGRAM [ARG...]
+//		Run a program that must fail with that code.
 func TestScripts(t *testing.T) {
 	checkout, err := testbed.Path(".")
 	if err != nil {
@@ -67,6 +72,7 @@ func TestScripts(t *testing.T) {
 			"fleet":   command(1, 1, (*world).fleet),
 			"commit":  command(2, 3, (*world).commit),
 			"await":   command(2, 100, (*world).await),
+			"exits":   command(2, 100, (*world).exits),
 		},
 	})
 }
@@ -93,6 +99,13 @@ func (w *world) await(ts *testscript.TestScript, args []string) {
 		}
 		return nil
 	}))
+}
+
+func (*world) exits(ts *testscript.TestScript, args []string) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("got %v, want the exit code %s", err, args[0])
+	}
 }
 
 // addToPath makes one program of a folder available to a script.

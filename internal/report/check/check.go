@@ -76,6 +76,9 @@ func Repository(repo *v1alpha1.Repository) Result {
 		r.Verdict = Unknown
 	case state.Reason == v1alpha1.ThrottledReason:
 		r.Verdict = Warning
+	case state.Reason == v1alpha1.InvalidRulesReason:
+		r.Verdict = Broken
+		r.Advice = fmt.Sprintf("Mend spec.validation, or the folders that it names in Git, and run `sluice reconcile %s`.", subject)
 	case state.Phase == status.Failing:
 		r.Verdict = Broken
 		r.Advice = fmt.Sprintf("Mend its spec, Secret or server, and run `sluice reconcile %s`.", subject)
