@@ -80,6 +80,7 @@ func (b *Blueprint) renderChart(ctx context.Context, v Variant) (*Blueprint, err
 	site.setFiles(output.Files)
 	site.warnings = output.Warnings
 	site.drawn = output.Drawn
+	site.digests = output.Digests
 	site.found = output.Found
 	site.since = output.Since
 	site.steady = output.Steady

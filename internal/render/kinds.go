@@ -186,6 +186,7 @@ func (b *Blueprint) rebuildOverlay(ctx context.Context, v Variant) (*Blueprint, 
 	site.setFiles(files)
 	site.warnings = slices.Concat(b.warnings, inflation.Warnings)
 	site.drawn = inflation.Drawn
+	site.digests = inflation.Digests
 	site.found = inflation.Found
 	site.since = inflation.Since
 	for _, o := range site.objects {

@@ -109,6 +109,8 @@ type Output struct {
 	// Drawn names the fields to which a chart gave a random value or the time, alike for
 	// all sites: "data.password of the Secret in templates/db.yaml".
 	Drawn []string
+	// Digests are as in helm.Output.
+	Digests []string
 	// Since is the Cluster.Since of the next render, and Shape is as Blueprint.shape describes.
 	// Only a render of charts at a Cluster.Revision has them.
 	Since map[string]int
@@ -137,10 +139,11 @@ type Blueprint struct {
 	fileStates []usable.File
 	warnings   []string
 	// The rest is from helm.Output. Only one site's copy has it.
-	drawn  []helm.Drawn
-	found  []manifest.ID
-	since  map[string]int
-	steady bool
+	drawn   []helm.Drawn
+	digests []string
+	found   []manifest.ID
+	since   map[string]int
+	steady  bool
 }
 
 // Load parses and compiles a blueprint, once for all its sites.
@@ -208,6 +211,7 @@ func (b *Blueprint) render(ctx context.Context, v Variant, stages *[]Stage) (_ O
 	slices.Sort(r.warnings)
 	output := Output{
 		Files: files, Warnings: slices.Compact(r.warnings), PlainSecrets: r.secrets, Unready: unready, Results: r.results, Drawn: drawn,
+		Digests: site.digests,
 	}
 	if site.UsesHelm() && v.Cluster.Revision > 0 && stages == nil {
 		output.Since = site.since

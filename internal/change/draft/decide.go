@@ -55,6 +55,8 @@ type Want struct {
 	Exact string
 	// restored is the folder that those files come from.
 	restored *ledger.Folder
+	// restoredInputs are those of its lock, as they were before any keying.
+	restoredInputs lock.Inputs
 	// blobs hold Exact, if that is not just what restored holds.
 	blobs blob.Set
 	// reencrypted is set if Exact has other recipients than restored.
@@ -69,7 +71,9 @@ type Render struct {
 	Charts  *lock.Charts
 	// Drawn names the fields that got a random value or the time.
 	Drawn []string
-	Err   error
+	// Digests are the starts of those that a chart has made from the values of Secrets.
+	Digests []string
+	Err     error
 }
 
 // Decision is the change that a Hydration asks for.
@@ -106,6 +110,9 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	if err == nil && p != nil {
 		err = d.addExposed(p)
 	}
+	if err == nil && p != nil {
+		err = d.noteExposures(p)
+	}
 	if err != nil {
 		return Decision{Status: *status}, err
 	}
@@ -124,7 +131,8 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	status.Draft.Prunes = len(p.prunes) > 0
 	status.Draft.Warnings = p.warnings()
 	summary := strings.Join(append([]string{p.summary()}, status.Draft.Warnings...), "; ")
-	status.Draft.Warnings = append(p.drawnWarnings(), status.Draft.Warnings...) // The summary has those as its cause.
+	// The summary has the drawn values as its cause.
+	status.Draft.Warnings = slices.Concat(p.readable, p.drawnWarnings(), status.Draft.Warnings)
 	return Decision{Status: *status, Draft: &p.Draft, Summary: summary, Blobs: d.blobs}, nil
 }
 
@@ -173,6 +181,8 @@ type proposal struct {
 	prunes []string
 	// exposed names the objects that it has pruned although Helm would keep them.
 	exposed []string
+	// readable says what gives away the values of Secrets in spite of encryption.
+	readable []string
 	// undoesRollout is set for an automatic rollback that the Approvals cover.
 	undoesRollout bool
 }

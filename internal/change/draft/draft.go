@@ -57,6 +57,11 @@ type Write struct {
 	// Drawn names the fields to which a chart has given a random value or the time, in a
 	// folder that was running before.
 	Drawn []string `json:"drawn,omitempty"`
+	// Leak describes a password or a digest that encryption leaves readable, and that is new to Git.
+	// Only the drafting has the keys to find it, and the push must know.
+	Leak string `json:"leak,omitempty"`
+	// Digests are those of Render.Digests that the files have.
+	Digests []string `json:"digests,omitempty"`
 	// Tagged makes the folder a new version of a blueprint.
 	Tagged      bool        `json:"tagged,omitempty"`
 	Fingerprint string      `json:"fingerprint"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -84,9 +85,26 @@ func Reencrypted(h *v1alpha1.Hydration, in Input, fingerprints func(recipients [
 	}
 	files, err := d.get.Files(base)
 	if err == nil {
-		files, err = d.Encrypter.Reencrypt(files)
+		files, err = d.Encrypter.Reencrypt(d.saltOld(files, files, l.Inputs))
 	}
-	return &Render{Files: files, Release: l.Inputs.Release, Err: d.encryptionFailed(err)}
+	return &Render{Files: files, Release: l.Inputs.Release, Charts: keyedCharts(l.Inputs), Err: d.encryptionFailed(err)}
+}
+
+// saltOld replaces the digests of Secrets in a folder that was rendered from was, if that was before encryption.
+// files are render, with or without people's edits.
+func (d *decider) saltOld(files, render tree.Files, was lock.Inputs) tree.Files {
+	if len(was.Recipients) > 0 {
+		return files
+	}
+	return d.Encrypter.Keys.SaltOld(files, render, was.Release > 0 || was.Helm != nil)
+}
+
+// keyedCharts drops a shape from before encryption, which is a digest of the passwords too.
+func keyedCharts(was lock.Inputs) *lock.Charts {
+	if len(was.Recipients) > 0 || was.Charts == nil {
+		return was.Charts
+	}
+	return &lock.Charts{Since: was.Charts.Since}
 }
 
 // reencrypt returns the digest of a listing's files, encrypted for today's recipients.
@@ -104,7 +122,7 @@ func (d *decider) reencrypt(listing string) (string, error) {
 	return d.blobs.AddFiles(files), nil
 }
 
-// reencryptRestored keeps a rollback from bringing back a plain Secret or a removed recipient.
+// reencryptRestored keeps a rollback from bringing back a plain Secret, a digest of one, or a removed recipient.
 func (d *decider) reencryptRestored() error {
 	if d.Encrypter == nil || d.Want.Exact == "" {
 		return nil
@@ -113,17 +131,22 @@ func (d *decider) reencryptRestored() error {
 	if err != nil {
 		return err
 	}
-	if d.Want.restored != nil {
-		files = d.Encrypter.Keys.Reclaim(files, d.restoredRender().Files)
+	want := *d.Want
+	if want.restored != nil {
+		render, err := d.restoredFiles()
+		if err != nil {
+			return err
+		}
+		files = d.Encrypter.Keys.Reclaim(d.saltOld(files, render, want.restoredInputs), d.restoredRender().Files)
 	}
 	exact, err := d.reencrypt(d.blobs.AddFiles(files))
 	if err != nil {
 		return err
 	}
-	want := *d.Want
 	if exact != want.Exact {
 		want.Exact, want.reencrypted = exact, true
 		want.Fingerprint = d.Encrypter.Digester().Fingerprint(want.Fingerprint, d.Encrypter.Recipients())
+		want.Inputs.Charts = keyedCharts(want.Inputs)
 	}
 	want.Inputs = want.Inputs.Keyed(d.Encrypter.Digester().Digest, d.Encrypter.Recipients())
 	d.Want = &want

@@ -36,8 +36,10 @@ func (d *decider) threeWay(local *ledger.Folder, base, upstream, edited tree.Fil
 		return merge.Result{}, d.encryptionFailed(err)
 	}
 	result, err := mergeKeyed(d.Encrypter.Digester(), plainBase, plainUpstream, plainEdited, take)
-	if err != nil || len(result.Conflicts) > 0 {
+	if err != nil {
 		return result, unreadable(local, err)
+	} else if len(result.Conflicts) > 0 {
+		return result, d.checkConflicting(upstream)
 	}
 	result.Files, err = d.Encrypter.Encrypt(result.Files, edited, upstream)
 	return result, d.encryptionFailed(err)

@@ -51,6 +51,15 @@ func TestDraftIsPushedOnlyForTodaysRecipients(t *testing.T) {
 		}
 	}
 
+	blobs := blob.Set{}
+	leaking := &draft.Draft{Write: &draft.Write{Path: "edge/db", Output: blobs.AddFiles(encryptedFor(site.Recipient)), Leak: "a password"}}
+	for _, refuses := range []bool{false, true} {
+		repo.Spec.RefusePlainSecrets = &refuses
+		if err := leaking.CheckSecrets(repo, blobs.Over(nil), nil); problem.IsStalled(err) != refuses {
+			t.Errorf("with refusePlainSecrets: %t, a draft with a leak gives %v", refuses, err)
+		}
+	}
+
 	if _, err := draft.Encrypt(&v1alpha1.Hydration{}, draft.Input{}, encryptedFor(site.Recipient)); !problem.IsStalled(err) {
 		t.Errorf("a blueprint has a copy of a site's file, and gives %v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
@@ -90,6 +91,7 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	}
 	l.Inputs.RestoredFrom, h.Status.Rollback.Revision = commit, f.Record.Revision
 	want := &Want{Fingerprint: blob.SumJSON([]string{"restore", f.Files}), Inputs: l.Inputs, Exact: f.Files, restored: f}
+	want.restoredInputs = l.Inputs
 	if l.Inputs.Release == 0 || now.Folder(f.Path).Version().Files == f.Files {
 		return want, nil
 	}
@@ -102,9 +104,19 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	return want, nil
 }
 
-// restoredRender returns the restored folder without people's edits. If they cannot be told
-// apart, it returns the whole folder, and notes that the render is lost.
+// restoredRender returns restoredFiles as they would be published today.
 func (d *decider) restoredRender() *Render {
+	files, err := d.restoredFiles()
+	if err == nil && d.Encrypter != nil {
+		files, err = d.Encrypter.Reencrypt(d.saltOld(files, files, d.Want.restoredInputs))
+		err = d.encryptionFailed(err)
+	}
+	return &Render{Files: files, Err: err}
+}
+
+// restoredFiles returns the restored folder without people's edits. If they cannot be told
+// apart, it returns the whole folder, and notes that the render is lost.
+func (d *decider) restoredFiles() (tree.Files, error) {
 	f := d.Want.restored
 	files, err := pureRender(f, d.Get)
 	// The lock of an earlier rollback may name a render that it has no patch for.
@@ -118,11 +130,7 @@ func (d *decider) restoredRender() *Render {
 	if d.Want.blobs != nil {
 		files = withoutRunOnce(files)
 	}
-	if err == nil && d.Encrypter != nil {
-		files, err = d.Encrypter.Reencrypt(files)
-		err = d.encryptionFailed(err)
-	}
-	return &Render{Files: files, Err: err}
+	return files, err
 }
 
 // lostRender returns the digest of the restored folder's render if its files are gone, or else "".

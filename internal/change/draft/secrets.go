@@ -43,6 +43,9 @@ func (d *Draft) CheckSecrets(repo *v1alpha1.Repository, get blob.Getter, renderC
 		if err := d.checkRecipients(repo, files); err != nil {
 			return err
 		}
+		if err := refuseLeak(d.Write.Leak, !repo.Spec.RefusesPlainSecrets()); err != nil {
+			return err
+		}
 	}
 	if err := check(files); err != nil || d.Write.Render == "" {
 		return err

@@ -2,11 +2,15 @@ package sops
 
 import (
 	"bytes"
+	"crypto/md5"  //nolint:gosec // It finds the digests that others have made.
+	"crypto/sha1" //nolint:gosec // It finds the digests that others have made.
+	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"maps"
-	"path"
-	"regexp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,105 +18,142 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
-// hashAlphabet is that of the hashes which kustomize appends to names.
-const hashAlphabet = "2456789bcdfghkmt"
+// MinDigest is the shortest start of a digest that is taken for one, and not for chance.
+const MinDigest = 8
 
-var nameHash = regexp.MustCompile(`-([` + hashAlphabet + `]{10})$`)
+// Exposure is something readable that gives away a value of a Secret.
+type Exposure struct {
+	// Text is what stands readable. It is as secret as the value.
+	Text string
+	// Message names files and kinds. They are the same for all sites, which names often are not.
+	Message string
+	// Harmless is set for a name under a key that only looks like a password's, such as CREDENTIAL_USERNAME.
+	Harmless bool
+}
 
-// SaltNames replaces the hash in the name of each plain Secret that a secretGenerator made, and
-// in what refers to it. Anyone could test guesses at the Secret's values against that hash.
-func (d Digester) SaltNames(files tree.Files) tree.Files {
-	out := maps.Clone(files)
-	for _, name := range files.Paths() {
-		// An overlay's render has such a file for each generator.
-		if !strings.HasPrefix(path.Base(name), "secret_") {
-			continue
-		}
-		for _, o := range objectsIn(name, files[name], "Secret") {
-			hash := nameHash.FindStringSubmatch(o.Name())
-			if hash == nil || !isToEncrypt(o) {
-				continue
-			}
-			salted := []byte("-")
-			for _, b := range Salt(d).Derive("name", hash[1])[:len(hash[1])] {
-				salted = append(salted, hashAlphabet[int(b)%len(hashAlphabet)])
-			}
-			for other, data := range out {
-				out[other] = bytes.ReplaceAll(data, []byte(hash[0]), salted)
+// Exposed returns the passwords of plain Secrets, and the digests of their values, that encryption would leave readable.
+// digests are the starts of further ones, which only a render can know since it has seen their inputs.
+func Exposed(files tree.Files, digests []string) (found []Exposure) {
+	f := finder{files: files, parsed: map[string][]*manifest.Object{}}
+	add := func(texts []string, what string, harmless bool) {
+		for _, text := range texts {
+			for _, place := range f.placesOf(text) {
+				found = append(found, Exposure{text, what + " in " + place, harmless})
 			}
 		}
 	}
-	return out
-}
-
-// passwordKey leaves out user names, hosts and certificates, which other objects have for good reasons.
-var passwordKey = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential|cookie`)
-
-// minPassword is the length below which a value is found by chance.
-const minPassword = 6
-
-// userKey matches a key such as CREDENTIAL_USERNAME, which only looks like a password's.
-var userKey = regexp.MustCompile(`(?i)user(name)?$`)
-
-// urlPassword matches a URL with a login, which is a password under any key.
-var urlPassword = regexp.MustCompile(`://[^/\s:@]*:[^/\s@]+@`)
-
-// Exposed says which passwords of plain Secrets also stand in objects that are not encrypted.
-// leaks are those of the warnings that are not about a user's name.
-func Exposed(files tree.Files) (warnings, leaks []string) {
-	for _, name := range files.Paths() {
-		for _, secret := range objectsIn(name, files[name], "Secret") {
-			if !isToEncrypt(secret) {
-				continue
-			}
-			passwords := passwordsOf(secret)
-			for _, key := range slices.Sorted(maps.Keys(passwords)) {
-				for _, place := range placesOf(files, passwords[key]) {
-					// File and kind are the same for all sites, which names often are not.
-					warning := fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text in %s", name, key, place)
-					warnings = append(warnings, warning)
-					if !userKey.MatchString(key) {
-						leaks = append(leaks, warning)
-					}
+	secrets := plainSecrets(files)
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		for _, secret := range secrets[name] {
+			values := valuesOf(secret)
+			for _, key := range slices.Sorted(maps.Keys(values)) {
+				text := strings.TrimSpace(values[key])
+				copied := fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text", name, key)
+				digested := fmt.Sprintf("%s: a digest of the Secret's key %q, against which it can be guessed, stands", name, key)
+				hidden := passwordsIn(key, text)
+				for _, password := range hidden {
+					add(spellingsOf(password), copied, false)
+				}
+				switch isName := nameKey.MatchString(key); {
+				case isName && len(hidden) == 0 && len(text) >= minPassword && passwordKey.MatchString(key):
+					add([]string{text}, copied, true)
+				case !isName && len(text) >= manifest.MinSecretBytes && !IsCertificate(text):
+					hidden = append(hidden, text, values[key], base64.StdEncoding.EncodeToString([]byte(values[key])))
+				}
+				for _, input := range slices.Compact(hidden) {
+					add(digestsOf(input), digested, false)
 				}
 			}
 		}
 	}
-	return slices.Compact(warnings), slices.Compact(leaks)
+	add(digests, "a digest that a chart has made from a Secret's value, against which it can be guessed, stands", false)
+	return found
 }
 
-func passwordsOf(secret *manifest.Object) map[string]string {
+// plainSecrets returns those that Sluice would encrypt, by their files.
+func plainSecrets(files tree.Files) map[string][]*manifest.Object {
+	secrets := map[string][]*manifest.Object{}
+	for name, data := range files {
+		for _, o := range objectsIn(name, data, "Secret") {
+			if isToEncrypt(o) {
+				secrets[name] = append(secrets[name], o)
+			}
+		}
+	}
+	return secrets
+}
+
+func valuesOf(secret *manifest.Object) map[string]string {
 	values := map[string]string{}
 	for key, encoded := range manifest.TextMap(secret.Node, "data") {
 		decoded, _ := base64.StdEncoding.DecodeString(encoded)
-		values[key] = strings.TrimSpace(string(decoded))
+		values[key] = string(decoded)
 	}
-	for key, text := range manifest.TextMap(secret.Node, "stringData") {
-		values[key] = strings.TrimSpace(text)
-	}
-	maps.DeleteFunc(values, func(key, text string) bool {
-		return len(text) < minPassword || !passwordKey.MatchString(key) && !urlPassword.MatchString(text)
-	})
+	maps.Copy(values, manifest.TextMap(secret.Node, "stringData"))
 	return values
 }
 
-func placesOf(files tree.Files, password string) (places []string) {
-	firstLine, _, _ := strings.Cut(password, "\n")
-	encoded := base64.StdEncoding.EncodeToString([]byte(password))
-	for _, name := range files.Paths() {
-		for _, o := range slices.Concat(objectsIn(name, files[name], firstLine), objectsIn(name, files[name], encoded)) {
-			found := false
-			mapValues(o.Node, nil, func(path []string, v value) value {
-				hidden := o.IsSecret() && isEncrypted(path, v)
-				found = found || !hidden && (strings.Contains(v.text, password) || strings.Contains(v.text, encoded))
-				return v
-			})
-			if found {
+// spellingsOf returns a password as it is, as in a URL, and as in base64 wherever it stands in what is encoded.
+func spellingsOf(password string) []string {
+	spellings := slices.Compact([]string{password, url.QueryEscape(password)})
+	for offset := range 3 {
+		padded := append(make([]byte, offset), password...)
+		// The characters at either end also depend on the bytes around the password.
+		spellings = append(spellings, base64.StdEncoding.EncodeToString(padded)[(offset*8+5)/6:len(padded)*8/6])
+	}
+	return spellings
+}
+
+// digestsOf returns the starts of the usual digests of a value, in their usual spellings.
+func digestsOf(text string) (starts []string) {
+	data := []byte(text)
+	a, b, c, d := md5.Sum(data), sha1.Sum(data), sha256.Sum256(data), sha512.Sum512(data) //nolint:gosec // See the imports.
+	for _, sum := range [][]byte{a[:], b[:], c[:], d[:]} {
+		start := hex.EncodeToString(sum)[:MinDigest]
+		starts = append(starts, start, strings.ToUpper(start),
+			base64.StdEncoding.EncodeToString(sum)[:MinDigest], base64.StdEncoding.EncodeToString([]byte(start))[:MinDigest+2])
+	}
+	return starts
+}
+
+// finder parses a file at most once, and only if it may have a text.
+type finder struct {
+	files  tree.Files
+	parsed map[string][]*manifest.Object
+}
+
+func (f *finder) placesOf(text string) (places []string) {
+	// Quoting and folding leave a word as it is.
+	longest := ""
+	for _, w := range word.FindAllString(text, -1) {
+		if len(w) > len(longest) {
+			longest = w
+		}
+	}
+	for name, data := range f.files {
+		if !bytes.Contains(data, []byte(longest)) {
+			continue
+		}
+		if _, ok := f.parsed[name]; !ok {
+			f.parsed[name] = objectsIn(name, data, "")
+		}
+		for _, o := range f.parsed[name] {
+			if shows(o, text) {
 				places = append(places, fmt.Sprintf("a %s of %s", o.Kind(), name))
 			}
 		}
 	}
+	slices.Sort(places)
 	return places
+}
+
+// shows reports whether a text stands in a value of o that encryption leaves readable.
+func shows(o *manifest.Object, text string) (found bool) {
+	mapValues(o.Node, nil, func(path []string, v value) value {
+		found = found || strings.Contains(v.text, text) && (!o.IsSecret() || !isEncrypted(path, v))
+		return v
+	})
+	return found
 }
 
 // Redactor returns what hides the values of the Secrets among files in a message.

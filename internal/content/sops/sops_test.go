@@ -273,32 +273,3 @@ func TestGeneratedNameIsSalted(t *testing.T) {
 		t.Errorf("got %s", files)
 	}
 }
-
-func TestExposedPasswordIsNamed(t *testing.T) {
-	got, _ := sops.Exposed(tree.Files{
-		"db.yaml":   []byte(strings.Replace(secret("db", "hunter2"), "admin", "postgres", 1)),
-		"url.yaml":  []byte(strings.Replace(configMap, "a: b", "url: 'postgres://postgres:hunter2@db'", 1)),
-		"user.yaml": []byte(strings.Replace(configMap, "a: b", "user: postgres", 1)),
-	})
-	want := []string{`db.yaml: the value of the Secret's key "password" also stands in plain text in a ConfigMap of url.yaml`}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestOnlyPasswordsLeak(t *testing.T) {
-	for entry, want := range map[string][2]int{
-		"password: hunter-one":                       {1, 1},
-		"DATABASE_URL: postgres://app:hunter-one@db": {1, 1},
-		"CREDENTIAL_USERNAME: registry-user":         {1, 0},
-		"DATABASE_URL: postgres://db:5432/app":       {0, 0},
-	} {
-		warnings, leaks := sops.Exposed(tree.Files{
-			"a.yaml": []byte("apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  " + entry + "\n"),
-			"b.yaml": []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  " + entry + "\n"),
-		})
-		if got := [2]int{len(warnings), len(leaks)}; got != want {
-			t.Errorf("%s: %q, %q", entry, warnings, leaks)
-		}
-	}
-}

@@ -1,22 +1,18 @@
 package helm
 
 import (
-	"crypto/hmac"
-	"crypto/sha512"
 	"encoding/base64"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
 )
-
-// minChecksum is the shortest start of a digest that is taken for one, and not for chance.
-const minChecksum = 8
 
 // spellings are the forms in which charts write a digest.
 var spellings = []func(string) string{
@@ -25,7 +21,7 @@ var spellings = []func(string) string{
 
 // noteDigests makes the digest functions record the input of each result.
 func (p *pass) noteDigests(funcs template.FuncMap) {
-	for _, name := range []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum"} {
+	for _, name := range []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum", "bcrypt"} {
 		sum := sprigFuncs[name].(func(string) string)
 		funcs[name] = func(input string) string {
 			digest := sum(input)
@@ -33,60 +29,101 @@ func (p *pass) noteDigests(funcs template.FuncMap) {
 			return digest
 		}
 	}
+	funcs["htpasswd"] = func(user, password string) string {
+		line := sprigFuncs["htpasswd"].(func(string, string) string)(user, password)
+		p.digests[strings.TrimPrefix(line, user+":")] = password
+		return line
+	}
 }
 
 // saltChecksums replaces the digests in annotations. Charts put a Secret's checksum there so that
 // pods restart when it changes, and a reader of Git could test guesses at a password against it.
-// Elsewhere a program may need the true digest, so there it only warns.
+// Elsewhere a program may need the true digest, so those are left for the check of the draft.
 func (p *pass) saltChecksums(output *Output) {
-	s := salter{salt: p.job.release.Salt, inputs: p.digests}
+	var secrets, others []*manifest.Object
 	for _, file := range output.Files {
 		for _, o := range file.Objects {
 			if o.IsPlainSecret() {
-				s.secrets = append(s.secrets, o.SecretValues()...)
+				secrets = append(secrets, o)
+			} else {
+				others = append(others, o)
 			}
 		}
 	}
-	if len(s.inputs) == 0 || len(s.secrets) == 0 {
+	if len(p.digests) == 0 || len(secrets) == 0 {
 		return
 	}
+	s := salter{salt: p.job.release.Salt, inputs: p.digests}
 	for i, d := range output.Drawn {
-		output.Drawn[i].Value = s.text(d.Value, strings.Contains(d.Field, "annotations."))
+		if strings.Contains(d.Field, "annotations.") {
+			output.Drawn[i].Value = s.text(d.Value)
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(output.Files)) {
-		file := output.Files[name]
+	for name, file := range output.Files {
 		if !s.mentions(p.texts[name]) || file.Objects[0].IsSealed() {
 			continue
 		}
-		s.exposed = false
 		file.Objects = slices.Clone(file.Objects)
 		for i, o := range file.Objects {
-			s.inSecret = o.IsSecret()
 			file.Objects[i] = o.With(s.node(o.Node, false))
 		}
 		output.Files[name] = file
-		if s.exposed {
-			output.Warnings = append(output.Warnings,
-				name+": has a digest of a Secret's value outside the Secret, so a weak one can be guessed")
+	}
+	output.Digests = p.digestsOf(secrets, others)
+}
+
+// digestsOf returns the starts of the digests whose input has a value that only secrets show, or such a digest.
+func (p *pass) digestsOf(secrets, others []*manifest.Object) (starts []string) {
+	var hidden []string
+	for _, secret := range secrets {
+		hidden = append(hidden, secret.SecretValues()...)
+	}
+	hidden = slices.DeleteFunc(hidden, func(value string) bool { return len(value) < manifest.MinSecretBytes || isPublic("", value) })
+	left := maps.Clone(p.digests)
+	for i := 0; i < len(hidden); i++ {
+		value := hidden[i]
+		// The checksum of a ConfigMap that shares a user's name with a Secret gives nothing away.
+		isShown := sync.OnceValue(func() bool {
+			return slices.ContainsFunc(others, func(o *manifest.Object) bool { return hasText(o.Node, value) })
+		})
+		for digest, input := range left {
+			if len(digest) < sops.MinDigest || !strings.Contains(input, value) || p.digests[value] == "" && isShown() {
+				continue
+			}
+			delete(left, digest)
+			hidden = append(hidden, digest)
+			if !isChecksum(digest) {
+				starts = append(starts, digest) // Those of bcrypt all start alike.
+				continue
+			}
+			for _, spell := range spellings {
+				starts = append(starts, spell(digest)[:sops.MinDigest])
+			}
 		}
 	}
+	slices.Sort(starts)
+	return slices.Compact(starts)
+}
+
+func hasText(node *yaml.Node, text string) bool {
+	return strings.Contains(node.Value, text) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return hasText(child, text) })
+}
+
+// isChecksum is false for a hash from bcrypt, which a program checks passwords against.
+func isChecksum(digest string) bool {
+	return len(digest) >= sops.MinDigest && strings.Trim(digest, "0123456789abcdef") == ""
 }
 
 type salter struct {
-	salt []byte
+	salt sops.Salt
 	// inputs are by their digest.
-	inputs  map[string]string
-	secrets []string
-	// inSecret is set while the object is one that will be encrypted.
-	inSecret bool
-	// exposed is set once a digest of one of secrets has been left as it is.
-	exposed bool
+	inputs map[string]string
 }
 
 func (s *salter) mentions(text string) bool {
 	for digest := range s.inputs {
 		for _, spell := range spellings {
-			if len(digest) >= minChecksum && strings.Contains(text, spell(digest)[:minChecksum]) {
+			if isChecksum(digest) && strings.Contains(text, spell(digest)[:sops.MinDigest]) {
 				return true
 			}
 		}
@@ -96,11 +133,10 @@ func (s *salter) mentions(text string) bool {
 
 func (s *salter) node(node *yaml.Node, inAnnotations bool) *yaml.Node {
 	if len(node.Content) == 0 {
-		salted := s.text(node.Value, inAnnotations)
-		if salted == node.Value {
+		if !inAnnotations || !s.mentions(node.Value) {
 			return node
 		}
-		return manifest.Replace(node, manifest.String(salted))
+		return manifest.Replace(node, manifest.String(s.text(node.Value)))
 	}
 	content := slices.Clone(node.Content)
 	for i, child := range content {
@@ -110,35 +146,20 @@ func (s *salter) node(node *yaml.Node, inAnnotations bool) *yaml.Node {
 	return manifest.WithContent(node, content)
 }
 
-func (s *salter) text(value string, inAnnotations bool) string {
-	for digest, input := range s.inputs {
+func (s *salter) text(value string) string {
+	for digest := range s.inputs {
 		for _, spell := range spellings {
-			spelt := spell(digest)
-			if len(digest) < minChecksum || !strings.Contains(value, spelt[:minChecksum]) {
-				continue
+			if spelt := spell(digest); isChecksum(digest) && strings.Contains(value, spelt[:sops.MinDigest]) {
+				value = replaceStarts(value, spelt, spell(s.salt.Checksum(digest)))
 			}
-			if inAnnotations {
-				value = replaceStarts(value, spelt, spell(s.salted(digest)))
-				continue
-			}
-			isIn := func(secret string) bool {
-				return len(secret) >= manifest.MinSecretBytes && strings.Contains(input, secret)
-			}
-			s.exposed = s.exposed || !s.inSecret && slices.ContainsFunc(s.secrets, isIn)
 		}
 	}
 	return value
 }
 
-func (s *salter) salted(digest string) string {
-	mac := hmac.New(sha512.New, s.salt)
-	mac.Write([]byte(digest))
-	return hex.EncodeToString(mac.Sum(nil))[:len(digest)]
-}
-
 // replaceStarts replaces a digest, and any start of it that a chart has cut off, with as much of another.
 func replaceStarts(value, digest, other string) string {
-	for n := len(digest); n >= minChecksum; n-- {
+	for n := len(digest); n >= sops.MinDigest; n-- {
 		value = strings.ReplaceAll(value, digest[:n], other[:n])
 	}
 	return value

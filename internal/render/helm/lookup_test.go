@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,8 +124,8 @@ func TestChecksumsOfSecretsAreSalted(t *testing.T) {
 	annotations := func(password, salt string) map[string]string {
 		release := helm.Release{Values: []values{{"password": password}}, Cluster: helm.Cluster{Salt: []byte(salt)}}
 		output := mustRender(t, parseFiles(drawingChart), release)
-		if want := "templates/a.yaml: has a digest of a Secret's value"; !strings.Contains(strings.Join(output.Warnings, "\n"), want) {
-			t.Errorf("the warnings are %q", output.Warnings)
+		if want := fmt.Sprintf("%x", sha256.Sum256([]byte(password)))[:8]; !slices.Contains(output.Digests, want) {
+			t.Errorf("the digests are %q, want %s among them", output.Digests, want)
 		}
 		return output.Files["templates/a.yaml"].Objects[0].Annotations()
 	}

@@ -41,6 +41,9 @@ type Output struct {
 	Warnings []string
 	// Drawn are the fields that got a random value or the time.
 	Drawn []Drawn
+	// Digests are the starts of those that the chart has made from the values of its Secrets, and that
+	// are not salted. Only a release with a Salt has them.
+	Digests []string
 	// Found are the published objects that the chart has looked up.
 	Found []manifest.ID
 	// Since is the release's entry for Cluster.Since.

@@ -25,9 +25,10 @@ const sourceAnnotation = "internal.config.kubernetes.io/sluice-source"
 // Inflation is an overlay with what its charts give for one site.
 type Inflation struct {
 	*Overlay
-	// Warnings, Drawn and Found are those of all charts, as in helm.Output.
+	// Warnings, Drawn, Digests and Found are those of all charts, as in helm.Output.
 	Warnings []string
 	Drawn    []helm.Drawn
+	Digests  []string
 	Found    []manifest.ID
 	Since    map[string]int
 }
@@ -133,6 +134,7 @@ func (in *Inflation) report(r *release, output helm.Output, renamed renaming) {
 		drawn.Field += " of the " + chart
 		in.Drawn = append(in.Drawn, drawn)
 	}
+	in.Digests = append(in.Digests, output.Digests...)
 	maps.Copy(in.Since, output.Since)
 	for _, id := range output.Found {
 		in.Found = append(in.Found, cmp.Or(renamed[id], id))

@@ -71,12 +71,12 @@ func (job *renderJob) encryptWith(e *sops.Encrypter, want *draft.Want) {
 	want.Inputs = want.Inputs.Keyed(e.Digester().Digest, e.Recipients())
 }
 
-// chartSalt returns the secret that a render gets, from which no key follows. e may be nil.
+// chartSalt returns the secret that a render gets, or nil if e is.
 func chartSalt(e *sops.Encrypter) []byte {
 	if e == nil {
 		return nil
 	}
-	return e.Keys.Salt().Derive("chart")
+	return e.Keys.ChartSalt()
 }
 
 // reencrypted returns the render that Git holds, for today's recipients, if nothing but they have
@@ -96,24 +96,9 @@ func reencrypted(h *v1alpha1.Hydration, in draft.Input, job *renderJob) *draft.R
 		return fingerprints
 	})
 	if result != nil {
-		job.warnOfExposed(h, result)
+		h.Status.Warnings = slices.DeleteFunc(h.Status.Warnings, isPlainWarning)
 	}
 	return result
-}
-
-// warnOfExposed puts the passwords that encryption does not protect first among h's warnings.
-// It returns those that must not go to Git unasked.
-func (job *renderJob) warnOfExposed(h *v1alpha1.Hydration, result *draft.Render) (leaks []string) {
-	if job.encrypter == nil || result.Err != nil {
-		return nil
-	}
-	plain, _ := job.encrypter.Keys.Open(result.Files) // It has just been encrypted with these keys.
-	others := h.Status.Warnings
-	h.Status.Warnings = nil
-	warnings, leaks := sops.Exposed(plain)
-	warn(&h.Status, warnings)
-	warn(&h.Status, slices.DeleteFunc(others, func(w string) bool { return isPlainWarning(w) || slices.Contains(h.Status.Warnings, w) }))
-	return leaks
 }
 
 // isPlainWarning recognizes what a render says of each Secret that it leaves in plain text.

@@ -150,7 +150,6 @@ func (job *renderJob) unchanged(h *v1alpha1.Hydration, in draft.Input, probe out
 	if last != nil {
 		last.Charts = charts
 		report(&h.Status, probe.Output)
-		job.warnOfExposed(h, last)
 	}
 	return last
 }
@@ -173,7 +172,7 @@ func (o output) charts(h *v1alpha1.Hydration) *lock.Charts {
 // finish makes an output what is published, and reports its warnings and results in h's status.
 func (r *Drafter) finish(h *v1alpha1.Hydration, in draft.Input, job *renderJob, o output) *draft.Render {
 	report(&h.Status, o.Output)
-	result := &draft.Render{Files: o.Files, Release: o.release, Drawn: o.Drawn, Err: o.err}
+	result := &draft.Render{Files: o.Files, Release: o.release, Drawn: o.Drawn, Digests: o.Digests, Err: o.err}
 	if job.usesHelm {
 		result.Charts = o.charts(h)
 	}
@@ -185,10 +184,6 @@ func (r *Drafter) finish(h *v1alpha1.Hydration, in draft.Input, job *renderJob, 
 	}
 	if result.Err == nil {
 		result.Files, result.Err = draft.Encrypt(h, in, result.Files)
-	}
-	if leaks := job.warnOfExposed(h, result); len(leaks) > 0 && !h.Status.Inputs.PlainSecrets {
-		result.Err = problem.Stall(v1alpha1.PlainSecretReason, "%s: have that object refer to the Secret, "+
-			"or set the Repository's spec.refusePlainSecrets to false, which publishes it as it is", leaks[0])
 	}
 	return result
 }

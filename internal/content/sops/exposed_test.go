@@ -1,0 +1,119 @@
+package sops_test
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-gitops/sluice/internal/content/sops"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
+)
+
+func TestExposedPasswordIsNamed(t *testing.T) {
+	got := sops.Exposed(tree.Files{
+		"db.yaml":   []byte(strings.Replace(secret("db", "hunter2"), "admin", "postgres", 1)),
+		"url.yaml":  []byte(strings.Replace(configMap, "a: b", "url: 'postgres://postgres:hunter2@db'", 1)),
+		"user.yaml": []byte(strings.Replace(configMap, "a: b", "user: postgres", 1)),
+	}, nil)
+	const message = `db.yaml: the value of the Secret's key "password" also stands in plain text in a ConfigMap of url.yaml`
+	if diff := cmp.Diff([]sops.Exposure{{Text: "hunter2", Message: message}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// verdict says what becomes of a Secret with one key, beside a ConfigMap that has a text.
+func verdict(key, value, readable string) string {
+	found := sops.Exposed(tree.Files{
+		"a.yaml": fmt.Appendf(nil, "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {%s: %q}\n", key, value),
+		"b.yaml": fmt.Appendf(nil, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: %q}\n", readable),
+	}, nil)
+	switch {
+	case slices.ContainsFunc(found, func(e sops.Exposure) bool { return !e.Harmless }):
+		return "leak"
+	case len(found) > 0:
+		return "warning"
+	}
+	return "fine"
+}
+
+func TestOnlyPasswordsLeak(t *testing.T) {
+	for want, entries := range map[string][]string{
+		"leak": {
+			"password=hunter-one", `password=a"b\c'd`, "auth=hunter-one", "DATABASE_URL=postgres://app:hunter-one@db",
+			"DATABASE_URL=postgres://app:postgres@db", "value=Rq3fDlevsL", "value=GzALzayivg", "value=Summer2024", "value=hunter-2!",
+			"license=3f2b8c1e-77aa-4c0d-9e51-0b6a1c2d3e4f", "header=Bearer 9f86d081884c7d65", "dsn=host=db password=hunter-one",
+			"url=https://hooks.example.com/services/T01/B02/x7Kq9ZpL2mWv8RtY4bNc",
+			"id_rsa=-----BEGIN RSA PRIVATE KEY-----\nMIIJKQIBAAKCAgEAvI\n-----END RSA PRIVATE KEY-----",
+		},
+		"warning": {"CREDENTIAL_USERNAME=registry-user", "KEYCLOAK_HOST=keycloak", "AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE"},
+		"fine": {
+			"DATABASE_URL=postgres://db:5432/app", "user=x7Kq9ZpL2m", "port=5432", "host=db.c9akciq32.rds.example.com", "database=app7f3a9c1",
+			"primary=db.c9akciq32.rds.example.com:5432", "POSTGRES_DB=postgres16", "policy=IfNotPresent", "type=ClusterIP", "ENV=production",
+			"TZ=Europe/Berlin", "auth-method=scram-sha-256", "limit=1048576", "cluster-id=lphcnqVz6B5BkTuIeieggO", "cron=*/5 * * * *",
+			"config=user: app\npassword: ${PASSWORD}\ntoken: disabled", "keystore.crt=-----BEGIN CERTIFICATE-----\nMIIDJzCCAg",
+			"issuer=https://login.example.com/3f2b8c1e-77aa-4c0d-9e51-0b6a1c2d3e4f/v2.0",
+		},
+	} {
+		for _, entry := range entries {
+			key, value, _ := strings.Cut(entry, "=")
+			if got := verdict(key, value, value); got != want {
+				t.Errorf("%q: got %s, want %s", entry, got, want)
+			}
+		}
+	}
+}
+
+func TestPasswordLeaksInAnyUsualForm(t *testing.T) {
+	const password = "hunter@2 one"
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	sum := sha256.Sum256([]byte(password))
+	for _, readable := range []string{
+		"hunter%402+one", encode(password), encode("a:" + password + "\n"), encode("app:" + password + "@db"),
+		fmt.Sprintf("user default on #%x", sum), fmt.Sprintf("job-%X", sum[:4]), encode(string(sum[:])), encode(fmt.Sprintf("%x", sum)),
+		fmt.Sprintf("%x", sha256.Sum256([]byte(encode(password)))),
+	} {
+		if got := verdict("password", password, readable); got != "leak" {
+			t.Errorf("%s is %s", readable, got)
+		}
+	}
+	for _, value := range []string{"[client]\npassword = hunter-one\n", `{"password":"hunter-one"}`, "redis://:hunter-one@cache"} {
+		if got := verdict("config", value, "--login=hunter-one"); got != "leak" {
+			t.Errorf("the password of %q is %s", value, got)
+		}
+	}
+	if got := verdict("anything", "word", fmt.Sprintf("%x", sha256.Sum256([]byte("word")))); got != "leak" {
+		t.Errorf("the digest of a plain word is %s", got)
+	}
+}
+
+func TestOldFolderIsSaltedButForItsJobs(t *testing.T) {
+	keys := encrypter(t, sopscli.NewKey(t)).Keys
+	const sum, inJob, commit = "9f86d081884c7d65", "60303ae22b998861", "fd61a03af4f77d87"
+	pods := func(kind, annotations string) []byte {
+		return fmt.Appendf(nil, "apiVersion: %s\nmetadata: {name: a}\nspec:\n  template:\n    metadata:\n      annotations: {%s}\n"+
+			"    spec: {digest: %s, secretName: db-7t8f9g2b4c}\n", kind, annotations, sum)
+	}
+	const deployment = "apps/v1\nkind: Deployment"
+	render := tree.Files{
+		"app.yaml": pods(deployment, "checksum/db: "+sum+", commit: "+commit),
+		"job.yaml": []byte("{apiVersion: batch/v1, kind: Job, metadata: {name: a, annotations: {checksum/db: " + inJob + "}}}"),
+	}
+	if diff := cmp.Diff(render, keys.SaltOld(render, render, true)); diff != "" {
+		t.Errorf("a folder without a Secret has changed: %s", diff)
+	}
+	render["secret_db.yaml"] = []byte(secret("db-7t8f9g2b4c", "one"))
+	want := keys.Salt().Digester().SaltNames(render)
+	if diff := cmp.Diff(want, keys.SaltOld(render, render, false)); diff != "" {
+		t.Error(diff)
+	}
+	want["app.yaml"] = []byte(strings.Replace(string(want["app.yaml"]), sum, `"`+keys.ChartSalt().Checksum(sum)+`"`, 1))
+	if diff := cmp.Diff(want, keys.SaltOld(render, render, true)); diff != "" {
+		t.Error(diff)
+	}
+}
