@@ -72,7 +72,7 @@ func TestTurningEncryptionOnSaltsChecksums(t *testing.T) {
 		"db/templates/secret.yaml", plainSecret("admin", "{{ .Values.password }}")+"  token: x{{ randAlphaNum 16 }}\n",
 		"db/templates/pods.yaml", `apiVersion: v1
 kind: PodTemplate
-metadata: {name: db}
+metadata: {name: db, namespace: db}
 template:
   metadata:
     annotations:

@@ -53,8 +53,9 @@ func TestOnlyPasswordsLeak(t *testing.T) {
 		},
 		"warning": {"CREDENTIAL_USERNAME=registry-user", "KEYCLOAK_HOST=keycloak", "AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE"},
 		"fine": {
-			"DATABASE_URL=postgres://db:5432/app", "user=x7Kq9ZpL2m", "port=5432", "host=db.c9akciq32.rds.example.com", "database=app7f3a9c1",
-			"primary=db.c9akciq32.rds.example.com:5432", "POSTGRES_DB=postgres16", "policy=IfNotPresent", "type=ClusterIP", "ENV=production",
+			"DATABASE_URL=postgres://db:5432/app", "user=x7Kq9ZpL2m", "port=5432", "host=db.c9akciq32.rds.example.com",
+			"database=app7f3a9c1", "ENV=production",
+			"primary=db.c9akciq32.rds.example.com:5432", "POSTGRES_DB=postgres16", "policy=IfNotPresent", "type=ClusterIP",
 			"TZ=Europe/Berlin", "auth-method=scram-sha-256", "limit=1048576", "cluster-id=lphcnqVz6B5BkTuIeieggO", "cron=*/5 * * * *",
 			"config=user: app\npassword: ${PASSWORD}\ntoken: disabled", "keystore.crt=-----BEGIN CERTIFICATE-----\nMIIDJzCCAg",
 			"issuer=https://login.example.com/3f2b8c1e-77aa-4c0d-9e51-0b6a1c2d3e4f/v2.0",

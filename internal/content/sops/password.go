@@ -75,7 +75,10 @@ var hostOrURL = regexp.MustCompile(`^\w+://|^([a-z0-9-]+\.){2,}[a-z]+(:[0-9]+)?$
 
 func looksRandom(text string) bool {
 	text = strings.TrimPrefix(strings.TrimPrefix(text, "Bearer "), "Basic ")
-	return !strings.ContainsAny(text, " \n") && !hostOrURL.MatchString(text) && (hasRandomWord(text, minRandom) || symbols.MatchString(text))
+	if strings.ContainsAny(text, " \n") || hostOrURL.MatchString(text) {
+		return false
+	}
+	return hasRandomWord(text, minRandom) || symbols.MatchString(text)
 }
 
 func hasRandomWord(text string, length int) bool {

@@ -106,7 +106,8 @@ func checksumsIn(files tree.Files) map[string][]string {
 		for _, o := range objectsIn(name, data, "annotations") {
 			mapValues(o.Node, nil, func(path []string, v value) value {
 				n := len(path)
-				if n > 1 && path[n-2] == "annotations" && checksumKey.MatchString(path[n-1]) && checksumValue.MatchString(v.text) && !o.IsSealed() {
+				isAnnotation := n > 1 && path[n-2] == "annotations" && !o.IsSealed()
+				if isAnnotation && checksumKey.MatchString(path[n-1]) && checksumValue.MatchString(v.text) {
 					checksums[path[n-1]] = append(checksums[path[n-1]], v.text)
 				}
 				return v

@@ -66,6 +66,9 @@ func (p *pass) saltChecksums(output *Output) {
 		file.Objects = slices.Clone(file.Objects)
 		for i, o := range file.Objects {
 			file.Objects[i] = o.With(s.node(o.Node, false))
+			if file.Objects[i] != o {
+				file.Text = nil // It would be published in the objects' place.
+			}
 		}
 		output.Files[name] = file
 	}
@@ -106,7 +109,8 @@ func (p *pass) digestsOf(secrets, others []*manifest.Object) (starts []string) {
 }
 
 func hasText(node *yaml.Node, text string) bool {
-	return strings.Contains(node.Value, text) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return hasText(child, text) })
+	inChild := func(child *yaml.Node) bool { return hasText(child, text) }
+	return strings.Contains(node.Value, text) || slices.ContainsFunc(node.Content, inChild)
 }
 
 // isChecksum is false for a hash from bcrypt, which a program checks passwords against.

@@ -1,6 +1,8 @@
 package helm_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -37,5 +39,15 @@ data:
 		if got := slices.ContainsFunc(output.Digests, func(start string) bool { return strings.Contains(text, start) }); got != want {
 			t.Errorf("%s: the digests are %q, in\n%s", digest, output.Digests, text)
 		}
+	}
+}
+
+// A file whose objects name their namespace needs no other change, and is otherwise published as it was written.
+func TestSaltedChecksumReplacesTheTemplatesText(t *testing.T) {
+	chart := strings.Replace(drawingChart, "  name: a\n", "  name: a\n  namespace: apps\n", 1)
+	release := helm.Release{Values: []values{{"password": "hunter2"}}, Cluster: helm.Cluster{Salt: []byte("salt")}}
+	file := mustRender(t, parseFiles(chart), release).Files["templates/a.yaml"]
+	if plain := fmt.Sprintf("whole: %x", sha256.Sum256([]byte("hunter2"))); strings.Contains(string(file.Text), plain) {
+		t.Errorf("the text to publish is\n%s", file.Text)
 	}
 }
