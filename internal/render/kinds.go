@@ -50,6 +50,36 @@ func kindAt(files tree.Files, dir string) kind {
 	return kptKind
 }
 
+// AsChart returns what Collect would give if the package had no meaning but that of its Chart.yaml,
+// which is how v0.1.0 read it. ok is false unless the package has both that file and a kustomization.
+func (s Source) AsChart() (_ Source, ok bool) {
+	own := s.root()
+	if own[helm.ChartFile] == nil || own[kptfileName] != nil || kustomizationIn(own) == "" {
+		return Source{}, false
+	}
+	alone := Source{Files: own, Dir: "."}
+	if err := gatherChart(own, ".", alone); !errors.Is(err, ErrOutside) {
+		return alone, err == nil
+	}
+	read := folderRecorder{s, tree.Files{}}
+	err := gatherChart(own, s.Dir, read)
+	return Source{Files: read.files, Dir: s.Dir}, err == nil
+}
+
+// folderRecorder keeps the files of the folders that it is asked for.
+type folderRecorder struct {
+	Source
+	files tree.Files
+}
+
+func (r folderRecorder) folder(dir string) (tree.Files, error) {
+	files, err := r.Source.folder(dir)
+	for name, data := range files {
+		r.files[path.Join(dir, name)] = data
+	}
+	return files, err
+}
+
 // kustomizationIn returns the name of the kustomization at a package's root, or "".
 func kustomizationIn(files tree.Files) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {

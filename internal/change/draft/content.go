@@ -129,6 +129,10 @@ func (d *decider) knownRender(local *ledger.Folder) string {
 	want := d.Want.Fingerprint
 	if local != nil {
 		base, fingerprint := d.base(local)
+		// The status gets today's fingerprint, and from then on tells of changes that a former one would miss.
+		if slices.Contains(d.Want.Formerly, fingerprint) && d.hasFirstLock(local) {
+			fingerprint = want
+		}
 		if fingerprint != want {
 			base, fingerprint = local.Lock.Pure(), local.Lock.Fingerprint
 		}
@@ -139,13 +143,18 @@ func (d *decider) knownRender(local *ledger.Folder) string {
 	}
 	to := d.h.Spec.Downstream
 	running := cmp.Or(local, d.Ledgers[to.Repo].Folder(to.Package))
-	if d.Previous != nil && d.Previous.Write != nil && d.Previous.Write.Fingerprint == want && d.sawFolder(running) {
+	if d.Previous != nil && d.Previous.Write != nil && d.sameInputs(d.Previous.Write) && d.sawFolder(running) {
 		render := cmp.Or(d.Previous.Write.Render, d.Previous.Write.Output)
 		if _, err := d.get.Files(render); err == nil {
 			return render
 		}
 	}
 	return ""
+}
+
+// sameInputs reports whether w was rendered from the wanted inputs, by this release or by v0.1.0.
+func (d *decider) sameInputs(w *Write) bool {
+	return w.Fingerprint == d.Want.Fingerprint || w.Inputs.Filled == nil && slices.Contains(d.Want.Formerly, w.Fingerprint)
 }
 
 // stays reports whether nothing will be written, so that no file of render is needed.
@@ -190,13 +199,10 @@ func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 	return lock.Decode(data)
 }
 
-// HasFirstLock reports whether v0.1.0 has published f, which may be nil.
-func HasFirstLock(f *ledger.Folder, get blob.Getter) (bool, error) {
-	if f == nil || f.Lock == nil {
-		return false, nil
-	}
-	l, err := readLock(f, get)
-	return err == nil && l.Inputs.Filled == nil, err
+// hasFirstLock reports whether v0.1.0 has published f. So it has if the ledger is still that release's, and lacks the lock.
+func (d *decider) hasFirstLock(f *ledger.Folder) bool {
+	l, err := readLock(f, d.get)
+	return f.LockFile == "" || err == nil && l.Inputs.Filled == nil
 }
 
 func (d *decider) checkEdit(local *ledger.Folder) error {

@@ -45,7 +45,9 @@ type Input struct {
 // Want describes the folder that a Hydration's inputs ask for.
 type Want struct {
 	Fingerprint string
-	Inputs      lock.Inputs
+	// Formerly are the other fingerprints that v0.1.0 may have given the same inputs.
+	Formerly []string
+	Inputs   lock.Inputs
 	// Missing are the objects that the spec names and that do not exist.
 	Missing []lock.Object
 	// Files and Judged say what the blueprint's files and the other inputs hold.

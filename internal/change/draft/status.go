@@ -162,8 +162,12 @@ func (d *decider) keepDigest(next *Draft) {
 	write, same := *next.Write, *next
 	write.Inputs.Filled, write.Inputs.Release, write.Inputs.Charts = nil, 0, nil
 	same.Write, same.Sequence = &write, status.Draft.Sequence
-	if blob.SumJSON(same) == status.Draft.Digest {
-		next.Write = &write
+	for _, fingerprint := range append([]string{write.Fingerprint}, d.Want.Formerly...) {
+		write.Fingerprint = fingerprint
+		if blob.SumJSON(same) == status.Draft.Digest {
+			next.Write = &write
+			return
+		}
 	}
 }
 

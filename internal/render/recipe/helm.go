@@ -76,6 +76,9 @@ func (r *Recipe) siteValues(values *runtime.RawExtension) error {
 	if err := utiljson.Unmarshal(values.Raw, &layer); err != nil {
 		return problem.Stall(v1alpha1.RenderFailedReason, "%s is not a mapping of values", source.Name)
 	}
+	if len(layer) > 0 {
+		r.rawSiteValues = values.Raw
+	}
 	markLongIntegers(layer)
 	r.addLayer(source, layer)
 	return nil

@@ -30,6 +30,8 @@ type Recipe struct {
 
 	injected []lock.Injected
 	inputs   []Input
+	// rawSiteValues is the text of the last layer of values, if that is helm.siteValues.
+	rawSiteValues []byte
 }
 
 // New fills a blueprint's injection points for spec.
@@ -86,21 +88,6 @@ func selectors(specs []v1alpha1.FunctionSelector) []render.Selector {
 // version of Sluice. Locks hold it, so its form must never change.
 func (r *Recipe) Fingerprint(blueprint lock.Blueprint) string {
 	return blob.SumJSON([]any{blueprint.Digest, r.Variant})
-}
-
-// MergesOverPoints reports whether an injection is laid over the blueprint's own values.
-func (r *Recipe) MergesOverPoints() bool {
-	return slices.ContainsFunc(r.Variant.Injections, func(in render.Injection) bool { return in.Merge })
-}
-
-// FirstFingerprint is Fingerprint as the locks of v0.1.0 have it: without Injection.Merge.
-func (r *Recipe) FirstFingerprint(blueprint lock.Blueprint) string {
-	first := Recipe{Variant: r.Variant}
-	first.Variant.Injections = slices.Clone(r.Variant.Injections)
-	for i := range first.Variant.Injections {
-		first.Variant.Injections[i].Merge = false
-	}
-	return first.Fingerprint(blueprint)
 }
 
 // Inputs returns the recipe's inputs as the lock records them.

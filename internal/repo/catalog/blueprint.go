@@ -47,8 +47,17 @@ func extract(want Want, revision string, root *gittree.Node, dir string, blobs b
 	if err != nil {
 		return failed(want, v1alpha1.RenderFailedReason, "%v", err)
 	}
-	digest := blobs.AddJSON(Blueprint{Files: blobs.AddFiles(source.Files), Dir: source.Dir})
-	return Source{Want: want, Digest: digest, Site: siteAmong(source, dir, root)}
+	answer := Source{Want: want, Digest: addBlueprint(blobs, source), Site: siteAmong(source, dir, root)}
+	if chart, ok := source.AsChart(); ok {
+		if digest := addBlueprint(blob.Set{}, chart); digest != answer.Digest {
+			answer.ChartDigest = digest
+		}
+	}
+	return answer
+}
+
+func addBlueprint(blobs blob.Set, source render.Source) string {
+	return blobs.AddJSON(Blueprint{Files: blobs.AddFiles(source.Files), Dir: source.Dir})
 }
 
 // treeOf gives files the form that a commit has, so that both are read alike.

@@ -58,6 +58,9 @@ type Source struct {
 	Signers Signers `json:"signers,omitzero"`
 	// Digest names a Blueprint.
 	Digest string `json:"digest,omitempty"`
+	// ChartDigest is the Digest that v0.1.0 gave, if that is another: it ignored a kustomization beside a chart.
+	// It is not in the store.
+	ChartDigest string `json:"chartDigest,omitempty"`
 	// Site is a site's published folder that some of the files are from.
 	Site    string `json:"site,omitempty"`
 	Reason  string `json:"reason,omitempty"`

@@ -120,7 +120,9 @@ func (r *Drafter) want(
 	if job.borrowed, err = r.borrowedNamespace(ctx, h, job); err != nil {
 		return nil, nil, err
 	}
-	if job.fingerprint, err = r.fingerprint(ctx, h, job, source); err != nil {
+	job.fingerprint = draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed)
+	formerly, err := r.formerFingerprints(ctx, h, job, source)
+	if err != nil {
 		return nil, nil, err
 	}
 	want := &draft.Want{
@@ -132,33 +134,37 @@ func (r *Drafter) want(
 	}
 	want.Inputs.BorrowedNamespace = job.borrowed
 	want.Inputs.Filled = draft.Filled(want.Files, want.Judged)
+	if encrypter == nil { // v0.1.0 did not encrypt, so to do so is a change.
+		want.Formerly = formerly
+	}
 	job.encryptWith(encrypter, want)
 	if h.Spec.Images == nil {
 		h.Status.Images = nil
 		return want, job, nil
 	}
-	if job.pinning, err = r.pinImages(ctx, h, job); err != nil {
+	if job.pinning, err = r.pinImages(ctx, h, job, want.Formerly); err != nil {
 		return nil, nil, err
 	}
 	want.Fingerprint = images.Fingerprint(job.pinning.asking, h.Status.Images.Pins)
+	for i, former := range want.Formerly {
+		want.Formerly[i] = images.Fingerprint(images.Asking(former, h.Spec.Images), h.Status.Images.Pins)
+	}
 	want.Inputs.Images = images.Lock(h)
 	return want, job, nil
 }
 
-// fingerprint returns the digest of job's inputs, in the form that the folder's lock has. Another
-// form would render the folder again, and an upgrade of Sluice must commit nothing.
-func (r *Drafter) fingerprint(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, source lock.Blueprint) (string, error) {
-	if job.recipe.MergesOverPoints() {
-		ledgers, err := job.ledgers()
-		if err != nil {
-			return "", err
-		}
-		to := h.Spec.Downstream
-		if first, err := draft.HasFirstLock(ledgers[to.Repo].Folder(to.Package), r.Store.Getter(ctx)); first || err != nil {
-			return job.recipe.FirstFingerprint(source), err
-		}
+// formerFingerprints returns the other fingerprints that v0.1.0 may have given job's inputs.
+func (r *Drafter) formerFingerprints(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, record lock.Blueprint) ([]string, error) {
+	if record.ConfigMap != "" {
+		return job.recipe.FormerFingerprints(record, ""), nil
 	}
-	return draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed), nil
+	source, _, err := r.Source(ctx, h.Namespace, h.Spec.Upstream)
+	if err != nil {
+		return nil, err
+	} else if source.Digest != record.Digest {
+		return nil, problem.Poll("the blueprint has just changed")
+	}
+	return job.recipe.FormerFingerprints(record, source.ChartDigest), nil
 }
 
 func checkDestination(h *v1alpha1.Hydration) error {

@@ -30,8 +30,8 @@ type pinning struct {
 }
 
 // pinImages puts the digests of h's images into its status, and fails while one is missing.
-// It runs job only if no status or lock says which images its inputs give.
-func (r *Drafter) pinImages(ctx context.Context, h *v1alpha1.Hydration, job *renderJob) (*pinning, error) {
+// It runs job only if no status or lock says which images its inputs give. formerly is as in draft.Want.
+func (r *Drafter) pinImages(ctx context.Context, h *v1alpha1.Hydration, job *renderJob, formerly []string) (*pinning, error) {
 	if h.Spec.AsBlueprint != nil {
 		return nil, problem.Stall(v1alpha1.InvalidImageReason, "a published blueprint keeps its tags: set images on the sets that use it")
 	}
@@ -59,6 +59,11 @@ func (r *Drafter) pinImages(ctx context.Context, h *v1alpha1.Hydration, job *ren
 	p := &pinning{asking: images.Asking(job.fingerprint, h.Spec.Images), page: resolved.Page(images.ScopeOf(h))}
 	var known bool
 	p.questions, known = images.Recall(p.asking, h.Status.Images, locked, lockedFingerprint)
+	for _, former := range formerly {
+		if !known {
+			p.questions, known = images.Recall(images.Asking(former, h.Spec.Images), h.Status.Images, locked, lockedFingerprint)
+		}
+	}
 	if !known {
 		if err := r.run(ctx, h, job); err != nil {
 			return nil, err
