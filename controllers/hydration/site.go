@@ -65,7 +65,8 @@ func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hy
 	for _, other := range near {
 		together := site.Together(to, other.Spec.Downstream)
 		// One that is held may have taken h's folder for a part of its site.
-		if together && concerned(other) || hasDuplicate(other) {
+		// One that keeps an object only so that it is not pruned gives it up when h asks for it.
+		if together && (concerned(other) || hasDuplicate(h)) || hasDuplicate(other) {
 			wake = append(wake, other)
 		}
 		alone = alone && !together

@@ -340,17 +340,18 @@ func TestUpgradeLeavesAnInstallHookAsItIs(t *testing.T) {
 	})
 }
 
-func TestFolderOfAnOlderSluiceLosesNothingThatHelmWouldKeep(t *testing.T) {
+func TestFolderOfAnOlderSluiceKeepsItsInstallHook(t *testing.T) {
 	r := newRelease(t, chartObject("Secret", "key", on("pre-install", 0), drawnPassword))
 	old := chartObject("Secret", "key", on("pre-install", 0), "stringData: {password: first}") +
 		chartObject("ConfigMap", "kept", keepPolicy, "") + chartObject("ConfigMap", "left", on("pre-upgrade", 0), "") +
 		chartObject("Job", "migrate", on("pre-install", 0), "") + chartObject("ConfigMap", "ordinary", "", "")
 	r.Files = tree.Files{"templates/hooks.yaml": []byte(strings.ReplaceAll(old, "  namespace: web\n", ""))}
 
-	// The cluster has to see the annotations before the objects leave Git.
-	r.at(2).wantNames("key", "kept", "left")
+	// The draft keeps those that the chart no longer renders.
+	r.at(2).wantNames("key")
 	for _, o := range r.objects() {
-		if o.Annotation(pruneAnnotation) != "disabled" || o.Annotation("helm.sh/hook") != "" {
+		if o.Annotation(pruneAnnotation) != "disabled" || o.Annotation("sluice.dev/stays-in-git") == "" ||
+			o.Annotation("helm.sh/hook") != "" {
 			t.Errorf("%s has %v", o.Name(), o.Annotations())
 		}
 	}

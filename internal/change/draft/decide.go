@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -34,6 +33,9 @@ type Input struct {
 	Active func(lock.Owner) bool
 	// Replaced names the objects that a cluster would delete and create again, to change their immutable fields.
 	Replaced []string
+	// Wanted returns the listings that the site's other packages have drafted, or were refused for a duplicate.
+	// It may be nil.
+	Wanted func() ([]string, error)
 	// Encrypter is nil unless the downstream Repository encrypts the folder's Secrets.
 	Encrypter *sops.Encrypter
 	// Get reads the store.
@@ -110,7 +112,7 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	status := &d.h.Status
 	p, err := d.next()
 	if err == nil && p != nil {
-		err = d.addExposed(p)
+		err = d.keepLeftovers(p)
 	}
 	if err == nil && p != nil {
 		err = d.noteExposures(p)
@@ -131,11 +133,8 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	status.Phase = v1alpha1.PhaseDrafted
 	status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
 	status.Draft.Prunes = len(p.prunes) > 0
-	status.Draft.Warnings = p.warnings()
-	summary := strings.Join(append([]string{p.summary()}, status.Draft.Warnings...), "; ")
-	// The summary has the drawn values as its cause.
-	status.Draft.Warnings = slices.Concat(p.readable, p.drawnWarnings(), status.Draft.Warnings)
-	return Decision{Status: *status, Draft: &p.Draft, Summary: summary, Blobs: d.blobs}, nil
+	status.Draft.Warnings = slices.Concat(p.readable, p.drawnWarnings())
+	return Decision{Status: *status, Draft: &p.Draft, Summary: p.summary(), Blobs: d.blobs}, nil
 }
 
 // newDecider works on its own copy of h's status, which it brings up to date with Git.
@@ -181,8 +180,6 @@ type proposal struct {
 	// prunes names the workloads, volumes and custom resources that it removes.
 	// They follow from the draft's files, so its digest need not cover them.
 	prunes []string
-	// exposed names the objects that it has pruned although Helm would keep them.
-	exposed []string
 	// readable says what gives away the values of Secrets in spite of encryption.
 	readable []string
 	// undoesRollout is set for an automatic rollback that the Approvals cover.
@@ -192,7 +189,7 @@ type proposal struct {
 func (d *decider) propose(repo string) *proposal {
 	p := &proposal{Draft: Draft{Owner: d.owner, UID: d.h.UID, Repo: repo, Remote: d.Ledgers[repo].Remote}}
 	for _, f := range d.unwanted(repo) {
-		p.Leave = append(p.Leave, Leave{f.Path, f.Version()})
+		p.Leave = append(p.Leave, Leave{Path: f.Path, Base: f.Version()})
 		// A move within a repository leaves no copy, which its site might read too.
 		moves := d.Want != nil && repo == d.h.Spec.Downstream.Repo
 		p.Orphan = d.h.Spec.DeletionPolicy == v1alpha1.DeletionOrphan && !moves
@@ -239,7 +236,8 @@ func (d *decider) unwanted(repo string) []*ledger.Folder {
 		}
 	}
 	// A folder that a person moved here by hand still has its old path in the lock.
-	if f := l.Folder(to.Package); d.Want == nil && repo == to.Repo && f.OwnedBy(d.owner) && !slices.Contains(folders, f) {
+	f := l.Folder(to.Package)
+	if d.Want == nil && repo == to.Repo && f.OwnedBy(d.owner) && !isLeftover(f) && !slices.Contains(folders, f) {
 		folders = append(folders, f)
 	}
 	return folders
@@ -287,17 +285,12 @@ func (d *decider) publish() (*proposal, error) {
 	if err := d.reencryptRestored(); err != nil {
 		return nil, err
 	}
-	c, err := d.content(p, local)
+	c, err := d.destination(p, here, local)
 	if err != nil {
 		return nil, err
 	}
-	if here != nil && local == nil {
-		if c, err = d.adopt(p, here, c); err != nil {
-			return nil, err
-		}
-	}
 	lost := d.lostRender()
-	if here.OwnedBy(d.owner) && here.Files == c.output {
+	if here.OwnedBy(d.owner) && !isLeftover(here) && here.Files == c.output {
 		c.render = cmp.Or(lost, c.render)
 		d.record(to.Repo, here, c, d.Want.Fingerprint)
 		return nil, nil
@@ -328,4 +321,16 @@ func (d *decider) publish() (*proposal, error) {
 		p.need(v1alpha1.NeedsPerson, "it discards any edits that were merged after that version")
 	}
 	return p, d.addNeeds(p, here)
+}
+
+// destination returns what here should hold. local is the folder whose edits are kept. Either may be nil.
+func (d *decider) destination(p *proposal, here, local *ledger.Folder) (content, error) {
+	c, err := d.content(p, local)
+	if err == nil && here != nil && local == nil {
+		c, err = d.adopt(p, here, c)
+	}
+	if err != nil {
+		return c, err
+	}
+	return d.keepInFolder(p, here, c)
 }

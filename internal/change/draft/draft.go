@@ -72,6 +72,8 @@ type Write struct {
 type Leave struct {
 	Path string         `json:"path"`
 	Base ledger.Version `json:"base"`
+	// Kept names the listing of what is left of the folder, if it has objects that must stay in Git.
+	Kept string `json:"kept,omitempty"`
 }
 
 // OwnerOf returns the name that h has in a lock.
@@ -127,7 +129,7 @@ func (d *Draft) References() []string {
 		digests = append(digests, w.Base.Files, w.Output, w.Render, w.Inputs.Blueprint.Digest)
 	}
 	for _, leave := range d.Leave {
-		digests = append(digests, leave.Base.Files)
+		digests = append(digests, leave.Base.Files, leave.Kept)
 	}
 	return digests
 }
@@ -141,7 +143,12 @@ func (d *Draft) Result(path string) (listing string, touched bool) {
 		}
 		return w.Output, true
 	}
-	return "", slices.Contains(d.freed(), path)
+	for _, leave := range d.Leave {
+		if leave.Path == path {
+			return leave.Kept, !d.Orphan
+		}
+	}
+	return "", false
 }
 
 // Restores reports whether d goes back to files that were published before: by a rollback, or by reverting edits.

@@ -21,7 +21,7 @@ var guardedKinds = []manifest.ID{
 // workloadKinds are those of Kubernetes' own kinds that run containers.
 var workloadKinds = []string{"CronJob", "DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"}
 
-// removals names the objects that a write takes out of a folder. Each list is sorted.
+// removals names the objects that a write takes out of a folder. Each list of names is sorted.
 type removals struct {
 	all []string
 	// guarded are those that take allowDeletions.
@@ -31,8 +31,8 @@ type removals struct {
 	// placed are the objects with data that gain a namespace. They are no removals, but an agent
 	// that has put them in another one would prune them there.
 	placed []string
-	// exposed are those that Helm would keep, and that nothing stops an agent from pruning.
-	exposed []string
+	// mustStay are those of all that Helm would keep, and that an agent may prune.
+	mustStay []object
 }
 
 // removed finds the objects that the listing base has and the listing output
@@ -70,8 +70,8 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 			r.placed = append(r.placed, o.id.String())
 		case !kept && !placed[o.id] && !o.runsOnce:
 			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(key))
-			if o.exposed {
-				r.exposed = append(r.exposed, o.id.String())
+			if o.mustStay {
+				r.mustStay = append(r.mustStay, o)
 			}
 		}
 	}
@@ -85,7 +85,6 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	slices.Sort(r.guarded)
 	slices.Sort(r.prunes)
 	slices.Sort(r.placed)
-	slices.Sort(r.exposed)
 	return r, nil
 }
 
@@ -101,11 +100,13 @@ func (r *removals) add(name string, guarded, prunes bool) {
 
 // object is what a removal depends on of one deployed object.
 type object struct {
-	id      manifest.ID
-	guarded bool
-	exposed bool
+	id       manifest.ID
+	guarded  bool
+	mustStay bool
 	// runsOnce is set for a hook that the next change is meant to replace.
 	runsOnce bool
+	// file is not cached, since files of several names can have one digest.
+	file string
 }
 
 // parsed holds the objects of files by their digest. Sites share many files, and a
@@ -134,6 +135,8 @@ func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID
 			}
 		}
 		for _, o := range found {
+			o.file = name
+			o.mustStay = o.mustStay || isKeptFile(name)
 			objects[o.id.Key()] = o
 		}
 	}
@@ -145,7 +148,7 @@ func objectsIn(name string, data []byte) (objects []object, _ error) {
 	file, err := manifest.Read(name, data)
 	for _, o := range file.Objects {
 		if isDeployed(o) {
-			objects = append(objects, object{o.ID(), isGuarded(o), hook.Exposed(o), hook.RunsOnce(o)})
+			objects = append(objects, object{id: o.ID(), guarded: isGuarded(o), mustStay: hook.MustStay(o), runsOnce: hook.RunsOnce(o)})
 		}
 	}
 	return objects, err

@@ -55,7 +55,7 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 		p.need(v1alpha1.NeedsPerson, "it gives a namespace to "+text.Names(placed, len(placed))+
 			", whose data is lost if the cluster has that in another one")
 	}
-	p.prunes, p.exposed = gone.prunes, gone.exposed
+	p.prunes = gone.prunes
 	p.undoesRollout = p.Covered && d.h.Pin() != nil
 	return nil
 }
@@ -70,34 +70,4 @@ func (d *decider) addMissingInputs(p *proposal, here *ledger.Folder) {
 				fmt.Sprintf("the %s %q is no longer injected, and %q does not exist", was.Kind, was.Name, d.Want.Missing[i].Name))
 		}
 	}
-}
-
-// addExposed finds the objects that Helm would keep, and that go with the folders that p removes.
-func (d *decider) addExposed(p *proposal) error {
-	for _, path := range p.freed() {
-		f := d.Ledgers[p.Repo].Folder(path)
-		if f.Lock.PublishedAs != "" {
-			continue // No cluster reads a blueprint.
-		}
-		stays := ""
-		if p.Write != nil && d.h.Spec.Downstream.SiteHolds(path) {
-			stays = p.Write.Output
-		}
-		gone, err := removed(d.get, f.Files, stays)
-		if err != nil {
-			return err
-		}
-		p.exposed = append(p.exposed, gone.exposed...)
-	}
-	return nil
-}
-
-// warnings tells approvers of what they would expect to stay in the cluster.
-func (p *proposal) warnings() []string {
-	if len(p.exposed) == 0 {
-		return nil
-	}
-	return []string{"the cluster will prune " + text.Line(text.Names(p.exposed, len(p.exposed)), 300) +
-		", which Helm would keep: to prevent that, first publish the annotations that stop Flux and Argo CD from pruning, " +
-		"or set deletionPolicy to orphan for a whole folder"}
 }

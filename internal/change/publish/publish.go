@@ -123,6 +123,11 @@ func (b *builder) choose(changes []Change) (Batch, error) {
 
 // load has get remember the files of c.
 func (b *builder) load(c Change) error {
+	for _, leave := range c.Leave {
+		if _, err := b.leftover(c, leave); err != nil {
+			return err
+		}
+	}
 	if c.Write == nil {
 		return nil
 	}
@@ -194,7 +199,11 @@ func (b *builder) apply(c Change) error {
 		} else {
 			b.sites[site.Of(c.To, leave.Path)] = true
 		}
-		if err := b.edit.Remove(name); err != nil {
+		left, err := b.leftover(c, leave)
+		if err != nil {
+			return err
+		}
+		if err := b.replace(name, left); err != nil {
 			return err
 		}
 	}
@@ -202,7 +211,11 @@ func (b *builder) apply(c Change) error {
 		return nil
 	}
 	b.written.add([]string{c.Write.Path})
-	dir := path.Join(b.root, c.Write.Path)
+	return b.replace(path.Join(b.root, c.Write.Path), files)
+}
+
+// replace puts files, which may be none, in place of all that is at dir.
+func (b *builder) replace(dir string, files tree.Files) error {
 	if err := b.edit.Remove(dir); err != nil {
 		return err
 	}
@@ -212,6 +225,36 @@ func (b *builder) apply(c Change) error {
 		}
 	}
 	return nil
+}
+
+// leftover returns what stays of a folder that c removes, which is mostly nothing. Its lock names no package.
+func (b *builder) leftover(c Change, leave draft.Leave) (tree.Files, error) {
+	if leave.Kept == "" {
+		return nil, nil
+	}
+	files, err := b.get.Files(leave.Kept)
+	if err != nil {
+		return nil, err
+	}
+	for name := range files {
+		if err := tree.CheckPath(name); err != nil {
+			return nil, err
+		}
+	}
+	stamp := lock.Stamp{Owner: c.Owner, Sequence: c.Sequence, Draft: c.Digest, Output: leave.Kept}
+	files[lock.FileName], err = lock.Encode(lock.Lock{Stamp: stamp, Approvals: c.approvals()})
+	return files, err
+}
+
+// approvals returns c's Approvals as a lock records them.
+func (c Change) approvals() (records []lock.Approval) {
+	for _, a := range c.Approvals {
+		records = append(records, lock.Approval{
+			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver,
+			Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
+		})
+	}
+	return records
 }
 
 // files returns the folder that c writes, with its lock.
@@ -235,12 +278,7 @@ func (b *builder) files(c Change) (tree.Files, error) {
 	}}
 	// A rollback has its inputs from an old lock.
 	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)
-	for _, a := range c.Approvals {
-		l.Approvals = append(l.Approvals, lock.Approval{
-			Name: a.Name, Digest: a.Spec.Digest, Approver: a.Spec.Approver,
-			Automatic: a.Spec.Automatic, Emergency: a.Spec.Emergency, Comment: a.Spec.Comment,
-		})
-	}
+	l.Approvals = c.approvals()
 	if w.Render != "" {
 		rendered, err := b.get.Files(w.Render)
 		if err != nil {

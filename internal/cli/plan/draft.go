@@ -41,6 +41,19 @@ func (p *planner) draft(ctx context.Context) error {
 	if err := p.pass(ctx, p.sitesWhere(readsLaterDrafts)); err != nil {
 		return err
 	}
+	// A package that keeps an object only so that it is not pruned gives it up when another asks for it.
+	asked := map[[2]string]bool{}
+	for _, held := range p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" }) {
+		for _, overlap := range held.Child.Status.Overlaps {
+			asked[[2]string{held.Child.Spec.Downstream.Repo, overlap.Path}] = true
+		}
+	}
+	isAsked := func(h *v1alpha1.Hydration) bool {
+		return asked[[2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.Package}]
+	}
+	if err := p.pass(ctx, p.sitesWhere(isAsked)); err != nil {
+		return err
+	}
 	// A package that takes an object from another is held until that one has its draft.
 	for before := -1; ; {
 		held := p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Status.RefusedOutput != "" })

@@ -134,7 +134,7 @@ func foldersOf(d *draft.Draft) []string {
 		digests = append(digests, d.Write.Base.Files, d.Write.Output)
 	}
 	for _, leave := range d.Leave {
-		digests = append(digests, leave.Base.Files)
+		digests = append(digests, leave.Base.Files, leave.Kept)
 	}
 	return digests
 }
@@ -156,6 +156,7 @@ func changedFiles(d *draft.Draft, listings map[string]blob.Listing) []string {
 	}
 	for _, leave := range d.Leave {
 		only(listings[leave.Base.Files], nil)
+		only(listings[leave.Kept], nil)
 	}
 	return digests
 }

@@ -32,11 +32,16 @@ type Result struct {
 
 // Apply chooses the hooks of a release, and rewrites them for Flux and Argo CD.
 func Apply(r Release) (Result, error) {
-	carried, err := r.carried()
+	lasting, err := r.lasting()
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Carried: carried}
+	var result Result
+	for _, o := range lasting {
+		if carried := r.carry(o); carried != nil {
+			result.Carried = append(result.Carried, carried)
+		}
+	}
 	var due []*manifest.Object
 	for _, o := range r.Objects {
 		h := Of(o)
@@ -57,6 +62,8 @@ func Apply(r Release) (Result, error) {
 	for _, o := range due {
 		result.Objects = append(result.Objects, rewrite(o, r.Revision, waves))
 	}
+	markStaying(result.Objects, lasting)
+	markStaying(result.Carried, lasting)
 	result.warnOfRenames(due)
 	return result, nil
 }

@@ -4,17 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
-// lastRevision marks an object that is in Git only so that clusters learn not to prune it.
-const lastRevision = "sluice.dev/last-revision"
-
-// carried returns the published objects that stay in Git, whatever the chart renders now.
-func (r Release) carried() ([]*manifest.Object, error) {
-	var carried []*manifest.Object
+// lasting returns the published objects that are kept, or are hooks but no Jobs or Pods.
+func (r Release) lasting() ([]*manifest.Object, error) {
+	var lasting []*manifest.Object
 	for _, name := range r.Published.Paths() {
 		data := r.Published[name]
 		mentions := func(annotation string) bool { return bytes.Contains(data, []byte(annotation)) }
@@ -30,32 +26,25 @@ func (r Release) carried() ([]*manifest.Object, error) {
 			if h := Of(o); h == nil && !IsKept(o) || h != nil && Runs(o) {
 				continue
 			}
-			if stays := r.carry(o); stays != nil {
-				carried = append(carried, stays)
-			}
+			lasting = append(lasting, o)
 		}
 	}
-	return carried, nil
+	return lasting, nil
 }
 
 // carry returns nil for a published hook or kept object that the render replaces or removes.
 func (r Release) carry(o *manifest.Object) *manifest.Object {
 	now := find(r.Objects, o)
 	untouched := Of(o).installOnly() && (isProtected(o) || outlivesRelease(o))
-	revision := strconv.Itoa(r.Revision)
 	switch {
 	case now != nil && untouched && Of(now).installOnly() && !now.IsSealed():
 		// What the chart renders now may have another password.
 		return updated(o, now.Namespace())
 	case now != nil && (Of(now) == nil || Of(now).Phase(r.Revision) != NotDue || now.IsSealed()):
 		return nil
-	case o.Annotation(lastRevision) == revision:
-		return o
 	case (untouched || r.found(o)) && !r.removedByPipeline(o):
 		// The chart renders it only for an install, or only while lookup does not find it.
 		return updated(o, r.Namespace)
-	case outlivesRelease(o) && !isProtected(o) && !o.IsSealed():
-		return annotated(translate(o), lastRevision, revision)
 	}
 	return nil
 }

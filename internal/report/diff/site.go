@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -38,6 +39,7 @@ func folders(d *draft.Draft, get blob.Getter) (before, after blob.Listing, _ err
 	}
 	if was == "" && len(d.Leave) > 0 && !d.Orphan {
 		was = d.Leave[0].Base.Files
+		is = cmp.Or(is, d.Leave[0].Kept)
 	}
 	return listings(get, was, is)
 }
@@ -76,6 +78,9 @@ func (r *reader) site(d *draft.Draft) (*site, error) {
 			name(compare.Remove, fileKind, leave.Path+"/"+lock.FileName)
 		} else {
 			name(compare.Remove, folderKind, leave.Path)
+		}
+		if leave.Kept != "" {
+			name(compare.Add, folderKind, leave.Path+"/"+draft.KeptDir)
 		}
 	}
 	if d.Write != nil && d.Write.Base.Files == "" {

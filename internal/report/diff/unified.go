@@ -34,12 +34,15 @@ func Unified(d *draft.Draft, get blob.Getter) (string, error) {
 		if from.Base.Files == "" && len(leaves) > 0 && !d.Orphan {
 			from, leaves = leaves[0], leaves[1:]
 			fmt.Fprintf(&out, "%s moves to %s.\n", from.Path, d.Write.Path)
+			if err := writeFolder(&out, get, from.Path, "", from.Kept); err != nil {
+				return "", err
+			}
 		}
 	}
 	for _, leave := range leaves {
 		if d.Orphan {
 			fmt.Fprintf(&out, "%s loses its %s, and keeps its other files.\n", leave.Path, lock.FileName)
-		} else if err := writeFolder(&out, get, leave.Path, leave.Base.Files, ""); err != nil {
+		} else if err := writeFolder(&out, get, leave.Path, leave.Base.Files, leave.Kept); err != nil {
 			return "", err
 		}
 	}

@@ -62,6 +62,7 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 		return in, nil, err
 	}
 	ledgers := sync.OnceValues(func() (map[string]*ledger.Ledger, error) { return r.ledgers(ctx, h) })
+	in.Wanted = sync.OnceValues(func() ([]string, error) { return r.wantedByOthers(ctx, h, ledgers) })
 	switch {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:

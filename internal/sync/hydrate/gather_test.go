@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -32,7 +33,15 @@ func (s *withSite) Get(ctx context.Context, kind schema.GroupVersionKind, namesp
 
 // In v0.1.0, merge gave the same fingerprint and output as no merge.
 func TestMergedInjectionWaitsForTheNextChangeOfAnOldFolder(t *testing.T) {
-	f, h := newFixture(t, nil), hydration("a")
+	t.Run("with tags", func(t *testing.T) { testMergedInjection(t, nil) })
+	t.Run("with pinned images", func(t *testing.T) { testMergedInjection(t, &v1alpha1.Images{}) })
+}
+
+func testMergedInjection(t *testing.T, pinning *v1alpha1.Images) {
+	h := hydration("a")
+	h.Spec.Images = pinning
+	pin := images.Ref{Name: "example.com/app", Tag: "1", Digest: blob.Sum([]byte("image"))}
+	f := newFixture(t, map[images.Scope]images.Page{images.ScopeOf(h): {{Ref: pin}}})
 	site := &withSite{f, "north"}
 	f.inputs = site
 	f.blueprint["point.yaml"] = []byte("apiVersion: v1\nkind: ConfigMap\n" +

@@ -98,6 +98,27 @@ func (r *Drafter) others(ctx context.Context, h *v1alpha1.Hydration, l *ledger.L
 	return others, nil
 }
 
+// wantedByOthers returns the listings that the other packages of h's site have drafted, or were refused.
+func (r *Drafter) wantedByOthers(
+	ctx context.Context, h *v1alpha1.Hydration, ledgers func() (map[string]*ledger.Ledger, error),
+) (listings []string, _ error) {
+	all, err := ledgers()
+	if err != nil {
+		return nil, err
+	}
+	others, err := r.others(ctx, h, all[h.Spec.Downstream.Repo], "")
+	for _, other := range others {
+		listing := other.Refused
+		if other.Draft != nil {
+			listing, _ = other.Draft.Result(other.Path)
+		}
+		if listing != "" {
+			listings = append(listings, listing)
+		}
+	}
+	return listings, err
+}
+
 // other reads a neighbour's draft. The first to have a draft keeps it, and where
 // both have one, the older Hydration does.
 func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neighbour) (site.Other, error) {

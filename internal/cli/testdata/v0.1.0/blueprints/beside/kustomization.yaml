@@ -1,0 +1,2 @@
+helmGlobals: {chartHome: ..}
+helmCharts: [{name: plain}]

@@ -1,0 +1,3 @@
+resources: [../point]
+helmGlobals: {chartHome: ..}
+helmCharts: [{name: linked, releaseName: other}]
