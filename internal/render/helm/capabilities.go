@@ -13,9 +13,9 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
-	"github.com/sluice-gitops/sluice/internal/render/apis"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/lru"
+	"github.com/sluice-gitops/sluice/internal/render/apis"
 )
 
 // DefaultKubeVersion is that of Helm 4.3, which derives it from the client-go that it is
