@@ -16,7 +16,7 @@ type releaseSite struct {
 func newReleaseSite(t *testing.T, templates string, more ...string) *releaseSite {
 	job := func(event string) string {
 		return "---\napiVersion: batch/v1\nkind: Job\nmetadata: {name: '{{ .Release.Name }}-" + event + "', annotations: {helm.sh/hook: " +
-			event + "}}\nspec: {template: {spec: {containers: [{name: a, image: a}]}}}\n"
+			event + "}}\nspec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}\n"
 	}
 	return &releaseSite{t: t, blueprints: planFiles(t, t.TempDir(), append(more,
 		"charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n",

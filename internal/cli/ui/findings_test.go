@@ -10,17 +10,20 @@ import (
 
 func TestPageShowsHeldAndWaivedFindings(t *testing.T) {
 	const markup, mistake = `<img src=x onerror="document.title='run'">`, "there is no such field"
-	server, model, _ := serve(t, &synthetic{sites: 3, after: "upf:1.1.0"})
+	typo := func(i int) []v1alpha1.Finding {
+		return []v1alpha1.Finding{{
+			Check: v1alpha1.CheckUnknownField, Outcome: v1alpha1.OutcomeHeld, Object: "Deployment.apps " + siteName(i) + "/upf",
+			Field: "spec.replica", Message: mistake, File: "upf.yaml:5",
+		}}
+	}
+	server, model, _ := serve(t, &synthetic{sites: 3, after: "upf:1.1.0", findings: typo(1)})
 	p := browser.Start(t)
 	p.Open(server.URL())
 	p.Await("#changes", "Changes in 3 sites")
 
 	for i := range 2 {
 		held := site(i, v1alpha1.InvalidOutputReason, "")
-		held.Status.Findings = []v1alpha1.Finding{{
-			Check: v1alpha1.CheckUnknownField, Outcome: v1alpha1.OutcomeHeld, Object: "Deployment.apps " + siteName(i) + "/upf",
-			Field: "spec.replica", Message: mistake, File: "upf.yaml:5",
-		}}
+		held.Status.Findings = typo(i)
 		model.Put(held)
 	}
 	waived := waiting(2)

@@ -71,6 +71,8 @@ type synthetic struct {
 	after string
 	// warnings are those of the review.
 	warnings []string
+	// findings are those of any Hydration that is read.
+	findings []v1alpha1.Finding
 
 	mu        sync.Mutex
 	decisions []Decision
@@ -93,9 +95,9 @@ func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
 	return &diff.Report{Digest: plan, Changed: s.sites, Warnings: s.warnings, Groups: []diff.Group{group}}, nil
 }
 
-func (*synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {
+func (s *synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {
 	h := waiting(0)
-	h.Name = name
+	h.Name, h.Status.Findings = name, s.findings
 	return h, nil
 }
 

@@ -218,6 +218,7 @@ func (st Style) Details(out io.Writer, o Report) error {
 		painted("Status:", st.verdict(s))
 	}
 	for _, s := range o.Sets {
+		s.Message = diff.WithoutFindings(s.Message, s.Failures)
 		head("set", s.State)
 		field("Blueprint:", source(s.Upstream))
 		field("In Git:", s.versions()...)
