@@ -6,47 +6,99 @@ import (
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	crdapply "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/applyconfigurations" //nolint:depguard // It has the merge keys of Kubernetes' own kinds, and no client.
 	"k8s.io/kube-aggregator/pkg/apis/apiregistration"
+	apiserviceapply "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/merge"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
-var mergeTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(legacyscheme.Scheme) })
+// client-go lacks the kinds of the API server's two extensions. Each schema is parsed only if it is needed.
+var (
+	coreTypes       = lazyTypes(applyconfigurations.NewTypeConverter)
+	crdTypes        = lazyTypes(crdapply.NewTypeConverter)
+	apiServiceTypes = lazyTypes(apiserviceapply.NewTypeConverter)
+)
+
+func lazyTypes(build func(*runtime.Scheme) managedfields.TypeConverter) func() managedfields.TypeConverter {
+	return sync.OnceValue(func() managedfields.TypeConverter { return build(legacyscheme.Scheme) })
+}
+
+// mergeTypes returns how the kind's lists and mappings merge.
+func (c builtInCodec) mergeTypes() managedfields.TypeConverter {
+	switch c.gvk.Group {
+	case apiextensions.GroupName:
+		return crdTypes()
+	case apiregistration.GroupName:
+		return apiServiceTypes()
+	}
+	return coreTypes()
+}
 
 // apply differs from a plain update in two ways. It refuses two items of a list with the same key.
 // And it keeps the defaults that the live object was given, which the new fields may contradict.
 func (c builtInCodec) apply(live runtime.Object, last, next map[string]any) (map[string]any, field.ErrorList) {
-	// client-go lacks the kinds of the API server's extensions, which have no such lists or defaults.
-	if c.gvk.Group == apiextensions.GroupName || c.gvk.Group == apiregistration.GroupName {
-		return next, nil
-	}
-	config, err := mergeTypes().ObjectToTyped(&unstructured.Unstructured{Object: next})
+	config, err := c.mergeTypes().ObjectToTyped(&unstructured.Unstructured{Object: next})
 	if refusals, ok := errors.AsType[typed.ValidationErrors](err); ok {
 		return next, applyErrors(refusals)
 	}
 	if err != nil || live == nil {
 		return next, nil
 	}
-	merged, err := c.merge(live, last, config)
+	merged, err := mergeOver(c, c.mergeTypes(), live, last, config)
 	if err != nil {
 		return next, nil // No cluster has applied last either.
 	}
 	return merged, nil
 }
 
-func (c builtInCodec) merge(live runtime.Object, last map[string]any, config *typed.TypedValue) (map[string]any, error) {
+// apply leaves the keys of lists to the strategy. The merge keeps a default that the CRD has changed since.
+func (c customCodec) apply(live runtime.Object, last, next map[string]any) (map[string]any, field.ErrorList) {
+	if live == nil {
+		return next, nil
+	}
+	types, err := c.mergeTypes()
+	if err != nil {
+		return next, nil
+	}
+	config, err := types.ObjectToTyped(&unstructured.Unstructured{Object: next})
+	if err != nil {
+		return next, nil
+	}
+	merged, err := mergeOver(c, types, live, last, config)
+	if err != nil {
+		return next, nil
+	}
+	return merged, nil
+}
+
+// mergeTypesOf returns how the lists and mappings of a custom kind merge.
+func mergeTypesOf(gvk schema.GroupVersionKind, structure *structural.Structural) (managedfields.TypeConverter, error) {
+	model := structure.ToKubeOpenAPI()
+	model.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}})
+	// A CRD need not declare apiVersion, kind and metadata, and the shape has refused other unknown fields.
+	const keepUnknownFields = true
+	return managedfields.NewTypeConverter(map[string]*spec.Schema{gvk.Kind: model}, keepUnknownFields)
+}
+
+func mergeOver(
+	c codec, types managedfields.TypeConverter, live runtime.Object, last map[string]any, config *typed.TypedValue,
+) (map[string]any, error) {
 	content, err := c.encode(live)
 	if err != nil {
 		return nil, err
 	}
-	applied, err := mergeTypes().ObjectToTyped(&unstructured.Unstructured{Object: last})
+	applied, err := types.ObjectToTyped(&unstructured.Unstructured{Object: last})
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +106,7 @@ func (c builtInCodec) merge(live runtime.Object, last map[string]any, config *ty
 	if err != nil {
 		return nil, err
 	}
-	stored, err := mergeTypes().ObjectToTyped(&unstructured.Unstructured{Object: content}, typed.AllowDuplicates)
+	stored, err := types.ObjectToTyped(&unstructured.Unstructured{Object: content}, typed.AllowDuplicates)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func builtInKind(gvk schema.GroupVersionKind, minor int) *kind {
 	k, ok := builtInKinds.Get(id)
 	if !ok {
 		k = newBuiltInKind(gvk, minor)
-		k.id = id
+		k.id, k.minor = id, minor
 		builtInKinds.Add(id, k, 1)
 	}
 	return k

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -75,14 +76,14 @@ func (c *cluster) resolve(gvk schema.GroupVersionKind) (*kind, error) {
 	case !found:
 		return uncheckedKind(gvk, "no package of the site and no folder of the Repository has its CustomResourceDefinition"), nil
 	}
-	id := crd.definition.digest + gvk.Version
+	id := fmt.Sprint(crd.definition.digest, gvk.Version, " ", c.minor)
 	k, err := customKinds.get(id, func() (compiled, error) {
 		definition, err := c.read(crd)
 		if err != nil {
 			return compiled{}, err
 		}
 		k := customKind(definition, gvk)
-		k.id = id
+		k.id, k.minor = id, c.minor
 		return compiled{k, crd.definition.size}, nil
 	})
 	return k.kind, err

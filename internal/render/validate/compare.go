@@ -96,6 +96,7 @@ func checkTransition(before *cluster, was, is *kind, last, next object, created 
 	if err != nil {
 		return nil, nil, err
 	}
+	faults = slices.DeleteFunc(slices.Clone(faults), func(c cause) bool { return c.warns })
 	refused := findingsOf(next, t.causes, v1alpha1.OutcomeHeld)
 	for i := range refused {
 		switch f := &refused[i]; {
@@ -122,7 +123,8 @@ func onlyForNewClusters(created []cause, o object) []cause {
 	created = slices.Clone(created)
 	for i, c := range created {
 		// The update of a CRD is checked without its labels and annotations.
-		if c.rule != (rule{}) && (o.definition == nil || !holds("metadata", c.field)) {
+		isLabel := holds("metadata.labels", c.field) || holds("metadata.annotations", c.field)
+		if c.rule != (rule{}) && (o.definition == nil || !isLabel) {
 			created[i].warns = true
 			created[i].message += "; only a cluster that has the object already accepts this"
 		}

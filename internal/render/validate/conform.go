@@ -91,10 +91,23 @@ func (r *reader) value(node *yaml.Node, s *shape) any {
 	default:
 		value = scalar(node)
 	}
-	if !s.want.admits(value) || s.parse != nil && s.parse(value) != nil {
+	return r.fit(value, node, s)
+}
+
+// fit returns a value if s accepts it, and else what takes its place.
+func (r *reader) fit(value any, node *yaml.Node, s *shape) any {
+	if s.want.admits(value) && (s.parse == nil || s.parse(value) == nil) {
+		return value
+	}
+	number, ok := value.(int64)
+	if !ok || s.want != integerType {
 		return r.misfit(node, s, "")
 	}
-	return value
+	// Server-side apply cuts an integer down to its field's 32 bits, and judges what is left.
+	left := int64(int32(number)) //nolint:gosec // The overflow is the API server's.
+	message := fmt.Sprintf("%d is out of range, and a cluster reads it as %d", number, left)
+	r.causes = append(r.causes, cause{check: v1alpha1.CheckWrongType, field: r.here(), message: message, warns: true})
+	return left
 }
 
 func (r *reader) mapping(node *yaml.Node, s *shape) map[string]any {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -16,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	names "k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -83,7 +84,8 @@ func compileKind(definition *manifest.Object, gvk schema.GroupVersionKind) (k *k
 		return nil, err
 	}
 	namespaced := crd.Spec.Scope != apiextensions.ClusterScoped
-	k = &kind{gvk: gvk, resource: crd.Spec.Names.Plural, shape: shapeOfSchema(structure, true), codec: customCodec{structure}}
+	k = &kind{gvk: gvk, resource: crd.Spec.Names.Plural, shape: shapeOfSchema(structure, true)}
+	k.codec = customCodec{structure, sync.OnceValues(func() (managedfields.TypeConverter, error) { return mergeTypesOf(gvk, structure) })}
 	k.strategy = customresource.NewStrategy(
 		legacyscheme.Scheme, namespaced, gvk, validator, nil, structure, subresources.Status, subresources.Scale, nil)
 	if version := crd.Spec.Versions[i]; version.Deprecated {
@@ -118,21 +120,19 @@ func unservedVersion(crd *apiextensions.CustomResourceDefinition, gvk schema.Gro
 	return k
 }
 
-// customCodec keeps objects as plain data. Its schema is nil for a kind that has none.
-type customCodec struct{ schema *structural.Structural }
+// customCodec keeps objects as plain data. Its fields are nil for a kind that has no schema.
+type customCodec struct {
+	schema     *structural.Structural
+	mergeTypes func() (managedfields.TypeConverter, error)
+}
 
+// decode keeps a null that has no default. A plain creation drops it, but server-side apply refuses it.
 func (c customCodec) decode(content map[string]any) (runtime.Object, error) {
 	content = runtime.DeepCopyJSON(content)
-	defaulting.PruneNonNullableNullsWithoutDefaults(content, c.schema)
 	defaulting.Default(content, c.schema)
 	return &unstructured.Unstructured{Object: content}, nil
 }
 
 func (customCodec) encode(o runtime.Object) (map[string]any, error) {
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(o)
-}
-
-// apply has nothing to add: the strategy checks the keys of lists, and no default depends on another field.
-func (customCodec) apply(_ runtime.Object, _, next map[string]any) (map[string]any, field.ErrorList) {
-	return next, nil
 }

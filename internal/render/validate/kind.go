@@ -19,6 +19,8 @@ type kind struct {
 	// id is the same for two kinds that judge alike.
 	id  string
 	gvk schema.GroupVersionKind
+	// minor is the site's version of Kubernetes.
+	minor int
 	// resource is the plural, or "" if that is not known.
 	resource string
 	shape    *shape
@@ -98,7 +100,7 @@ func (k *kind) create(content map[string]any) (errs field.ErrorList) {
 	}
 	errs = append(errs, checkAllocations(o)...)
 	errs = append(errs, checkPodSecurityLabels(o)...)
-	return append(errs, rest.ValidateCreate(k.request(), o, k.strategy)...)
+	return k.asOfVersion(o, append(errs, rest.ValidateCreate(k.request(), o, k.strategy)...))
 }
 
 // update returns the API server's objections to next, in a cluster that has applied last as the kind was.
@@ -126,7 +128,7 @@ func (k *kind) update(was *kind, last, next map[string]any) (errs field.ErrorLis
 	k.strategy.PrepareForUpdate(k.request(), o, live)
 	errs = append(errs, checkAllocations(o)...)
 	errs = append(errs, checkPodSecurityLabels(o)...)
-	return append(errs, rest.ValidateUpdate(k.request(), o, live, k.strategy)...)
+	return k.asOfVersion(o, append(errs, rest.ValidateUpdate(k.request(), o, live, k.strategy)...))
 }
 
 // reread returns a stored object as the API server reads it after its CRD has changed.
