@@ -97,11 +97,20 @@ func (s *apiServer) pathOf(object map[string]any) (string, error) {
 
 // refusal returns why a dry run refuses the object, or nil if it accepts it.
 func (s *apiServer) refusal(t *testing.T, object map[string]any) error {
+	return s.send(t, object, metav1.DryRunAll)
+}
+
+// send applies the object, and returns the server's refusal if there is one.
+func (s *apiServer) send(t *testing.T, object map[string]any, dryRun ...string) error {
 	url, err := s.pathOf(object)
 	if err != nil {
 		return err
 	}
-	err = s.applyRequest(t, url, object).Param("dryRun", metav1.DryRunAll).Do(t.Context()).Error()
+	request := s.applyRequest(t, url, object)
+	for _, stage := range dryRun {
+		request.Param("dryRun", stage)
+	}
+	err = request.Do(t.Context()).Error()
 	if !isVerdict(err) {
 		t.Fatal(err)
 	}

@@ -121,6 +121,11 @@ func (c *comparison) sample(r *rand.Rand, valid map[string]any, n int) []mutant 
 func (c *comparison) compare(verb string, m mutant, old map[string]any) {
 	refusal := c.server.refusal(c.t, m.object)
 	reason := c.stopped(m.object, old)
+	// A dry run does not check that a node port is in range. If the real request stores the Service, the test fails below.
+	if refusal == nil && reason != "" && m.object["kind"] == "Service" {
+		refusal = c.server.send(c.t, m.object)
+		c.t.Logf("accepted by a dry run: %s %s: in earnest, the server says %v", verb, m.description, refusal)
+	}
 	// The render's refusals follow Flux's build, which comes before the server, and have their own judge in FuzzReader.
 	if err := checkAsRender(c.folder(m.object)["object.yaml"]); err != nil && refusal != nil {
 		reason = err.Error()
