@@ -85,7 +85,8 @@ func (c customCodec) apply(live runtime.Object, last, next map[string]any) (map[
 // mergeTypesOf returns how the lists and mappings of a custom kind merge.
 func mergeTypesOf(gvk schema.GroupVersionKind, structure *structural.Structural) (managedfields.TypeConverter, error) {
 	model := structure.ToKubeOpenAPI()
-	model.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}})
+	identity := map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}
+	model.AddExtension("x-kubernetes-group-version-kind", []any{identity})
 	// A CRD need not declare apiVersion, kind and metadata, and the shape has refused other unknown fields.
 	const keepUnknownFields = true
 	return managedfields.NewTypeConverter(map[string]*spec.Schema{gvk.Kind: model}, keepUnknownFields)

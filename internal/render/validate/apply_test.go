@@ -35,7 +35,7 @@ func TestFollowsServerSideApply(t *testing.T) {
 		"an APIService":                   {apiService, "", labels, ""},
 		"a uid":                           {configMap, "", "uid: abc", "metadata.uid"},
 		"a uid of an unchecked kind":      {widget, labels, "uid: abc", "metadata.uid"},
-		"managed fields":                  {configMap, labels, "managedFields: [{manager: a, operation: Update}]", "metadata.managedFields"},
+		"managed fields":                  {configMap, labels, "managedFields: [{operation: Update}]", "metadata.managedFields"},
 		"a resource version at first":     {configMap, "", `resourceVersion: "7"`, ""},
 		"a resource version later":        {configMap, labels, `resourceVersion: "7"`, "metadata.resourceVersion"},
 		"a resource version in Git":       {configMap, `resourceVersion: "7"`, `resourceVersion: "7", ` + labels, ""},

@@ -109,7 +109,9 @@ var mistakes = []mistake{
 	{"empty", func(p place) bool { return emptyLike(p.value) != nil }, replace(func(_ editor, v any) any { return emptyLike(v) })},
 	{"duplicated item", is[[]any], replace(duplicateItem)},
 	{"misspelt value", is[string], replace(func(e editor, v string) any { return misspell(e.Rand, v) })},
-	{"bad enum value", isEnum, replace(func(e editor, v string) any { return pick(e.Rand, []string{strings.ToLower(v), "Auto", v + "s"}) })},
+	{"bad enum value", isEnum, replace(func(e editor, v string) any {
+		return pick(e.Rand, []string{strings.ToLower(v), "Auto", v + "s"})
+	})},
 	{"other enum value", isEnum, replace(func(e editor, v string) any { return pick(e.Rand, alternatives(v)) })},
 	{"bad name", is[string], oneOf(badNames...)},
 	{"too long", is[string], replace(func(e editor, v string) any { return v + strings.Repeat("x", pick(e.Rand, []int{15, 63, 253})) })},
@@ -121,12 +123,15 @@ var mistakes = []mistake{
 	{"flipped switch", is[bool], replace(func(_ editor, v bool) any { return !v })},
 	{"bad quantity", isQuantity, oneOf("1GB", "512mb", "1,5", "two", "1 Gi", "-1", "5 %", "150%")},
 	{"other quantity", isQuantity, oneOf("0", "1m", "0.5", "3", "100Mi", "1024Mi", "64Gi", "2Ti", "0%", "100%")},
-	{"other address", isAddress, oneOf("10.0.0.99", "10.8.0.0/33", "10.8.1.1/16", "300.1.1.1", "0.0.0.0/0", "2001:db8::1", "2001:db8::/64")},
+	{"other address", isAddress, oneOf("10.0.0.99", "10.8.0.0/33", "10.8.1.1/16", "300.1.1.1", "0.0.0.0/0",
+		"2001:db8::1", "2001:db8::/64")},
 	{"other API version", func(p place) bool { return p.path == ".apiVersion" }, replace(otherVersion)},
 	{"copied from a cluster", func(p place) bool { return p.path == ".metadata" }, addServerField},
 }
 
-var badNames = []string{"My_App", "has space", "-dash", "dot.", "a.b", "a/b", "a/b/c", "9lives", "1234", "café", "..", "../up", "/root", "*"}
+var badNames = []string{
+	"My_App", "has space", "-dash", "dot.", "a.b", "a/b", "a/b/c", "9lives", "1234", "café", "..", "../up", "/root", "*",
+}
 
 func anywhere(place) bool  { return true }
 func isField(p place) bool { return p.parent != nil }
@@ -154,7 +159,8 @@ var enums = []string{
 	"In NotIn Exists DoesNotExist Gt Equal", "NoSchedule PreferNoSchedule NoExecute", "DoNotSchedule ScheduleAnyway",
 	"RuntimeDefault Unconfined Localhost", "ClusterFirst ClusterFirstWithHostNet Default None", "Bidirectional HostToContainer None",
 	"Directory DirectoryOrCreate File Socket", "File FallbackToLogsOnError", "OnRootMismatch Always", "Memory HugePages", "linux windows",
-	"Retain Delete Recycle", "ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod", "Filesystem Block", "Immediate WaitForFirstConsumer",
+	"Retain Delete Recycle", "ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod",
+	"Filesystem Block", "Immediate WaitForFirstConsumer",
 	"Indexed NonIndexed", "Failed TerminatingOrFailed", "FailJob FailIndex Ignore Count", "Allow Forbid Replace", "True False Unknown",
 	"ClusterIP NodePort LoadBalancer ExternalName", "Local Cluster", "ClientIP None", "SingleStack PreferDualStack RequireDualStack",
 	"IPv4 IPv6", "PreferClose PreferSameZone PreferSameNode", "Prefix Exact ImplementationSpecific", "Ingress Egress",
@@ -231,9 +237,15 @@ var additions = []struct {
 		"restartPolicy": "Always", "tty": true, "imagePullPolicy": "IfNotPresent", "terminationMessagePath": "/dev/termination-log",
 		"readinessProbe": map[string]any{"tcpSocket": map[string]any{"port": int64(80)}},
 	}},
-	{regexp.MustCompile(`ports\[\d+]$`), map[string]any{"nodePort": int64(30020), "hostPort": int64(80), "protocol": "TCP", "name": "http"}},
-	{regexp.MustCompile(`securityContext$`), map[string]any{"privileged": true, "allowPrivilegeEscalation": false, "procMount": "Unmasked"}},
-	{regexp.MustCompile(`Probe$`), map[string]any{"exec": map[string]any{"command": []any{"true"}}, "terminationGracePeriodSeconds": int64(5)}},
+	{regexp.MustCompile(`ports\[\d+]$`), map[string]any{
+		"nodePort": int64(30020), "hostPort": int64(80), "protocol": "TCP", "name": "http",
+	}},
+	{regexp.MustCompile(`securityContext$`), map[string]any{
+		"privileged": true, "allowPrivilegeEscalation": false, "procMount": "Unmasked",
+	}},
+	{regexp.MustCompile(`Probe$`), map[string]any{
+		"exec": map[string]any{"command": []any{"true"}}, "terminationGracePeriodSeconds": int64(5),
+	}},
 	{regexp.MustCompile(`env\[\d+]$`), map[string]any{"value": "fixed"}},
 	{regexp.MustCompile(`volumes\[\d+]$`), map[string]any{"emptyDir": map[string]any{}}},
 	{regexp.MustCompile(`volumeMounts\[\d+]$`), map[string]any{"subPathExpr": "$(POD_NAME)", "recursiveReadOnly": "Enabled"}},
