@@ -193,7 +193,8 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		invalid = "what Git holds for " + text.Count(c.Invalid, "site") + " breaks a schema or a policy"
 	}
 	say := func(parts ...string) string {
-		return strings.Join(slices.DeleteFunc(append(parts, notes.Rollout, invalid, s.failed(all)), func(p string) bool { return p == "" }), "; ")
+		parts = append(parts, notes.Rollout, invalid, s.failed(all))
+		return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; ")
 	}
 	switch {
 	case c.Pending > 0:

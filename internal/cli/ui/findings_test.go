@@ -28,12 +28,15 @@ func TestPageShowsHeldAndWaivedFindings(t *testing.T) {
 	}
 	waived := waiting(2)
 	waived.Status.Findings = []v1alpha1.Finding{{
-		Check: v1alpha1.CheckPolicy, Policy: "limits", Outcome: v1alpha1.OutcomeWaived, Object: "Pod upf", Message: "no limits", Waiver: markup,
+		Check: v1alpha1.CheckPolicy, Policy: "limits", Outcome: v1alpha1.OutcomeWaived,
+		Object: "Pod upf", Message: "no limits", Waiver: markup,
 	}}
 	model.Put(waived)
 	fail := func(counts v1alpha1.SetCounts) {
 		set := newSet(counts)
-		set.Status.Failures = []v1alpha1.Failure{{Reason: v1alpha1.InvalidOutputReason, Message: mistake, Count: 2, Targets: []string{"a", "b"}}}
+		set.Status.Failures = []v1alpha1.Failure{
+			{Reason: v1alpha1.InvalidOutputReason, Message: mistake, Count: 2, Targets: []string{"a", "b"}},
+		}
 		set.Status.Conditions[0].Message = "2 of 3 sites failed: a, b: " + mistake
 		model.Put(set)
 	}

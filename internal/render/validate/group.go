@@ -30,7 +30,8 @@ type groupKey struct {
 func SiteOf(h *v1alpha1.Hydration, outcomes ...v1alpha1.Outcome) Site {
 	s := Site{Findings: h.Status.Findings}
 	if len(outcomes) > 0 {
-		s.Findings = slices.DeleteFunc(slices.Clone(s.Findings), func(f v1alpha1.Finding) bool { return !slices.Contains(outcomes, f.Outcome) })
+		isOther := func(f v1alpha1.Finding) bool { return !slices.Contains(outcomes, f.Outcome) }
+		s.Findings = slices.DeleteFunc(slices.Clone(s.Findings), isOther)
 	}
 	if len(s.Findings) == 0 {
 		return s

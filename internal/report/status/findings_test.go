@@ -21,9 +21,10 @@ func TestStatusNamesThePublishedSitesThatBreakAPolicy(t *testing.T) {
 	sites := make([]v1alpha1.Hydration, 2)
 	for i, name := range []string{"east", "west"} {
 		sites[i].Name, sites[i].Labels = name, map[string]string{v1alpha1.SetLabel: "web"}
-		sites[i].Status.Findings = []v1alpha1.Finding{
-			{Outcome: v1alpha1.OutcomeInGit, Check: v1alpha1.CheckPolicy, Policy: "limits", Object: "Pod " + name + "/web", Message: "no limits"},
-		}
+		sites[i].Status.Findings = []v1alpha1.Finding{{
+			Outcome: v1alpha1.OutcomeInGit, Check: v1alpha1.CheckPolicy, Policy: "limits",
+			Object: "Pod " + name + "/web", Message: "no limits",
+		}}
 	}
 	var tables, details, one, sitesAlone strings.Builder
 	for _, err := range []error{
