@@ -51,17 +51,19 @@ func TestInvalidPatchHoldsOnlyItsSite(t *testing.T) {
 	w := newWorld(t, 1)
 	w.createSet(2)
 	w.awaitPlan(2, 2)
-	w.patch(w.child(0), `{"spec":{"sitePatches":[{"target":{"kind":"Deployment"},"patch":"[{op: add, path: /spec/replica, value: 2}]"}]}}`)
+	w.patch(w.child(0), `{"spec":{"sitePatches":[{"target":{"kind":"Deployment"},
+		"patch":"[{op: add, path: /spec/replica, value: 2}]"}]}}`)
 	held := await(w, w.child(0), v1alpha1.InvalidOutputReason, nil, "deployment.yaml:", "Deployment.apps", "spec.replica", "[UnknownField]")
 	w.reconcile(held)
-	if again := await(w, held, v1alpha1.InvalidOutputReason, nil); again.Status.Draft != nil || again.Status.Sequence != held.Status.Sequence {
+	again := await(w, held, v1alpha1.InvalidOutputReason, nil)
+	if again.Status.Draft != nil || again.Status.Sequence != held.Status.Sequence {
 		t.Errorf("a pass has drafted again: %+v", again.Status)
 	}
 	w.vote("alice", w.set(), w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 1, Failed: 1}))
 	await(w, w.child(1), v1alpha1.PublishedReason, findsNothing)
 
-	w.patch(w.repo("fleet"),
-		`{"spec":{"validation":{"waivers":[{"check":"UnknownField","kind":"Deployment","field":"spec.replica","reason":"Our fork has it."}]}}}`)
+	w.patch(w.repo("fleet"), `{"spec":{"validation":{"waivers":[
+		{"check":"UnknownField","kind":"Deployment","field":"spec.replica","reason":"Our fork has it."}]}}}`)
 	waived := await(w, held, v1alpha1.AwaitingApprovalReason, finds(v1alpha1.OutcomeWaived, v1alpha1.CheckUnknownField))
 	if got := waived.Status.Findings[0].Waiver; got != "Our fork has it." {
 		t.Errorf("got the reason %q", got)

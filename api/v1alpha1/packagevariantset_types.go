@@ -131,7 +131,8 @@ type SetCounts struct {
 	Drifted int32 `json:"drifted"`
 	// pinned is the number of sites that a rollback holds.
 	Pinned int32 `json:"pinned"`
-	// invalid is the number of sites whose folder in Git breaks a schema or a policy.
+	// invalid is the number of sites whose folder in Git breaks a schema or a policy, and
+	// that have no draft which mends that.
 	// +optional
 	Invalid int32 `json:"invalid,omitempty"`
 }

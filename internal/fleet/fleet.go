@@ -68,7 +68,9 @@ func (s Site) sawRepository() bool {
 	switch {
 	case s.Ledger == nil:
 		return true
-	case h.Status.Inputs.PlainSecrets != s.PlainSecrets, h.Status.Inputs.Encryption != s.Encryption, h.Status.Inputs.Validation != s.Validation:
+	case h.Status.Inputs.PlainSecrets != s.PlainSecrets, h.Status.Inputs.Encryption != s.Encryption:
+		return false
+	case h.Status.Inputs.Validation != s.Validation:
 		return false
 	case h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package):
 		return true

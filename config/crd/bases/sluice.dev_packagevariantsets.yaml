@@ -1646,8 +1646,9 @@ spec:
                     format: int32
                     type: integer
                   invalid:
-                    description: invalid is the number of sites whose folder in Git
-                      breaks a schema or a policy.
+                    description: |-
+                      invalid is the number of sites whose folder in Git breaks a schema or a policy, and
+                      that have no draft which mends that.
                     format: int32
                     type: integer
                   lost:

@@ -65,7 +65,8 @@ func checkPoliciesStand(repo *v1alpha1.Repository, d *draft.Draft) error {
 	}
 	if d.Write != nil && d.Write.Tagged {
 		return problem.Stall(v1alpha1.InvalidPathReason,
-			"Repository %q has policies, and they cannot judge a blueprint that a cluster might read: publish it to another Repository", repo.Name)
+			"Repository %q has policies, and they cannot judge a blueprint that a cluster might read: publish it to another Repository",
+			repo.Name)
 	}
 	return nil
 }

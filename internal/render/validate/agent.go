@@ -22,11 +22,12 @@ type handling struct {
 func handlingOf(o *manifest.Object) handling {
 	options := strings.Split(strings.ReplaceAll(o.Annotation("argocd.argoproj.io/sync-options"), " ", ""), ",")
 	isHook := hook.RunsOnce(o) || o.Annotation("argocd.argoproj.io/hook") != ""
+	// Replace=true alone is an update like any other, which the API server refuses too.
+	argoReplaces := slices.Contains(options, "Force=true") && slices.Contains(options, "Replace=true")
 	return handling{
 		neverUpdated: isHook || slices.Contains([]string{"ifnotpresent", "ignore"}, fluxSetting(o, "ssa")),
-		// Replace=true alone is an update like any other, which the API server refuses too.
-		replaced:    fluxSetting(o, "force") == "enabled" || slices.Contains(options, "Force=true") && slices.Contains(options, "Replace=true"),
-		neverPruned: fluxSetting(o, "prune") == "disabled" || slices.Contains(options, "Prune=false"),
+		replaced:     fluxSetting(o, "force") == "enabled" || argoReplaces,
+		neverPruned:  fluxSetting(o, "prune") == "disabled" || slices.Contains(options, "Prune=false"),
 	}
 }
 

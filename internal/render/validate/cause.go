@@ -22,6 +22,12 @@ type cause struct {
 	rule rule
 }
 
+// sameAs allows for an item that has moved in its list.
+func (c cause) sameAs(other cause) bool {
+	isAlike := c.check == other.check && c.policy == other.policy && c.message == other.message
+	return isAlike && withoutIndexes(c.field) == withoutIndexes(other.field)
+}
+
 // rule is one objection of a strategy, whatever the value.
 type rule struct {
 	field, detail string

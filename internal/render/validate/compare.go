@@ -41,12 +41,10 @@ func checkChanged(before, after *cluster, last, next object) ([]Finding, error) 
 	if err != nil {
 		return nil, err
 	}
-	// Each finding of Git's excuses one, so that a mistake which is repeated is new. An item may have moved in its list.
+	// Each finding of Git's excuses one, so that a mistake which is repeated is new.
 	for i := range findings {
 		f := &findings[i]
-		j := slices.IndexFunc(standing, func(c cause) bool {
-			return c.check == f.Check && c.policy == f.Policy && c.message == f.Message && withoutIndexes(c.field) == withoutIndexes(f.Field)
-		})
+		j := slices.IndexFunc(standing, cause{check: f.Check, field: f.Field, policy: f.Policy, message: f.Message}.sameAs)
 		if j >= 0 && f.Holds() {
 			f.Outcome = v1alpha1.OutcomeInGit
 			standing = slices.Delete(standing, j, j+1)
@@ -97,19 +95,22 @@ func checkTransition(before *cluster, was, is *kind, last, next object, created 
 		return nil, nil, err
 	}
 	faults = slices.DeleteFunc(slices.Clone(faults), func(c cause) bool { return c.warns })
+	// A fault that stays is no reason to excuse anything: it may be waived, so that the clusters do run the object.
+	mends := slices.ContainsFunc(faults, func(fault cause) bool { return !slices.ContainsFunc(created, fault.sameAs) })
 	refused := findingsOf(next, t.causes, v1alpha1.OutcomeHeld)
 	for i := range refused {
 		switch f := &refused[i]; {
 		case !f.Holds():
 		case next.replaced:
 			f.Outcome = v1alpha1.OutcomeReplaced
-		case len(faults) > 0:
+		case mends:
 			// No cluster runs what Git holds, and its fix must not be held for differing from it.
 			f.Outcome = v1alpha1.OutcomeWarned
 		}
 	}
 	if len(faults) == 0 && was.id != is.id {
-		created = slices.DeleteFunc(slices.Clone(created), func(c cause) bool { return c.rule != rule{} && !slices.Contains(t.rules, c.rule) })
+		isRatcheted := func(c cause) bool { return c.rule != rule{} && !slices.Contains(t.rules, c.rule) }
+		created = slices.DeleteFunc(slices.Clone(created), isRatcheted)
 	}
 	if len(faults) == 0 && len(t.rules) == 0 && is.strategy != nil {
 		created = onlyForNewClusters(created, next)

@@ -122,7 +122,7 @@ func (r *reader) mapping(node *yaml.Node, s *shape) map[string]any {
 			inner = anything
 		default:
 			r.causes = append(r.causes, cause{
-				check: v1alpha1.CheckUnknownField, field: keyPath(r.here(), name), message: "there is no such field" + nearest(name, s),
+				check: v1alpha1.CheckUnknownField, field: keyPath(r.here(), name), message: "there is no such field" + r.nearest(name, s),
 			})
 			continue
 		}
@@ -230,9 +230,9 @@ func describe(node *yaml.Node, hide bool) string {
 }
 
 // nearest suggests the field that a name was probably meant to be.
-func nearest(name string, s *shape) string {
-	const maxTypos = 2
-	if len(name) > 100 {
+func (r *reader) nearest(name string, s *shape) string {
+	const maxTypos, maxName = 2, 100
+	if len(name) > maxName || len(r.causes) > maxMisfits {
 		return ""
 	}
 	best, least := "", min(maxTypos, len(name)/3)+1

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -8,7 +9,15 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+)
+
+const (
+	// maxRequestBytes is the API server's limit on a request's body.
+	maxRequestBytes = 3 << 20
+	// maxMisfits bounds the unknown fields and wrong types of one object. Past it, the rest is not checked.
+	maxMisfits = 100
 )
 
 // checkCreation returns what speaks against an object in a cluster that does not have it yet.
@@ -20,6 +29,11 @@ func checkCreation(k *kind, o *manifest.Object) []cause {
 		return certain(k.create(r.content), r.guessed)
 	}
 	low := read(o, k.shape, guess{})
+	if len(low.causes) > maxMisfits {
+		return slices.Clone(low.causes[:maxMisfits])
+	} else if isTooLarge(o, low.content) {
+		return []cause{{check: v1alpha1.CheckInvalidValue, message: "it is larger than the 3 MiB that an API server takes"}}
+	}
 	errs := objections(low)
 	if len(errs) > 0 && len(low.guessed) > 0 {
 		high := objections(read(o, k.shape, guess{high: true}))
@@ -32,6 +46,15 @@ func checkCreation(k *kind, o *manifest.Object) []cause {
 		causes = append(causes, causeOf(err, o.IsSecret()))
 	}
 	return causes
+}
+
+func isTooLarge(o *manifest.Object, content map[string]any) bool {
+	// This spares all other objects the encoding. JSON is hardly ever twice as long as its YAML.
+	if o.Origin.Size < maxRequestBytes/2 {
+		return false
+	}
+	data, _ := json.Marshal(content) // It was read from YAML, whose odd numbers the render refuses.
+	return len(data) > maxRequestBytes
 }
 
 // certain drops the objections that may be to a stand-in, and not to the object.
@@ -49,7 +72,9 @@ func certain(errs field.ErrorList, guessed []string) field.ErrorList {
 			return true
 		}
 		related := func(path string) bool { return holds(path, r.field) || holds(r.field, path) }
-		return err.Type != field.ErrorTypeTooLong && slices.ContainsFunc(guessed, related)
+		key, isText := err.BadValue.(string)
+		isAboutKey := isText && strings.HasSuffix(r.field, "["+key+"]")
+		return err.Type != field.ErrorTypeTooLong && !isAboutKey && slices.ContainsFunc(guessed, related)
 	})
 }
 

@@ -151,7 +151,9 @@ func (s *source) summarize(path, file string) (summaries []summary, _ error) {
 		}
 		if o.IsCRD() {
 			crd := manifest.CRDsIn([]*manifest.Object{o})[0]
-			found.definition = &definition{schema.GroupKind{Group: crd.Group, Kind: crd.Kind}, digestOf(withoutLabels(o).Node), o.Origin.Size}
+			found.definition = &definition{
+				defines: schema.GroupKind{Group: crd.Group, Kind: crd.Kind}, digest: digestOf(withoutLabels(o).Node), size: o.Origin.Size,
+			}
 		}
 		summaries = append(summaries, found)
 	}
@@ -221,7 +223,7 @@ func appendNode(out []byte, node *yaml.Node) []byte {
 	if isBareWord(node) {
 		tag = yaml.NodeTagBool
 	}
-	out = append(out, byte(node.Kind))
+	out = binary.AppendUvarint(out, uint64(node.Kind))
 	for _, text := range []string{tag, node.Value} {
 		out = append(binary.AppendUvarint(out, uint64(len(text))), text...)
 	}

@@ -59,7 +59,8 @@ func (g guess) fallback(node *yaml.Node, want valueType) *yaml.Node {
 		return nil
 	}
 	text := defaulted.ReplaceAllString(node.Value, "$1")
-	if parsed, err := manifest.ParseValue("default", text); err == nil && parsed != nil && want != stringType && isWhollyHidden(node.Value) {
+	parsed, err := manifest.ParseValue("default", text)
+	if err == nil && parsed != nil && want != stringType && isWhollyHidden(node.Value) {
 		return parsed
 	}
 	return manifest.String(text)

@@ -23,9 +23,9 @@ func (c *cluster) admit(k *kind, last, next *object) ([]cause, error) {
 	if c.policies == nil {
 		return nil, nil
 	}
-	id := cmp.Or(next, last).id
+	wanted := manifest.ID{Kind: "Namespace", Name: cmp.Or(next, last).id.Key().Namespace}
 	var namespace *object
-	if o, found, err := c.find(func(o object) bool { return o.id == manifest.ID{Kind: "Namespace", Name: id.Key().Namespace} }); err != nil {
+	if o, found, err := c.find(func(o object) bool { return o.id == wanted }); err != nil {
 		return nil, err
 	} else if found {
 		namespace = &o

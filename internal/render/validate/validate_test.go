@@ -172,10 +172,20 @@ func TestMistakesAreNamed(t *testing.T) {
 	})
 }
 
+func TestVastObjectsAreRefusedQuickly(t *testing.T) {
+	large := edited(gateway, "zone: north", "zone: "+strings.Repeat("x", maxRequestBytes))
+	expect(t, []expectation{{"too large", scene{files: large}, lines("Held InvalidValue", "Warned Unchecked"), "3 MiB"}})
+	many := edited(web, "ports: [", "args: ["+strings.Repeat("1, ", 50_000)+"a]\n          ports: [")
+	if findings, err := Draft(t.Context(), scene{files: many}.input()); err != nil || len(findings) != maxMisfits {
+		t.Errorf("got %d findings and %v, want %d", len(findings), err, maxMisfits)
+	}
+}
+
 func TestAPIsFollowTheSitesVersion(t *testing.T) {
 	unserved := lines("Held UnservedAPI apiVersion")
 	expect(t, []expectation{
-		{"removed by default", scene{files: budget}, unserved, "removed in Kubernetes 1.25, and the site is checked as 1.37: use policy/v1"},
+		{"removed by default", scene{files: budget}, unserved, "removed in Kubernetes 1.25,
+			and the site is checked as 1.37: use policy/v1"},
 		{"removed", scene{files: budget, version: "v1.25.3-eks-1"}, unserved, "checked as 1.25"},
 		{"deprecated", scene{files: budget, version: "1.24"}, lines("Warned DeprecatedAPI apiVersion"), "removed in Kubernetes 1.25"},
 		{"not there yet", scene{files: edited(budget, "v1beta1", "v1"), version: "1.20"}, unserved, "only from Kubernetes 1.21"},
@@ -202,10 +212,13 @@ func TestCustomResourcesFollowTheirCRD(t *testing.T) {
 		{"CEL", scene{files: edited(gateway, "a.example.com", "a.test"), crds: gatewayCRD}, lines("Held InvalidValue spec"), "not ours"},
 		{"oldSelf", scene{files: edited(gateway, "north", "south"), base: gateway, crds: gatewayCRD},
 			lines("Held ImmutableField spec.zone"), `from "north" to "south": a gateway stays put`},
-		{"another version", scene{files: edited(gateway, "/v1", "/v2"), crds: gatewayCRD}, lines("Held UnservedAPI apiVersion"), "serves v1"},
+		{"another version", scene{files: edited(gateway, "/v1", "/v2"), crds: gatewayCRD},
+			lines("Held UnservedAPI apiVersion"), "serves v1"},
 		{"a value that stands is ratcheted", scene{files: joined(strict, gateway), base: joined(gatewayCRD, gateway)}, nil, ""},
-		{"a value that changes is not", scene{files: joined(strict, edited(gateway, "8443", "8444")), base: joined(gatewayCRD, gateway)}, port, ""},
-		{"a field that the CRD drops", scene{files: joined(edited(gatewayCRD, "port:", "ports:"), gateway), base: joined(gatewayCRD, gateway)},
+		{"a value that changes is not", scene{files: joined(strict, edited(gateway, "8443", "8444")), base: joined(gatewayCRD, gateway)},
+			port, ""},
+		{"a field that the CRD drops", scene{files: joined(edited(gatewayCRD, "port:", "ports:"), gateway),
+			base: joined(gatewayCRD, gateway)},
 			lines("Held UnknownField spec.port"), ""},
 		{"a bad label on a CRD", scene{files: edited(gatewayCRD, "com}", "com, labels: {site: a b}}")},
 			lines("Held InvalidValue metadata.labels"), ""},
@@ -225,6 +238,10 @@ func TestImmutableFieldsAreNamed(t *testing.T) {
 		{"replaced by Argo CD", asking("argocd.argoproj.io/sync-options: 'Force=true, Replace=true'"), lines("Replaced " + storage), ""},
 		{"Replace alone is an update", asking("argocd.argoproj.io/sync-options: Replace=true"), lines("Held " + storage), ""},
 		{"never updated", asking("kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"), nil, ""},
+		{"a default that was published", scene{
+			files: edited(web, "replicas: 2", "strategy: {type: Recreate}"),
+			base:  edited(web, "replicas: 2", "strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}"),
+		}, nil, ""},
 		{"a default that stays", scene{files: edited(web, "replicas: 2", "strategy: {type: Recreate}"), base: web},
 			lines("Held ImmutableField spec.strategy"), "spec.strategy.rollingUpdate"},
 	})
@@ -246,6 +263,8 @@ func TestWhatGitHoldsBlocksNoFix(t *testing.T) {
 			lines("Held InvalidValue spec.replicas", "InGit UnknownField "+port), ""},
 		{"the fix changes an immutable field", scene{files: web, base: mismatched},
 			lines("Warned ImmutableField spec.selector.matchLabels.app"), ""},
+		{"a fault that stays excuses no such change", scene{files: strings.ReplaceAll(broken, "app: web", "app: shop"), base: broken},
+			lines("Held ImmutableField spec.selector.matchLabels.app", "InGit UnknownField "+port), ""},
 		{"a rollback", scene{files: broken, base: web, restores: true}, lines("Restored UnknownField " + port), ""},
 	})
 	findings, err := Published(t.Context(), scene{files: joined(broken, gateway)}.input())
@@ -292,15 +311,19 @@ func TestValuesThatOnlyTheClusterKnowsAreNoMistakes(t *testing.T) {
 			base: joined(variables, service)}, nil, ""},
 		{"for a whole mapping", scene{files: edited(web, "{privileged: false}", "${CONTEXT}")}, nil, ""},
 		{"in a custom resource", scene{files: edited(gateway, "a.example.com", "${HOST}", "8443", "${PORT}"), crds: gatewayCRD}, nil, ""},
-		{"beside a mistake", scene{files: edited(variables, "name: web\n", "name: Web\n")}, lines("Held InvalidValue " + container + ".name"), ""},
+		{"beside a mistake", scene{files: edited(variables, "name: web\n", "name: Web\n")},
+			lines("Held InvalidValue " + container + ".name"), ""},
 		{"escaped", scene{files: edited(web, "replicas: 2", "replicas: $${N}")}, lines("Held WrongType spec.replicas"), ""},
-		{"turned off", scene{files: annotated(edited(web, "replicas: 2", "replicas: ${N}"), "kustomize.toolkit.fluxcd.io/substitute: disabled")},
+		{"turned off", scene{files: annotated(edited(web, "replicas: 2", "replicas: ${N}"),
+			"kustomize.toolkit.fluxcd.io/substitute: disabled")},
 			lines("Held WrongType spec.replicas"), ""},
 		{"in place of an immutable value", scene{files: sized, base: database},
 			lines("Warned ImmutableField spec.volumeClaimTemplates[0].spec.resources.requests.storage"), "only the cluster can tell"},
 		{"beside an immutable change", scene{files: edited(sized, "ReadWriteOnce", "ReadWriteMany"), base: sized},
 			lines("Held ImmutableField spec.volumeClaimTemplates[0].spec.accessModes[0]"), ""},
 		{"encrypted", scene{files: secret}, nil, ""},
+		{"encrypted, under a bad key", scene{files: edited(secret, " data: {", " data: {a b: "+cipher+", ")},
+			lines("Held InvalidValue data[a b]"), ""},
 		{"encrypted, but without its key", scene{files: edited(secret, ".dockerconfigjson:", "config:")},
 			lines("Held InvalidValue data[.dockerconfigjson]"), ""},
 	})
@@ -356,19 +379,23 @@ func TestPoliciesJudgeEachOperation(t *testing.T) {
 		{"a creation", scene{files: bad, policies: deny}, held, "forbidden"},
 		{"an update", scene{files: bad, base: web, policies: deny}, held, ""},
 		{"Warn", scene{files: bad, policies: policyOf("deployments", "CREATE", unprivileged, "Warn")}, warned, ""},
-		{"defaults are filled in", scene{files: web, policies: policyOf("deployments", "CREATE", "object.spec.revisionHistoryLimit == 10", "Deny")},
+		{"defaults are filled in", scene{files: web, policies: policyOf("deployments", "CREATE",
+			"object.spec.revisionHistoryLimit == 10", "Deny")},
 			nil, ""},
 		{"the old object", scene{files: edited(web, "replicas: 2", "replicas: 1"), base: web,
 			policies: policyOf("deployments", "UPDATE", "object.spec.replicas >= oldObject.spec.replicas", "Deny")}, held, ""},
-		{"a deletion", scene{files: web, base: joined(web, database), policies: policyOf("statefulsets", "DELETE", "false", "Deny")}, held, ""},
+		{"a deletion", scene{files: web, base: joined(web, database), policies: policyOf("statefulsets", "DELETE", "false", "Deny")},
+			held, ""},
 		{"already in Git", scene{files: edited(bad, "web:1", "web:2"), base: bad, policies: deny}, lines("InGit Policy rule"), ""},
 		{"the site's Namespace is exempt", scene{files: bad, site: exempt, policies: deny}, nil, ""},
-		{"the Namespace loses its label", scene{files: joined(bad, edited(exempt, "exempt", "other")), base: joined(bad, exempt), policies: deny},
+		{"the Namespace loses its label", scene{files: joined(bad, edited(exempt, "exempt", "other")), base: joined(bad,
+			exempt), policies: deny},
 			held, ""},
 		{"a variable's default", scene{files: privileged("'${P:=true}'"), policies: deny}, held, ""},
 		{"a variable", scene{files: privileged("'${P}'"), policies: deny}, warned, "only the cluster knows"},
 		{"a kind without a CRD", scene{files: gateway, policies: ports}, lines("Held Policy rule", "Warned Unchecked"), ""},
-		{"a CRD with another plural", scene{files: gateway, site: strings.ReplaceAll(gatewayCRD, "gateways", "doors"), policies: ports}, held, ""},
+		{"a CRD with another plural", scene{files: gateway, site: strings.ReplaceAll(gatewayCRD, "gateways", "doors"), policies: ports},
+			held, ""},
 	})
 }
 
