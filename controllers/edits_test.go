@@ -193,6 +193,8 @@ func TestEditBackToAnOlderRenderIsAnEdit(t *testing.T) {
 
 	loseStore()
 	w.awaitPolls(w.fleet, 4)
+	// Only the inputs of v2 can rebuild its render, so the site needs a pass before they change.
+	w.reconcile(w.repo("blueprints"), w.child(0))
 	w.release("upf", "v3", w.upf("3.0.0"))
 	w.applySet("v3", "edge")
 	await(w, w.child(0), v1alpha1.MergeConflictReason, nil, "upf:1.1.0")

@@ -293,6 +293,21 @@ func TestPlanNamesWhatItCannotUse(t *testing.T) {
 	}
 }
 
+func TestPlanRollsBackToACommit(t *testing.T) {
+	t.Parallel()
+	blueprints, out := "--repo=blueprints="+planFiles(t, t.TempDir(), "app/app.yaml", planApp("first", "x")), t.TempDir()
+	objects, fleet := planRepos+planSet("app", "", "{name: a}"), filepath.Join(out, "fleet")
+	runPlan(t, objects, "-f-", blueprints, "--empty=fleet", "--write", out).is(0)
+	planCommit(t, fleet, "first")
+	planCommit(t, planFiles(t, fleet, "sites/a/app/app.yaml", planApp("second", "x")))
+	commit, err := os.ReadFile(filepath.Join(fleet, ".git", "refs", "tags", "first"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	objects = strings.Replace(objects, "  targets:", fmt.Sprintf("  rollback: {to: %q}\n  targets:", commit[:40]), 1)
+	runPlan(t, objects, "-f-", blueprints, "--repo=fleet="+fleet).is(0, "restore", "second to first")
+}
+
 func TestPlanNotesEachWarningOfARenderOnce(t *testing.T) {
 	t.Parallel()
 	kptfile := "{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: app}, " +

@@ -227,7 +227,7 @@ func (e expander) place(site fleet.Site, h *v1alpha1.Hydration) fleet.Site {
 				"only the cluster knows which version the rollback to %s means: "+
 					"name a commit, or add the output of `kubectl get hydrations -o yaml`", pin.To)
 		} else {
-			site.Err = draft.ResolvePin(h, nil)
+			h.Status.Rollback = &v1alpha1.RollbackStatus{To: pin.To, Commit: pin.To}
 		}
 	}
 	site.Child = h

@@ -184,8 +184,8 @@ func TestVastObjectsAreRefusedQuickly(t *testing.T) {
 func TestAPIsFollowTheSitesVersion(t *testing.T) {
 	unserved := lines("Held UnservedAPI apiVersion")
 	expect(t, []expectation{
-		{"removed by default", scene{files: budget}, unserved, "removed in Kubernetes 1.25,
-			and the site is checked as 1.37: use policy/v1"},
+		{"removed by default", scene{files: budget}, unserved,
+			"removed in Kubernetes 1.25, and the site is checked as 1.37: use policy/v1"},
 		{"removed", scene{files: budget, version: "v1.25.3-eks-1"}, unserved, "checked as 1.25"},
 		{"deprecated", scene{files: budget, version: "1.24"}, lines("Warned DeprecatedAPI apiVersion"), "removed in Kubernetes 1.25"},
 		{"not there yet", scene{files: edited(budget, "v1beta1", "v1"), version: "1.20"}, unserved, "only from Kubernetes 1.21"},
@@ -299,8 +299,8 @@ func TestValuesThatOnlyTheClusterKnowsAreNoMistakes(t *testing.T) {
 		cipher = `"ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"`
 		secret = "{apiVersion: v1, kind: Secret, metadata: {name: pull}, type: kubernetes.io/dockerconfigjson, " +
 			"data: {.dockerconfigjson: " + cipher + "}, sops: {mac: " + cipher + ", version: 3.9.0}}"
-		service = "{apiVersion: v1, kind: Service, metadata: {name: '${NAME}-web'}, spec: {type: '${TYPE}', externalTrafficPolicy: Local, " +
-			"ports: [{name: a, port: '${A}', nodePort: '${N}'}, {name: b, port: '${B}'}]}}"
+		service = "{apiVersion: v1, kind: Service, metadata: {name: '${NAME}-web'}, spec: {type: '${TYPE}', " +
+			"externalTrafficPolicy: Local, ports: [{name: a, port: '${A}', nodePort: '${N}'}, {name: b, port: '${B}'}]}}"
 	)
 	variables := edited(web, "replicas: 2", "replicas: ${REPLICAS:=2}", "80", "'${PORT}'", "2Gi", "'${LIMIT}Gi'",
 		"false", "'${PRIVILEGED}'", "{app: web}", "{app: '${APP}'}", "{app: web}", "{app: '${APP}'}")
@@ -388,9 +388,8 @@ func TestPoliciesJudgeEachOperation(t *testing.T) {
 			held, ""},
 		{"already in Git", scene{files: edited(bad, "web:1", "web:2"), base: bad, policies: deny}, lines("InGit Policy rule"), ""},
 		{"the site's Namespace is exempt", scene{files: bad, site: exempt, policies: deny}, nil, ""},
-		{"the Namespace loses its label", scene{files: joined(bad, edited(exempt, "exempt", "other")), base: joined(bad,
-			exempt), policies: deny},
-			held, ""},
+		{"the Namespace loses its label", scene{files: joined(bad, edited(exempt, "exempt", "other")), base: joined(bad, exempt),
+			policies: deny}, held, ""},
 		{"a variable's default", scene{files: privileged("'${P:=true}'"), policies: deny}, held, ""},
 		{"a variable", scene{files: privileged("'${P}'"), policies: deny}, warned, "only the cluster knows"},
 		{"a kind without a CRD", scene{files: gateway, policies: ports}, lines("Held Policy rule", "Warned Unchecked"), ""},

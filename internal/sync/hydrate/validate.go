@@ -50,7 +50,9 @@ func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.In
 	return decision, v, err
 }
 
-func (r *Drafter) validate(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision) ([]validate.Finding, error) {
+func (r *Drafter) validate(
+	ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision,
+) ([]validate.Finding, error) {
 	d, to := decision.Draft, h.Spec.Downstream
 	if h.Spec.AsBlueprint != nil || d == nil && in.Want == nil {
 		return nil, nil // No cluster reads a blueprint.
@@ -86,7 +88,7 @@ func (r *Drafter) validate(ctx context.Context, h *v1alpha1.Hydration, in draft.
 	case d.Write != nil:
 		check.Files, check.Base = d.Write.Output, d.Write.Base.Files
 	case len(d.Leave) > 0 && !d.Orphan:
-		check.Base = d.Leave[0].Base.Files
+		check.Files, check.Base = d.Leave[0].Kept, d.Leave[0].Base.Files
 	}
 	return validate.Draft(ctx, check)
 }

@@ -38,7 +38,8 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		return nil, err
 	}
 	rules := repo.Spec.Validation
-	if key := (scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies})}); m.ledger == "" || m.scanned != key {
+	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies})}
+	if m.ledger == "" || m.scanned != key {
 		previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
