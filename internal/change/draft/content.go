@@ -71,7 +71,7 @@ func (d *decider) drifted(f *ledger.Folder) bool {
 		return false
 	}
 	base, _ := d.base(f)
-	return f.Files != base
+	return f.Files != base && !d.lacksOnlyKept(f, base)
 }
 
 // reverts reports whether the edits of local are to be replaced.
@@ -239,6 +239,7 @@ func (d *decider) merge(local *ledger.Folder, render string) (string, error) {
 	if err := errors.Join(errUpstream, errEdited); err != nil {
 		return "", err
 	}
+	maps.DeleteFunc(base, func(name string, _ []byte) bool { return edited[name] == nil && IsKept(local, name) })
 	take := map[v1alpha1.ConflictReference]v1alpha1.Side{}
 	for _, r := range d.h.Spec.Resolutions {
 		take[r.ConflictReference] = r.Take

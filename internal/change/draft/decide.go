@@ -332,5 +332,8 @@ func (d *decider) destination(p *proposal, here, local *ledger.Folder) (content,
 	if err != nil {
 		return c, err
 	}
-	return d.keepInFolder(p, here, c)
+	if c, err = d.keepInFolder(p, here, c); err != nil {
+		return c, err
+	}
+	return d.markTaken(here, c)
 }

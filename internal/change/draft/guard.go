@@ -31,8 +31,10 @@ type removals struct {
 	// placed are the objects with data that gain a namespace. They are no removals, but an agent
 	// that has put them in another one would prune them there.
 	placed []string
-	// mustStay are those of all that Helm would keep, and that an agent may prune.
-	mustStay []object
+	// unplaced are those that lose their namespace, and that no agent would prune.
+	unplaced []string
+	// objects are those of all that do not just lose their namespace.
+	objects []object
 }
 
 // removed finds the objects that the listing base has and the listing output
@@ -56,25 +58,7 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	if err != nil {
 		return removals{}, err
 	}
-	var r removals
-	placed := map[manifest.ID]bool{}
-	for key, o := range has {
-		if was, ok := had[key]; o.id.Namespace != "" && (!ok || was.id.Namespace == "") {
-			placed[manifest.ID{Group: key.Group, Kind: key.Kind, Name: key.Name}] = true
-		}
-	}
-	for key, o := range had {
-		_, kept := has[key]
-		switch {
-		case placed[o.id] && (o.guarded || key.Kind == "StatefulSet"):
-			r.placed = append(r.placed, o.id.String())
-		case !kept && !placed[o.id] && !o.runsOnce:
-			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(key))
-			if o.mustStay {
-				r.mustStay = append(r.mustStay, o)
-			}
-		}
-	}
+	r := missing(had, has)
 	for name, data := range unreadable {
 		if stillUnreadable[name] == nil {
 			_, replaced := after[name]
@@ -85,7 +69,42 @@ func removed(get blob.Getter, base, output string) (removals, error) {
 	slices.Sort(r.guarded)
 	slices.Sort(r.prunes)
 	slices.Sort(r.placed)
+	slices.Sort(r.unplaced)
 	return r, nil
+}
+
+// missing returns the objects of had that has lacks, unsorted.
+func missing(had, has map[manifest.ID]object) (r removals) {
+	// v0.1.0 left out the release's namespace, so an upgrade adds it and a rollback takes it away.
+	placed, unplaced := map[manifest.ID]bool{}, map[manifest.ID]bool{}
+	for key, o := range has {
+		switch was, ok := had[key]; {
+		case o.id.Namespace != "" && (!ok || was.id.Namespace == ""):
+			placed[withoutNamespace(key)] = true
+		case o.id.Namespace == "" && !ok:
+			unplaced[o.id] = true
+		}
+	}
+	for key, o := range had {
+		_, kept := has[key]
+		switch {
+		case placed[o.id] && (o.guarded || key.Kind == "StatefulSet"):
+			r.placed = append(r.placed, o.id.String())
+		case !kept && o.protected && unplaced[withoutNamespace(key)]:
+			r.unplaced = append(r.unplaced, o.id.String())
+		case !kept && !placed[o.id] && !o.runsOnce:
+			r.add(o.id.String(), o.guarded, isWorkloadOrCustom(key))
+			if !unplaced[withoutNamespace(key)] {
+				r.objects = append(r.objects, o)
+			}
+		}
+	}
+	return r
+}
+
+func withoutNamespace(id manifest.ID) manifest.ID {
+	id.Namespace = ""
+	return id
 }
 
 func (r *removals) add(name string, guarded, prunes bool) {
@@ -100,13 +119,28 @@ func (r *removals) add(name string, guarded, prunes bool) {
 
 // object is what a removal depends on of one deployed object.
 type object struct {
-	id       manifest.ID
-	guarded  bool
-	mustStay bool
+	id      manifest.ID
+	guarded bool
+	// lasts is set if Helm would leave it in the cluster, and mustStay if that takes its staying in Git.
+	lasts, mustStay bool
+	// protected is set if it has the annotations that stop a prune.
+	protected bool
+	// defines is the group and kind that a CRD adds.
+	defines manifest.ID
 	// runsOnce is set for a hook that the next change is meant to replace.
 	runsOnce bool
 	// file is not cached, since files of several names can have one digest.
 	file string
+}
+
+func (o object) isNamespace() bool { return o.id.Group == "" && o.id.Kind == "Namespace" }
+
+// needs reports whether other is o's Namespace or CRD. An agent can put an object without a namespace in any.
+func (o object) needs(other object) bool {
+	if other.isNamespace() {
+		return !o.id.IsClusterScoped() && (o.id.Namespace == "" || o.id.Namespace == other.id.Name)
+	}
+	return other.defines == manifest.ID{Group: o.id.Group, Kind: o.id.Kind}
 }
 
 // parsed holds the objects of files by their digest. Sites share many files, and a
@@ -136,7 +170,9 @@ func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID
 		}
 		for _, o := range found {
 			o.file = name
-			o.mustStay = o.mustStay || isKeptFile(name)
+			if isKeptFile(name) {
+				o.lasts, o.mustStay = true, true
+			}
 			objects[o.id.Key()] = o
 		}
 	}
@@ -147,9 +183,17 @@ func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID
 func objectsIn(name string, data []byte) (objects []object, _ error) {
 	file, err := manifest.Read(name, data)
 	for _, o := range file.Objects {
-		if isDeployed(o) {
-			objects = append(objects, object{id: o.ID(), guarded: isGuarded(o), mustStay: hook.MustStay(o), runsOnce: hook.RunsOnce(o)})
+		if !isDeployed(o) {
+			continue
 		}
+		found := object{
+			id: o.ID(), guarded: isGuarded(o), runsOnce: hook.RunsOnce(o),
+			lasts: hook.Lasts(o), mustStay: hook.MustStay(o), protected: hook.IsProtected(o),
+		}
+		for _, crd := range manifest.CRDsIn([]*manifest.Object{o}) {
+			found.defines = manifest.ID{Group: crd.Group, Kind: crd.Kind}
+		}
+		objects = append(objects, found)
 	}
 	return objects, err
 }

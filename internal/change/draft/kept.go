@@ -45,7 +45,11 @@ func (d *decider) keepInFolder(p *proposal, here *ledger.Folder, c content) (con
 	}
 	kept := tree.Files{}
 	for _, f := range sources {
-		files, err := d.mustStay(f, rest, true)
+		objects, err := d.mustStay(f, rest, true)
+		if err != nil {
+			return c, err
+		}
+		files, err := keptFiles(objects, false)
 		if err != nil {
 			return c, err
 		}
@@ -73,7 +77,11 @@ func (d *decider) keepLeftovers(p *proposal) error {
 		if inSite && p.Write != nil && !p.Write.Tagged {
 			continue // They move with the folder.
 		}
-		kept, err := d.mustStay(d.Ledgers[p.Repo].Folder(path), "", inSite)
+		objects, err := d.mustStay(d.Ledgers[p.Repo].Folder(path), "", inSite)
+		if err != nil {
+			return err
+		}
+		kept, err := d.leftover(objects, inSite)
 		if err != nil {
 			return err
 		}
@@ -84,29 +92,69 @@ func (d *decider) keepLeftovers(p *proposal) error {
 	return nil
 }
 
+// leftover returns the files for what stays of a removed folder. The Encrypter has the recipients of the
+// destination's site alone. A Secret that it cannot encrypt blocks no removal, and gets no new file.
+func (d *decider) leftover(objects []*manifest.Object, inSite bool) (tree.Files, error) {
+	if inSite && d.Encrypter != nil {
+		kept, err := keptFiles(objects, false)
+		if err != nil {
+			return nil, err
+		}
+		if kept, err = d.encryptKept(kept); err == nil {
+			return kept, nil
+		}
+	}
+	return keptFiles(objects, true)
+}
+
 // inSite reports whether the cluster that syncs the destination also syncs a folder.
 func (d *decider) inSite(repo, path string) bool {
 	to := d.h.Spec.Downstream
 	return repo == to.Repo && (to.SiteHolds(path) || strings.HasPrefix(to.Package, path+"/"))
 }
 
-// mustStay returns the files for KeptDir of the objects that f, which may be nil, has and the listing rest
+// mustStay returns the objects that must stay, of those that f, which may be nil, has and the listing rest
 // lacks. If f is in the destination's site, one that another package takes stays in Git there.
-func (d *decider) mustStay(f *ledger.Folder, rest string, inSite bool) (tree.Files, error) {
+func (d *decider) mustStay(f *ledger.Folder, rest string, inSite bool) ([]*manifest.Object, error) {
 	if f == nil || f.Files == rest || f.Lock != nil && f.Lock.PublishedAs != "" {
 		return nil, nil
 	}
 	gone, err := removed(d.get, f.Files, rest)
-	if err != nil || len(gone.mustStay) == 0 {
+	if err != nil || !slices.ContainsFunc(gone.objects, func(o object) bool { return o.lasts || o.guarded }) {
 		return nil, err
 	}
-	objects := gone.mustStay
-	if inSite && d.Wanted != nil {
+	all, err := objectsInListing(d.get, f.Files)
+	if err != nil {
+		return nil, err
+	}
+	objects := staying(gone.objects, all)
+	if len(objects) > 0 && inSite && d.Wanted != nil {
 		if objects, err = d.notWanted(f, objects); err != nil {
 			return nil, err
 		}
 	}
-	return d.keptFiles(f, objects)
+	return d.read(f, objects)
+}
+
+// staying returns those of gone that must stay in Git. all are the objects that their folder had.
+func staying(gone []object, all map[manifest.ID]object) []object {
+	var lasting, prunable []object
+	for _, o := range all {
+		if o.lasts {
+			lasting = append(lasting, o)
+		} else if o.guarded {
+			prunable = append(prunable, o)
+		}
+	}
+	// One whose Namespace or CRD could be pruned stays too, or a later change would not know of it.
+	stays := func(o object) bool { return o.mustStay || o.lasts && slices.ContainsFunc(prunable, o.needs) }
+	return slices.DeleteFunc(slices.Clone(gone), func(o object) bool {
+		// Even one that no agent would prune is needed for a new cluster to apply what stays in Git.
+		isNeededBy := func(kept object) bool {
+			return kept.needs(o) && (!o.lasts || stays(kept) && slices.Contains(gone, kept))
+		}
+		return !stays(o) && !slices.ContainsFunc(lasting, isNeededBy)
+	})
 }
 
 // notWanted returns those of f's objects that no other package of the site asks for.
@@ -122,39 +170,54 @@ func (d *decider) notWanted(f *ledger.Folder, objects []object) ([]object, error
 		} else if err != nil {
 			return nil, err
 		}
-		objects = slices.DeleteFunc(objects, func(o object) bool { return !slices.Contains(lacking.mustStay, o) })
+		objects = slices.DeleteFunc(objects, func(o object) bool { return !slices.Contains(lacking.objects, o) })
 	}
 	return objects, nil
 }
 
-// keptFiles gives each of some objects of f a file of its own.
-func (d *decider) keptFiles(f *ledger.Folder, objects []object) (tree.Files, error) {
+// read returns some objects of f in full, in the order that each file has them.
+func (d *decider) read(f *ledger.Folder, objects []object) (found []*manifest.Object, _ error) {
 	listing, err := d.get.Listing(f.Files)
 	if err != nil {
 		return nil, err
 	}
-	byFile := map[string][]manifest.ID{}
-	for _, o := range objects {
-		byFile[o.file] = append(byFile[o.file], o.id)
-	}
-	kept := tree.Files{}
-	for name, ids := range byFile {
+	for name, ids := range byFile(objects) {
 		data, err := d.get(listing[name])
 		if err != nil {
 			return nil, err
 		}
 		file, _ := manifest.Read(name, data) // The objects are among those that it can read.
 		for _, o := range file.Objects {
-			if !slices.Contains(ids, o.ID()) {
-				continue
+			if slices.Contains(ids, o.ID()) {
+				found = append(found, o)
 			}
-			staying, text := hook.Staying(o), data
-			if staying != o || len(file.Objects) > 1 {
-				if text, err = manifest.Encode(staying); err != nil {
-					return nil, err
-				}
-			}
-			kept[keptName(o.ID())] = text
+		}
+	}
+	return found, nil
+}
+
+func byFile(objects []object) map[string][]manifest.ID {
+	ids := map[string][]manifest.ID{}
+	for _, o := range objects {
+		ids[o.file] = append(ids[o.file], o.id)
+	}
+	return ids
+}
+
+// keptFiles gives each object a file of its own, but for plain Secrets if those are to stay in place.
+func keptFiles(objects []*manifest.Object, secretsInPlace bool) (_ tree.Files, err error) {
+	files := map[string][]*manifest.Object{}
+	for _, o := range objects {
+		if secretsInPlace && o.IsPlainSecret() {
+			files[o.Origin.File] = append(files[o.Origin.File], hook.Staying(o))
+		} else {
+			files[keptName(o.ID())] = []*manifest.Object{hook.Staying(o)}
+		}
+	}
+	kept := tree.Files{}
+	for name, objects := range files {
+		if kept[name], err = manifest.EncodeAll(objects); err != nil {
+			return nil, err
 		}
 	}
 	return kept, nil
@@ -169,20 +232,71 @@ func keptName(id manifest.ID) string {
 	return fmt.Sprintf("%s/%.100s-%s.yaml", KeptDir, name, blob.Short(hash, 8))
 }
 
-// encryptKept encrypts the Secrets among kept for today's recipients, with the waiting draft's bytes if it has them.
+// encryptKept encrypts the Secrets among kept for today's recipients. Only now can one that was
+// encrypted before get its annotations.
 func (d *decider) encryptKept(kept tree.Files) (tree.Files, error) {
 	if d.Encrypter == nil || len(kept) == 0 {
 		return kept, nil
 	}
-	var drafted tree.Files
-	if w := cmp.Or(d.Previous, &Draft{}).Write; w != nil {
-		drafted, _ = d.get.Files(w.Output) // Without them, it is just another draft.
+	return d.markStaying(kept, (*manifest.Object).IsSecret)
+}
+
+// markStaying returns files with hook.Staying applied to the chosen objects, and with their Secrets
+// encrypted if the Repository does that. Those have the waiting draft's bytes if it has them.
+func (d *decider) markStaying(files tree.Files, chosen func(*manifest.Object) bool) (_ tree.Files, err error) {
+	plain := maps.Clone(files)
+	if d.Encrypter != nil {
+		if plain, err = d.Encrypter.Keys.Open(files); err != nil {
+			return nil, d.encryptionFailed(err)
+		}
 	}
-	plain, err := d.Encrypter.Keys.Open(kept)
-	if err == nil {
-		kept, err = d.Encrypter.Encrypt(plain, kept, drafted)
+	for name, data := range plain {
+		file, err := manifest.Read(name, data)
+		if err != nil {
+			return nil, err
+		}
+		marked := slices.Clone(file.Objects)
+		for i, o := range marked {
+			if chosen(o) {
+				marked[i] = hook.Staying(o)
+			}
+		}
+		if slices.Equal(marked, file.Objects) {
+			continue
+		}
+		if plain[name], err = manifest.EncodeAll(marked); err != nil {
+			return nil, err
+		}
 	}
-	return kept, d.encryptionFailed(err)
+	if d.Encrypter == nil {
+		return plain, nil
+	}
+	files, err = d.Encrypter.Encrypt(plain, append([]tree.Files{files}, d.draftedFiles()...)...)
+	return files, d.encryptionFailed(err)
+}
+
+// draftedFiles returns the folders of the waiting draft. Without one of them, it is just another draft.
+func (d *decider) draftedFiles() (folders []tree.Files) {
+	was := cmp.Or(d.Previous, &Draft{})
+	for _, path := range was.Paths() {
+		if listing, _ := was.Result(path); listing != "" {
+			files, _ := d.get.Files(listing)
+			folders = append(folders, files)
+		}
+	}
+	return folders
+}
+
+// IsKept reports whether a file of f holds only what its package has given up. To delete it is no edit.
+func IsKept(f *ledger.Folder, name string) bool { return isKeptFile(name) || isLeftover(f) }
+
+// lacksOnlyKept reports whether f is the listing base, but for kept files that people have deleted.
+func (d *decider) lacksOnlyKept(f *ledger.Folder, base string) bool {
+	was, errWas := d.get.Listing(base)
+	now, errNow := d.get.Listing(f.Files)
+	was = maps.Clone(was)
+	maps.DeleteFunc(was, func(name, _ string) bool { return now[name] == "" && IsKept(f, name) })
+	return errWas == nil && errNow == nil && maps.Equal(was, now)
 }
 
 // withKept returns the digest of a listing with kept in place of what it has in KeptDir.

@@ -55,6 +55,9 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 		p.need(v1alpha1.NeedsPerson, "it gives a namespace to "+text.Names(placed, len(placed))+
 			", whose data is lost if the cluster has that in another one")
 	}
+	if unplaced := gone.unplaced; len(unplaced) > 0 {
+		p.need(v1alpha1.NeedsPerson, "it takes the namespace from "+text.Names(unplaced, len(unplaced))+", which the agent then chooses")
+	}
 	p.prunes = gone.prunes
 	p.undoesRollout = p.Covered && d.h.Pin() != nil
 	return nil

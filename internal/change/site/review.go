@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -69,9 +70,11 @@ func Review(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Getter) (
 			return nil, err
 		}
 		if names := takes.kept(); len(names) > 0 {
-			return duplicate(other.overlap(v1alpha1.OverlapKeeps, fmt.Sprintf("%q already has %s", other.Path, list(names))))
+			note := fmt.Sprintf("%q already has %s", other.Path, list(names))
+			return duplicate(other.overlap(v1alpha1.OverlapKeeps, note), other.keptFiles(added, l, get))
 		} else if names = takes.coming(); len(names) > 0 && !other.Yields {
-			return duplicate(other.overlap(v1alpha1.OverlapBrings, fmt.Sprintf("the draft for %q also has %s", other.Path, list(names))))
+			note := fmt.Sprintf("the draft for %q also has %s", other.Path, list(names))
+			return duplicate(other.overlap(v1alpha1.OverlapBrings, note), nil)
 		}
 		if names := takes.going(); len(names) > 0 {
 			note := fmt.Sprintf("it takes %s from %q, and is not published before the draft that gives that up", list(names), other.Path)
@@ -98,7 +101,28 @@ func refusals(dropped, taken objects, others []Other, get blob.Getter) (overlaps
 
 func list(names []string) string { return text.Names(names, len(names)) }
 
-func duplicate(o Overlap) ([]Overlap, error) {
+// keptFiles returns the paths of the files in which o has some of the objects only so that no agent prunes them.
+func (o Other) keptFiles(some objects, l *ledger.Ledger, get blob.Getter) (paths []string) {
+	files, _ := get.Listing(Files(l, o.Path)) // The comparison has just read it all.
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !draft.IsKept(l.Folder(o.Path), name) {
+			continue
+		}
+		_ = each(get, blob.Listing{name: files[name]}, nil, func(id manifest.ID) {
+			if some.has(id.Key()) {
+				paths = append(paths, o.Path+"/"+name)
+			}
+		})
+	}
+	return slices.Compact(paths)
+}
+
+func duplicate(o Overlap, keptFiles []string) ([]Overlap, error) {
+	if len(keptFiles) > 0 {
+		return []Overlap{o}, problem.Stall(v1alpha1.DuplicateObjectReason,
+			"%s, and a site can have an object only once: that package has given it up, and it stays in Git so that no agent prunes it: "+
+				"once the cluster has synced that version, delete %s in Git", o.Note, list(keptFiles))
+	}
 	return []Overlap{o}, problem.Stall(v1alpha1.DuplicateObjectReason,
 		"%s, and a site can have an object only once: take it out of one package; "+
 			"or, if different clusters sync the two, set downstream.site to the folder that this one's cluster syncs", o.Note)

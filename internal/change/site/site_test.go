@@ -143,3 +143,15 @@ func TestSiteIsTooLargeForArgoCDByAllItsManifests(t *testing.T) {
 		}
 	}
 }
+
+func TestDuplicateOfAKeptObjectNamesTheFileToDelete(t *testing.T) {
+	blobs := blob.Set{}
+	claim := func(name string) []byte { return []byte(object("v1", "PersistentVolumeClaim", "name: "+name)) }
+	theirs := tree.Files{"kept.sluice/data.yaml": claim("data"), "kept.sluice/other.yaml": claim("other")}
+	l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(theirs)}}}
+	d := &draft.Draft{Write: &draft.Write{Path: "s/b", Output: blobs.AddFiles(tree.Files{"b.yaml": claim("data")})}}
+	_, err := Review(d, l, []Other{{Path: "s/a"}}, blobs.Over(nil))
+	if reason.Of(err) != v1alpha1.DuplicateObjectReason || !strings.Contains(err.Error(), "delete s/a/kept.sluice/data.yaml in Git") {
+		t.Errorf("got %v", err)
+	}
+}

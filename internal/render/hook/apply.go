@@ -62,8 +62,8 @@ func Apply(r Release) (Result, error) {
 	for _, o := range due {
 		result.Objects = append(result.Objects, rewrite(o, r.Revision, waves))
 	}
-	markStaying(result.Objects, lasting)
-	markStaying(result.Carried, lasting)
+	r.markStaying(result.Objects, lasting)
+	r.markStaying(result.Carried, lasting)
 	result.warnOfRenames(due)
 	return result, nil
 }

@@ -35,7 +35,7 @@ func (r Release) lasting() ([]*manifest.Object, error) {
 // carry returns nil for a published hook or kept object that the render replaces or removes.
 func (r Release) carry(o *manifest.Object) *manifest.Object {
 	now := find(r.Objects, o)
-	untouched := Of(o).installOnly() && (isProtected(o) || outlivesRelease(o))
+	untouched := Of(o).installOnly() && (IsProtected(o) || outlivesRelease(o))
 	switch {
 	case now != nil && untouched && Of(now).installOnly() && !now.IsSealed():
 		// What the chart renders now may have another password.
@@ -70,7 +70,7 @@ func updated(o *manifest.Object, namespace string) *manifest.Object {
 	if namespaced && o.Namespace() == "" && namespace != "" {
 		o = o.With(manifest.SetText(o.Node, namespace, "metadata", "namespace"))
 	}
-	if o.Annotation(Annotation) != "" || o.Annotation(HelmAnnotation) == "" && isProtected(o) {
+	if o.Annotation(Annotation) != "" || o.Annotation(HelmAnnotation) == "" && IsProtected(o) {
 		return o
 	}
 	return translate(o)

@@ -1,6 +1,7 @@
 package hook_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -25,6 +26,23 @@ func TestObjectThatLookupFoundStaysIfHelmWouldKeepIt(t *testing.T) {
 		result, err := hook.Apply(hook.Release{Revision: 2, Published: tree.Files{"a.yaml": []byte(secret)}, Found: c.found})
 		if err != nil || (len(result.Carried) == 1) != c.stays || c.stays && !result.Carried[0].Unchanged() {
 			t.Errorf("%s, found %v: %v, %v", c.annotations, c.found, result.Carried, err)
+		}
+	}
+}
+
+func TestObjectThatGainsKeepStaysInGit(t *testing.T) {
+	claim := func(name, annotations string) tree.Files {
+		const text = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: %s, annotations: {%s}}\n"
+		return tree.Files{"a.yaml": fmt.Appendf(nil, text, name, annotations)}
+	}
+	objects, err := manifest.Objects(claim("data", "helm.sh/resource-policy: keep"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for published, stays := range map[string]bool{"data": true, "another": false} {
+		result, err := hook.Apply(hook.Release{Revision: 2, Objects: objects, Published: claim(published, "")})
+		if err != nil || hook.MustStay(result.Objects[0]) != stays {
+			t.Errorf("after the claim %s: %v, %v", published, result.Objects[0].Annotations(), err)
 		}
 	}
 }

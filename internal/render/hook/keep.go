@@ -47,7 +47,8 @@ func protect(o *manifest.Object) *manifest.Object {
 	return withOption(o, compareOptions, "IgnoreExtraneous")
 }
 
-func isProtected(o *manifest.Object) bool {
+// IsProtected reports whether an object has the annotations that stop both agents from pruning it.
+func IsProtected(o *manifest.Object) bool {
 	return o.Annotation(fluxPrune) == "disabled" && slices.Contains(list(o.Annotation(syncOptions)), "Prune=false")
 }
 

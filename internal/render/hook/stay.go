@@ -1,6 +1,10 @@
 package hook
 
-import "github.com/sluice-gitops/sluice/internal/content/manifest"
+import (
+	"sync"
+
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+)
 
 // staysInGit marks an object that was once published without what stops an agent from pruning it. A
 // cluster can skip any commit, so Sluice never knows that its copy has got those annotations since.
@@ -8,7 +12,12 @@ const staysInGit = "sluice.dev/stays-in-git"
 
 // MustStay reports whether Helm would leave a published object in the cluster, and an agent may prune it if it leaves Git.
 func MustStay(o *manifest.Object) bool {
-	return o.Annotation(staysInGit) != "" || outlivesRelease(o) && !isProtected(o)
+	return o.Annotation(staysInGit) != "" || outlivesRelease(o) && !IsProtected(o)
+}
+
+// Lasts reports whether Helm would leave a published object in the cluster.
+func Lasts(o *manifest.Object) bool {
+	return MustStay(o) || IsProtected(o) && (IsKept(o) || o.Annotation(Annotation) != "")
 }
 
 // Staying returns an object that must stay as it is published from now on.
@@ -19,11 +28,30 @@ func Staying(o *manifest.Object) *manifest.Object {
 	return annotated(protect(translate(o)), staysInGit, "true")
 }
 
-// markStaying passes the mark on from the published objects to their successors, unless the chart no longer keeps those.
-func markStaying(objects, published []*manifest.Object) {
+// markStaying marks the kept objects whose published versions have the mark, or lack what stops a prune.
+// lasting are those of the published objects that are kept or are hooks.
+func (r Release) markStaying(objects, lasting []*manifest.Object) {
+	all := sync.OnceValue(r.publishedObjects)
 	for i, o := range objects {
-		if was := find(published, o); was != nil && MustStay(was) && isProtected(o) {
+		if !IsProtected(o) || !Lasts(o) {
+			continue
+		}
+		was := find(lasting, o)
+		if was == nil {
+			was = find(all(), o)
+		}
+		if was != nil && (MustStay(was) || !IsProtected(was)) {
 			objects[i] = Staying(o)
 		}
 	}
+}
+
+func (r Release) publishedObjects() (objects []*manifest.Object) {
+	for _, name := range r.Published.Paths() {
+		if manifest.HasExtension(name) {
+			file, _ := manifest.Read(name, r.Published[name]) // The draft reports a broken edit.
+			objects = append(objects, file.Objects...)
+		}
+	}
+	return objects
 }

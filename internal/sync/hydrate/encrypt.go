@@ -18,8 +18,16 @@ import (
 
 // Encrypter returns what encrypts h's Secrets, or nil if they are published as they are.
 func (r *Drafter) Encrypter(ctx context.Context, h *v1alpha1.Hydration) (*sops.Encrypter, error) {
+	e, err := r.newEncrypter(ctx, h)
+	if err != nil && h.Spec.State == v1alpha1.Absent {
+		return nil, nil // A lost key must not block a removal, which then leaves a kept Secret as it is.
+	}
+	return e, err
+}
+
+func (r *Drafter) newEncrypter(ctx context.Context, h *v1alpha1.Hydration) (*sops.Encrypter, error) {
 	// A published blueprint is for sites that have other recipients.
-	if h.Spec.AsBlueprint != nil || h.Spec.State == v1alpha1.Absent {
+	if h.Spec.AsBlueprint != nil {
 		return nil, nil
 	}
 	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
