@@ -24,7 +24,7 @@ func TestEmptiedFileHoldsAndItsRemovalTakesAPerson(t *testing.T) {
 	w.commit(w.blueprints, files("app/db.yaml", statefulSet))
 	await(w, w.hydration("one"), v1alpha1.PublishedReason, nil)
 	w.commit(w.blueprints, files("app/db.yaml", ""))
-	h = await(w, w.hydration("one"), v1alpha1.AwaitingApprovalReason, needsPerson, "by a person", "StatefulSet.apps db")
+	h = await(w, w.hydration("one"), v1alpha1.AwaitingApprovalReason, needsPerson, "by a person", "StatefulSet.apps shop/db")
 	w.assertPushes(1)
 	await(w, w.vote("alice", h, h.Status.Draft.Digest), v1alpha1.PublishedReason, nil)
 }

@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -87,7 +88,11 @@ func TestReviewNamesASiteThatIsTooLargeForArgoCD(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
 	for _, pkg := range []string{"a", "b"} {
-		w.release(pkg, "v1", files(pkg+"/objects.yaml", configMap(pkg, strings.Repeat("x", 5_100_000))))
+		var objects []string
+		for i := range 6 {
+			objects = append(objects, configMap(fmt.Sprint(pkg, i), strings.Repeat("x", 850_000)))
+		}
+		w.release(pkg, "v1", files(pkg+"/objects.yaml", strings.Join(objects, "---\n")))
 	}
 	w.createSites(2)
 	w.applyTargets("a", "v1", `[{objectSelector: {apiVersion: v1, kind: ConfigMap},

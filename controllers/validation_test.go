@@ -132,9 +132,12 @@ func TestPolicyBindsApprovedDraftAndOutlastsAccidents(t *testing.T) {
 	h := await(w, w.applyAlone("app", "app", "main", "app"), v1alpha1.AwaitingApprovalReason, nil)
 	digest := h.Status.Draft.Digest
 
-	// A policy that cannot be read lets nothing through, and costs no Approval.
+	// A policy that cannot be read lets nothing through, and costs no draft its place or its Approval.
 	w.commit(w.fleet, files("policies/values.yaml", strings.Replace(valuePolicy("other"), "validationActions", "actions", 1)))
-	await(w, h, v1alpha1.InvalidRulesReason, nil, "values.yaml:", "actions")
+	await(w, w.repo("fleet"), v1alpha1.InvalidRulesReason, nil, "values.yaml:", "actions")
+	w.delete(await(w, w.applyAlone("new", "app", "main", "new"), v1alpha1.InvalidRulesReason, nil, "values.yaml:"))
+	w.reconcile(h)
+	await(w, h, v1alpha1.AwaitingApprovalReason, nil)
 	w.vote("alice", h, digest)
 	w.awaitPolls(w.fleet, 3)
 	if len(w.folder("app")) > 0 {

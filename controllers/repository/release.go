@@ -39,6 +39,8 @@ type releases struct {
 	ledger *ledger.Ledger
 	// validation is the echo of the rules that they must have passed.
 	validation string
+	// unruled is set while those rules cannot be used.
+	unruled bool
 }
 
 // released gathers the released drafts that fit l. behind is set if the cache
@@ -48,7 +50,10 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 	if err := r.Cache.List(ctx, &approvals, client.InNamespace(repo.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return out, false, err
 	}
-	out = releases{map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}, map[types.UID]bool{}, l, lookup.ValidationEcho(repo, l)}
+	out = releases{
+		changes: map[string]publish.Change{}, hydrations: map[string]*v1alpha1.Hydration{}, approvals: map[types.UID]bool{},
+		ledger: l, validation: lookup.ValidationEcho(repo, l), unruled: r.CheckRules(ctx, repo, l) != nil,
+	}
 	// waitOn notes a cache or a store that is behind, and passes any other error on.
 	waitOn := func(err error) error {
 		if errors.Is(err, blob.ErrMissing) || errors.Is(err, conditions.ErrStale) {
@@ -104,6 +109,8 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 	d, err := store.Read[draft.Draft](ctx, r.Store, entry.Draft)
 	if err != nil || d.UID != h.UID || d.Repo != repo.Name || !d.Fits(out.ledger) {
 		return err
+	} else if out.unruled && !d.Restores(out.ledger) {
+		return nil // The Repository's status says why.
 	}
 	err = r.CheckDraft(ctx, repo, d, r.Store.Getter(ctx), r.workers.ChartRenderer(ctx))
 	if problem.IsStalled(err) {

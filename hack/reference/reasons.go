@@ -28,6 +28,7 @@ var otherKinds = map[string][]string{
 	v1alpha1.AwaitingApprovalReason:   {hydration, set, approval},
 	v1alpha1.FetchFailedReason:        {hydration},
 	v1alpha1.InvalidPathReason:        {repository, hydration},
+	v1alpha1.InvalidRulesReason:       {repository},
 	v1alpha1.KindNotAllowedReason:     {set},
 	v1alpha1.KindUnavailableReason:    {repository, set},
 	v1alpha1.PathConflictReason:       {repository},

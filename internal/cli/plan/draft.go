@@ -70,10 +70,12 @@ func (p *planner) draft(ctx context.Context) error {
 	return nil
 }
 
-// readsLaterDrafts reports whether h may need a shared Namespace or a CRD of a package that was drafted after it.
+// readsLaterDrafts reports whether h may need to know the objects of a package that was drafted after it.
 func readsLaterDrafts(h *v1alpha1.Hydration) bool {
-	isUnchecked := func(f v1alpha1.Finding) bool { return f.Check == v1alpha1.CheckUnchecked }
-	return h.CreatedNamespace() != "" || slices.ContainsFunc(h.Status.Findings, isUnchecked)
+	mayNeed := func(f v1alpha1.Finding) bool {
+		return f.Check == v1alpha1.CheckUnchecked || f.Check == v1alpha1.CheckPolicy
+	}
+	return h.CreatedNamespace() != "" || slices.ContainsFunc(h.Status.Findings, mayNeed)
 }
 
 // retrySpared tries the sites that runaways beside them have kept from being rendered, for

@@ -29,7 +29,7 @@ func (r Reader) CheckRules(ctx context.Context, repo *v1alpha1.Repository, l *le
 			}
 			why = err.Error()
 		}
-		// It is no stall, so that drafts keep their Approvals until the folder is mended.
+		// It is no stall: the Repository goes on polling, and pushing rollbacks.
 		return problem.Wait(v1alpha1.InvalidRulesReason,
 			"Repository %q cannot check drafts against spec.validation.%s %q: %s", repo.Name, field, f.Path, why)
 	}

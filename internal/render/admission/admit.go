@@ -26,6 +26,8 @@ type Request struct {
 	Resource string
 	// Namespace is "" for a cluster-scoped object.
 	Namespace, Name string
+	// AnyNamespace says that the cluster may put the object into another namespace.
+	AnyNamespace bool
 	// Object and Old have their defaults. Old is nil for a creation, and Object for a deletion. Admit changes neither.
 	Object, Old map[string]any
 	// NamespaceObject is the site's own Namespace, or nil if no package of the site has it.
@@ -35,6 +37,8 @@ type Request struct {
 // Verdict is one objection of a policy.
 type Verdict struct {
 	Policy, Binding, Message string
+	// Rule is the validation that has failed, or else the whole policy.
+	Rule *Rule
 	// Deny says that the API server would refuse. Otherwise it would warn.
 	Deny bool
 	// Unsure says that whether it objects at all depends on what only the cluster knows. Message says what.
@@ -192,7 +196,7 @@ func (e evaluation) run(ctx context.Context, r Request) (verdicts []Verdict) {
 	for _, param := range params {
 		result := e.policy.program.Validate(ctx, resource, versioned, param, namespaceObject, celconfig.RuntimeCELCostBudget, allowNothing)
 		if err := ctx.Err(); err != nil {
-			return []Verdict{{Policy: e.policy.name, Binding: e.binding.name, Message: "not evaluated: " + err.Error(), Deny: true}}
+			return []Verdict{e.explain(Verdict{Message: "not evaluated: " + err.Error(), Deny: true}, 0, nil)}
 		}
 		for _, f := range e.policy.program.failures(result) {
 			if v, ok := e.judge(f); ok {
@@ -215,7 +219,7 @@ func (e evaluation) judge(f failure) (Verdict, bool) {
 	if ignored && len(doubts) == 0 {
 		return Verdict{}, false
 	}
-	return e.explain(Verdict{Message: f.message, Deny: deny, Failed: f.isError && !ignored}, f.inputs, doubts), true
+	return e.explain(Verdict{Rule: f.rule, Message: f.message, Deny: deny, Failed: f.isError && !ignored}, f.inputs, doubts), true
 }
 
 // doubts lists why the expression might give another result in a cluster.
@@ -236,13 +240,17 @@ func (e evaluation) doubts(f failure) (doubts []string) {
 func (e evaluation) explain(v Verdict, read inputs, doubts []string) Verdict {
 	v.Policy = e.policy.name
 	v.Binding = e.binding.name
-	if e.selection == selectedIfLabelled {
-		doubts = slices.Compact(append(doubts, e.unknownNamespace()))
+	v.Rule = cmp.Or(v.Rule, e.policy.program.whole)
+	if e.selection == selectedIfNamed {
+		doubts = append(doubts, "the namespace that the cluster gives it")
 	}
 	switch {
 	case len(doubts) > 0:
 		v.Unsure = true
 		v.Message += " (depends on " + strings.Join(doubts, ", and on ") + ")"
+	case e.selection == selectedIfLabelled:
+		// An editor decides which Namespaces a site has, so not knowing one must not switch a policy off.
+		v.Message += " (assuming that the policy selects " + e.unknownNamespace() + ")"
 	case e.selection == selectedUnlessLabelled, read&readsNamespace != 0 && e.namespace.unknown:
 		v.Message += " (assuming no labels or annotations on " + e.unknownNamespace() + ")"
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/sluice-gitops/sluice/internal/render/admission"
 )
@@ -59,10 +60,10 @@ func TestWhatIsKnownOfTheNamespace(t *testing.T) {
 		{"the name label cannot be changed", selecting("{matchLabels: {kubernetes.io/metadata.name: edge}}"),
 			namespace("kubernetes.io/metadata.name: other"), "deny", "never"},
 		{"unknown, opt-out", optOut, "", "deny", "assuming no labels or annotations on Namespace edge"},
-		{"unknown, opt-in", optIn, "", "deny unsure", "depends on Namespace edge"},
+		{"unknown, opt-in", optIn, "", "deny", "assuming that the policy selects Namespace edge"},
 		{"unknown, opt-in by the binding",
 			bound("a", warn+"\nmatchResources: {namespaceSelector: {matchLabels: {a: b}}}", named("x"), never),
-			"", "warn unsure", "depends on Namespace edge"},
+			"", "warn", "assuming that the policy selects Namespace edge"},
 		{"unknown, opt-in and no objection", strings.Replace(optIn, "'false'", "'true'", 1), "", "", ""},
 		{"unknown, name matches", selecting("{matchLabels: {kubernetes.io/metadata.name: edge}}"), "", "deny", "never"},
 		{"unknown, name rules it out", selecting("{matchLabels: {kubernetes.io/metadata.name: core, a: b}}"), "", "", ""},
@@ -132,6 +133,7 @@ func TestUnknownResourceMatchesPlausiblePlurals(t *testing.T) {
 		{"Redis", "redis", "deny"},
 		{"Mesh", "meshes", "deny"},
 		{"Index", "indices", "deny"},
+		{"NetworkAttachmentDefinition", "network-attachment-definitions", "deny"},
 		{"Gateway", "*", "deny"},
 		{"Gateway", "gatewayclasses", ""},
 	} {
@@ -175,7 +177,7 @@ func TestConcurrentCallsLeaveTheRequestAlone(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if diff := cmp.Diff(want, policies.Admit(t.Context(), r)); diff != "" {
+			if diff := cmp.Diff(want, policies.Admit(t.Context(), r), cmpopts.IgnoreFields(admission.Verdict{}, "Rule")); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -90,7 +91,7 @@ func (e equivalents) KindFor(resource schema.GroupVersionResource, _ string) sch
 func plurals(gvk schema.GroupVersionKind) []string {
 	kind := strings.ToLower(gvk.Kind)
 	likeliest, _ := meta.UnsafeGuessKindToResource(gvk)
-	all := []string{likeliest.Resource, kind + "s", kind + "es"}
+	all := []string{likeliest.Resource, kind + "s", kind + "es", strings.ToLower(wordStart.ReplaceAllString(gvk.Kind, "$1-$2")) + "s"}
 	for _, ending := range irregularPlurals {
 		if stem, ok := strings.CutSuffix(kind, ending.singular); ok {
 			all = append(all, stem+ending.plural)
@@ -98,6 +99,9 @@ func plurals(gvk schema.GroupVersionKind) []string {
 	}
 	return all
 }
+
+// wordStart finds where a plural such as network-attachment-definitions has its hyphens.
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 var irregularPlurals = []struct{ singular, plural string }{
 	{"s", "s"}, {"data", "data"}, {"is", "es"}, {"us", "i"}, {"um", "a"}, {"ex", "ices"}, {"ix", "ices"}, {"f", "ves"}, {"fe", "ves"},
@@ -111,14 +115,20 @@ func withoutSubresource(resource string) string {
 // whyUnmatchable finds the slips in a rule that the API server accepts, and that switch the rule off.
 func whyUnmatchable(rule v1.Rule) string {
 	for _, group := range rule.APIGroups {
-		if group == "core" || group == "v1" || strings.Contains(group, "/") {
-			return fmt.Sprintf(`%q is not an API group: leave out the version, and write "" for the core group`, group)
+		// The group of a CRD has a dot.
+		isGroup := group == "*" || builtInResources()[group] != nil || strings.Contains(group, ".")
+		if !isGroup || strings.Contains(group, "/") {
+			return fmt.Sprintf(`%q is not an API group: check its spelling, leave out the version, and write "" for the core group`, group)
 		}
 	}
 	for _, resource := range rule.Resources {
 		if resource != strings.ToLower(resource) {
 			return fmt.Sprintf("%q is not a resource: write the plural in lower case", resource)
 		}
+	}
+	isCustom := func(group string) bool { return builtInResources()[group] == nil }
+	if i := slices.IndexFunc(rule.Resources, isNoBuiltInResource); i >= 0 && !slices.ContainsFunc(rule.APIGroups, isCustom) {
+		return fmt.Sprintf("Kubernetes has no resource %q", rule.Resources[i])
 	}
 	for _, group := range rule.APIGroups {
 		known, builtIn := builtInResources()[group]
@@ -128,6 +138,15 @@ func whyUnmatchable(rule v1.Rule) string {
 		}
 	}
 	return fmt.Sprintf("Kubernetes has none of the resources %q in the API groups %q", rule.Resources, rule.APIGroups)
+}
+
+func isNoBuiltInResource(resource string) bool {
+	for _, known := range builtInResources() {
+		if known.Has(withoutSubresource(resource)) {
+			return false
+		}
+	}
+	return true
 }
 
 // builtInResources returns what a rule can name in each of Kubernetes' own API groups.

@@ -18,6 +18,8 @@ type namespace struct {
 	object *corev1.Namespace
 	// unknown says that only the name is known.
 	unknown bool
+	// anyName says that not even that is sure.
+	anyName bool
 }
 
 // selection is the answer of a namespace selector, from the surest yes to no.
@@ -29,6 +31,8 @@ const (
 	selectedUnlessLabelled
 	// selectedIfLabelled means that such a label could opt it in.
 	selectedIfLabelled
+	// selectedIfNamed means that the cluster could put the object into a namespace that is selected.
+	selectedIfNamed
 	notSelected
 )
 
@@ -70,9 +74,11 @@ func (p *Policies) namespaceOf(r Request) namespace {
 		return namespace{}
 	}
 	if object := p.namespaces[r.Namespace]; object != nil {
-		return namespace{object: object}
+		return namespace{object: object, anyName: r.AnyNamespace}
 	}
-	return namespaceFrom(r.NamespaceObject, r.Namespace)
+	ns := namespaceFrom(r.NamespaceObject, r.Namespace)
+	ns.anyName = r.AnyNamespace
+	return ns
 }
 
 func namespaceFrom(content map[string]any, name string) namespace {
@@ -93,12 +99,14 @@ func (n namespace) selectedBy(selector labels.Selector) selection {
 		holds := requirement.Matches(labels.Set(n.object.Labels))
 		decided := !n.unknown || requirement.Key() == corev1.LabelMetadataName
 		switch {
+		case decided && !holds && n.anyName:
+			answer = selectedIfNamed
 		case decided && !holds:
 			return notSelected
 		case !decided && holds:
 			answer = max(answer, selectedUnlessLabelled)
 		case !decided:
-			answer = selectedIfLabelled
+			answer = max(answer, selectedIfLabelled)
 		}
 	}
 	return answer

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+	"strings"
 	"sync"
 
 	v1 "k8s.io/api/admissionregistration/v1"
@@ -20,7 +22,10 @@ type program struct {
 	// validations has the inputs of each validation, and all has those of the whole policy.
 	validations []inputs
 	all         inputs
-	annotates   bool
+	// rules and whole are the same for the fields that they read.
+	rules     []*Rule
+	whole     *Rule
+	annotates bool
 }
 
 // newProgram compiles a valid policy. It always does so with failurePolicy Fail, since Ignore would
@@ -35,18 +40,21 @@ func newProgram(p *v1.ValidatingAdmissionPolicy) (*program, error) {
 		return compiler.CompileCondition(expressions, declared, environment.StoredExpressions)
 	}
 
-	variables := map[string]inputs{}
+	variables, variableRules := map[string]inputs{}, map[string]*Rule{}
 	for _, v := range p.Spec.Variables {
 		variable := &validating.Variable{Name: v.Name, Expression: v.Expression}
 		compiler.CompileAndStoreVariable(variable, declared, environment.StoredExpressions)
 		variables[v.Name] = inputsOf(v.Expression, variables)
+		variableRules[v.Name] = ruleOf(v.Expression, variableRules)
 	}
 
 	var conditions []cel.ExpressionAccessor
 	var ofConditions inputs
+	conditionRule := newRule("")
 	for _, c := range p.Spec.MatchConditions {
 		conditions = append(conditions, &matchconditions.MatchCondition{Name: c.Name, Expression: c.Expression})
 		ofConditions |= inputsOf(c.Expression, variables) &^ readsNamespace // Here namespaceObject is always null.
+		conditionRule = newRule("", conditionRule, ruleOf(c.Expression, variableRules))
 	}
 	var conditionMatcher matchconditions.Matcher
 	if len(conditions) > 0 {
@@ -63,7 +71,12 @@ func newProgram(p *v1.ValidatingAdmissionPolicy) (*program, error) {
 		}
 		result.validations = append(result.validations, ofConditions|inputsOf(v.Expression, variables))
 		result.all |= result.validations[i]
+		message := cmp.Or(v.Message, "failed expression: "+strings.TrimSpace(v.Expression))
+		rule := newRule(message, conditionRule, ruleOf(v.Expression, variableRules))
+		rule.Number = i + 1
+		result.rules = append(result.rules, rule)
 	}
+	result.whole = newRule("the policy cannot be evaluated", append([]*Rule{conditionRule}, result.rules...)...)
 
 	var annotations []cel.ExpressionAccessor
 	for _, a := range p.Spec.AuditAnnotations {
@@ -79,6 +92,7 @@ func newProgram(p *v1.ValidatingAdmissionPolicy) (*program, error) {
 type failure struct {
 	message string
 	inputs  inputs
+	rule    *Rule
 	isError bool
 	// inAnnotation marks an error in auditAnnotations, which the server denies whatever the binding's actions are.
 	inAnnotation bool
@@ -89,16 +103,16 @@ func (p *program) failures(result validating.ValidateResult) (all []failure) {
 		if decision.Action != validating.ActionDeny {
 			continue
 		}
-		f := failure{message: decision.Message, inputs: p.all, isError: decision.Evaluation == validating.EvalError}
+		f := failure{message: decision.Message, inputs: p.all, rule: p.whole, isError: decision.Evaluation == validating.EvalError}
 		// An error in a match condition, or a spent budget, gives one decision for all validations.
 		if len(result.Decisions) == len(p.validations) {
-			f.inputs = p.validations[i]
+			f.inputs, f.rule = p.validations[i], p.rules[i]
 		}
 		all = append(all, f)
 	}
 	for _, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
-			all = append(all, failure{message: annotation.Error, inputs: p.all, isError: true, inAnnotation: true})
+			all = append(all, failure{message: annotation.Error, inputs: p.all, rule: p.whole, isError: true, inAnnotation: true})
 		}
 	}
 	return all

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/render/admission"
 )
 
 // cause is a finding of one object, wherever that stands. Equal objects share their causes.
@@ -20,10 +21,18 @@ type cause struct {
 	warns bool
 	// rule is set for a cause that the strategy has found.
 	rule rule
+	// validation is set for a policy's.
+	validation *admission.Rule
+	// mends is set for a change that cannot be applied to what Git holds, but that takes a fault out of it.
+	mends bool
 }
 
-// sameAs allows for an item that has moved in its list.
+// sameAs allows for an item that has moved in its list, and for a policy's message that quotes the object.
 func (c cause) sameAs(other cause) bool {
+	if c.validation != nil {
+		isSameRule := other.validation != nil && c.policy == other.policy && c.validation.Number == other.validation.Number
+		return isSameRule && c.warns == other.warns
+	}
 	isAlike := c.check == other.check && c.policy == other.policy && c.message == other.message
 	return isAlike && withoutIndexes(c.field) == withoutIndexes(other.field)
 }

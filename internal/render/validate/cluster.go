@@ -47,8 +47,12 @@ func (c *cluster) find(match func(object) bool) (object, bool, error) {
 	if o, found := first(c.objects, match); found {
 		return o, true, nil
 	}
-	others, err := c.site()
-	o, found := first(others, match)
+	return firstOf(c.site, match)
+}
+
+func firstOf(list func() ([]object, error), match func(object) bool) (object, bool, error) {
+	objects, err := list()
+	o, found := first(objects, match)
 	return o, found, err
 }
 
@@ -97,9 +101,7 @@ func (c *cluster) definitionOf(kind schema.GroupKind) (object, bool, error) {
 	if crd, found := first(c.crds, defines); found {
 		return crd, true, nil
 	}
-	drafted, err := c.coming()
-	crd, found := first(drafted, defines)
-	return crd, found, err
+	return firstOf(c.coming, defines)
 }
 
 // creation returns what speaks against creating an object, its kind's notices apart.
@@ -160,12 +162,14 @@ func (c *cluster) standing(o object) ([]cause, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A policy may be for one of the two operations alone.
 	onCreate, err := c.admit(k, nil, &o)
 	if err != nil {
 		return nil, err
 	}
+	// A policy may be for updates alone. But one that forbids a change finds no fault in the object.
 	onUpdate, err := c.admit(k, &o, &o)
-	onUpdate = slices.DeleteFunc(slices.Clone(onUpdate), func(found cause) bool { return slices.Contains(onCreate, found) })
+	onUpdate = slices.DeleteFunc(slices.Clone(onUpdate), func(found cause) bool {
+		return !found.validation.JudgesState() || slices.ContainsFunc(onCreate, found.sameAs)
+	})
 	return slices.Concat(k.notices, created, onCreate, onUpdate), err
 }

@@ -23,6 +23,10 @@ func checkRemoved(before *cluster, o object) ([]Finding, error) {
 	if before.policies == nil || o.neverPruned {
 		return nil, nil
 	}
+	// The cluster does not delete what another package of the site takes over.
+	if _, moves, err := firstOf(before.coming, func(other object) bool { return other.id.Key() == o.id.Key() }); moves || err != nil {
+		return nil, err
+	}
 	k, err := before.kind(o.gvk())
 	if err != nil {
 		return nil, err
@@ -34,23 +38,10 @@ func checkRemoved(before *cluster, o object) ([]Finding, error) {
 // checkChanged checks an object that Git holds as last, which may be the same.
 func checkChanged(before, after *cluster, last, next object) ([]Finding, error) {
 	findings, err := checkUpdate(before, after, last, next)
-	if err != nil || !slices.ContainsFunc(findings, Finding.Holds) {
-		return findings, err
-	}
-	standing, err := before.standing(last)
 	if err != nil {
 		return nil, err
 	}
-	// Each finding of Git's excuses one, so that a mistake which is repeated is new.
-	for i := range findings {
-		f := &findings[i]
-		j := slices.IndexFunc(standing, cause{check: f.Check, field: f.Field, policy: f.Policy, message: f.Message}.sameAs)
-		if j >= 0 && f.Holds() {
-			f.Outcome = v1alpha1.OutcomeInGit
-			standing = slices.Delete(standing, j, j+1)
-		}
-	}
-	return findings, nil
+	return findings, excuseWhatGitHolds(findings, before, last, next)
 }
 
 func checkUpdate(before, after *cluster, last, next object) ([]Finding, error) {
@@ -66,22 +57,34 @@ func checkUpdate(before, after *cluster, last, next object) ([]Finding, error) {
 		causes, err := after.standing(next)
 		return findingsOf(next, causes, v1alpha1.OutcomeHeld), err
 	}
-	if next.neverUpdated {
-		return checkNew(after, next)
-	}
 	causes, err := after.creation(is, next)
 	if err != nil {
 		return nil, err
 	}
 	var refused []Finding
+	neverUpdated := last.neverUpdated && next.neverUpdated
 	// Only a cluster's webhook can convert an object from another version.
-	if last.version == next.version {
+	if last.version == next.version && !neverUpdated {
 		if causes, refused, err = checkTransition(before, was, is, last, next, causes); err != nil {
 			return nil, err
 		}
 	}
-	admitted, err := after.admit(is, &last, &next)
-	return append(findingsOf(next, slices.Concat(is.notices, causes, admitted), v1alpha1.OutcomeHeld), refused...), err
+	// An annotation is an editor's to write, and one of the agents ignores it, so it spares no request.
+	requests := [][2]*object{{&last, &next}}
+	if neverUpdated {
+		requests = append(requests, [2]*object{nil, &next})
+	} else if slices.ContainsFunc(refused, func(f Finding) bool { return f.Outcome == v1alpha1.OutcomeReplaced }) {
+		requests = append(requests, [2]*object{&last, nil}, [2]*object{nil, &next})
+	}
+	causes = slices.Concat(is.notices, causes)
+	for _, r := range requests {
+		admitted, err := after.admit(is, r[0], r[1])
+		if err != nil {
+			return nil, err
+		}
+		causes = append(causes, slices.DeleteFunc(slices.Clone(admitted), func(c cause) bool { return slices.Contains(causes, c) })...)
+	}
+	return append(findingsOf(next, causes, v1alpha1.OutcomeHeld), refused...), nil
 }
 
 // checkTransition returns those causes of a creation that also stop the update, and the fields that cannot change.
@@ -95,15 +98,13 @@ func checkTransition(before *cluster, was, is *kind, last, next object, created 
 		return nil, nil, err
 	}
 	faults = slices.DeleteFunc(slices.Clone(faults), func(c cause) bool { return c.warns })
-	// A fault that stays is no reason to excuse anything: it may be waived, so that the clusters do run the object.
-	mends := slices.ContainsFunc(faults, func(fault cause) bool { return !slices.ContainsFunc(created, fault.sameAs) })
 	refused := findingsOf(next, t.causes, v1alpha1.OutcomeHeld)
 	for i := range refused {
 		switch f := &refused[i]; {
 		case !f.Holds():
 		case next.replaced:
 			f.Outcome = v1alpha1.OutcomeReplaced
-		case mends:
+		case f.cause.mends:
 			// No cluster runs what Git holds, and its fix must not be held for differing from it.
 			f.Outcome = v1alpha1.OutcomeWarned
 		}

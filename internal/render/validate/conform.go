@@ -23,6 +23,8 @@ type reading struct {
 	causes []cause
 	// guessed are the paths that hold a stand-in.
 	guessed []string
+	// varies is set if one of those is a number or a boolean, and defaulted if a variable has a default.
+	varies, defaulted bool
 	// untyped is set if a variable or an encrypted value stands where no schema gives a type.
 	untyped bool
 }
@@ -153,6 +155,8 @@ func (r *reader) unknown(node *yaml.Node, s *shape) any {
 		return r.value(fallback, s)
 	}
 	r.guessed = append(r.guessed, r.here())
+	r.defaulted = r.defaulted || defaulted.MatchString(node.Value)
+	r.varies = r.varies || s.want != stringType && s.want != anyType && s.want != bytesType
 	r.untyped = r.untyped || s.want == anyType && isWhollyHidden(node.Value)
 	return r.guess.value(node.Value, s.want)
 }

@@ -22,13 +22,29 @@ const (
 
 // checkCreation returns what speaks against an object in a cluster that does not have it yet.
 func checkCreation(k *kind, o *manifest.Object) []cause {
+	low := read(o, k.shape, guess{})
+	causes := checkReading(k, o, low, guess{high: true})
+	if !low.defaulted {
+		return causes
+	}
+	// A cluster may set the variable, so a bad default only warns.
+	for _, c := range checkReading(k, o, read(o, k.shape, guess{defaults: true}), guess{defaults: true, high: true}) {
+		if !slices.ContainsFunc(causes, c.sameAs) {
+			c.warns, c.message = true, "with the defaults of its variables: "+c.message
+			causes = append(causes, c)
+		}
+	}
+	return causes
+}
+
+// checkReading returns the causes of one reading that a reading with another guess has too.
+func checkReading(k *kind, o *manifest.Object, low reading, other guess) []cause {
 	objections := func(r reading) field.ErrorList {
 		if k.strategy == nil {
 			return certain(checkMetadata(r.content), r.guessed)
 		}
 		return certain(k.create(r.content), r.guessed)
 	}
-	low := read(o, k.shape, guess{})
 	if len(low.causes) > maxMisfits {
 		return slices.Clone(low.causes[:maxMisfits])
 	} else if isTooLarge(o, low.content) {
@@ -36,7 +52,7 @@ func checkCreation(k *kind, o *manifest.Object) []cause {
 	}
 	errs := objections(low)
 	if len(errs) > 0 && len(low.guessed) > 0 {
-		high := objections(read(o, k.shape, guess{high: true}))
+		high := objections(read(o, k.shape, other))
 		errs = slices.DeleteFunc(errs, func(a *field.Error) bool {
 			return !slices.ContainsFunc(high, func(b *field.Error) bool { return ruleOf(a) == ruleOf(b) && scalarOf(a) == scalarOf(b) })
 		})

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -18,6 +19,8 @@ type Finding struct {
 	Waiver string
 	// File is the object's, in the folder.
 	File string
+
+	cause cause
 }
 
 // Holds reports whether f holds its site.
@@ -27,6 +30,7 @@ func (f Finding) Holds() bool { return f.Outcome == v1alpha1.OutcomeHeld }
 func findingsOf(o object, causes []cause, outcome v1alpha1.Outcome) (findings []Finding) {
 	for _, c := range causes {
 		f := Finding{Check: c.check, Outcome: outcome, Object: o.id, Field: c.field, Policy: c.policy, Message: c.message, File: o.path}
+		f.cause = c
 		if c.warns {
 			f.Outcome = v1alpha1.OutcomeWarned
 		}
@@ -49,7 +53,7 @@ func Gravity(outcome v1alpha1.Outcome) int { return slices.Index(outcomes, outco
 func (f *Finding) waive(waivers []v1alpha1.Waiver) {
 	optional := func(want, have string) bool { return want == "" || want == have }
 	for _, w := range waivers {
-		isKind := w.Kind == f.Object.Kind || w.Kind == f.Object.Kind+"."+f.Object.Group
+		isKind := strings.EqualFold(w.Kind, f.Object.Kind) || strings.EqualFold(w.Kind, f.Object.Kind+"."+f.Object.Group)
 		isObject := isKind && optional(w.Namespace, f.Object.Key().Namespace) && optional(w.Name, f.Object.Name)
 		isField := holds(w.Field, f.Field) || holds(w.Field, withoutIndexes(f.Field))
 		if w.Check == f.Check && w.Policy == f.Policy && isObject && isField {

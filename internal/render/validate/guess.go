@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"hash/crc32"
@@ -16,9 +17,12 @@ import (
 // A mistake is real only if it shows with both the low and the high guess.
 type guess struct {
 	high bool
-	// forPolicy takes a variable's default, and leaves a string that has none as it is written.
-	// A policy must not pass a value because a stand-in happens to please it.
-	forPolicy bool
+	// number, unless it is 0, stands in for every number.
+	number int64
+	// defaults takes a variable's default, if it has one.
+	defaults bool
+	// asWritten leaves the variables in strings. A policy must not pass a value because a stand-in happens to please it.
+	asWritten bool
 	// literal is set for an object in which Flux substitutes nothing.
 	literal bool
 }
@@ -55,12 +59,13 @@ func (g guess) hides(node *yaml.Node) bool {
 
 // fallback returns what a node becomes if the cluster sets none of its variables, or nil.
 func (g guess) fallback(node *yaml.Node, want valueType) *yaml.Node {
-	if !g.forPolicy || !defaulted.MatchString(node.Value) {
+	if !g.defaults || !defaulted.MatchString(node.Value) {
 		return nil
 	}
 	text := defaulted.ReplaceAllString(node.Value, "$1")
+	// Flux substitutes in the text of the YAML, so 8080 becomes a number even in a field for a string.
 	parsed, err := manifest.ParseValue("default", text)
-	if err == nil && parsed != nil && want != stringType && isWhollyHidden(node.Value) {
+	if err == nil && parsed != nil && (want != stringType || !g.asWritten) && isWhollyHidden(node.Value) {
 		return parsed
 	}
 	return manifest.String(text)
@@ -78,7 +83,7 @@ func (g guess) text(text string) string {
 	switch {
 	case isCipher(text):
 		return word("")
-	case g.forPolicy:
+	case g.asWritten:
 		return text
 	}
 	return variable.ReplaceAllStringFunc(text, word)
@@ -99,7 +104,7 @@ func (g guess) value(text string, want valueType) any {
 	case bytesType:
 		return base64.StdEncoding.EncodeToString([]byte(g.text(text)))
 	case integerType, numberType, intOrStringType, quantityType:
-		return number
+		return cmp.Or(g.number, number)
 	case booleanType:
 		return g.high
 	}

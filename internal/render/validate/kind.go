@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/endpoints/request"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 )
 
@@ -50,7 +50,7 @@ type codec interface {
 // since the answer is cached, and CEL has its own limits.
 func (k *kind) request() context.Context {
 	ctx := logr.NewContext(context.Background(), logr.Discard())
-	return request.WithRequestInfo(ctx, &request.RequestInfo{
+	return apirequest.WithRequestInfo(ctx, &apirequest.RequestInfo{
 		IsResourceRequest: true, APIGroup: k.gvk.Group, APIVersion: k.gvk.Version, Resource: k.resource,
 	})
 }

@@ -67,6 +67,7 @@ func (c *change) explain(r rule) (causes []cause) {
 			message += ": " + r.field
 		}
 		found := cause{check: v1alpha1.CheckImmutableField, field: d.path, message: message + ": " + r.words(hide), warns: d.isHidden()}
+		found.mends = d.mends
 		if found.warns {
 			found.message = "may change, which only the cluster can tell: " + r.words(hide)
 		}
@@ -82,6 +83,7 @@ func (c *change) narrow(d difference, r rule) (found []difference) {
 			break
 		}
 		if slices.Contains(c.broken(c.last.With(part.put(part.next)), guess{}), r) {
+			part.mends = d.mends || holds(r.field, part.path) && c.faults(part.put(part.next)) < c.faults(c.last.Node)
 			found = append(found, c.narrow(part, r)...)
 		}
 	}
@@ -91,19 +93,27 @@ func (c *change) narrow(d difference, r rule) (found []difference) {
 	return found
 }
 
+// faults counts what a cluster would refuse of the old object, with this content.
+func (c *change) faults(content *yaml.Node) int {
+	return len(slices.DeleteFunc(checkCreation(c.was, c.last.With(content)), func(c cause) bool { return c.warns }))
+}
+
 // difference is a field with two values, of which one may be nil.
 type difference struct {
 	path       string
 	last, next *yaml.Node
 	// put returns the old object with another value in this field.
 	put func(*yaml.Node) *yaml.Node
+	// mends is set if the old object has fewer faults with the new value.
+	mends bool
 }
 
 // parts returns the fields or items that differ. Lists of different lengths have none.
 func (d difference) parts() (parts []difference) {
 	add := func(path string, last, next *yaml.Node, with func(*yaml.Node) *yaml.Node) {
 		if digestOf(last) != digestOf(next) {
-			parts = append(parts, difference{path, last, next, func(node *yaml.Node) *yaml.Node { return d.put(with(node)) }})
+			put := func(node *yaml.Node) *yaml.Node { return d.put(with(node)) }
+			parts = append(parts, difference{path: path, last: last, next: next, put: put})
 		}
 	}
 	switch {

@@ -22,8 +22,8 @@ import (
 type Input struct {
 	// Files is the folder to check, and Base what Git holds in its place.
 	Files, Base string
-	// Site returns the site's other packages in Git, and Coming their waiting drafts, which count only
-	// for a CRD that nothing else has. Each may be nil, and is called only if it matters.
+	// Site returns the site's other packages in Git, and Coming their waiting drafts, which count only for
+	// a CRD, a Namespace or a removed object that nothing else has. Each may be nil, and is called only if it matters.
 	Site, Coming func() ([]string, error)
 	// CRDs and Policies are the Repository's folders, which CheckRules has passed.
 	CRDs, Policies string
@@ -157,5 +157,8 @@ func (in Input) conclude(findings []Finding) []Finding {
 		return cmp.Or(Gravity(a.Outcome)-Gravity(b.Outcome), a.Object.Compare(b.Object),
 			cmp.Compare(a.Field, b.Field), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(findings)
+	return slices.CompactFunc(findings, func(a, b Finding) bool {
+		a.cause = b.cause
+		return a == b
+	})
 }

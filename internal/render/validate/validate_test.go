@@ -227,6 +227,7 @@ func TestCustomResourcesFollowTheirCRD(t *testing.T) {
 
 func TestImmutableFieldsAreNamed(t *testing.T) {
 	const storage = "ImmutableField spec.volumeClaimTemplates[0].spec.resources.requests.storage"
+	const ifNotPresent = "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"
 	grown := edited(database, "1Gi", "2Gi", "replicas: 1", "replicas: 3")
 	asking := func(annotation string) scene { return scene{files: annotated(grown, annotation), base: database} }
 	expect(t, []expectation{
@@ -237,7 +238,8 @@ func TestImmutableFieldsAreNamed(t *testing.T) {
 		{"replaced by Flux", asking("kustomize.toolkit.fluxcd.io/force: Enabled"), lines("Replaced " + storage), ""},
 		{"replaced by Argo CD", asking("argocd.argoproj.io/sync-options: 'Force=true, Replace=true'"), lines("Replaced " + storage), ""},
 		{"Replace alone is an update", asking("argocd.argoproj.io/sync-options: Replace=true"), lines("Held " + storage), ""},
-		{"never updated", asking("kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"), nil, ""},
+		{"never updated", scene{files: annotated(grown, ifNotPresent), base: annotated(database, ifNotPresent)}, nil, ""},
+		{"a hook only from now on", asking("argocd.argoproj.io/hook: Sync"), lines("Held " + storage), ""},
 		{"a default that was published", scene{
 			files: edited(web, "replicas: 2", "strategy: {type: Recreate}"),
 			base:  edited(web, "replicas: 2", "strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}"),
@@ -265,6 +267,8 @@ func TestWhatGitHoldsBlocksNoFix(t *testing.T) {
 			lines("Warned ImmutableField spec.selector.matchLabels.app"), ""},
 		{"a fault that stays excuses no such change", scene{files: strings.ReplaceAll(broken, "app: web", "app: shop"), base: broken},
 			lines("Held ImmutableField spec.selector.matchLabels.app", "InGit UnknownField "+port), ""},
+		{"nor does the fix of another field", scene{files: strings.ReplaceAll(web, "app: web", "app: shop"), base: broken},
+			lines("Held ImmutableField spec.selector.matchLabels.app"), ""},
 		{"a rollback", scene{files: broken, base: web, restores: true}, lines("Restored UnknownField " + port), ""},
 	})
 	findings, err := Published(t.Context(), scene{files: joined(broken, gateway)}.input())
@@ -313,6 +317,10 @@ func TestValuesThatOnlyTheClusterKnowsAreNoMistakes(t *testing.T) {
 		{"in a custom resource", scene{files: edited(gateway, "a.example.com", "${HOST}", "8443", "${PORT}"), crds: gatewayCRD}, nil, ""},
 		{"beside a mistake", scene{files: edited(variables, "name: web\n", "name: Web\n")},
 			lines("Held InvalidValue " + container + ".name"), ""},
+		{"a bad default", scene{files: edited(web, "replicas: 2", "replicas: ${N:=-1}")},
+			lines("Warned InvalidValue spec.replicas"), "defaults"},
+		{"a default that becomes a number", scene{files: edited(web, "ports:", "args: ['${PORT:=80}']\n          ports:")},
+			lines("Warned WrongType " + container + ".args[0]"), ""},
 		{"escaped", scene{files: edited(web, "replicas: 2", "replicas: $${N}")}, lines("Held WrongType spec.replicas"), ""},
 		{"turned off", scene{files: annotated(edited(web, "replicas: 2", "replicas: ${N}"),
 			"kustomize.toolkit.fluxcd.io/substitute: disabled")},
@@ -373,6 +381,9 @@ func TestPoliciesJudgeEachOperation(t *testing.T) {
 	privileged := func(value string) string { return edited(web, "privileged: false", "privileged: "+value) }
 	bad, held, warned := privileged("true"), lines("Held Policy rule"), lines("Warned Policy rule")
 	exempt := "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {exempt: all}}}"
+	const hook = "argocd.argoproj.io/hook: Sync"
+	few := policyOf("deployments", "CREATE, UPDATE", "object.spec.replicas >= 2 && object.spec.replicas <= 4", "Deny")
+	frozen, kept := policyOf("deployments", "UPDATE", "false", "Deny"), policyOf("statefulsets", "DELETE", "false", "Deny")
 	ports := policyOf("gateways", "CREATE", "object.spec.port < 1024", "Deny")
 	expect(t, []expectation{
 		{"met", scene{files: web, policies: deny}, nil, ""},
@@ -384,14 +395,41 @@ func TestPoliciesJudgeEachOperation(t *testing.T) {
 			nil, ""},
 		{"the old object", scene{files: edited(web, "replicas: 2", "replicas: 1"), base: web,
 			policies: policyOf("deployments", "UPDATE", "object.spec.replicas >= oldObject.spec.replicas", "Deny")}, held, ""},
-		{"a deletion", scene{files: web, base: joined(web, database), policies: policyOf("statefulsets", "DELETE", "false", "Deny")},
-			held, ""},
+		{"a deletion", scene{files: web, base: joined(web, database), policies: kept}, held, ""},
 		{"already in Git", scene{files: edited(bad, "web:1", "web:2"), base: bad, policies: deny}, lines("InGit Policy rule"), ""},
 		{"the site's Namespace is exempt", scene{files: bad, site: exempt, policies: deny}, nil, ""},
 		{"the Namespace loses its label", scene{files: joined(bad, edited(exempt, "exempt", "other")), base: joined(bad, exempt),
 			policies: deny}, held, ""},
 		{"a variable's default", scene{files: privileged("'${P:=true}'"), policies: deny}, held, ""},
-		{"a variable", scene{files: privileged("'${P}'"), policies: deny}, warned, "only the cluster knows"},
+		{"a variable", scene{files: privileged("'${P}'"), policies: deny}, warned, "for some values"},
+		{"a variable that can meet it", scene{files: edited(web, "replicas: 2", "replicas: ${N}"), policies: few}, warned, ""},
+		{"a variable beside the fault", scene{files: edited(bad, "replicas: 2", "replicas: ${N}"), policies: deny}, held, ""},
+		{"worse than in Git", scene{files: edited(web, "replicas: 2", "replicas: 500"), base: edited(web, "replicas: 2", "replicas: 6"),
+			policies: few}, held, ""},
+		{"a second fault like Git's", scene{base: bad, policies: deny,
+			files: edited(bad, "containers:", "containers:\n        - {name: b, image: b, securityContext: {privileged: true}}")},
+			held, ""},
+		{"already in Git, under a policy for updates", scene{files: edited(bad, "web:1", "web:2"), base: bad,
+			policies: policyOf("deployments", "UPDATE", unprivileged, "Deny")}, lines("InGit Policy rule"), ""},
+		{"a change that a policy forbids", scene{files: edited(web, "web:1", "web:2"), base: web,
+			policies: policyOf("deployments", "UPDATE", "object.spec.replicas > oldObject.spec.replicas", "Deny")}, held, ""},
+		{"updates are frozen", scene{files: edited(web, "web:1", "web:2"), base: web, policies: frozen}, held, ""},
+		{"but the object stays", scene{files: joined(web, database), base: web, policies: frozen}, nil, ""},
+		{"a hook is updated too", scene{files: annotated(edited(web, "web:1", "web:2"), hook), base: annotated(web, hook),
+			policies: frozen}, held, ""},
+		{"a move to another package", scene{files: web, base: joined(web, database), coming: database, policies: kept}, nil, ""},
+		{"a replacement deletes", scene{base: database, policies: kept,
+			files: annotated(edited(database, "1Gi", "2Gi"), "kustomize.toolkit.fluxcd.io/force: enabled")},
+			append(held, "Replaced ImmutableField spec.volumeClaimTemplates[0].spec.resources.requests.storage"), ""},
+		{"a Namespace in a waiting draft", scene{files: bad, coming: exempt, policies: deny}, nil, ""},
+		{"a Namespace that may opt in", scene{files: bad, policies: edited(deny, "DoesNotExist", "Exists")}, held, "assuming"},
+		{"a namespace that the cluster gives", scene{files: edited(bad, "shop", "'${NS}'"),
+			policies: edited(deny, "exempt, operator: DoesNotExist", "kubernetes.io/metadata.name, operator: In, values: [shop]")},
+			warned, ""},
+		{"a Secret is not quoted", scene{files: "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {pin: '1234'}}",
+			policies: edited(policyOf("secrets", "CREATE", "false", "Deny"),
+				"message:", "messageExpression: string(object.data.pin), message:")},
+			held, "forbidden"},
 		{"a kind without a CRD", scene{files: gateway, policies: ports}, lines("Held Policy rule", "Warned Unchecked"), ""},
 		{"a CRD with another plural", scene{files: gateway, site: strings.ReplaceAll(gatewayCRD, "gateways", "doors"), policies: ports},
 			held, ""},

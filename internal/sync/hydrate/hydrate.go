@@ -147,7 +147,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 	if err := r.Store.Put(ctx, decision.Blobs); err != nil {
 		return "", err
 	}
-	report := func() error { return r.reportFindings(h, job, verdict) }
+	report := func() error { return r.reportFindings(h, job, verdict, was) }
 	if decision.Draft == nil {
 		_ = report() // What Git holds stays Ready. The Repository says if its rules cannot be read.
 		return "", conflict

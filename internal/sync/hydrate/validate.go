@@ -28,6 +28,8 @@ type verdict struct {
 	findings []validate.Finding
 	// err says why there is no verdict.
 	err error
+	// unruled says why the Repository's CRDs and policies are no part of it.
+	unruled error
 }
 
 // decide is draft.Decide with its verdict.
@@ -36,8 +38,7 @@ func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.In
 	if err != nil {
 		return decision, verdict{}, err
 	}
-	var v verdict
-	v.findings, v.err = r.validate(ctx, h, in, decision)
+	v := r.validate(ctx, h, in, decision)
 	for _, f := range v.findings {
 		if f.Outcome == v1alpha1.OutcomeReplaced {
 			in.Replaced = append(in.Replaced, f.Object.String())
@@ -50,19 +51,17 @@ func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.In
 	return decision, v, err
 }
 
-func (r *Drafter) validate(
-	ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision,
-) ([]validate.Finding, error) {
+func (r *Drafter) validate(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision) (v verdict) {
 	d, to := decision.Draft, h.Spec.Downstream
 	if h.Spec.AsBlueprint != nil || d == nil && in.Want == nil {
-		return nil, nil // No cluster reads a blueprint.
+		return verdict{} // No cluster reads a blueprint.
 	}
 	if d != nil {
 		to.Repo = d.Repo
 	}
 	repo, err := r.Repository(ctx, h.Namespace, to.Repo)
 	if err != nil {
-		return nil, err
+		return verdict{err: err}
 	}
 	l := in.Ledgers[to.Repo]
 	check := validate.Input{
@@ -72,7 +71,7 @@ func (r *Drafter) validate(
 	if err := r.CheckRules(ctx, repo, l); err == nil {
 		check.CRDs, check.Policies = l.Rules.CRDs.Files, l.Rules.Policies.Files
 	} else if !check.Restores {
-		return nil, err
+		v.unruled = err
 	}
 	if in.Encrypter != nil {
 		check.Keys = in.Encrypter.Keys
@@ -84,13 +83,15 @@ func (r *Drafter) validate(
 	switch {
 	case d == nil:
 		check.Files = site.Files(l, to.Package)
-		return validate.Published(ctx, check)
+		v.findings, v.err = validate.Published(ctx, check)
+		return v
 	case d.Write != nil:
 		check.Files, check.Base = d.Write.Output, d.Write.Base.Files
 	case len(d.Leave) > 0 && !d.Orphan:
 		check.Files, check.Base = d.Leave[0].Kept, d.Leave[0].Base.Files
 	}
-	return validate.Draft(ctx, check)
+	v.findings, v.err = validate.Draft(ctx, check)
+	return v
 }
 
 // siteInGit returns the listings of the other packages of h's site.
@@ -102,7 +103,8 @@ func (r *Drafter) siteInGit(ctx context.Context, h *v1alpha1.Hydration, l *ledge
 	return slices.Compact(listings), err
 }
 
-// siteDrafted returns the listings that the waiting drafts of those packages would publish.
+// siteDrafted returns the listings that the waiting drafts of those packages would publish,
+// or that they would draft if h did not have one of their objects.
 func (r *Drafter) siteDrafted(ctx context.Context, h *v1alpha1.Hydration, l *ledger.Ledger) (listings []string, _ error) {
 	others, err := r.others(ctx, h, l, "")
 	for _, other := range others {
@@ -110,6 +112,7 @@ func (r *Drafter) siteDrafted(ctx context.Context, h *v1alpha1.Hydration, l *led
 			listing, _ := other.Draft.Result(other.Path)
 			listings = append(listings, listing)
 		}
+		listings = append(listings, other.Refused)
 	}
 	return listings, err
 }
@@ -121,9 +124,14 @@ func forgetDraftFindings(status *v1alpha1.HydrationStatus) {
 }
 
 // reportFindings puts a verdict into h's status, and fails if it holds the draft. job may be nil.
-func (r *Drafter) reportFindings(h *v1alpha1.Hydration, job *renderJob, v verdict) error {
+// was is the digest of the draft that h had waiting before, if any.
+func (r *Drafter) reportFindings(h *v1alpha1.Hydration, job *renderJob, v verdict, was string) error {
 	if v.err != nil {
 		return v.err
+	}
+	// A draft that was waiting keeps its place in the plan and its wave. Its Repository does not push it meanwhile.
+	if v.unruled != nil && (was == "" || was != draft.Pending(h)) {
+		return v.unruled
 	}
 	shown := v.findings[:min(maxFindings, len(v.findings))]
 	var blueprint *validate.Blueprint
