@@ -19,7 +19,11 @@ func strayFields(name string, document []byte) (names []string) {
 	file, _ := manifest.Read("document.yaml", document) // The caller has read it.
 	for _, o := range file.Objects {
 		for _, field := range o.StrayFields() {
-			names = append(names, fmt.Sprintf("the unknown field %.64q of %s (%s)", field, o.ID(), name))
+			label := "an unknown field"
+			if manifest.IsFieldName(field) {
+				label = fmt.Sprintf("the unknown field %.64q", field)
+			}
+			names = append(names, fmt.Sprintf("%s of %s (%s)", label, o.ID(), name))
 		}
 	}
 	return names

@@ -140,3 +140,11 @@ func TestSecretThatNoClusterWouldTakeIsRefusedToo(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownFieldThatMayHoldAValueIsNotQuoted(t *testing.T) {
+	files := newWorld(t, map[string]string{"a.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: a}, 'password:hunter2': a}"}).files
+	err := draft.CheckBlueprintSecrets(&v1alpha1.Repository{}, files, nil)
+	if err == nil || !strings.Contains(err.Error(), "an unknown field of Secret a") || strings.Contains(err.Error(), "hunter2") {
+		t.Error(err)
+	}
+}

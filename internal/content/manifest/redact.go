@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -176,16 +178,16 @@ func (d *Redactor) Add(value string) {
 		url.QueryEscape(value),
 	}
 	for line := range strings.Lines(value) {
-		spellings = append(spellings, quotings(strings.TrimSpace(line))...)
+		spellings = append(spellings, Quotings(strings.TrimSpace(line))...)
 	}
 	for _, spelling := range spellings {
 		d.addSpelling(spelling)
 	}
 }
 
-// quotings returns a text as it stands between the quotes of Go, Starlark, JSON
+// Quotings returns a text as it stands between the quotes of Go, Starlark, JSON
 // and YAML.
-func quotings(text string) []string {
+func Quotings(text string) []string {
 	asJSON, _ := json.Marshal(text)
 	all := []string{text, strings.ReplaceAll(text, "'", "''")}
 	for _, quoted := range []string{strconv.Quote(text), strconv.QuoteToASCII(text), string(asJSON)} {
@@ -208,3 +210,12 @@ func (d *Redactor) addSpelling(spelling string) {
 		d.pieces[spelling[start:start+length]] = piece{spelling, start}
 	}
 }
+
+// IsDataKey reports whether a Secret may have a key. One that it may not is often a mistyped line with its value, so no message quotes it.
+func IsDataKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 }
+
+// fieldName matches stringdata, apiVersion, DB_PASSWORD and tls.key.
+var fieldName = regexp.MustCompile(`^(([A-Z]?[a-z]+([A-Z][a-z]{2,})*|[A-Z]+)([_.-]|$))+$`)
+
+// IsFieldName reports whether a message may quote an unknown field of a Secret. Anything but words may be a value.
+func IsFieldName(name string) bool { return fieldName.MatchString(name) }

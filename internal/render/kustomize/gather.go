@@ -270,6 +270,10 @@ func (g *gatherer) visit(dir string, ref reference) error {
 		return err
 	case ref.as == asEnv && bytes.Contains(data, []byte("\nsops_mac=")):
 		return errors.New("a generator cannot read a file that SOPS encrypted; list an encrypted Secret under resources")
+	case ref.as == asEnv && strings.EqualFold(ref.field, "secretGenerator"):
+		if err := checkSecretEnv(data); err != nil {
+			return err
+		}
 	}
 	g.roles[name] = append(g.roles[name], ref.as)
 	if ref.as != asPlugin {
@@ -283,4 +287,18 @@ func (g *gatherer) visit(dir string, ref reference) error {
 		return errors.New("not the config of a generator or transformer")
 	}
 	return g.plugins(configs)
+}
+
+// checkSecretEnv refuses a line that kustomize would take for a key as a whole. It may be a password, and keys are not encrypted.
+func checkSecretEnv(data []byte) error {
+	for i, line := range strings.Split(strings.TrimPrefix(string(manifest.ToUTF8(data)), "\ufeff"), "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		if key, _, ok := strings.Cut(line, "="); !ok || key != "" && !manifest.IsDataKey(key) {
+			return fmt.Errorf("line %d is not of the form KEY=value, with a key of letters, digits, '-', '_' and '.'", i+1)
+		}
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render/admission"
 )
 
@@ -35,6 +36,16 @@ func (c cause) sameAs(other cause) bool {
 	}
 	isAlike := c.check == other.check && c.policy == other.policy && c.message == other.message
 	return isAlike && withoutIndexes(c.field) == withoutIndexes(other.field)
+}
+
+var secretKeyPath = regexp.MustCompile(`(?s)^(data|stringData)(?:\.(.*)|\[(.*)\])$`)
+
+// withoutInvalidKey returns a cause of a Secret as it may be shown. A key that is not valid is often a line with its value.
+func (c cause) withoutInvalidKey() cause {
+	if path := secretKeyPath.FindStringSubmatch(c.field); path != nil && !manifest.IsDataKey(path[2]+path[3]) {
+		c.field, c.message = path[1], "a key that is not shown, since it may hold a value: "+c.message
+	}
+	return c
 }
 
 // rule is one objection of a strategy, whatever the value.

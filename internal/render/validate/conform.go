@@ -122,6 +122,10 @@ func (r *reader) mapping(node *yaml.Node, s *shape) map[string]any {
 			inner = s.each
 		case s.want == anyType:
 			inner = anything
+		case r.hide && !manifest.IsFieldName(name):
+			const message = "has an unknown field, whose name is not shown since it may hold a value"
+			r.causes = append(r.causes, cause{check: v1alpha1.CheckUnknownField, field: r.here(), message: message})
+			continue
 		default:
 			r.causes = append(r.causes, cause{
 				check: v1alpha1.CheckUnknownField, field: keyPath(r.here(), name), message: "there is no such field" + r.nearest(name, s),

@@ -331,7 +331,7 @@ func TestValuesThatOnlyTheClusterKnowsAreNoMistakes(t *testing.T) {
 			lines("Held ImmutableField spec.volumeClaimTemplates[0].spec.accessModes[0]"), ""},
 		{"encrypted", scene{files: secret}, nil, ""},
 		{"encrypted, under a bad key", scene{files: edited(secret, " data: {", " data: {a b: "+cipher+", ")},
-			lines("Held InvalidValue data[a b]"), ""},
+			lines("Held InvalidValue data"), ""},
 		{"encrypted, but without its key", scene{files: edited(secret, ".dockerconfigjson:", "config:")},
 			lines("Held InvalidValue data[.dockerconfigjson]"), ""},
 	})
