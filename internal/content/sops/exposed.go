@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,12 +33,13 @@ type Exposure struct {
 }
 
 // Exposed returns the passwords of plain Secrets, and the digests of their values, that encryption would leave readable.
-// digests are the starts of further ones, which only a render can know since it has seen their inputs.
+// digests are parts of further ones, which only a render can know since it has seen their inputs.
+// files are as Keys.Open returns them.
 func Exposed(files tree.Files, digests []string) (found []Exposure) {
 	f := finder{files: files, parsed: map[string][]*manifest.Object{}}
-	add := func(texts []string, what string, harmless bool) {
+	add := func(texts []string, what string, harmless bool, contains matcher) {
 		for _, text := range texts {
-			for _, place := range f.placesOf(text) {
+			for _, place := range f.placesOf(text, contains) {
 				found = append(found, Exposure{text, what + " in " + place, harmless})
 			}
 		}
@@ -47,27 +49,43 @@ func Exposed(files tree.Files, digests []string) (found []Exposure) {
 		for _, secret := range secrets[name] {
 			values := valuesOf(secret)
 			for _, key := range slices.Sorted(maps.Keys(values)) {
-				text := strings.TrimSpace(values[key])
-				copied := fmt.Sprintf("%s: the value of the Secret's key %q also stands in plain text", name, key)
-				digested := fmt.Sprintf("%s: a digest of the Secret's key %q, against which it can be guessed, stands", name, key)
+				text := unquoted(strings.TrimSpace(values[key]))
+				label := fmt.Sprintf("key %q", key)
+				if !manifest.IsDataKey(key) {
+					label = "invalid key"
+				}
+				copied := fmt.Sprintf("%s: the value of the Secret's %s also stands in plain text", name, label)
+				digested := fmt.Sprintf("%s: a digest of the Secret's %s, against which it can be guessed, stands", name, label)
 				hidden := passwordsIn(key, text)
 				for _, password := range hidden {
-					add(spellingsOf(password), copied, false)
+					add(spellingsOf(password), copied, false, strings.Contains)
 				}
 				switch isName := nameKey.MatchString(key); {
 				case isName && len(hidden) == 0 && len(text) >= minPassword && passwordKey.MatchString(key):
-					add([]string{text}, copied, true)
+					add([]string{text}, copied, true, strings.Contains)
 				case !isName && len(text) >= manifest.MinSecretBytes && !IsCertificate(text):
 					hidden = append(hidden, text, values[key], base64.StdEncoding.EncodeToString([]byte(values[key])))
 				}
-				for _, input := range slices.Compact(hidden) {
-					add(digestsOf(input), digested, false)
+				for _, input := range unique(hidden) {
+					add(digestsOf(input), digested, false, strings.Contains)
 				}
 			}
 		}
 	}
-	add(digests, "a digest that a chart has made from a Secret's value, against which it can be guessed, stands", false)
+	add(digests, "a digest that a chart has made from a Secret's value, against which it can be guessed, stands", false, hasDigest)
 	return found
+}
+
+// matcher reports whether a readable text gives away another.
+type matcher func(readable, text string) bool
+
+// hasDigest takes a short part of a digest for one only where it starts or ends a word. Within a long one it stands by chance.
+func hasDigest(readable, part string) bool {
+	if !strings.Contains(readable, part) {
+		return false
+	}
+	quoted := regexp.QuoteMeta(part)
+	return len(part) >= MinDigest || regexp.MustCompile(`(^|[^[:alnum:]])`+quoted+`|`+quoted+`($|[^[:alnum:]])`).MatchString(readable)
 }
 
 // plainSecrets returns those that Sluice would encrypt, by their files.
@@ -93,15 +111,20 @@ func valuesOf(secret *manifest.Object) map[string]string {
 	return values
 }
 
-// spellingsOf returns a password as it is, as in a URL, and as in base64 wherever it stands in what is encoded.
+// spellingsOf returns a password as it is, as in a URL, as between quotes, and as in base64 wherever it stands in what is encoded.
 func spellingsOf(password string) []string {
-	spellings := slices.Compact([]string{password, url.QueryEscape(password)})
-	for offset := range 3 {
-		padded := append(make([]byte, offset), password...)
-		// The characters at either end also depend on the bytes around the password.
-		spellings = append(spellings, base64.StdEncoding.EncodeToString(padded)[(offset*8+5)/6:len(padded)*8/6])
+	escaped := url.QueryEscape(password)
+	spellings := []string{escaped, strings.ReplaceAll(escaped, "+", "%20")}
+	for _, quoted := range manifest.Quotings(password) {
+		// A file's text is often quoted once more, as JSON is in YAML.
+		spellings = append(spellings, manifest.Quotings(quoted)...)
+		for offset := range 3 {
+			padded := append(make([]byte, offset), quoted...)
+			// The characters at either end also depend on the bytes around the password.
+			spellings = append(spellings, base64.StdEncoding.EncodeToString(padded)[(offset*8+5)/6:len(padded)*8/6])
+		}
 	}
-	return spellings
+	return unique(spellings)
 }
 
 // digestsOf returns the starts of the usual digests of a value, in their usual spellings.
@@ -116,13 +139,16 @@ func digestsOf(text string) (starts []string) {
 	return starts
 }
 
+// comment is sought in a file's text, since a parser drops those of a document without an object.
+var comment = regexp.MustCompile(`(?m)(^|[ \t\x{feff}])#.*`)
+
 // finder parses a file at most once, and only if it may have a text.
 type finder struct {
 	files  tree.Files
 	parsed map[string][]*manifest.Object
 }
 
-func (f *finder) placesOf(text string) (places []string) {
+func (f *finder) placesOf(text string, contains matcher) (places []string) {
 	// Quoting and folding leave a word as it is.
 	longest := ""
 	for _, w := range word.FindAllString(text, -1) {
@@ -137,10 +163,19 @@ func (f *finder) placesOf(text string) (places []string) {
 		if _, ok := f.parsed[name]; !ok {
 			f.parsed[name] = objectsIn(name, data, "")
 		}
+		before := len(places)
 		for _, o := range f.parsed[name] {
-			if shows(o, text) {
+			if shows(o, text, contains) {
 				places = append(places, fmt.Sprintf("a %s of %s", o.Kind(), name))
 			}
+		}
+		isIn := func(line []byte) bool { return contains(string(line), text) }
+		switch {
+		case len(f.parsed[name]) == 0 && isIn(data):
+			places = append(places, name)
+		case slices.ContainsFunc(f.parsed[name], isToEncrypt): // Its comments are dropped.
+		case len(places) == before && slices.ContainsFunc(comment.FindAll(data, -1), isIn):
+			places = append(places, "a comment of "+name)
 		}
 	}
 	slices.Sort(places)
@@ -148,9 +183,9 @@ func (f *finder) placesOf(text string) (places []string) {
 }
 
 // shows reports whether a text stands in a value of o that encryption leaves readable.
-func shows(o *manifest.Object, text string) (found bool) {
+func shows(o *manifest.Object, text string, contains matcher) (found bool) {
 	mapValues(o.Node, nil, func(path []string, v value) value {
-		found = found || strings.Contains(v.text, text) && (!o.IsSecret() || !isEncrypted(path, v))
+		found = found || contains(v.text, text) && (!o.IsSecret() || !isEncrypted(path, v))
 		return v
 	})
 	return found

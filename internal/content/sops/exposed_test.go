@@ -48,6 +48,8 @@ func TestOnlyPasswordsLeak(t *testing.T) {
 			"password=hunter-one", `password=a"b\c'd`, "auth=hunter-one", "DATABASE_URL=postgres://app:hunter-one@db",
 			"DATABASE_URL=postgres://app:postgres@db", "value=Rq3fDlevsL", "value=GzALzayivg", "value=Summer2024", "value=hunter-2!",
 			"license=3f2b8c1e-77aa-4c0d-9e51-0b6a1c2d3e4f", "header=Bearer 9f86d081884c7d65", "dsn=host=db password=hunter-one",
+			"DATA_SOURCE_NAME=app:postgres@tcp(db:3306)/app", "KEYCLOAK_PASSWORD=master", "KEYCLOAK_ADMIN=Rq3fDlevsL", "keystore=changeit",
+			"TOKEN_TYPE=Rq3fDlevsL", "secretKey=Rq3fDlevsL.key", "password=48151623",
 			"url=https://hooks.example.com/services/T01/B02/x7Kq9ZpL2mWv8RtY4bNc",
 			"id_rsa=-----BEGIN RSA PRIVATE KEY-----\nMIIJKQIBAAKCAgEAvI\n-----END RSA PRIVATE KEY-----",
 		},
@@ -58,6 +60,9 @@ func TestOnlyPasswordsLeak(t *testing.T) {
 			"primary=db.c9akciq32.rds.example.com:5432", "POSTGRES_DB=postgres16", "policy=IfNotPresent", "type=ClusterIP",
 			"TZ=Europe/Berlin", "auth-method=scram-sha-256", "limit=1048576", "cluster-id=lphcnqVz6B5BkTuIeieggO", "cron=*/5 * * * *",
 			"config=user: app\npassword: ${PASSWORD}\ntoken: disabled", "keystore.crt=-----BEGIN CERTIFICATE-----\nMIIDJzCCAg",
+			"KEYCLOAK_REALM=master", "KEYCLOAK_THEME=classic", "TOKEN_TTL=604800", "PASSWORD_ENCRYPTION=scram-sha-256",
+			"passwordKey=tls.crt",
+			"TOKEN_FILE=/etc/secrets/token", "image=nginx:1.27-alpine@sha256:9f86", "nginx.conf=proxy_pass http://web:8080;",
 			"issuer=https://login.example.com/3f2b8c1e-77aa-4c0d-9e51-0b6a1c2d3e4f/v2.0",
 		},
 	} {
@@ -116,5 +121,70 @@ func TestOldFolderIsSaltedButForItsJobs(t *testing.T) {
 	want["app.yaml"] = []byte(strings.Replace(string(want["app.yaml"]), sum, `"`+keys.ChartSalt().Checksum(sum)+`"`, 1))
 	if diff := cmp.Diff(want, keys.SaltOld(render, render, true)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestEscapedPasswordLeaks(t *testing.T) {
+	for readable, password := range map[string]string{
+		`{"password":"Summer\u00262024x"}`:        "Summer&2024x",
+		`"{\"password\":\"Summer\\u00262024x\"}"`: "Summer&2024x",
+		`password: '@it''s-Secr3t'`:               "@it's-Secr3t",
+		`pw = "Tr0ub\"4d\\or9"`:                   `Tr0ub"4d\or9`,
+		`db://app:hunter%20one@db`:                "hunter one",
+		base64.StdEncoding.EncodeToString([]byte(`{"password":"Summer\u00262024x"}`)): "Summer&2024x",
+	} {
+		if got := verdict("password", password, readable); got != "leak" {
+			t.Errorf("%s is %s", readable, got)
+		}
+	}
+}
+
+func TestPasswordWithinAValueLeaksAlone(t *testing.T) {
+	const password = "Tr0ub&dor-x9"
+	login := base64.StdEncoding.EncodeToString([]byte("app:" + password))
+	for key, value := range map[string]string{
+		"DATA_SOURCE_NAME":  "app:" + password + "@tcp(db:3306)/app",
+		"DATABASE_URL":      "app:" + password + "@/app",
+		"REDIS_URL":         "redis://:Tr0ub%26dor-x9@cache",
+		".dockerconfigjson": `{"auths":{"r.example.com":{"auth":"` + login + `"}}}`,
+		"header":            "Basic " + login,
+		"redis.conf":        "port 6379\nrequirepass " + password + "\nsave 60 1",
+		"replica.conf":      `masterauth "` + password + `"`,
+		".netrc":            "machine example.com login app password " + password,
+		"config.json":       `{"password":"Tr0ub\u0026dor-x9"}`,
+		"DB_PASSWORD":       `"` + password + `"`,
+		"DB_PASS":           "'" + password + "'",
+	} {
+		if got := verdict(key, value, password); got != "leak" {
+			t.Errorf("the password of %s is %s", key, got)
+		}
+	}
+}
+
+func TestPasswordLeaksOutsideValues(t *testing.T) {
+	db := secret("db", "hunter2")
+	for _, c := range []struct{ name, text, want string }{
+		{"a.yaml", "# psql postgres://app:hunter2@db\n" + configMap, "in a comment of a.yaml"},
+		{"a.yaml", strings.Replace(configMap, "ConfigMap", "ConfigMap # hunter2", 1), "in a comment of a.yaml"},
+		{"a.yaml", configMap + "---\n  #   value: hunter2\n", "in a comment of a.yaml"},
+		{"a.yaml", "# hunter2\n", "in a.yaml"},
+		{"notes.txt", "hunter2", "in notes.txt"},
+		{"db.yaml", "# hunter2\n" + db, ""},
+	} {
+		files := tree.Files{"db.yaml": []byte(db)}
+		files[c.name] = []byte(c.text)
+		if got := sops.Exposed(files, nil); len(got) != min(len(c.want), 1) || c.want != "" && !strings.HasSuffix(got[0].Message, c.want) {
+			t.Errorf("%q: got %v, want %q", c.text, got, c.want)
+		}
+	}
+}
+
+func TestExposureQuotesNoInvalidKey(t *testing.T) {
+	got := sops.Exposed(tree.Files{
+		"a.yaml": []byte(`{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {"password: hunter1": hunter2}}`),
+		"b.txt":  []byte("hunter2"),
+	}, nil)
+	if len(got) != 1 || strings.Contains(got[0].Message, "hunter") {
+		t.Error(got)
 	}
 }

@@ -1,8 +1,11 @@
 package sops
 
 import (
+	"encoding/base64"
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -14,6 +17,8 @@ const (
 	minPassword = 6
 	// minRandom and minURLToken are the lengths from which a word that looks random is taken for a password.
 	minRandom, minURLToken = 7, 16
+
+	settingName = `(?i:password|passwd|pwd|token)["']?[ \t]*[:=][ \t]*`
 )
 
 var (
@@ -23,9 +28,26 @@ var (
 	nameKey = regexp.MustCompile(`(?i)(user|name|host|port|url|uri|id)$`)
 	// placeKey outweighs a value's looks.
 	placeKey = regexp.MustCompile(`(?i)(login|email|database|db|schema|bucket|server|addr|address|endpoint|domain|region|image|version)$`)
+	// lookalike matches the words in which passwordKey finds a part by chance.
+	lookalike = regexp.MustCompile(`(?i)key(cloak|db|space|stone|vault)|bypass|passive|passthrough`)
+	// settingKey says something about a password, as TOKEN_TTL does. Like a fileName, it leaves the verdict to the value's looks.
+	settingKey = regexp.MustCompile(
+		`(?i)(ttl|timeout|expiry|expiration|lifetime|seconds|length|size|type|method|algorithm|encryption|policy|enabled|realm)$`)
+	fileName = regexp.MustCompile(`^[\w./-]+\.(crt|key|pem|json|yaml|txt|conf)$|^(/[a-z][a-z_.-]+){2,}$`)
 
-	// innerPassword matches the login of a URL, and a setting in a file or a connection string.
-	innerPassword = regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@|(?i:password|passwd|pwd|token)["']?[ \t]*[:=][ \t]*["']?([^\s"',;&]+)`)
+	// logins match the password in a URL, and in a data source name such as app:s3cret@tcp(db:3306)/app.
+	logins = []*regexp.Regexp{
+		regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`),
+		regexp.MustCompile(`[\w.-]+:([^/\s"']\S*)@(?:(?:tcp[46]?|unix)\(|/)`),
+	}
+	// settings match the password in a file or a connection string: in quotes, bare, and after a space as Redis and .netrc have it.
+	settings = []*regexp.Regexp{
+		regexp.MustCompile(settingName + `("(?:[^\s"\\]|\\.)+"|'[^\s']+')`),
+		regexp.MustCompile(settingName + `["']?([^\s"',;&]+)`),
+		regexp.MustCompile(`(?im)^[ \t]*(?:requirepass|masterauth|(?:machine .* )?password)[ \t]+(\S+)[ \t\r]*$`),
+	}
+	// encodedLogin matches user:password in base64, as a Docker config and an Authorization header have it.
+	encodedLogin = regexp.MustCompile(`(?:auth["']?\s*[:=]\s*["']?|\bBasic )([A-Za-z0-9+/]{8,}=*)`)
 	// notLiteral matches a setting that is a plain word, a path or a variable.
 	notLiteral = regexp.MustCompile(`^[a-zA-Z][a-z]*$|^[/$<{%]`)
 	urlPath    = regexp.MustCompile(`^\w+://[^/\s]+(\S*)$`)
@@ -41,21 +63,63 @@ var (
 func passwordsIn(key, text string) (passwords []string) {
 	isPassword := strings.Contains(text, "PRIVATE KEY-----") || hasURLToken(text)
 	if !nameKey.MatchString(key) && !IsCertificate(text) {
-		isPassword = isPassword || passwordKey.MatchString(key) || !placeKey.MatchString(key) && looksRandom(text)
+		isPassword = isPassword || isPasswordKey(key) && !fileName.MatchString(text) || !placeKey.MatchString(key) && looksRandom(text)
 	}
-	for _, match := range innerPassword.FindAllStringSubmatch(text, -1) {
-		inner := match[1] + match[2]
-		isLiteral := len(inner) >= minPassword && !notLiteral.MatchString(inner)
-		isPassword = isPassword || isLiteral || match[1] != ""
-		if isLiteral {
+	inLogins := loginsIn(text)
+	for _, inner := range slices.Concat(inLogins, captures(text, settings...)) {
+		if inner = unquoted(inner); len(inner) >= minPassword && !notLiteral.MatchString(inner) {
 			passwords = append(passwords, inner)
 		}
 	}
-	if isPassword && len(text) >= minPassword {
+	if (isPassword || len(inLogins)+len(passwords) > 0) && len(text) >= minPassword {
 		passwords = append(passwords, text)
+	}
+	return unique(passwords)
+}
+
+func isPasswordKey(key string) bool {
+	return passwordKey.MatchString(lookalike.ReplaceAllString(key, "_")) && !settingKey.MatchString(key)
+}
+
+// loginsIn returns the passwords that follow a user's name, as they are written and as they are meant.
+func loginsIn(text string) (passwords []string) {
+	for _, password := range captures(text, logins...) {
+		passwords = append(passwords, password)
+		if decoded, err := url.PathUnescape(password); err == nil {
+			passwords = append(passwords, decoded)
+		}
+	}
+	for _, encoded := range captures(text, encodedLogin) {
+		login, err := base64.StdEncoding.DecodeString(encoded)
+		if _, password, ok := strings.Cut(string(login), ":"); ok && err == nil {
+			passwords = append(passwords, strings.TrimSpace(password))
+		}
 	}
 	return passwords
 }
+
+// captures returns the first group of each match.
+func captures(text string, patterns ...*regexp.Regexp) (groups []string) {
+	for _, pattern := range patterns {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			groups = append(groups, match[1])
+		}
+	}
+	return groups
+}
+
+// unquoted drops the quotes around a text. Kustomize keeps those of an env file in the value.
+func unquoted(text string) string {
+	if len(text) < 2 || text[0] != text[len(text)-1] || text[0] != '"' && text[0] != '\'' {
+		return text
+	}
+	if plain, err := strconv.Unquote(text); err == nil {
+		return plain
+	}
+	return text[1 : len(text)-1]
+}
+
+func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 // IsCertificate reports whether a value has certificates or public keys, and no private key.
 func IsCertificate(text string) bool {

@@ -118,7 +118,7 @@ func checksumsIn(files tree.Files) map[string][]string {
 }
 
 func hasJobWith(files tree.Files, text string) bool {
-	isJob := func(o *manifest.Object) bool { return o.Is("batch/v1", "Job") && shows(o, text) }
+	isJob := func(o *manifest.Object) bool { return o.Is("batch/v1", "Job") && shows(o, text, strings.Contains) }
 	return slices.ContainsFunc(files.Paths(), func(name string) bool {
 		return slices.ContainsFunc(objectsIn(name, files[name], text), isJob)
 	})
