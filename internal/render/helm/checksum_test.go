@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/content/sops"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/render/helm"
 )
 
@@ -49,5 +52,53 @@ func TestSaltedChecksumReplacesTheTemplatesText(t *testing.T) {
 	file := mustRender(t, parseFiles(chart), release).Files["templates/a.yaml"]
 	if plain := fmt.Sprintf("whole: %x", sha256.Sum256([]byte("hunter2"))); strings.Contains(string(file.Text), plain) {
 		t.Errorf("the text to publish is\n%s", file.Text)
+	}
+}
+
+func TestDigestsThatAChartCutsOrDerivesAreFound(t *testing.T) {
+	const chart = chartHead + `-- p/templates/a.yaml --
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+stringData: {auth: "{{ SECRET }}"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: a
+  annotations: {checksum: "{{ sha256sum "hunter2" | trunc 5 }}", middle: "{{ sha256sum "hunter2" | substr 20 40 }}"}
+data: {user: admin, digest: "{{ DIGEST }}"}
+`
+	const plain, sum = `"hunter2"`, `sha256sum "hunter2"`
+	whole := fmt.Sprintf("%x", sha256.Sum256([]byte("hunter2")))
+	for _, c := range []struct {
+		secret, digest string
+		leaks          bool
+	}{
+		{plain, sum + ` | trunc 7`, true},
+		{plain, sum + ` | trunc 4 | printf "web%s"`, true},
+		{plain, sum + ` | trunc 32 | upper | trunc -6`, true},
+		{plain, sum + ` | substr 10 30`, true},
+		{plain, sum + ` | b64enc | trunc 7`, true},
+		{plain, sum + ` | printf "%.6s"`, true},
+		{plain, `sha1sum "a: hunter2" | printf "web-%s" | trunc 9`, true},
+		{`htpasswd "u" "hunter2"`, sum + ` | trunc 32`, true},
+		{`sha512sum "hunter2"`, `b64enc "hunter2" | sha1sum`, true},
+		{`"login app/hunter2"`, sum, true},
+		{`"login admin"`, `sha256sum "admin"`, false},
+		{plain, `sha256sum "other" | trunc 5`, false},
+		// The chart has made neither of these from the password.
+		{plain, `"` + whole[:4] + `"`, false},
+		{plain, `"00` + whole[:5] + `00"`, false},
+	} {
+		files := parseFiles(strings.NewReplacer("SECRET", c.secret, "DIGEST", c.digest).Replace(chart))
+		output := mustRender(t, files, helm.Release{Cluster: helm.Cluster{Salt: []byte("salt")}})
+		rendered := tree.Files{}
+		for i, o := range output.Files["templates/a.yaml"].Objects {
+			rendered[fmt.Sprintf("%d.yaml", i)], _ = manifest.Encode(o)
+		}
+		if found := sops.Exposed(rendered, output.Digests); len(found) > 0 != c.leaks {
+			t.Errorf("%s beside %s: got %v in\n%s", c.digest, c.secret, found, rendered["1.yaml"])
+		}
 	}
 }
