@@ -67,6 +67,7 @@ const (
 	ShortDigest  = 12
 	MaxPlans     = 4
 	MaxApprovers = 16
+	MaxComments  = 4
 )
 
 // Publication is one version that a folder has had.
@@ -103,6 +104,13 @@ type Publication struct {
 	// +listType=atomic
 	// +optional
 	Approvers []string `json:"approvers,omitempty"`
+
+	// comments are the first four different comments of its Approvals.
+	// +kubebuilder:validation:MaxItems=4
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	// +optional
+	Comments []string `json:"comments,omitempty"`
 
 	// emergency is true if it skipped waves and windows.
 	// +optional

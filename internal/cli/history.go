@@ -17,8 +17,8 @@ func newHistoryCommand() *cobra.Command {
 		Use:   "history [set/NAME | hydration/NAME]",
 		Short: "List what was published, when, and on whose approval",
 		Long: `List the last ten publications of a Hydration, or of each site of a set, the
-newest first. Without an argument, look at the whole namespace. "git log" on the
-deployment repository has all of them.`,
+newest first, with the comments of their Approvals. Without an argument, look at
+the whole namespace. "git log" on the deployment repository has all of them.`,
 		Example: `  # One line for each commit, with the number of sites that it changed.
   sluice history set/upf
 

@@ -1343,6 +1343,15 @@ spec:
                       description: blueprint is the start of the blueprint's digest.
                       maxLength: 12
                       type: string
+                    comments:
+                      description: comments are the first four different comments
+                        of its Approvals.
+                      items:
+                        maxLength: 512
+                        type: string
+                      maxItems: 4
+                      type: array
+                      x-kubernetes-list-type: atomic
                     commit:
                       description: commit is the first in which Sluice saw it.
                       maxLength: 64

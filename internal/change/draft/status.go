@@ -102,6 +102,10 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 	}
 	if was := status.Published; was != nil && was.Digest == f.Lock.Draft {
 		commit, sequence = was.Commit, was.Sequence // A rebuilt ledger knows only the tip.
+		if h := status.History; len(h) > 0 && h[0].Commit == commit && h[0].Comments == nil {
+			// An earlier release left them out of the history, but not out of the lock.
+			h[0].Comments = slices.Clone(f.Record.Comments)
+		}
 	} else {
 		// Nothing says any more how the site fared before an edit that is only found now.
 		undone := f.Edited() && !d.drafted(f)
@@ -116,6 +120,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 			Commit: commit, Time: metav1.NewMicroTime(d.Now), Revision: f.Record.Revision,
 			Blueprint: blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
 			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback, Undone: undone,
+			Comments: slices.Clone(f.Record.Comments),
 		})
 	}
 	status.Published = &v1alpha1.PublishedStatus{

@@ -18,6 +18,7 @@ type Record struct {
 
 	Revision  string   `json:"revision,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
+	Comments  []string `json:"comments,omitempty"`
 	Emergency bool     `json:"emergency,omitempty"`
 	Rollback  bool     `json:"rollback,omitempty"`
 	// Release and Charts are those of the inputs.
@@ -41,6 +42,10 @@ func recordOf(l *lock.Lock) Record {
 	for _, a := range l.Approvals {
 		if plan := short(a.Digest); plan != "" && len(r.Plans) < v1alpha1.MaxPlans && !slices.Contains(r.Plans, plan) {
 			r.Plans = append(r.Plans, plan)
+		}
+		comment := text.Line(a.Comment, 512)
+		if comment != "" && len(r.Comments) < v1alpha1.MaxComments && !slices.Contains(r.Comments, comment) {
+			r.Comments = append(r.Comments, comment)
 		}
 		r.Emergency = r.Emergency || a.Emergency
 		if !a.Automatic && len(r.Approvers) < v1alpha1.MaxApprovers {

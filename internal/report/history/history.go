@@ -28,8 +28,8 @@ type Commit struct {
 	time time.Time
 	// later is the highest number of publications that any of the sites has had since.
 	// It orders the commits of one second.
-	later                int
-	revisions, approvers sets.Set[string]
+	later                          int
+	revisions, approvers, comments sets.Set[string]
 	// These count sites.
 	sites, emergency, rollback, healthy, failed, pending int
 }
@@ -43,7 +43,9 @@ func Group(sites []v1alpha1.Hydration, subjectOf func(*v1alpha1.Hydration) strin
 		for i, p := range h.Status.History {
 			key := commitKey{h.Namespace, subject, p.Commit}
 			if commits[key] == nil {
-				commits[key] = &Commit{commitKey: key, time: p.Time.Time, revisions: sets.New[string](), approvers: sets.New[string]()}
+				commits[key] = &Commit{
+					commitKey: key, time: p.Time.Time, revisions: sets.New[string](), approvers: sets.New[string](), comments: sets.New[string](),
+				}
 			}
 			commits[key].add(p, i)
 		}
@@ -62,6 +64,7 @@ func (c *Commit) add(p v1alpha1.Publication, later int) {
 	}
 	c.revisions.Insert(cmp.Or(p.Revision, "-"))
 	c.approvers.Insert(p.Approvers...)
+	c.comments.Insert(p.Comments...)
 	if len(p.Approvers) == 0 {
 		c.approvers.Insert("automatic")
 	}
@@ -113,6 +116,7 @@ type Entry struct {
 	Time      string   `json:"time"`
 	Revisions []string `json:"revisions"`
 	Approvers []string `json:"approvers"`
+	Comments  []string `json:"comments,omitempty"`
 	Sites     int      `json:"sites"`
 	Emergency int      `json:"emergency"`
 	Rollback  int      `json:"rollback"`
@@ -126,26 +130,30 @@ func Entries(commits []*Commit) []Entry {
 	for _, c := range commits {
 		entries = append(entries, Entry{
 			Namespace: c.namespace, Subject: c.subject, Commit: c.hash, Time: c.time.UTC().Format(time.RFC3339),
-			Revisions: sets.List(c.revisions), Approvers: sets.List(c.approvers),
+			Revisions: sets.List(c.revisions), Approvers: sets.List(c.approvers), Comments: sets.List(c.comments),
 			Sites: c.sites, Emergency: c.emergency, Rollback: c.rollback, Healthy: c.healthy, Unhealthy: c.failed,
 		})
 	}
 	return entries
 }
 
-// Print prints a row for each commit. withSites adds the column SITES.
+// Print prints a row for each commit. withSites adds the column SITES. COMMENT is there if any commit has one.
 func Print(out io.Writer, table *text.Table, commits []*Commit, withSites bool) error {
+	withComments := slices.ContainsFunc(commits, func(c *Commit) bool { return len(c.comments) > 0 })
 	row := func(cells ...string) {
+		if !withComments {
+			cells = cells[:len(cells)-1]
+		}
 		if !withSites {
 			cells = slices.Delete(cells, 4, 5)
 		}
 		table.Row(cells...)
 	}
-	row("NAMESPACE", "SUBJECT", "COMMIT", "TIME", "SITES", "REVISION", "APPROVERS", "EMERGENCY", "ROLLBACK", "HEALTHY")
+	row("NAMESPACE", "SUBJECT", "COMMIT", "TIME", "SITES", "REVISION", "APPROVERS", "EMERGENCY", "ROLLBACK", "HEALTHY", "COMMENT")
 	for _, c := range commits {
 		row(c.namespace, c.subject, blob.Short(c.hash, shortCommit), c.time.UTC().Format(time.RFC3339), strconv.Itoa(c.sites),
 			text.Names(sets.List(c.revisions), len(c.revisions)), strings.Join(sets.List(c.approvers), ", "),
-			c.share(c.emergency), c.share(c.rollback), c.health())
+			c.share(c.emergency), c.share(c.rollback), c.health(), strings.Join(sets.List(c.comments), "; "))
 	}
 	return table.Print(out)
 }

@@ -16,6 +16,29 @@ func published(history ...v1alpha1.Publication) v1alpha1.Hydration {
 	return v1alpha1.Hydration{Status: v1alpha1.HydrationStatus{History: history}}
 }
 
+func TestCommentsAreSaidOnceAndStayText(t *testing.T) {
+	at := metav1.NewMicroTime(time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC))
+	first := v1alpha1.Publication{Commit: "1111", Time: at}
+	second := func(comments ...string) v1alpha1.Publication {
+		return v1alpha1.Publication{Commit: "2222", Time: at, Approvers: []string{"bob"}, Comments: comments}
+	}
+	commits := Group([]v1alpha1.Hydration{published(second("CHG-1"), first), published(second("CHG-1", "a\n\x1b[2J"), first)},
+		func(*v1alpha1.Hydration) string { return "set/upf" })
+	var out strings.Builder
+	if err := Print(&out, &text.Table{Skip: 2}, commits, false); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(`COMMIT   TIME                   REVISION   APPROVERS   EMERGENCY   ROLLBACK   HEALTHY   COMMENT
+2222     2026-03-01T02:00:00Z   -          bob         -           -          -         CHG-1; a \x1b[2J
+1111     2026-03-01T02:00:00Z   -          automatic   -           -          -         -
+`, out.String()); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]string{"CHG-1", "a\n\x1b[2J"}, Entries(commits)[0].Comments); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestHistoryOfASet(t *testing.T) {
 	at := metav1.NewMicroTime(time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC))
 	first := v1alpha1.Publication{Commit: "1111", Time: at, Revision: "v1", Health: v1alpha1.HealthHealthy}
