@@ -56,30 +56,6 @@ func message(changes []Change) string {
 	return m.String()
 }
 
-func headline(changes []Change) string {
-	verbs := map[string]int{}
-	blueprints := map[string]bool{}
-	for _, c := range changes {
-		verbs[c.Verb()]++
-		if c.Write != nil {
-			blueprints[strings.TrimSpace(c.Write.Inputs.Blueprint.Package+" "+c.Write.Inputs.Blueprint.Revision)] = true
-		}
-	}
-	var parts []string
-	for _, verb := range slices.Sorted(maps.Keys(verbs)) {
-		what := text.Count(verbs[verb], "folder")
-		if verb == "delete" {
-			what = "versions of " + what
-		}
-		parts = append(parts, verb+" "+what)
-	}
-	s := strings.Join(parts, ", ")
-	if len(blueprints) > 0 {
-		s = "publish " + text.Names(slices.Sorted(maps.Keys(blueprints)), len(blueprints)) + ": " + s
-	}
-	return text.Line(strings.ToUpper(s[:1])+s[1:], 120)
-}
-
 // lines is a message in which no value can start a line of its own.
 type lines struct{ strings.Builder }
 
