@@ -35,14 +35,15 @@ func TestDiffGroupsAFleetForAnApprover(t *testing.T) {
 		"set/upf -l region=region-05": "set/upf: 1 site changes",
 		"set/upf --site site-00000":   "-  mnc: \"01\"\n+  mnc: \"77\"\n",
 		"hydration/upf-site-00001":    "! RenderFailed",
-		"pvs/upf": `1 site: update (upf-site-00000)
-  This site gets the main change, shown last, and also:
-    ConfigMap user-plane/upf
-  ~   data.mnc: "01" to "77"
-
-9 sites: update (upf-site-00003, upf-site-00004, upf-site-00005 and 6 more)
+		"pvs/upf": `9 sites: update (upf-site-00003, upf-site-00004, upf-site-00005 and 6 more)
+  This is the main change:
     Deployment user-plane/upf
   ~   spec.template.spec.containers[name=upf].image: registry.example.com/core/upf:1.0.0 to registry.example.com/core/upf:1.1.0
+
+1 site: update (upf-site-00000)
+  This site gets the main change, shown above, and also:
+    ConfigMap user-plane/upf
+  ~   data.mnc: "01" to "77"
 `,
 	} {
 		w.sluice("alice", "", "diff "+args, true, words)

@@ -25,6 +25,7 @@ type decideOptions struct {
 	vote.Request
 	cluster Cluster
 	yes     bool
+	unfold  bool
 	timeout time.Duration
 	output  outputFlag
 
@@ -106,6 +107,7 @@ func (o *decideOptions) command(cmd *cobra.Command) *cobra.Command {
 	flags.StringVarP(&o.Comment, "comment", "m", "", "why, for the record")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	expires := flags.Duration("expires", 0, "end the decision after this long, for drafts that are not in Git by then")
+	addUnfoldFlag(cmd, &o.unfold)
 	o.output.addTo(cmd)
 	flags.Lookup("output").Usage = "print the Approval as json or yaml, and all else on standard error"
 	cmd.Args = cobra.ExactArgs(1)
@@ -201,6 +203,9 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 		now = subject.StateOf(shown)
 		now.Digest = r.Digest
 		o.shown = r
+		if o.unfold {
+			r.Unfold()
+		}
 		err = r.WriteText(out, text.Painter(coloured(out)))
 		message := now.Message
 		if set, ok := shown.(*v1alpha1.PackageVariantSet); ok && diff.HeldSites(r.Findings) > 0 {

@@ -26,6 +26,7 @@ type diffOptions struct {
 	output   outputFlag
 	selector selectorFlag
 	site     string
+	unfold   bool
 	timeout  time.Duration
 }
 
@@ -35,8 +36,10 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff (set/NAME [-l SELECTOR | --site SITE] | hydration/NAME)",
 		Short: "Show what waits to be published, each distinct change once",
 		Long: `Show the changes that are not in Git yet. Sites whose changes differ only in their
-own values form one group. Removals, failures and small groups come first. Above them
-stands what a cluster would object to, grouped in the same way.
+own values form one group. Removals and failures come first, then the main change, then
+the sites that differ from it. Above them stand warnings and what a cluster would
+object to. A change that many objects share is said once, and a CRD's schema is summed
+up, unless you pass --unfold.
 
 A single site is shown as a unified diff. The values of Secrets never are.`,
 		Example: `  # Review a whole fleet.
@@ -56,6 +59,7 @@ A single site is shown as a unified diff. The values of Secrets never are.`,
 	o.cluster.addNamespacedFlags(flags)
 	addTimeoutFlag(flags, &o.timeout)
 	o.output.addTo(cmd, "markdown")
+	addUnfoldFlag(cmd, &o.unfold)
 	flags.VarP(&o.selector, "selector", "l", "show only the sites with these labels")
 	flags.StringVar(&o.site, "site", "", "show one site in full, by the name of its Hydration or target")
 	return cmd
@@ -89,6 +93,9 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		return s.printDraft(ctx, files, h, out)
 	}
 	r, err := s.review(ctx, files, now.Object, o.selector.selector)
+	if err == nil && o.unfold {
+		r.Unfold()
+	}
 	switch {
 	case err != nil:
 		return err
@@ -167,11 +174,11 @@ func (s *subjectClient) review(
 		return nil, err
 	}
 	r := &diff.Report{Subject: s.String()}
-	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, only); err != nil {
+	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, changes.Places, only); err != nil {
 		return nil, err
 	}
 	r.Notes = append(r.Notes, s.objections(ctx)...)
-	r.Warnings = changes.Warnings.Among(r.Groups).Notes()
+	r.Warnings = changes.Warnings.Among(r.Groups, changes.Plan).Notes(changes.Places)
 	r.SetFindings(changes.Findings)
 	return r, nil
 }
@@ -191,6 +198,7 @@ func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *
 	r.Changed = 1
 	r.SetFindings(siteFindings(h))
 	r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
+	r.CountSites(nil)
 	return r, err
 }
 
@@ -218,10 +226,10 @@ func (s *subjectClient) siteNotes(ctx context.Context, h *v1alpha1.Hydration) []
 // siteWarnings returns none for a Hydration that has nothing to review.
 func siteWarnings(h *v1alpha1.Hydration) []string {
 	warnings := diff.Warnings{}
-	if h.Waiting() {
+	if h.Waiting() || h.Phase() == v1alpha1.PhaseFailed {
 		warnings.Add(h)
 	}
-	return warnings.Notes()
+	return warnings.Notes(nil)
 }
 
 func siteFindings(h *v1alpha1.Hydration) []diff.Findings {

@@ -56,6 +56,10 @@ func (o *outputFlag) encode(out io.Writer, v any) error {
 	return err
 }
 
+func addUnfoldFlag(cmd *cobra.Command, unfold *bool) {
+	cmd.Flags().BoolVar(unfold, "unfold", false, "list every change of every object, also shared ones and those of CRD schemas")
+}
+
 func isTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))

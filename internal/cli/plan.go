@@ -39,7 +39,7 @@ type planFlags struct {
 	inputKinds              []string
 	write, site             string
 	render                  worker.Options
-	exitCode                bool
+	exitCode, unfold        bool
 	output                  outputFlag
 }
 
@@ -99,6 +99,7 @@ its objects, and with --exit-code 3 if something would change.`,
 		"kinds that can be selected and injected, as the manager has them")
 	AddRenderFlags(flags, &f.render)
 	f.output.addTo(cmd, "markdown")
+	addUnfoldFlag(cmd, &f.unfold)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("site", f.completeSite))
 	return cmd
 }
@@ -188,6 +189,11 @@ func (f *planFlags) standIns() ([]plan.StandIn, error) {
 }
 
 func (f *planFlags) print(out io.Writer, result *plan.Result) error {
+	if f.unfold {
+		for _, r := range result.Reviews {
+			r.Unfold()
+		}
+	}
 	if f.output.structured() {
 		return f.output.encode(out, result)
 	}
@@ -204,6 +210,10 @@ func (f *planFlags) print(out io.Writer, result *plan.Result) error {
 		if err != nil {
 			return err
 		}
+	}
+	// Each review counts its own sites, so their sum would count a site with several packages again.
+	if len(result.Reviews) > 1 && result.ChangedSites < result.Changed {
+		fmt.Fprintf(out, "\nIn all, %s.\n", diff.Changing(result.ChangedSites, result.Changed))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -37,10 +38,12 @@ type Options struct {
 
 // Result is what the controllers would propose.
 type Result struct {
-	// Changed, Failed and Unchanged count the sites of all Reviews.
+	// Changed, Failed and Unchanged count the packages of all Reviews.
 	Changed   int `json:"changed"`
 	Failed    int `json:"failed"`
 	Unchanged int `json:"unchanged"`
+	// ChangedSites counts a site once, however many of its packages change.
+	ChangedSites int `json:"changedSites"`
 	// Reviews has one for each set, and then for each Hydration that has none.
 	Reviews []*diff.Report `json:"reviews"`
 	// Notes say what was left out or stood in for.
@@ -98,8 +101,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		}
 	}
 	result := &Result{planner: p, Reviews: []*diff.Report{}}
+	changedSites := map[diff.Site]bool{}
 	for _, s := range p.subjects {
-		r, err := p.review(ctx, s)
+		r, sites, err := p.review(ctx, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
@@ -107,7 +111,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		result.Changed += r.Changed
 		result.Failed += r.Failed
 		result.Unchanged += r.Unchanged
+		maps.Copy(changedSites, sites)
 	}
+	result.ChangedSites = len(changedSites)
 	for _, s := range p.sources {
 		p.noteSource(ctx, s)
 	}
@@ -155,22 +161,20 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 	return p, p.open(ctx, options.StandIns)
 }
 
-// review counts a suspended site as unchanged.
-func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
+// review also returns the sites that change. It counts a suspended site as unchanged.
+func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, map[diff.Site]bool, error) {
 	summary := fleet.Summarize(s.sites, nil)
-	if n := summary.Counts.Suspended; n > 0 {
-		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, "site"))
-	}
 	var drafts []*draft.Draft
 	var findings []diff.SiteFindings
-	warnings := diff.Warnings{}
+	warnings, places := diff.Warnings{}, diff.Places{}
 	for _, site := range s.sites {
 		if site.Child != nil {
 			warnings.Add(site.Child)
+			places.Add(site.Child)
 			findings = append(findings, diff.FindingsToReview(site.Child))
 		}
 		if d, err := p.draftOf(ctx, site); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if d != nil {
 			drafts = append(drafts, d)
 		}
@@ -179,10 +183,14 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) 
 	failed := int(summary.Counts.Failed)
 	r := &diff.Report{
 		Subject: s.name, Changed: len(drafts), Failed: failed, Unchanged: len(s.sites) - len(drafts) - failed,
-		Warnings: warnings.Notes(), Failures: summary.Failures, Groups: groups,
+		Warnings: warnings.Notes(places), Failures: summary.Failures, Groups: groups,
 	}
 	r.SetFindings(diff.GroupFindings(findings...))
-	return r, err
+	sites := r.CountSites(places)
+	if n := summary.Counts.Suspended; n > 0 {
+		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, r.Unit()))
+	}
+	return r, sites, err
 }
 
 // draftOf returns nil for a site that changes nothing.

@@ -67,6 +67,9 @@ func newSet(counts v1alpha1.SetCounts, waves ...v1alpha1.Wave) *v1alpha1.Package
 
 // synthetic stands in for a cluster of any size, in which every site has one change.
 type synthetic struct {
+	// review replaces the one that is made up.
+	review *diff.Report
+
 	sites int
 	after string
 	// warnings are those of the review.
@@ -83,6 +86,9 @@ func (*synthetic) Session(context.Context) (Session, error) {
 }
 
 func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
+	if s.review != nil {
+		return s.review, nil
+	}
 	one := func(text string) *diff.Value {
 		return &diff.Value{Distinct: 1, Samples: []diff.Sample{{Text: text, Sites: s.sites, Site: siteName(0)}}}
 	}

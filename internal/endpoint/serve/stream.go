@@ -37,8 +37,10 @@ type ending struct {
 	Source catalog.Source `json:"source,omitzero"`
 	// Published are the Hydrations of a plan whose drafts are in Git, and left out.
 	Published []string `json:"published,omitempty"`
-	// Warnings are those about a plan's other drafts.
+	// Warnings are those about a plan's other drafts, and those of the sites that fail.
 	Warnings diff.Warnings `json:"warnings,omitempty"`
+	// Places are those of all Hydrations of the plan's set.
+	Places diff.Places `json:"places,omitempty"`
 	// Findings are those of all Hydrations of the plan's set.
 	Findings []diff.Findings `json:"findings,omitempty"`
 	// Explanation names the answer to a Question.

@@ -63,6 +63,7 @@ type Changes struct {
 	// Get has the listings that they name, and the files that differ between them.
 	Get      blob.Getter
 	Warnings diff.Warnings
+	Places   diff.Places
 	// Findings include those of the sites that have no draft.
 	Findings []diff.Findings
 }
@@ -86,7 +87,7 @@ func (c *Client) ChangesAmong(ctx context.Context, set *v1alpha1.PackageVariantS
 	if err != nil {
 		return nil, err
 	}
-	changes := &Changes{Get: a.get, Warnings: a.Warnings, Findings: a.Findings}
+	changes := &Changes{Get: a.get, Warnings: a.Warnings, Places: a.Places, Findings: a.Findings}
 	if changes.Plan, err = decode[gate.Plan](a.get, set.Status.Plan.Digest); err != nil {
 		return nil, err
 	}

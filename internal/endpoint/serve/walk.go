@@ -177,12 +177,17 @@ func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, select
 		return err
 	}
 	byName := make(map[string]*v1alpha1.Hydration, len(sites))
+	w.ending.Warnings = diff.Warnings{}
+	w.ending.Places = make(diff.Places, len(sites))
 	for _, h := range sites {
 		byName[h.Name] = h
+		w.ending.Places.Add(h)
+		if h.Phase() == v1alpha1.PhaseFailed {
+			w.ending.Warnings.Add(h)
+		}
 	}
 	// A published draft stays in the plan, but is not rebuilt with the store.
 	var waiting []string
-	w.ending.Warnings = diff.Warnings{}
 	for _, e := range plan.Entries {
 		h := byName[e.Hydration]
 		if h != nil && h.Status.Published != nil && h.Status.Published.Digest == e.Draft {
@@ -190,7 +195,7 @@ func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, select
 			continue
 		}
 		waiting = append(waiting, e.Draft)
-		if h != nil {
+		if h != nil && h.Phase() != v1alpha1.PhaseFailed {
 			w.ending.Warnings.Add(h)
 		}
 	}

@@ -12,10 +12,14 @@ type Report struct {
 	Subject string `json:"subject"`
 	// Digest is what an Approval of these changes quotes. Offline there is none.
 	Digest string `json:"digest,omitempty"`
-	// Changed, Failed and Unchanged count sites.
+	// Changed, Failed and Unchanged count packages, of which a Hydration has one.
 	Changed   int `json:"changed"`
 	Failed    int `json:"failed"`
 	Unchanged int `json:"unchanged"`
+	// ChangedSites counts the sites of the packages that change.
+	ChangedSites int `json:"changedSites"`
+	// SeveralPackages is set if the subject gives any site more than one.
+	SeveralPackages bool `json:"severalPackages,omitempty"`
 	// Notes say what else a reviewer should know, such as a veto.
 	Notes []string `json:"notes,omitempty"`
 	// Warnings are those of the sites' renders and drafts, each once with the sites that have it.
@@ -24,7 +28,7 @@ type Report struct {
 	Findings []Findings `json:"findings,omitempty"`
 	// Failures are the largest causes.
 	Failures []v1alpha1.Failure `json:"failures,omitempty"`
-	// Groups begin with those that delete something. The smaller come first.
+	// Groups begin with those that delete something. The smaller come first, and the last is the main change.
 	Groups []Group `json:"groups,omitempty"`
 }
 
@@ -34,12 +38,16 @@ type Group struct {
 	Action string `json:"action"`
 	// Sites names their Hydrations, in order.
 	Sites []string `json:"sites"`
+	// SiteCount is less than their number if a site has several of them.
+	SiteCount int `json:"siteCount,omitempty"`
 	// Deletions is set if the drafts take an Approval with allowDeletions.
 	Deletions bool `json:"deletions,omitempty"`
 	// Also is set if the sites have all changes of the last group. Changes then
 	// holds only the further ones.
 	Also    bool     `json:"also,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+	// Shared repeats, once, each of those changes that many objects have.
+	Shared []Shared `json:"shared,omitempty"`
 }
 
 // Change is one difference that every site of a group has.
@@ -59,6 +67,10 @@ type Change struct {
 	Steps *Value `json:"steps,omitempty"`
 	// More counts the fields that are left out of an object which an update adds.
 	More int `json:"more,omitempty"`
+	// Folded is set if the group's Shared, or the summary of its CRD, stands for it.
+	Folded bool `json:"folded,omitempty"`
+	// CRD is on the first change of a CustomResourceDefinition, and sums up all of them.
+	CRD *CRD `json:"crd,omitempty"`
 }
 
 // Value is what the sites of a group have in one place.

@@ -104,18 +104,19 @@ func TestEachDistinctChangeIsShownOnce(t *testing.T) {
 
 1 more site fails (for other causes)
 
+1,200 sites: update (s00000, s00001, s00002 and 1,197 more)
+  This is the main change:
+    Deployment upf
+  ~   spec.containers[name=upf].image: upf:1.0.0 to upf:2.0.0
+
 1 site: update (s01211)
     Deployment upf
   ~   spec.containers[name=upf].image: upf:1.0.0 to upf:3.0.0
 
 11 sites: update (s01200, s01201, s01202 and 8 more)
-  These sites get the main change, shown last, and also:
+  These sites get the main change, shown above, and also:
     Deployment upf
   ~   spec.replicas: 2 to 3
-
-1,200 sites: update (s00000, s00001, s00002 and 1,197 more)
-    Deployment upf
-  ~   spec.containers[name=upf].image: upf:1.0.0 to upf:2.0.0
 `
 	if d := cmp.Diff(want, printed(r)); d != "" {
 		t.Error(d)
@@ -127,22 +128,23 @@ func TestFirstRolloutShowsWhatVariesAndWhoStandsOut(t *testing.T) {
 		add(1, "", with("1.0.0", "0.1.0")).add(1, "", with("  replicas: 2\n", "")).review(t)
 	want := `set/upf: 52 sites change
 
-1 site: add (s00050)
-  This site gets the main change, shown last, and also:
-    Deployment upf
-  +   spec.containers[name=upf].image: upf:0.1.0
-
-1 site: add (s00051)
-  This site gets the main change, shown last, and also:
-    Deployment upf
-  !   spec.replicas: missing
-
 50 sites: add (s00000, s00001, s00002 and 47 more)
+  This is the main change:
   + Folder, with 50 values, such as s00000/upf and s00049/upf
   + Deployment upf
   +   spec.containers[name=upf].conf line 1: 50 values, such as id = s00000 and id = s00049
   +   spec.containers[name=upf].id: 50 values, such as s00000 and s00049
   +   spec.replicas: 2 (30 sites), 6 (20 sites)
+
+1 site: add (s00050)
+  This site gets the main change, shown above, and also:
+    Deployment upf
+  +   spec.containers[name=upf].image: upf:0.1.0
+
+1 site: add (s00051)
+  This site gets the main change, shown above, and also:
+    Deployment upf
+  !   spec.replicas: missing
 `
 	if d := cmp.Diff(want, printed(r)); d != "" {
 		t.Error(d)
@@ -155,12 +157,14 @@ func TestOneGroup(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, want string }{
 		"names of each site's own": {own, strings.Replace(own, "1.0.0", "2.0.0", 1),
 			"spec.containers[name=<site>-upf].image: upf:1.0.0 to upf:2.0.0"},
-		"a line of a text":        {deployment, with("1400", "9000"), "conf lines:\n  -     mtu = 1400\n  +     mtu = 9000\n"},
-		"a type":                  {deployment, with("replicas: 2", `replicas: "2"`), `spec.replicas: 2 to "2"`},
-		"a comment":               {deployment, "# new\n" + deployment, "~ File all.yaml"},
-		"nothing":                 {deployment, deployment, "no file changes"},
-		"a broken file":           {"a: [", deployment, "- File all.yaml\n  + Deployment upf"},
-		"a long value":            {with("upf:1.0.0", long+"a"), with("upf:1.0.0", long+"b"), "xa... to ...x"},
+		"a line of a text": {deployment, with("1400", "9000"), "conf lines:\n  -     mtu = 1400\n  +     mtu = 9000\n"},
+		"a type":           {deployment, with("replicas: 2", `replicas: "2"`), `spec.replicas: 2 to "2"`},
+		"a comment":        {deployment, "# new\n" + deployment, "~ File all.yaml"},
+		"nothing":          {deployment, deployment, "no file changes"},
+		"a broken file":    {"a: [", deployment, "- File all.yaml\n  + Deployment upf"},
+		"a long value":     {with("upf:1.0.0", long+"a"), with("upf:1.0.0", long+"b"), "xa... to ...x"},
+		"a long image": {with("upf:1.0.0", long+":1@sha256:a"), with("upf:1.0.0", long+":2@sha256:b"),
+			":1@sha256:a... to ..." + long[:100] + ":2@sha256:b...\n"},
 		"a space at a line's end": {deployment, with("1400", "1400 "), `+     "mtu = 1400 "`},
 		"a tab":                   {with("id: SITE", "id: a b"), with("id: SITE", `id: "a\tb"`), `a b to "a\tb"`},
 		"a new object": {deployment,
@@ -279,7 +283,7 @@ func TestMarkdownKeepsTextInItsBlocksAndFitsAComment(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got := b.String(); len(got) > 65_536 || !strings.Contains(got, "Left out for length") ||
-		!strings.HasSuffix(got, "+     ```\n+     <img src=x>\n````\n") {
+		!strings.Contains(got, "+     ```\n+     <img src=x>\n````\n\n**1 site: update**") {
 		t.Errorf("got %d bytes, ending in %q", len(got), got[len(got)-400:])
 	}
 }

@@ -15,14 +15,18 @@ const maxFindingLine = 4096
 
 // WriteFindings prints findings for a terminal, as a review does. Each heading follows an empty line.
 func WriteFindings(w io.Writer, p text.Painter, all []Findings) error {
+	_, err := io.WriteString(w, textFindings(p, all, "site"))
+	return err
+}
+
+func textFindings(p text.Painter, all []Findings, unit string) string {
 	var b strings.Builder
 	for _, f := range all {
-		for _, s := range f.sections() {
+		for _, s := range f.sections(unit) {
 			s.writeText(&b, p)
 		}
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 // Line says the group's example in one line that is safe for a terminal.
@@ -38,13 +42,13 @@ func (g FindingGroup) Line() string {
 }
 
 // sections gives one heading to the groups that have the same sites.
-func (f Findings) sections() (sections []section) {
+func (f Findings) sections(unit string) (sections []section) {
 	title := func(lead string) section {
 		return section{title: lead + ": " + f.Meaning, alarming: f.Outcome == v1alpha1.OutcomeHeld || f.Outcome == v1alpha1.OutcomeReplaced}
 	}
 	for i, g := range f.Groups {
 		if i == 0 || g.Count != f.Groups[i-1].Count || !slices.Equal(g.Sites, f.Groups[i-1].Sites) {
-			s := title(text.Count(g.Count, "site"))
+			s := title(text.Count(g.Count, unit))
 			s.sites = names(g.Sites, g.Count)
 			sections = append(sections, s)
 		}
@@ -64,22 +68,22 @@ func (f Findings) sections() (sections []section) {
 }
 
 // markdownFindings gives each outcome an equal share of the room, and counts what does not fit.
-func markdownFindings(all []Findings, room int) string {
+func markdownFindings(all []Findings, unit string, room int) string {
 	var b strings.Builder
 	for _, f := range all {
-		part := f.markdown()
+		part := f.markdown(unit)
 		for len(part) > room/len(all) && len(f.Groups) > 0 {
 			f.keep(len(f.Groups) - 1)
-			part = f.markdown()
+			part = f.markdown(unit)
 		}
 		b.WriteString(part)
 	}
 	return b.String()
 }
 
-func (f Findings) markdown() string {
+func (f Findings) markdown(unit string) string {
 	var b strings.Builder
-	for _, s := range f.sections() {
+	for _, s := range f.sections(unit) {
 		b.WriteString(s.markdownWithin(maxMarkdown))
 	}
 	return b.String()

@@ -83,8 +83,17 @@ func step(before, after string) string {
 	excerpt := func(tokens []string, start, end int) string {
 		return "..." + strings.Join(tokens[max(0, start-around):min(len(tokens), end+around)], "") + "..."
 	}
-	var steps []string
+	var hunks []lcs.Diff
 	for _, h := range lcs.DiffLines(was, is) {
+		// Excerpts that overlap, as an image's tag and digest do, would say the same twice.
+		if last := len(hunks) - 1; last >= 0 && h.Start-hunks[last].End <= around {
+			hunks[last].End, hunks[last].ReplEnd = h.End, h.ReplEnd
+		} else {
+			hunks = append(hunks, h)
+		}
+	}
+	var steps []string
+	for _, h := range hunks {
 		steps = append(steps, excerpt(was, h.Start, h.End)+" to "+excerpt(is, h.ReplStart, h.ReplEnd))
 	}
 	return strings.Join(steps, "; ")

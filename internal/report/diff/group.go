@@ -45,14 +45,16 @@ func Groups(drafts []*draft.Draft, get blob.Getter) ([]Group, error) {
 		for _, s := range t.sites {
 			groups[i].Sites = append(groups[i].Sites, s.name)
 		}
-		if t == last || t.sites[0].action != last.sites[0].action {
-			groups[i].Changes = t.changes(nil, false)
+		// A group that deletes is read before a main change that does not, so it cannot build on that.
+		if t == last || t.sites[0].action != last.sites[0].action || t.sites[0].deletions && !last.sites[0].deletions {
+			groups[i].Changes, groups[i].Shared = t.changes(nil, false)
 			continue
 		}
 		own := t.byKey()
 		differs := func(r row) bool { return !r.detail && !r.covers(own[r.key]) }
 		groups[i].Also = len(last.rows) > 0 && !slices.ContainsFunc(last.rows, differs)
-		groups[i].Changes = append(t.changes(usual, groups[i].Also), last.omittedBy(own)...)
+		groups[i].Changes, groups[i].Shared = t.changes(usual, groups[i].Also)
+		groups[i].Changes = append(groups[i].Changes, last.omittedBy(own)...)
 	}
 	return groups, nil
 }
@@ -93,8 +95,9 @@ func (s *site) shape() uint64 {
 
 // changes returns the rows that tell a reader of usual something. Of the fields
 // of a new folder's objects, those are the ones that vary or are not as usual.
-func (t *table) changes(usual map[rowKey]*row, also bool) []Change {
+func (t *table) changes(usual map[rowKey]*row, also bool) ([]Change, []Shared) {
 	var changes []Change
+	var shown []*row
 	// object is the index of the last change of a whole object.
 	object := 0
 	for i := range t.rows {
@@ -117,11 +120,14 @@ func (t *table) changes(usual map[rowKey]*row, also bool) []Change {
 			continue
 		}
 		changes = append(changes, r.change())
+		shown = append(shown, r)
 		if !r.detail {
 			object = len(changes) - 1
 		}
 	}
-	return changes
+	t.foldSchemas(shown, changes, usual)
+	shared := t.foldShared(shown, changes)
+	return changes, shared
 }
 
 // omittedBy returns the fields of t's added objects that another table's lack.

@@ -27,6 +27,8 @@ type part struct {
 	lines       []*line
 	// shape hashes all but the values.
 	shape uint64
+	// crd has the two versions of a CustomResourceDefinition that is added or changed.
+	crd compare.Pair
 }
 
 // Each line of a part has a text in each of these columns, or "" for none.
@@ -63,6 +65,7 @@ func (p *part) finish() {
 	var h maphash.Hash
 	h.SetSeed(seed)
 	maphash.WriteComparable(&h, p.kind)
+	maphash.WriteComparable(&h, p.crd.After != nil)
 	for _, l := range p.lines {
 		maphash.WriteComparable(&h, [2]string{string(l.op), l.pattern})
 		maphash.WriteComparable(&h, [2]bool{l.texts[beforeColumn] == "", l.texts[afterColumn] == ""})

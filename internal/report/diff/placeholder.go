@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/sluice-gitops/sluice/internal/change/draft"
@@ -20,9 +21,7 @@ func hideOwnWords(sites []*site, drafts []*draft.Draft) {
 	words, users := make([][]string, len(drafts)), map[string]int{}
 	for i, d := range drafts {
 		words[i] = strings.Split(strings.Join(append(d.Paths(), d.Repo), "/"), "/")
-		// The longest goes first, since it may hold another.
-		slices.SortFunc(words[i], func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), strings.Compare(a, b)) })
-		words[i] = slices.Compact(words[i])
+		words[i] = longestFirst(words[i])
 		for _, word := range words[i] {
 			users[word]++
 		}
@@ -33,6 +32,38 @@ func hideOwnWords(sites []*site, drafts []*draft.Draft) {
 			p.hide(slices.DeleteFunc(slices.Clone(words[owner]), func(word string) bool { return users[word] > 1 }), shared)
 		}
 		p.finish()
+	}
+}
+
+// longestFirst sorts words for replacing, since one may hold another. It drops those that repeat.
+func longestFirst(words []string) []string {
+	slices.SortFunc(words, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), strings.Compare(a, b)) })
+	return slices.Compact(words)
+}
+
+// ownWords returns a function that gives the names of a Hydration which no other site has.
+func (p Places) ownWords() func(name string) []string {
+	wordsOf := func(name string) []string {
+		place := p[name]
+		paths := slices.Concat(place.Names, []string{name, place.Site.Repo, place.Site.Folder, place.Package})
+		return longestFirst(slices.Concat(paths, strings.Split(strings.Join(paths, "/"), "/")))
+	}
+	// Most reviews never ask.
+	shared := sync.OnceValue(func() map[string]bool {
+		first, shared := map[string]Site{}, map[string]bool{}
+		for name, place := range p {
+			for _, word := range wordsOf(name) {
+				if site, taken := first[word]; !taken {
+					first[word] = place.Site
+				} else if site != place.Site {
+					shared[word] = true
+				}
+			}
+		}
+		return shared
+	})
+	return func(name string) []string {
+		return slices.DeleteFunc(wordsOf(name), func(word string) bool { return shared()[word] })
 	}
 }
 

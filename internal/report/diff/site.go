@@ -141,11 +141,16 @@ func (r *reader) read(in, other blob.Listing) ([]*compare.Object, error) {
 }
 
 func (r *reader) part(before, after *compare.Object, place int) *part {
-	return once(&r.parts, [2]*compare.Object{before, after}, func() *part {
+	return once(&r.parts, [2]*compare.Object{before, after}, func() (p *part) {
 		if before != nil {
-			return objectPart(before, after)
+			p = objectPart(before, after)
+		} else {
+			p = once(&r.models, place, func() *model { return newModel(after) }).added(after)
 		}
-		return once(&r.models, place, func() *model { return newModel(after) }).added(after)
+		if after.IsCRD() {
+			p.crd = compare.Pair{Before: before, After: after}
+		}
+		return p
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 // AddSet fills r from a set's plan and those of its drafts that are not in Git.
 // only selects the sites to show, and may be nil.
 func (r *Report) AddSet(
-	set *v1alpha1.PackageVariantSet, plan *gate.Plan, drafts []*draft.Draft, get blob.Getter, only *v1alpha1.LabelSelector,
+	set *v1alpha1.PackageVariantSet, plan *gate.Plan, drafts []*draft.Draft, get blob.Getter, places Places, only *v1alpha1.LabelSelector,
 ) error {
 	selector, err := only.AsSelector()
 	if err != nil {
@@ -29,6 +29,11 @@ func (r *Report) AddSet(
 		}
 	}
 	drafts = slices.DeleteFunc(slices.Clone(drafts), func(d *draft.Draft) bool { return !selected[d.Owner.Name] })
+	if r.Groups, err = Groups(drafts, get); err != nil {
+		return err
+	}
+	r.Failures = set.Status.Failures
+	r.CountSites(places)
 	r.Digest = set.Status.Plan.Digest
 	r.Changed = len(drafts)
 	r.Unchanged = len(selected) - len(drafts)
@@ -37,14 +42,12 @@ func (r *Report) AddSet(
 	}
 	if c := set.Status.Counts; c != nil {
 		r.Failed = int(c.Failed)
-		r.Failures = set.Status.Failures
 		if c.Suspended > 0 {
-			r.Notes = append(r.Notes, "Suspended, and so left out: "+text.Count(c.Suspended, "site")+".")
+			r.Notes = append(r.Notes, "Suspended, and so left out: "+text.Count(c.Suspended, r.Unit())+".")
 		}
 	}
 	r.Notes = append(r.Notes, plan.Describe()...)
-	r.Groups, err = Groups(drafts, get)
-	return err
+	return nil
 }
 
 // AddSiteWithoutDraft counts h as unchanged, or else as failed.

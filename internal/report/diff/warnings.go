@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/render/function"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -42,18 +43,21 @@ func (w Warnings) Add(h *v1alpha1.Hydration) {
 	}
 }
 
-// Among returns the warnings of the sites that groups have.
-func (w Warnings) Among(groups []Group) Warnings {
-	shown := map[string]bool{}
+// Among leaves out the sites of a plan that no group has. Those that fail are in no plan, and stay.
+func (w Warnings) Among(groups []Group, plan *gate.Plan) Warnings {
+	leftOut := map[string]bool{}
+	for _, e := range plan.Entries {
+		leftOut[e.Hydration] = true
+	}
 	for _, g := range groups {
 		for _, name := range g.Sites {
-			shown[name] = true
+			delete(leftOut, name)
 		}
 	}
 	among := Warnings{}
 	for warning, names := range w {
 		for _, name := range names {
-			if shown[name] {
+			if !leftOut[name] {
 				among[warning] = append(among[warning], name)
 			}
 		}
@@ -61,8 +65,9 @@ func (w Warnings) Among(groups []Group) Warnings {
 	return among
 }
 
-// Notes says each warning once, the commonest first.
-func (w Warnings) Notes() (notes []string) {
+// Notes says each warning once, the commonest first. places tells each site's own names, and may be nil.
+func (w Warnings) Notes(places Places) (notes []string) {
+	w = w.merged(places)
 	warnings := slices.Sorted(maps.Keys(w))
 	slices.SortStableFunc(warnings, func(a, b string) int { return len(w[b]) - len(w[a]) })
 	shown := min(maxWarnings, len(warnings))
@@ -74,6 +79,37 @@ func (w Warnings) Notes() (notes []string) {
 			text.Count(len(rest), "more warning"), w.sitesOf(rest...)))
 	}
 	return notes
+}
+
+// merged joins the warnings that differ only in their sites' own names, and puts <site> for those.
+func (w Warnings) merged(places Places) Warnings {
+	ownWords := places.ownWords()
+	texts := map[string][]string{}
+	for warning, names := range w {
+		pattern := warning
+		// A text that several sites have is the blueprint's, even if one of them is called "metrics".
+		if len(places.sitesOf(names)) == 1 {
+			for _, word := range ownWords(slices.Min(names)) {
+				pattern = replaceWord(pattern, word)
+			}
+		}
+		texts[pattern] = append(texts[pattern], warning)
+	}
+	merged := Warnings{}
+	for pattern, warnings := range texts {
+		var names []string
+		for _, warning := range warnings {
+			names = append(names, w[warning]...)
+		}
+		if len(places.sitesOf(names)) > 1 && len(warnings) > 1 {
+			merged[pattern] = names
+			continue
+		}
+		for _, warning := range warnings {
+			merged[warning] = w[warning]
+		}
+	}
+	return merged
 }
 
 func (w Warnings) sitesOf(warnings ...string) string {

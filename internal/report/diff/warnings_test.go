@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 )
 
 func warned(name string, warnings ...string) *v1alpha1.Hydration {
@@ -30,10 +31,34 @@ func TestEachWarningIsSaidOnce(t *testing.T) {
 		w.Add(h)
 	}
 	want := []string{"Warning for a, b: shared.", "Warning for a: function check: Pod a: no limits.", "Warning for a: large."}
-	if diff := cmp.Diff(want, w.Notes()); diff != "" {
+	if diff := cmp.Diff(want, w.Notes(nil)); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]string{"Warning for b: shared."}, w.Among([]Group{{Sites: []string{"b"}}}).Notes()); diff != "" {
+	w.Add(warned("failed", "shared"))
+	plan := &gate.Plan{Entries: []gate.Entry{{Hydration: "a"}, {Hydration: "b"}}}
+	if diff := cmp.Diff([]string{"Warning for b, failed: shared."}, w.Among([]Group{{Sites: []string{"b"}}}, plan).Notes(nil)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWarningsThatDifferInASitesOwnNameAreOne(t *testing.T) {
+	w, places := Warnings{}, Places{}
+	for _, site := range []string{"oslo", "rome", "metrics"} {
+		h := warned("app-"+site, "Secret ns-"+site+"/key is plain", "metrics.yaml is left out")
+		h.Spec.Downstream = v1alpha1.Downstream{Repo: "fleet", Package: "clusters/" + site + "/app"}
+		if site == "oslo" {
+			h.Status.Warnings = append(h.Status.Warnings, "Secret ns-oslo/other is plain", "Secret ns-rome/key is big")
+		}
+		w.Add(h)
+		places.Add(h)
+	}
+	want := []string{
+		"Warning for app-metrics, app-oslo, app-rome: Secret ns-<site>/key is plain.",
+		"Warning for app-metrics, app-oslo, app-rome: metrics.yaml is left out.",
+		"Warning for app-oslo: Secret ns-oslo/other is plain.",
+		"Warning for app-oslo: Secret ns-rome/key is big.",
+	}
+	if diff := cmp.Diff(want, w.Notes(places)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -43,7 +68,7 @@ func TestManyWarningsAreCounted(t *testing.T) {
 	for i := range 30 {
 		w.Add(warned(fmt.Sprintf("s%02d", i), "shared", fmt.Sprintf("own %02d", i)))
 	}
-	notes := w.Notes()
+	notes := w.Notes(nil)
 	if len(notes) != 21 || !strings.HasSuffix(notes[0], "27 more: shared.") ||
 		!strings.Contains(notes[20], "11 more warnings, for s19, s20, s21 and 8 more") {
 		t.Errorf("got %q", notes)

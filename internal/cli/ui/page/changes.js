@@ -6,7 +6,7 @@ import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, show } from "./dom.js";
 import { drawFindings } from "./findings.js";
 import { changed, fleet } from "./fleet.js";
-import { drawGroup } from "./groups.js";
+import { drawGroup, inReadingOrder, mainOf, sitesAndPackages } from "./groups.js";
 import { siteLinks } from "./site.js";
 import { count, explain, number, short, spaced } from "./words.js";
 
@@ -19,6 +19,7 @@ const changesAtOnce = 60;
  * @property {string} asked the digest that the set had when it began
  * @property {number} groups how many are drawn
  * @property {Set<number>} whole the groups that are drawn with all their changes
+ * @property {Set<number>} unfolded the groups that list each change under its own object
  * @property {Review} [review]
  * @property {string} [error]
  */
@@ -30,7 +31,7 @@ let drawn = "";
 async function load() {
   const { name, set } = fleet.frame;
   /** @type {Reading} */
-  const mine = { set: name, asked: set?.digest ?? "", groups: groupsAtOnce, whole: new Set() };
+  const mine = { set: name, asked: set?.digest ?? "", groups: groupsAtOnce, whole: new Set(), unfolded: new Set() };
   reading = mine;
   if (fleet.pick?.id.startsWith("group")) fleet.pick = undefined;
   changed();
@@ -97,7 +98,7 @@ function remaining(groups, verdict) {
  * @param {Reading} r
  * @param {Review} review
  */
-function drawReview(set, r, { digest = "", changed: sites, warnings = [], groups = [] }) {
+function drawReview(set, r, { digest = "", changed: sites, changedSites, severalPackages, warnings = [], groups = [] }) {
   const outdated = () => fleet.frame.set?.digest !== digest;
   const covers = (/** @type {Verdict} */ verdict) => remaining(groups, verdict);
   const subject = { kind: /** @type {const} */ ("PackageVariantSet"), name: r.set };
@@ -106,10 +107,13 @@ function drawReview(set, r, { digest = "", changed: sites, warnings = [], groups
     change();
     changed();
   };
+  const ordered = inReadingOrder(groups);
+  const main = mainOf(groups);
+  const unit = severalPackages ? "package" : "site";
   const since = sites - unpublished(set);
   return [
     el("div.card-head.pinned",
-      el("div", el("h2", `Changes in ${count(sites, "site")}`),
+      el("div", el("h2", `Changes in ${sitesAndPackages(changedSites, sites)}`),
         el("span.muted", `${count(groups.length, "group")} of plan `, attr(el("code", short(digest)), { title: digest }), !outdated() && since > 0 && `, ${number(since)} published since`)),
       sites > 0 && decisionButtons({ subject, digest, covers, autoRollback: set.autoRollback, outdated }, set.counts.awaitingApproval > 0),
       outdated() && attr(el("p.notice.outdated",
@@ -118,9 +122,12 @@ function drawReview(set, r, { digest = "", changed: sites, warnings = [], groups
     el("div", warnings.map((warning) => el("p.notice.warning", warning))),
     drawFindings(fleet.frame.findings, siteLinks),
     el("div", set.failures?.map(drawFailure)),
-    el("div", groups.slice(0, r.groups).map((group, i) => drawGroup(group, i, r.whole.has(i) ? Infinity : changesAtOnce, then(() => r.whole.add(i))))),
+    el("div", ordered.slice(0, r.groups).map((group, i) => drawGroup(group, i, {
+      main: group === main, limit: r.whole.has(i) ? Infinity : changesAtOnce, extend: then(() => r.whole.add(i)),
+      unfolded: r.unfolded.has(i), toggleFold: then(() => r.unfolded.delete(i) || r.unfolded.add(i)),
+    }))),
     groups.length > r.groups && button(".more", then(() => (r.groups *= 4)),
-      `${count(groups.length - r.groups, "more group")}, of ${count(groups.slice(r.groups).reduce((n, group) => n + group.sites.length, 0), "site")}: show more`),
+      `${count(groups.length - r.groups, "more group")}, of ${count(ordered.slice(r.groups).reduce((n, group) => n + group.sites.length, 0), unit)}: show more`),
   ];
 }
 
@@ -153,7 +160,7 @@ export function drawChanges() {
   }
   // A review can be long, and most frames change nothing in it.
   const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.counts.awaitingApproval > 0, set.autoRollback, fleet.pick?.id,
-    fleet.frame.findings, fleet.session, reading && [reading.asked, reading.groups, reading.whole.size, reading.error, reading.review?.digest]]);
+    fleet.frame.findings, fleet.session, reading && [reading.asked, reading.groups, reading.whole.size, reading.unfolded.size, reading.error, reading.review?.digest]]);
   if (inputs === drawn) return;
   drawn = inputs;
   const card = find("changes", HTMLElement);

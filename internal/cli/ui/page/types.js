@@ -19,12 +19,16 @@
  *   findings?: Findings[], sites?: Site[], gone?: string[], trouble?: string}} Frame
  *
  * @typedef {{distinct: number, samples: {text: string, sites: number, site: string}[]}} Value
- * @typedef {{op: string, kind: string, name: Value, field?: string, before?: Value, after?: Value, steps?: Value, more?: number}} Change
- * @typedef {{action: string, sites: string[], deletions?: boolean, also?: boolean, changes?: Change[]}} Group
+ * @typedef {{op: string, kind: string, name: Value, field?: string, before?: Value, after?: Value, steps?: Value, more?: number,
+ *   folded?: boolean, crd?: {breaking?: string[], harmless?: string[]}}} Change
+ * @typedef {{objects: {kind: string, name: Value}[], changes: Change[]}} Shared
+ * @typedef {{action: string, sites: string[], siteCount?: number, deletions?: boolean, also?: boolean, changes?: Change[],
+ *   shared?: Shared[]}} Group
  * @typedef {{check: string, object: string, field?: string, policy?: string, message: string, file?: string, waiver?: string}} Finding
  * @typedef {{count: number, sites: string[], example: Finding, varies?: boolean}} FindingGroup
  * @typedef {{outcome: string, meaning: string, sites: number, groups: FindingGroup[], moreGroups?: number, notes?: string[]}} Findings
- * @typedef {{digest?: string, changed: number, unchanged: number, warnings?: string[], groups?: Group[]}} Review
+ * @typedef {{digest?: string, changed: number, changedSites?: number, severalPackages?: boolean, unchanged: number,
+ *   warnings?: string[], groups?: Group[]}} Review
  *
  * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
  *   rollback?: boolean, health?: string}} Publication
