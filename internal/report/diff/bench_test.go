@@ -57,3 +57,12 @@ func BenchmarkGroups(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFolding has two labels change on 20 objects. One has each site's own value, which is the dearer to compare.
+func BenchmarkFolding(b *testing.B) {
+	f := new(fleet).add(10_000, services(same(20, "chart: v1, id: SITE-1")...), services(same(20, "chart: v2, id: SITE-2")...))
+	b.ReportAllocs()
+	for b.Loop() {
+		f.review(b)
+	}
+}

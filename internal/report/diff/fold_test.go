@@ -17,7 +17,10 @@ import (
 func services(labels ...string) string {
 	var b strings.Builder
 	for i, label := range labels {
-		fmt.Fprintf(&b, "---\napiVersion: v1\nkind: Service\nmetadata: {name: %c, labels: {%s}}\n", 'a'+i, label)
+		fmt.Fprintf(&b, "---\napiVersion: v1\nkind: Service\nmetadata:\n  name: %c\n  labels:\n", 'a'+i)
+		for one := range strings.SplitSeq(label, ", ") {
+			fmt.Fprintf(&b, "    %s\n", one)
+		}
 	}
 	return b.String()
 }

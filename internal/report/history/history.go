@@ -44,7 +44,8 @@ func Group(sites []v1alpha1.Hydration, subjectOf func(*v1alpha1.Hydration) strin
 			key := commitKey{h.Namespace, subject, p.Commit}
 			if commits[key] == nil {
 				commits[key] = &Commit{
-					commitKey: key, time: p.Time.Time, revisions: sets.New[string](), approvers: sets.New[string](), comments: sets.New[string](),
+					commitKey: key, time: p.Time.Time,
+					revisions: sets.New[string](), approvers: sets.New[string](), comments: sets.New[string](),
 				}
 			}
 			commits[key].add(p, i)

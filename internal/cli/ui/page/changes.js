@@ -110,6 +110,7 @@ function drawReview(set, r, { digest = "", changed: sites, changedSites, several
   const ordered = inReadingOrder(groups);
   const main = mainOf(groups);
   const unit = severalPackages ? "package" : "site";
+  const undrawn = ordered.slice(r.groups).reduce((n, group) => n + group.sites.length, 0);
   const since = sites - unpublished(set);
   return [
     el("div.card-head.pinned",
@@ -127,7 +128,7 @@ function drawReview(set, r, { digest = "", changed: sites, changedSites, several
       unfolded: r.unfolded.has(i), toggleFold: then(() => r.unfolded.delete(i) || r.unfolded.add(i)),
     }))),
     groups.length > r.groups && button(".more", then(() => (r.groups *= 4)),
-      `${count(groups.length - r.groups, "more group")}, of ${count(ordered.slice(r.groups).reduce((n, group) => n + group.sites.length, 0), unit)}: show more`),
+      `${count(groups.length - r.groups, "more group")}, of ${count(undrawn, unit)}: show more`),
   ];
 }
 
@@ -160,7 +161,8 @@ export function drawChanges() {
   }
   // A review can be long, and most frames change nothing in it.
   const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.counts.awaitingApproval > 0, set.autoRollback, fleet.pick?.id,
-    fleet.frame.findings, fleet.session, reading && [reading.asked, reading.groups, reading.whole.size, reading.unfolded.size, reading.error, reading.review?.digest]]);
+    fleet.frame.findings, fleet.session,
+    reading && [reading.asked, reading.groups, reading.whole.size, reading.unfolded.size, reading.error, reading.review?.digest]]);
   if (inputs === drawn) return;
   drawn = inputs;
   const card = find("changes", HTMLElement);
