@@ -44,6 +44,7 @@ var secretKeyPath = regexp.MustCompile(`(?s)^(data|stringData)(?:\.(.*)|\[(.*)\]
 func (c cause) withoutInvalidKey() cause {
 	if path := secretKeyPath.FindStringSubmatch(c.field); path != nil && !manifest.IsDataKey(path[2]+path[3]) {
 		c.field, c.message = path[1], "a key that is not shown, since it may hold a value: "+c.message
+		c.rule.field = c.field
 	}
 	return c
 }
