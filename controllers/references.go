@@ -46,9 +46,9 @@ func setRoots(s *v1alpha1.PackageVariantSetStatus) (digests []string) {
 		digests = append(digests, s.Plan.Digest)
 	}
 	if s.Rollout != nil {
-		digests = append(digests, s.Rollout.Schedule)
+		digests = append(digests, s.Rollout.Schedule, s.Rollout.Places)
 	}
-	return digests
+	return append(digests, s.FailedTargets)
 }
 
 func hydrationRoots(s *v1alpha1.HydrationStatus) []string {

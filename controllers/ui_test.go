@@ -18,10 +18,10 @@ import (
 )
 
 // ui runs sluice ui as a user until the test ends, and returns what it says to open.
-func (w *world) ui(user string) string {
+func (w *world) ui(user string, flags ...string) string {
 	w.t.Helper()
 	printed, out := io.Pipe()
-	cmd := w.command(user, "ui")
+	cmd := w.command(user, "ui "+strings.Join(flags, " "))
 	cmd.SetOut(out)
 	var running sync.WaitGroup
 	running.Go(func() { out.CloseWithError(cmd.ExecuteContext(w.ctx)) })
@@ -94,7 +94,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 	p.Await("#site", "The site has changed")
 	p.Type(kb.Escape)
 	p.Await("#changes", "The plan has changed", blob.Short(shown, 12))
-	p.Click("#changes button", "Approve")
+	w.pressApprove(p)
 	p.Await("#decide", shown, "no longer what was shown")
 	p.Screenshot("question")
 	decideInPage(p, "CHG-1", "Approved as alice")
@@ -128,8 +128,8 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 	// A removal cannot be approved without the box.
 	w.delete(w.site(3))
 	p.Await("#changes", "deletes", "upf-site-00003")
-	p.Click("#changes button", "Approve")
-	p.Click("#confirm", "Approve 1 site")
+	w.pressApprove(p)
+	p.Await("#confirm:disabled", "Approve 0 sites")
 	p.Click("#deletions-field", "Allow the deletions of 1 site")
 	p.Screenshot("removal")
 	p.Click("#confirm", "Approve 1 site")

@@ -375,9 +375,9 @@ func (m *manager) syncApprovals(c api) {
 	for _, vote := range votes {
 		a := *vote.Approval
 		if a.Status.Release = nil; vote.Check() == nil {
-			verdict := gate.Judge(vote, sites, tallies, m.now)
+			judgement := gate.Judge(vote, sites, tallies, m.now)
 			var blobs blob.Set
-			a.Status, blobs = verdict.Status(vote, a.Status)
+			a.Status, blobs = judgement.Status(vote, a.Status)
 			must(0, m.Store.Put(m.ctx, blobs))
 			maps.Copy(m.copies, blobs)
 		}

@@ -100,6 +100,12 @@ type ApprovalStatus struct {
 	// +optional
 	Counts *ApprovalCounts `json:"counts,omitempty"`
 
+	// change says, for people, what the decision was about when the manager first saw it. It
+	// leaves out the drafts that were in Git or approved by then.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Change string `json:"change,omitempty"`
+
 	// covers names the drafts and the terms that the decision was made on.
 	// +optional
 	Covers *CoverStatus `json:"covers,omitempty"`

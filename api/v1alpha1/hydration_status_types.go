@@ -242,6 +242,11 @@ type DraftStatus struct {
 	// +optional
 	Blueprint string `json:"blueprint,omitempty"`
 
+	// revision is that blueprint's.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
 	// brings are short digests of the first inputs that the draft changes, besides the
 	// blueprint. One that several sites get needs a canary that has it too.
 	// +kubebuilder:validation:MaxItems=16

@@ -79,6 +79,12 @@ type PackageVariantSetStatus struct {
 	// +listType=atomic
 	// +optional
 	Failures []Failure `json:"failures,omitempty"`
+
+	// failedTargets names, in the store, all the targets that the set could not give
+	// their Hydration, each with its cause.
+	// +kubebuilder:validation:MaxLength=71
+	// +optional
+	FailedTargets string `json:"failedTargets,omitempty"`
 }
 
 // ResolvedUpstream is a package at the revision that a set gives its Hydrations.

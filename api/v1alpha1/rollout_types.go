@@ -159,6 +159,11 @@ type RolloutStatus struct {
 	// +kubebuilder:validation:MaxLength=71
 	// +optional
 	Schedule string `json:"schedule,omitempty"`
+
+	// places names, in the store, each site's wave and what its draft waits for.
+	// +kubebuilder:validation:MaxLength=71
+	// +optional
+	Places string `json:"places,omitempty"`
 }
 
 // Notification is a webhook that hears of a set's progress.

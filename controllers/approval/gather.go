@@ -1,10 +1,8 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,22 +16,16 @@ import (
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, error) {
-	state := &subjectState{req: req, now: r.clock.Now(), sites: map[string]gate.Candidate{}, votes: map[*v1alpha1.Approval]*gate.Vote{}}
+	state := &subjectState{req: req, now: r.clock.Now(), votes: map[*v1alpha1.Approval]*gate.Vote{}}
 	set, hydrations, err := r.members(ctx, state)
 	if err != nil {
 		return nil, err
 	}
-	if state.approvals, err = r.approvals(ctx, req, hydrations); err != nil || state.subject == nil {
+	if state.approvals, err = r.Approvals(ctx, req.Namespace, req.Subject, hydrations); err != nil || state.subject == nil {
 		return state, err
 	}
-	repos, err := r.Repositories(ctx, req.Namespace)
-	if err != nil {
+	if state.sites, err = r.Candidates(ctx, req.Namespace, set, hydrations, state.now); err != nil {
 		return nil, err
-	}
-	for _, h := range hydrations {
-		if state.sites[h.Name], err = r.Candidate(ctx, h, set, repos, state.now); err != nil {
-			return nil, err
-		}
 	}
 	currentPlan := ""
 	if set != nil {
@@ -54,7 +46,7 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 	for _, vote := range votes {
 		state.votes[vote.Approval] = vote
 	}
-	orphans, err := r.orphanedRejects(ctx, req.Namespace)
+	orphans, err := r.orphanVotes(ctx, req.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -93,28 +85,4 @@ func (r *reconciler) anyOpen(ctx context.Context, req request) bool {
 		approvals, err := index.Approvals(ctx, r.Cache, req.Namespace, key)
 		return err != nil || slices.ContainsFunc(approvals, gate.Open)
 	})
-}
-
-// approvals returns those of the request's subject and of its Hydrations.
-func (r *reconciler) approvals(ctx context.Context, req request, hydrations []*v1alpha1.Hydration) ([]*v1alpha1.Approval, error) {
-	approvals, err := index.Approvals(ctx, r.Cache, req.Namespace, index.SubjectKey(req.Subject))
-	if err != nil {
-		return nil, err
-	}
-	if req.Kind == v1alpha1.PackageVariantSetKind {
-		single, err := index.Approvals(ctx, r.Cache, req.Namespace, v1alpha1.HydrationKind)
-		if err != nil {
-			return nil, err
-		}
-		children := make(map[string]bool, len(hydrations))
-		for _, h := range hydrations {
-			children[h.Name] = true
-		}
-		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !children[a.Spec.Subject.Name] })
-		approvals = append(approvals, single...)
-	}
-	slices.SortFunc(approvals, func(a, b *v1alpha1.Approval) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-	})
-	return approvals, nil
 }

@@ -93,7 +93,7 @@ func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.
 	a.Status.Unverified = vote != nil && vote.Unverified != "" && a.Spec.Decision != v1alpha1.Reject
 	if vote == nil {
 		err := problem.Stall(v1alpha1.SubjectNotFoundReason, "%s %q does not exist or is being deleted", state.req.Kind, state.req.Name)
-		if r.orphaned(ctx, a) {
+		if r.Orphaned(ctx, a) {
 			return fmt.Errorf("%w; until this Reject is deleted, it vetoes the same changes under any other name", err)
 		}
 		return err
@@ -101,13 +101,13 @@ func (r *reconciler) sync(ctx context.Context, a *v1alpha1.Approval, vote *gate.
 	if err := vote.Check(); err != nil {
 		return err
 	}
-	verdict := gate.Judge(vote, state.sites, state.tallies, state.now)
-	next, blobs := verdict.Status(vote, a.Status)
+	judgement := gate.Judge(vote, state.sites, state.tallies, state.now)
+	next, blobs := judgement.Status(vote, a.Status)
 	if err := r.Store.Put(ctx, blobs); err != nil {
 		return err
 	}
 	a.Status = next
-	reason, message, err := verdict.Ready()
+	reason, message, err := judgement.Ready()
 	if err == nil {
 		conditions.MarkReady(a, reason, message)
 	}

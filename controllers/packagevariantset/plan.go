@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 )
 
@@ -26,5 +27,20 @@ func (r *reconciler) plan(
 	if len(cache.rollBack) > 0 {
 		cache.next = r.clock.Now()
 	}
+	return nil
+}
+
+// storeFailedTargets keeps the whole list in the store, since status.failures names only a few.
+func (r *reconciler) storeFailedTargets(ctx context.Context, set *v1alpha1.PackageVariantSet, failed []fleet.FailedTarget) error {
+	if len(failed) == 0 {
+		set.Status.FailedTargets = ""
+		return nil
+	}
+	blobs := blob.Set{}
+	digest := blobs.AddJSON(failed)
+	if err := r.Store.Put(ctx, blobs); err != nil {
+		return err
+	}
+	set.Status.FailedTargets = digest
 	return nil
 }

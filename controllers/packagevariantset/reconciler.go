@@ -117,6 +117,9 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	set.Status.Upstreams = slices.Clone(cache.expansion.Upstreams)
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
+	if err := r.storeFailedTargets(ctx, set, summary.FailedTargets); err != nil {
+		return err
+	}
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
 	keysErr := fleet.CheckKeys(set, survey.sites, cache.repos)

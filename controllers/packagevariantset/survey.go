@@ -131,8 +131,8 @@ func (r *reconciler) addNeeds(
 	}
 	needs := gate.NewCandidate(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h)}, s.now)
 	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
-	if needs.Freeze.Reason != "" && s.notes.Freeze == "" {
-		s.notes.Freeze = "waiting for " + needs.Freeze.Reason
+	if s.notes.Freeze == "" {
+		s.notes.Freeze = needs.FreezeNote()
 	}
 	return nil
 }
@@ -181,6 +181,7 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 		if blocked && gate.Open(a) && !a.Spec.Automatic && moreInformative(a, newest) {
 			newest = a
 		}
+		s.notes.Rejected = s.notes.Rejected || blocked && gate.Open(a) && a.Spec.Decision == v1alpha1.Reject
 		release, err := r.Release(ctx, a)
 		if errors.Is(err, blob.ErrMissing) {
 			continue // It is rebuilt from the plan, so the plan cannot wait for it.
@@ -203,7 +204,7 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 	}
 	if newest != nil {
 		s.needsPeople = newest.Status.Counts.Waiting > 0
-		s.notes.Approval = fmt.Sprintf("Approval %s: %s", newest.Name, newest.Status.Ready().Message)
+		s.notes.Approval = fmt.Sprintf("%s's decision: %s", newest.Spec.Approver, newest.Status.Ready().Message)
 	}
 	return nil
 }

@@ -17,6 +17,6 @@ func (r *reconciler) serve(mgr manager.Manager, options serve.Options) error {
 		return err
 	}
 	r.port = port
-	server := serve.NewServer(port, r.Reader, r.remotes.FetchPackage)
+	server := serve.NewServer(port, r.Reader, r.clock, r.remotes.FetchPackage)
 	return mgr.Add(&manager.Server{Name: "files", Listener: port, Server: server, ShutdownTimeout: new(time.Second)})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -43,8 +44,8 @@ func newApproveCommand() *cobra.Command {
 approve it in your own name.
 
 The Approval covers exactly those drafts and no later ones, on the terms that are
-shown: loosening a wave, a window or a quorum takes another. To withdraw it,
-delete it with kubectl before its drafts are pushed.
+shown: loosening a wave, a window or a quorum takes another. Until its
+drafts are pushed, "sluice withdraw" takes it back.
 
 Without --allow-deletions, it leaves out each draft that
   - removes or moves a folder, or deletes a blueprint's version
@@ -87,7 +88,7 @@ func newRejectCommand() *cobra.Command {
 
 The veto holds every draft that is not in Git yet, whoever has approved it. While
 it stands, any other draft of those sites takes a person's later Approval. To
-lift it, delete its Approval with kubectl.`,
+lift it, run "sluice withdraw".`,
 		Example: `  # Hold what is left of a rollout.
   sluice reject set/upf -m "the new image leaks memory"
 
@@ -164,6 +165,12 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 			return err
 		}
 	}
+	if repeats, err := o.repeats(ctx, s); err != nil || repeats {
+		if repeats {
+			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n", o.Past(), s.Command("withdraw"))
+		}
+		return err
+	}
 	if err := o.showTerms(ctx, s, now, out); err != nil {
 		return err
 	}
@@ -203,6 +210,7 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 		now = subject.StateOf(shown)
 		now.Digest = r.Digest
 		o.shown = r
+		addVerdicts(ctx, files, shown, r)
 		if o.unfold {
 			r.Unfold()
 		}
@@ -210,6 +218,10 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 		message := now.Message
 		if set, ok := shown.(*v1alpha1.PackageVariantSet); ok && diff.HeldSites(r.Findings) > 0 {
 			message = diff.WithoutFindings(message, set.Status.Failures)
+		}
+		// A Hydration's own message is the same whoever has decided on its draft.
+		if !s.IsSet() && len(r.Verdicts) > 0 && r.Verdicts[0].DraftState() != verdict.Awaiting {
+			message = r.Verdicts[0].Message
 		}
 		fmt.Fprintf(out, "\n%s: %s\n", s, message)
 		return now, err
@@ -222,6 +234,20 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 	fmt.Fprintln(errOut, "The changes cannot be shown:", err)
 	fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, now.Message, now.Digest)
 	return now, nil
+}
+
+// repeats reports whether the decision would add nothing to the caller's earlier ones.
+func (o *decideOptions) repeats(ctx context.Context, s *subjectClient) (bool, error) {
+	if o.shown == nil {
+		return false, nil
+	}
+	self, err := whoAmI(ctx, s.api)
+	if err != nil {
+		return false, err
+	}
+	open, err := s.openApprovals(ctx)
+	// Someone who may not list the Approvals can still add one.
+	return err == nil && o.Repeats(self.Username, self.Groups, o.shown.Verdicts, open), nil
 }
 
 // showTerms says how this decision differs from a plain one.
@@ -252,30 +278,17 @@ func confirm(question string, in io.Reader, out io.Writer) bool {
 	return answer == "y" || answer == "yes"
 }
 
-// decide creates the Approval, and deletes it again if the manager finds that it can have no effect.
+// decide creates the Approval, and says what came of it.
 func (o *decideOptions) decide(ctx context.Context, s *subjectClient, now subject.State, out io.Writer) error {
 	a, err := s.sign(ctx, now.Object, o.Spec(s.Subject, now, time.Now()))
 	if err != nil {
 		return err
 	}
-	if err := s.awaitVerdict(ctx, a, o.timeout); err != nil {
-		return fmt.Errorf("approval/%s exists, but cannot be read: %w", a.Name, err)
-	}
-	verdict, void, err := o.Verdict(a, now)
+	outcome, err := s.settle(ctx, o.Request, a, now, o.timeout)
 	if err != nil {
 		return err
 	}
-	if void {
-		if err := s.api.Delete(ctx, a); err != nil {
-			return fmt.Errorf("%s; withdraw approval/%s yourself: %w", verdict, a.Name, err)
-		}
-		return fmt.Errorf("not %s, and the Approval is withdrawn: %s", o.Past(), verdict)
-	}
 	o.made = a
-	done := "Approved"
-	if o.Decision == v1alpha1.Reject {
-		done = "Rejected"
-	}
-	fmt.Fprintf(out, "%s as %s in approval/%s: %s\n", done, text.Line(a.Spec.Approver, 512), a.Name, verdict)
+	fmt.Fprintf(out, "%s as %s in approval/%s: %s\n", o.Done(), text.Line(a.Spec.Approver, 512), a.Name, outcome)
 	return nil
 }

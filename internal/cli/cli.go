@@ -26,7 +26,7 @@ func NewCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newDiffCommand(), newApproveCommand(), newRejectCommand(), newExplainCommand(), newUICommand(),
+		newDiffCommand(), newApproveCommand(), newRejectCommand(), newWithdrawCommand(), newExplainCommand(), newUICommand(),
 		newStatusCommand(), newHistoryCommand(), newDriftCommand(),
 		newSuspendCommand(), newResumeCommand(), newReconcileCommand(),
 		newRollbackCommand(), newUnpinCommand(), newEditCommand(), newResolveCommand(),

@@ -16,7 +16,7 @@ var helpGroups = []struct {
 	title    string
 	commands []string
 }{
-	{"Review and approve:", []string{"diff", "approve", "reject", "explain", "ui"}},
+	{"Review and approve:", []string{"diff", "approve", "reject", "withdraw", "explain", "ui"}},
 	{"See the fleet:", []string{"status", "history", "drift"}},
 	{"Steer the fleet:", []string{"suspend", "resume", "reconcile", "rollback", "unpin", "edit", "resolve"}},
 	{"Work on blueprints:", []string{"render", "plan", "pkg"}},

@@ -93,12 +93,14 @@ func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error 
 		return s.printDraft(ctx, files, h, out)
 	}
 	r, err := s.review(ctx, files, now.Object, o.selector.selector)
-	if err == nil && o.unfold {
+	if err != nil {
+		return err
+	}
+	addVerdicts(ctx, files, now.Object, r)
+	if o.unfold {
 		r.Unfold()
 	}
 	switch {
-	case err != nil:
-		return err
 	case o.output.structured():
 		return o.output.encode(out, r)
 	case o.output.format == "markdown":
@@ -118,6 +120,9 @@ func (s *subjectClient) printDraft(ctx context.Context, files *serve.Client, h *
 		return err
 	}
 	fmt.Fprintf(out, "%s: %s\nDigest: %s\n", s, text.Line(d.Action(), maxMessage), h.Status.Draft.Digest)
+	if line := siteVerdict(ctx, files, h); line != "" {
+		fmt.Fprintln(out, text.Line(line, maxMessage))
+	}
 	for _, note := range slices.Concat(s.siteNotes(ctx, h), siteWarnings(h)) {
 		fmt.Fprintln(out, text.Line(note, maxMessage))
 	}

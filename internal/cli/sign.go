@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
@@ -40,18 +41,25 @@ func (s *subjectClient) sign(ctx context.Context, o conditions.Object, spec v1al
 
 	name := text.Name(s.Name, 200) + "-" + blob.Short(blob.SumJSON(spec), 12)
 	a := &v1alpha1.Approval{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, Spec: spec}
-	err = s.api.Create(ctx, a)
-	if apierrors.IsAlreadyExists(err) {
-		existing := &v1alpha1.Approval{}
-		if s.api.Get(ctx, client.ObjectKeyFromObject(a), existing) == nil && equality.Semantic.DeepEqual(existing.Spec, spec) {
-			if len(existing.Status.Loosened) == 0 {
-				return existing, nil
-			}
-			// A draft keeps its digest when its terms are loosened, but the old Approval covers only the old terms.
-			if err = s.api.Delete(ctx, existing, client.Preconditions{UID: &existing.UID}); err == nil {
-				err = s.api.Create(ctx, a)
-			}
-		}
+	errCreate := s.api.Create(ctx, a)
+	if errCreate == nil {
+		return a, nil
+	} else if apierrors.IsForbidden(errCreate) || apierrors.IsInvalid(errCreate) {
+		return nil, fmt.Errorf("create the Approval: %w", errCreate)
+	}
+	// It may exist from earlier, or the reply may have been lost.
+	existing := &v1alpha1.Approval{}
+	switch err := s.api.Get(ctx, client.ObjectKeyFromObject(a), existing); {
+	case client.IgnoreNotFound(err) != nil:
+		return nil, fmt.Errorf("whether approval/%s was created is not known, so look for it: %w", name, errCreate)
+	case err != nil, !equality.Semantic.DeepEqual(existing.Spec, spec):
+		return nil, fmt.Errorf("create the Approval: %w", errCreate)
+	case len(existing.Status.Loosened) == 0:
+		return existing, nil
+	}
+	// A draft keeps its digest when its terms are loosened, but the old Approval covers only the old terms.
+	if err = s.api.Delete(ctx, existing, client.Preconditions{UID: &existing.UID}); err == nil {
+		err = s.api.Create(ctx, a)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("create the Approval: %w", err)
@@ -86,10 +94,23 @@ func (s *subjectClient) namedGroups(ctx context.Context, o conditions.Object) (s
 	return named.Insert(set.Spec.Approval.Groups...), client.IgnoreNotFound(err)
 }
 
-// awaitVerdict reads a again until the manager has judged it, or timeout has passed.
-func (s *subjectClient) awaitVerdict(ctx context.Context, a *v1alpha1.Approval, timeout time.Duration) error {
-	return poll(ctx, timeout, func() (bool, error) {
+// settle reads a again until the manager has judged it, or timeout has passed, and says what came
+// of it. It deletes an Approval that can have no effect.
+func (s *subjectClient) settle(
+	ctx context.Context, r vote.Request, a *v1alpha1.Approval, now subject.State, timeout time.Duration,
+) (string, error) {
+	if err := poll(ctx, timeout, func() (bool, error) {
 		err := s.api.Get(ctx, client.ObjectKeyFromObject(a), a)
 		return vote.Judged(a), err
-	})
+	}); err != nil {
+		return "", fmt.Errorf("the decision was recorded in approval/%s, but cannot be read: %w", a.Name, err)
+	}
+	outcome, void, err := r.Outcome(a, now)
+	if err != nil || !void {
+		return outcome, err
+	}
+	if err := s.api.Delete(ctx, a); err != nil {
+		return "", fmt.Errorf("%s; withdraw approval/%s yourself: %w", outcome, a.Name, err)
+	}
+	return "", fmt.Errorf("not %s, and the Approval is withdrawn: %s", r.Past(), outcome)
 }

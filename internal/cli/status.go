@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/cli/advice"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -29,8 +30,9 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status [set/NAME | hydration/NAME | repository/NAME]",
 		Short: "Show sets, the versions in Git, waves, and failures by cause",
 		Long: `Show how far each set is, which versions Git holds for its sites, which wave has
-its turn, what has failed, and which folders in Git break a schema or a policy.
-Hydrations without a set and Repositories follow.
+its turn, why each draft waits, what has failed, and which folders in Git break a
+schema or a policy. Hydrations without a set and Repositories follow. If the
+manager does not answer, a notice says that the states may be old.
 
 --watch follows the sets until it is interrupted. With a name it ends by itself:
 with success once the object is ready and its last wave is done, and with an
@@ -76,7 +78,11 @@ func (o *statusOptions) showAll(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	all, err := survey(cmd.Context(), api, namespace)
+	files, err := o.cluster.files(api, verdictTimeout)
+	if err != nil {
+		return err
+	}
+	all, err := survey(cmd.Context(), api, files, namespace)
 	switch out := cmd.OutOrStdout(); {
 	case err != nil:
 		return err
@@ -93,7 +99,7 @@ func (o *statusOptions) showAll(cmd *cobra.Command) error {
 }
 
 // survey skips the Hydrations of sets whose own status says enough, which saves nearly all the cost in a large fleet.
-func survey(ctx context.Context, api client.Reader, namespace string) (status.Report, error) {
+func survey(ctx context.Context, api client.Reader, files *serve.Client, namespace string) (status.Report, error) {
 	var (
 		all        v1alpha1.PackageVariantSetList
 		hydrations v1alpha1.HydrationList
@@ -113,7 +119,24 @@ func survey(ctx context.Context, api client.Reader, namespace string) (status.Re
 	if err := api.List(ctx, &repos, in); err != nil {
 		return status.Report{}, fmt.Errorf("list the Repositories: %w", err)
 	}
-	return status.New(all.Items, hydrations.Items, repos.Items), nil
+	r := status.New(all.Items, hydrations.Items, repos.Items)
+	shown, lone := subjectsByNamespace{}, map[client.ObjectKey]bool{}
+	for _, h := range r.Hydrations {
+		lone[client.ObjectKey{Namespace: h.Namespace, Name: h.Name}] = true
+	}
+	for i := range all.Items {
+		shown.add(&all.Items[i])
+	}
+	for i := range hydrations.Items {
+		if h := &hydrations.Items[i]; lone[client.ObjectKeyFromObject(h)] {
+			shown.add(h)
+		}
+	}
+	for i := range repos.Items {
+		shown.add(&repos.Items[i])
+	}
+	shown.consult(ctx, files, &r)
+	return r, nil
 }
 
 func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) error {
@@ -133,13 +156,20 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 		}
 		one = status.New([]v1alpha1.PackageVariantSet{*set}, sites, nil)
 	}
+	files, err := o.cluster.files(s.api, verdictTimeout)
+	if err != nil {
+		return err
+	}
+	shown := subjectsByNamespace{}
+	shown.add(object)
+	shown.consult(ctx, files, &one)
 	if o.output.structured() {
 		return o.output.encode(out, one)
 	}
 	if err := o.style(out).Details(out, one); err != nil {
 		return err
 	}
-	if next := advice.NextStep(s.Ref, object); next != "" {
+	if next := advice.NextStep(s.Ref, object, one.AwaitsApproval()); next != "" {
 		fmt.Fprintf(out, "\n%s\n", next)
 	}
 	return nil

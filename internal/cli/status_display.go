@@ -5,7 +5,9 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -24,6 +26,12 @@ type display struct {
 	style       status.Style
 	// terminal is nil unless frames can be redrawn.
 	terminal *os.File
+
+	// mu guards the rest, since the watch and its probe both draw.
+	mu sync.Mutex
+	// shown are the objects of the last frame, and doubts say why their states may be old.
+	shown  []conditions.Object
+	doubts []string
 	// frame is the last frame, without any note. drawn counts the lines on the screen.
 	frame []string
 	drawn int
@@ -41,7 +49,9 @@ func newDisplay(cmd *cobra.Command, output *outputFlag, style status.Style) *dis
 }
 
 func (d *display) show(objects []conditions.Object) error {
-	d.noted = false
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.noted, d.shown = false, objects
 	if d.terminal != nil {
 		d.frame = d.style.Frame(status.Of(objects...))
 		if len(objects) == 0 {
@@ -87,6 +97,8 @@ func (d *display) print(change any) error {
 
 // note says once why what is shown may be old.
 func (d *display) note(message string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	if d.terminal != nil {
 		_ = d.draw(append([]string{message}, d.frame...)) // The next frame reports a closed terminal.
 	} else if !d.noted {
@@ -95,10 +107,37 @@ func (d *display) note(message string) {
 	d.noted = true
 }
 
+// namespaces returns that of each object that is shown.
+func (d *display) namespaces() (all []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, o := range d.shown {
+		all = append(all, o.GetNamespace())
+	}
+	return all
+}
+
+// doubt shows notices until it is called with none. A stream says when they begin and end.
+func (d *display) doubt(notices []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	had := len(d.doubts) > 0
+	d.doubts = notices
+	switch {
+	case d.terminal != nil && (had || len(notices) > 0):
+		_ = d.draw(d.frame) // The next frame reports a closed terminal.
+	case !had && len(notices) > 0:
+		fmt.Fprintln(d.errOut, strings.Join(notices, "\n"))
+	case had && len(notices) == 0:
+		fmt.Fprintln(d.errOut, "The states are current again.")
+	}
+}
+
 // draw replaces the last frame. The cursor finds its way back only if no line has
 // wrapped or scrolled away, so the frame is cut to the screen.
 func (d *display) draw(lines []string) error {
 	const wrapOff, wrapOn, clearBelow = "\x1b[?7l", "\x1b[?7h", "\r\x1b[J"
+	lines = slices.Concat(d.doubts, lines)
 	if _, height, err := term.GetSize(int(d.terminal.Fd())); err == nil && height > 2 && len(lines) >= height {
 		lines = append(lines[:height-2:height-2], fmt.Sprintf("and %d more lines", len(lines)-height+2))
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,6 +74,15 @@ func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 		limited, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
+	files, err := o.cluster.files(api, verdictTimeout)
+	if err != nil {
+		return err
+	}
+	probing, stop := context.WithCancel(limited)
+	var prober sync.WaitGroup
+	prober.Go(func() { w.probe(probing, files) })
+	defer prober.Wait()
+	defer stop()
 	switch err := w.run(limited); {
 	case err == nil || !errors.Is(err, limited.Err()), w.objects == nil:
 		return err

@@ -83,12 +83,21 @@ func (s *subjectClient) openApprovals(ctx context.Context) ([]v1alpha1.Approval,
 	if s.approvals != nil {
 		return s.approvals, nil
 	}
+	all, err := s.listApprovals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.approvals = vote.Open(all, s.Subject)
+	return s.approvals, nil
+}
+
+// listApprovals returns all of the namespace.
+func (s *subjectClient) listApprovals(ctx context.Context) ([]v1alpha1.Approval, error) {
 	var list v1alpha1.ApprovalList
 	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace)); err != nil {
 		return nil, fmt.Errorf("list the Approvals: %w", err)
 	}
-	s.approvals = vote.Open(list.Items, s.Subject)
-	return s.approvals, nil
+	return list.Items, nil
 }
 
 // patch changes o, and leaves the server's version in it.

@@ -4,21 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/cli/ui"
-	"github.com/sluice-gitops/sluice/internal/cli/vote"
-	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
-	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -102,60 +96,4 @@ func (o *uiOptions) connect(ctx context.Context) (*uiBackend, error) {
 	}
 	b.Client, err = o.cluster.files(api, o.timeout)
 	return b, err
-}
-
-// uiBackend does for the page what diff, approve and reject do.
-type uiBackend struct {
-	*serve.Client
-	// home names no subject. Its method other returns clients for those of the namespace.
-	home    *subjectClient
-	timeout time.Duration
-}
-
-func (b *uiBackend) may(ctx context.Context, verb, resource string) (bool, error) {
-	return canI(ctx, b.home.api, authorizationv1.ResourceAttributes{
-		Namespace: b.home.namespace, Verb: verb, Group: v1alpha1.GroupVersion.Group, Resource: resource,
-	})
-}
-
-func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
-	self, err := whoAmI(ctx, b.home.api)
-	if err != nil {
-		return ui.Session{}, err
-	}
-	allowed, err := b.may(ctx, "create", "approvals")
-	return ui.Session{User: self.Username, Namespace: b.home.namespace, MayDecide: allowed}, err
-}
-
-func (b *uiBackend) Review(ctx context.Context, set string) (*diff.Report, error) {
-	s := b.home.other(v1alpha1.PackageVariantSetKind, set)
-	o, err := s.get(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.review(ctx, b.Client, o, nil)
-}
-
-func (b *uiBackend) Hydration(ctx context.Context, name string) (*v1alpha1.Hydration, error) {
-	o, err := b.home.other(v1alpha1.HydrationKind, name).get(ctx)
-	h, _ := o.(*v1alpha1.Hydration)
-	return h, err
-}
-
-func (b *uiBackend) Decide(ctx context.Context, d ui.Decision) (string, error) {
-	o := decideOptions{timeout: b.timeout, Request: vote.Request{
-		Decision: d.Decision, Digest: d.Digest, Comment: d.Comment,
-		AllowDeletions: d.AllowDeletions && d.Decision == v1alpha1.Approve,
-	}}
-	if err := o.Validate(); err != nil {
-		return "", err
-	}
-	s := b.home.other(d.Subject.Kind, d.Subject.Name)
-	object, err := s.get(ctx)
-	if err != nil {
-		return "", err
-	}
-	var outcome strings.Builder
-	err = o.decide(ctx, s, subject.StateOf(object), &outcome)
-	return strings.TrimSpace(outcome.String()), err
 }

@@ -20,6 +20,23 @@ const (
 	maxMessage  = 1024
 )
 
+// FailedTarget is a target that its set could not give its Hydration.
+type FailedTarget struct {
+	Target string `json:"target"`
+	// Hydration names the one that it has from earlier, if any.
+	Hydration string            `json:"hydration,omitempty"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Message   string            `json:"message"`
+}
+
+func failedTarget(site Site) FailedTarget {
+	f := FailedTarget{Target: site.Target, Labels: site.Labels, Message: text.Line(site.Err.Error(), maxMessage)}
+	if site.Last != nil {
+		f.Hydration = site.Last.Name
+	}
+	return f
+}
+
 // rival names the Hydrations that stand in a site's way. Each site has its own.
 var rival = regexp.MustCompile(`Hydration [^:]*`)
 

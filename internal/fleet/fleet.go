@@ -89,6 +89,8 @@ func (s Site) Removed() bool {
 type Summary struct {
 	Counts   v1alpha1.SetCounts
 	Failures []v1alpha1.Failure
+	// FailedTargets are those of the failed sites whose cause no Hydration reports.
+	FailedTargets []FailedTarget
 	// Drafted are the sites that have a draft, waiting or published.
 	Drafted []*Site
 
@@ -129,6 +131,7 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 			s.Counts.Failed++
 			s.retrying = s.retrying || class != problem.Stalled
 			failures.add(site, reason, site.Err.Error())
+			s.FailedTargets = append(s.FailedTargets, failedTarget(site))
 		case !site.answered(), site.Removed(), behind[h.Name]:
 			s.Counts.Pending++
 			sites[i].pending = true
@@ -174,8 +177,9 @@ func (s *Summary) addWaiting(site Site, progress Progress) {
 type Notes struct {
 	// Pending is about a Repository that has not answered.
 	Pending string
-	// Approval is about the newest open Approval.
+	// Approval is about the newest open Approval. Rejected is set if a Reject holds a draft.
 	Approval string
+	Rejected bool
 	// Push is about a Repository that cannot publish.
 	Push string
 	// Freeze is about a Repository's freeze.
@@ -206,8 +210,11 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	case c.Released > 0:
 		err = problem.Wait(v1alpha1.PublishingReason, "%s", say(fmt.Sprintf("publishing %d of %s", c.Released, all), notes.Push))
 	case c.AwaitingApproval > 0:
-		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s",
-			say(fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all), s.needs(), notes.Approval))
+		waiting := fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all)
+		if notes.Rejected {
+			waiting = fmt.Sprintf("%d of %s rejected or not approved", c.AwaitingApproval, all)
+		}
+		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", say(waiting, s.needs(), notes.Approval))
 	case c.Scheduled > 0:
 		approved := fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all)
 		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Freeze, notes.Approval))

@@ -66,7 +66,7 @@ func Plan(in Input) Outcome {
 func (out *Outcome) decide(in Input) {
 	sites := make([]rollout.Participant, len(in.Sites))
 	for i, site := range in.Sites {
-		sites[i] = ParticipantOf(site, in.Progress)
+		sites[i] = participantOf(site, in.Progress)
 	}
 	var folders []*ledger.Folder
 	digests := map[string]string{}
@@ -86,6 +86,7 @@ func (out *Outcome) decide(in Input) {
 	out.Schedule.Restores = Fallbacks(in.Sites, slices.Concat(out.RollBack, out.Restoring))
 	out.Schedule.Folders = digests
 	out.Status.Schedule = out.Blobs.AddJSON(out.Schedule)
+	out.Status.Places = out.Blobs.AddJSON(out.Places)
 }
 
 // resume returns the rollout in progress, or nil. The status can be lost, with the set

@@ -15,9 +15,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// ParticipantOf returns a site as a rollout sees it. One that has failed, or has yet to
+// participantOf returns a site as a rollout sees it. One that has failed, or has yet to
 // answer, keeps its place and its health, and has no draft.
-func ParticipantOf(site Site, progress map[string]Progress) rollout.Participant {
+func participantOf(site Site, progress map[string]Progress) rollout.Participant {
 	s := rollout.Participant{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
 	h := site.Last
 	if h == nil {

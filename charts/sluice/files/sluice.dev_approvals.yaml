@@ -219,6 +219,12 @@ spec:
             description: ApprovalStatus says what has become of the drafts that an
               Approval covers.
             properties:
+              change:
+                description: |-
+                  change says, for people, what the decision was about when the manager first saw it. It
+                  leaves out the drafts that were in Git or approved by then.
+                maxLength: 512
+                type: string
               conditions:
                 description: |-
                   conditions are Ready, Reconciling or Stalled while one of them is true, and

@@ -1143,6 +1143,10 @@ spec:
                     description: repo is the Repository that the draft changes.
                     maxLength: 253
                     type: string
+                  revision:
+                    description: revision is that blueprint's.
+                    maxLength: 255
+                    type: string
                   sequence:
                     description: sequence is the draft's number.
                     format: int64

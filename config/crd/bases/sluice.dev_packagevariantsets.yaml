@@ -1711,6 +1711,12 @@ spec:
                 description: drafting is true while a site or a Repository has yet
                   to answer.
                 type: boolean
+              failedTargets:
+                description: |-
+                  failedTargets names, in the store, all the targets that the set could not give
+                  their Hydration, each with its cause.
+                maxLength: 71
+                type: string
               failures:
                 description: failures groups the failed targets by cause, the ten
                   largest groups first.
@@ -1804,6 +1810,11 @@ spec:
                       overruled is true if a higher maxFailures has ended a stop. The failed sites
                       then count as tried.
                     type: boolean
+                  places:
+                    description: places names, in the store, each site's wave and
+                      what its draft waits for.
+                    maxLength: 71
+                    type: string
                   rolledBack:
                     description: rolledBack is the number of sites that autoRollback
                       has pinned.

@@ -84,8 +84,16 @@ func Freeze(repo *v1alpha1.Repository, now time.Time) window.State {
 	if state.Open {
 		return window.State{}
 	}
-	state.Reason += fmt.Sprintf(" of Repository %q until %s", repo.Name, state.Until.Format(time.RFC3339))
+	state.Reason += fmt.Sprintf(" of Repository %q", repo.Name)
 	return state
+}
+
+// FreezeNote says which freeze the draft waits for and until when, or "" if there is none.
+func (s Candidate) FreezeNote() string {
+	if s.Freeze.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf("waiting for %s until %s", s.Freeze.Reason, s.Freeze.Until.Format(time.RFC3339))
 }
 
 func (s Candidate) policy() v1alpha1.ApprovalPolicy {
@@ -127,16 +135,12 @@ func strictest(quorums [3]v1alpha1.Quorum) (required int32, groups [][]string) {
 	return required, groups
 }
 
-// lacks returns a list of groups of which a names none, or nil.
-func (s Candidate) lacks(a *v1alpha1.Approval) []string {
-	for _, groups := range s.Groups {
-		if !slices.ContainsFunc(groups, func(g string) bool { return slices.Contains(a.Spec.Groups, g) }) {
+// lacks returns one of the required lists of which has holds no group, or nil.
+func lacks(required [][]string, has []string) []string {
+	for _, groups := range required {
+		if !slices.ContainsFunc(groups, func(g string) bool { return slices.Contains(has, g) }) {
 			return groups
 		}
 	}
 	return nil
-}
-
-func (s Candidate) admits(a *v1alpha1.Approval) bool {
-	return s.lacks(a) == nil && (s.Status.Draft.Needs != v1alpha1.NeedsAllowDeletions || a.Spec.AllowDeletions)
 }

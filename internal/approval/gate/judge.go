@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,17 +25,19 @@ const (
 	maxTerm     = 512
 )
 
-// Verdict is what has become of one vote's drafts.
-type Verdict struct {
+// Judgement is what has become of one vote's drafts.
+type Judgement struct {
 	Counts v1alpha1.ApprovalCounts
 	// Release is nil if no draft is approved.
 	Release *Release
-	// Spent is set once the verdict can no longer change.
+	// Spent is set once the judgement can no longer change.
 	Spent bool
 
 	// Loosened names the terms for which the vote no longer counts.
 	Loosened []string
 
+	// change is for the Approval's status.change.
+	change          string
 	reject, expired bool
 	// obstacles counts the waiting drafts by why they wait.
 	obstacles map[string]int
@@ -49,45 +50,48 @@ type Verdict struct {
 }
 
 // Judge sorts a vote's drafts. Only an approving vote releases any.
-func Judge(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) Verdict {
-	v := Verdict{reject: vote.rejects(), obstacles: map[string]int{}}
-	if v.reject {
-		v.judgeReject(vote, sites, tallies)
+func Judge(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) Judgement {
+	j := Judgement{reject: vote.rejects(), obstacles: map[string]int{}, change: vote.Status.Change}
+	if j.change == "" {
+		j.change = describeChange(vote, tallies)
+	}
+	if j.reject {
+		j.judgeReject(vote, sites, tallies)
 	} else {
-		v.judgeApproval(vote, sites, tallies, now)
+		j.judgeApproval(vote, sites, tallies, now)
 	}
-	v.expired = vote.expired(now) && v.Counts.Published < v.Counts.Drafts
-	if v.expired {
-		v.Counts.Waiting += v.Counts.Scheduled + v.Counts.Released
-		v.Counts.Scheduled, v.Counts.Released, v.Release, v.Spent = 0, 0, nil, true
+	j.expired = vote.expired(now) && j.Counts.Published < j.Counts.Drafts
+	if j.expired {
+		j.Counts.Waiting += j.Counts.Scheduled + j.Counts.Released
+		j.Counts.Scheduled, j.Counts.Released, j.Release, j.Spent = 0, 0, nil, true
 	}
-	return v
+	return j
 }
 
-func (v *Verdict) judgeApproval(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) {
+func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) {
 	release := Release{Drafts: map[string][]Entry{}}
 	approvals := map[types.UID]bool{}
 	unseen := false
 	for _, entry := range vote.Entries {
-		v.Counts.Drafts++
+		j.Counts.Drafts++
 		site, exists := sites[entry.Hydration]
 		tally := tallies[entry.Hydration]
 		switch {
 		case published(entry, site):
-			v.Counts.Published++
+			j.Counts.Published++
 		case !exists:
 			unseen = true
-			v.Counts.Outdated++
+			j.Counts.Outdated++
 		case reached(entry, site) && !entry.is(site.Status.Draft):
-			v.Counts.Outdated++
-		case v.waits(vote, entry, site, tally):
+			j.Counts.Outdated++
+		case j.waits(vote, entry, site, tally):
 			release.Partial = release.Partial || site.Phase() == v1alpha1.PhaseDrafting
 		case tally.Releasing() == nil:
-			v.Counts.Scheduled++
-			v.freeze = cmp.Or(v.freeze, site.Freeze.Reason)
+			j.Counts.Scheduled++
+			j.freeze = cmp.Or(j.freeze, site.FreezeNote())
 			release.Scheduled = append(release.Scheduled, site.Status.Draft.Digest)
 		default:
-			v.Counts.Released++
+			j.Counts.Released++
 			d := site.Status.Draft
 			released := Entry{Hydration: site.Name, Draft: d.Digest, Sequence: d.Sequence, Removal: entry.Removal}
 			release.Drafts[d.Repo] = append(release.Drafts[d.Repo], released)
@@ -96,31 +100,31 @@ func (v *Verdict) judgeApproval(vote *Vote, sites map[string]Candidate, tallies 
 			}
 		}
 	}
-	if v.Counts.Released+v.Counts.Scheduled > 0 {
+	if j.Counts.Released+j.Counts.Scheduled > 0 {
 		release.Approvals = slices.Sorted(maps.Keys(approvals))
-		v.Release = &release
+		j.Release = &release
 	}
 	young := now.Sub(vote.CreationTimestamp.Time) < CacheGrace
-	v.Spent = v.Counts.Waiting == 0 && v.Release == nil && (!unseen || !young)
+	j.Spent = j.Counts.Waiting == 0 && j.Release == nil && (!unseen || !young)
 }
 
 // judgeReject lets a Reject stand until something newer is in Git for each of its sites.
-func (v *Verdict) judgeReject(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally) {
+func (j *Judgement) judgeReject(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally) {
 	var standing, gone, overtaken int
 	for _, entry := range vote.Entries {
-		v.Counts.Drafts++
+		j.Counts.Drafts++
 		site, exists := sites[entry.Hydration]
 		tally := tallies[entry.Hydration]
 		switch {
 		case published(entry, site):
-			v.Counts.Published++
+			j.Counts.Published++
 		case exists && vote.vetoes(entry, site):
-			v.Counts.Waiting++
-			v.vetoed++
+			j.Counts.Waiting++
+			j.vetoed++
 		case tally != nil && vote.binds(site) && tally.quorum() == nil:
-			v.Counts.Waiting++
+			j.Counts.Waiting++
 		default:
-			v.Counts.Outdated++
+			j.Counts.Outdated++
 		}
 		switch {
 		case entry.Spared:
@@ -133,12 +137,12 @@ func (v *Verdict) judgeReject(vote *Vote, sites map[string]Candidate, tallies ma
 		}
 	}
 	// Hydrations that are all gone may be about to be created again.
-	v.Spent = v.vetoed == 0 && standing == 0 && (gone == 0 || overtaken > 0)
+	j.Spent = j.vetoed == 0 && standing == 0 && (gone == 0 || overtaken > 0)
 }
 
 // waits counts a current draft that the vote does not approve yet, and reports
 // whether it is one.
-func (v *Verdict) waits(vote *Vote, entry Entry, site Candidate, tally *Tally) bool {
+func (j *Judgement) waits(vote *Vote, entry Entry, site Candidate, tally *Tally) bool {
 	var obstacle string
 	switch {
 	case site.Spec.Suspend:
@@ -146,21 +150,22 @@ func (v *Verdict) waits(vote *Vote, entry Entry, site Candidate, tally *Tally) b
 	case tally == nil || !entry.is(site.Status.Draft):
 		obstacle = "being drafted again"
 	case vote.outside(site):
-		v.outside++
-		obstacle = "this Approval does not count, since its approver is not in the group " + strings.Join(site.lacks(vote.Approval), " or ")
+		j.outside++
+		groups := lacks(site.Groups, vote.Spec.Groups)
+		obstacle = "this Approval does not count, since its approver is not in the group " + strings.Join(groups, " or ")
 	case tally.quorum() != nil:
 		return false
 	default:
 		obstacle = tally.obstacle()
 		for _, term := range vote.loosened(entry, site) {
 			term = text.Line(term, maxTerm)
-			if len(v.Loosened) < maxLoosened && !slices.Contains(v.Loosened, term) {
-				v.Loosened = append(v.Loosened, term)
+			if len(j.Loosened) < maxLoosened && !slices.Contains(j.Loosened, term) {
+				j.Loosened = append(j.Loosened, term)
 			}
 		}
 	}
-	v.Counts.Waiting++
-	v.obstacles[obstacle]++
+	j.Counts.Waiting++
+	j.obstacles[obstacle]++
 	return true
 }
 
@@ -184,13 +189,14 @@ func reached(entry Entry, site Candidate) bool {
 	return site.Status.Sequence >= entry.Sequence
 }
 
-// Status returns an Approval's status with the verdict on its vote, and the blobs that
+// Status returns an Approval's status with the judgement on its vote, and the blobs that
 // have to be stored before it is written.
-func (v *Verdict) Status(vote *Vote, status v1alpha1.ApprovalStatus) (v1alpha1.ApprovalStatus, blob.Set) {
+func (j *Judgement) Status(vote *Vote, status v1alpha1.ApprovalStatus) (v1alpha1.ApprovalStatus, blob.Set) {
 	blobs := blob.Set{}
-	status.Counts, status.Spent, status.Loosened, status.Release = &v.Counts, v.Spent, v.Loosened, nil
-	if v.Release != nil {
-		status.Release = &v1alpha1.ReleaseStatus{Digest: blobs.AddJSON(v.Release)}
+	status.Counts, status.Spent, status.Loosened, status.Release = &j.Counts, j.Spent, j.Loosened, nil
+	status.Change = j.change
+	if j.Release != nil {
+		status.Release = &v1alpha1.ReleaseStatus{Digest: blobs.AddJSON(j.Release)}
 	}
 	if status.Covers == nil && !vote.Spec.Automatic {
 		status.Covers = &v1alpha1.CoverStatus{Digest: blobs.AddJSON(vote.Plan)}
@@ -198,45 +204,55 @@ func (v *Verdict) Status(vote *Vote, status v1alpha1.ApprovalStatus) (v1alpha1.A
 	return status, blobs
 }
 
-// Ready returns the reason and message of a verdict that asks for nothing more,
+// Ready returns the reason and message of a judgement that asks for nothing more,
 // or else the problem.
-func (v *Verdict) Ready() (reason, message string, err error) {
-	c := v.Counts
+func (j *Judgement) Ready() (reason, message string, err error) {
+	c := j.Counts
 	switch {
-	case v.expired:
+	case j.expired:
 		return "", "", problem.Stall(v1alpha1.ExpiredReason, "it expired with %d of %s in Git", c.Published, text.Count(c.Drafts, "draft"))
 	case c.Drafts == 0:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "it covers no draft of the plan: check its selector")
-	case v.reject && v.Spent:
+	case j.reject && j.Spent:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "nothing is left to veto")
-	case v.reject:
-		return v1alpha1.RejectedReason, "vetoes " + text.Count(v.vetoed, "waiting draft") +
+	case j.reject:
+		return v1alpha1.RejectedReason, "vetoes " + text.Count(j.vetoed, "waiting draft") +
 			", and the same changes if they are drafted again; " +
 			"until it is deleted, any other draft of its sites takes a person's Approval", nil
 	case c.Released > 0:
 		return "", "", problem.Wait(v1alpha1.PublishingReason, "released %s", text.Count(c.Released, "draft"))
 	case c.Waiting > 0:
 		var parts []string
-		for _, obstacle := range slices.Sorted(maps.Keys(v.obstacles)) {
-			parts = append(parts, text.Count(v.obstacles[obstacle], "draft")+": "+obstacle)
+		for _, obstacle := range slices.Sorted(maps.Keys(j.obstacles)) {
+			parts = append(parts, text.Count(j.obstacles[obstacle], "draft")+": "+obstacle)
 		}
-		if len(v.Loosened) > 0 {
-			parts = append(parts, "approve again, since the terms are looser than its approver was shown: "+strings.Join(v.Loosened, "; "))
+		if len(j.Loosened) > 0 {
+			parts = append(parts, "approve again, since the terms are looser than its approver was shown: "+strings.Join(j.Loosened, "; "))
 		}
-		if v.outside == c.Waiting+c.Scheduled {
+		if j.outside == c.Waiting+c.Scheduled {
 			return "", "", problem.Stall(v1alpha1.NotInGroupReason, "%s", strings.Join(parts, "; "))
 		}
 		return "", "", problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", strings.Join(parts, "; "))
-	case c.Scheduled > 0 && v.freeze != "":
-		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; waiting for %s", text.Count(c.Scheduled, "draft"), v.freeze)
+	case c.Scheduled > 0 && j.freeze != "":
+		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; %s", text.Count(c.Scheduled, "draft"), j.freeze)
 	case c.Scheduled > 0:
-		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; the set says when they go", text.Count(c.Scheduled, "draft"))
+		return "", "", problem.Wait(v1alpha1.ScheduledReason, "%s approved, and waiting for a wave or a window", text.Count(c.Scheduled, "draft"))
 	case c.Published == 0 && c.Outdated > 0:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "every draft has been replaced: approve the subject's current digest")
 	}
-	message = fmt.Sprintf("Git holds %d of %s", c.Published, text.Count(c.Drafts, "draft"))
-	if c.Outdated > 0 {
-		message += "; the others were replaced, and take another Approval"
+	return v1alpha1.PublishedReason, j.describeEnd(), nil
+}
+
+// describeEnd says what has come of an approving vote that has no draft left.
+func (j *Judgement) describeEnd() string {
+	replaced := "later drafts have replaced " + text.Number(j.Counts.Outdated) + " of its own, and are not covered"
+	switch {
+	case j.change == "" && j.Counts.Outdated == 0:
+		return "it changed nothing, since Git held all its drafts already"
+	case j.change == "":
+		return "it changed nothing: " + replaced
+	case j.Counts.Outdated == 0:
+		return "Git holds " + j.change
 	}
-	return v1alpha1.PublishedReason, message, nil
+	return "it was for " + j.change + "; " + replaced
 }

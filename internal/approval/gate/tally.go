@@ -1,13 +1,10 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // Tally is the votes on one waiting draft.
@@ -16,12 +13,11 @@ type Tally struct {
 	// people holds one vote for each approver.
 	people    []*Vote
 	automatic *Vote
-	// veto is a Reject of this draft, and refusal the latest that binds its site.
-	veto, refusal *Vote
-	// lapsed is set if a person has approved it on stricter terms than it has now.
-	lapsed bool
-	// sessions is set if two names were counted as one person.
-	sessions bool
+	// vetoes are the Rejects of this draft, and refusal is the latest that binds its site.
+	vetoes  []*Vote
+	refusal *Vote
+	// uncounted holds the approving votes that have a flaw.
+	uncounted []Uncounted
 }
 
 // Count returns the tally of each site that has a waiting draft. Approvers are
@@ -55,10 +51,8 @@ func Count(sites map[string]Candidate, votes []*Vote, now time.Time) map[string]
 func (t *Tally) reject(v *Vote) {
 	entry, listed := v.selected(t.Site.Name)
 	switch {
-	case v.Orphaned && v.refusesChange(t.Site.Status.Draft.Change):
-		t.veto = v
-	case v.Lost && v.about(t.Site), listed && v.vetoes(entry, t.Site):
-		t.veto = v
+	case v.Orphaned && v.refusesChange(t.Site.Status.Draft.Change), v.Lost && v.about(t.Site), listed && v.vetoes(entry, t.Site):
+		t.vetoes = append(t.vetoes, v)
 	case v.binds(t.Site) && t.later(v):
 		t.refusal = v
 	}
@@ -73,12 +67,21 @@ func (t *Tally) approve(v *Vote, entry Entry) {
 	switch {
 	case v.Spec.Automatic:
 		t.automatic = v
-	case v.Unverified != "", !t.Site.admits(v.Approval):
+	case v.Unverified != "":
+		t.discount(v, Unverified)
+	case v.outside(t.Site):
+		t.discount(v, NotInGroup)
+	case t.Site.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions && !v.Spec.AllowDeletions:
+		t.discount(v, NoDeletions)
 	case len(v.loosened(entry, t.Site)) > 0:
-		t.lapsed = true
+		t.discount(v, TermsLoosened)
 	default:
 		t.addPerson(v)
 	}
+}
+
+func (t *Tally) discount(v *Vote, flaw Flaw) {
+	t.uncounted = append(t.uncounted, Uncounted{v.Spec.Approver, flaw})
 }
 
 func (t *Tally) addPerson(v *Vote) {
@@ -89,21 +92,25 @@ func (t *Tally) addPerson(v *Vote) {
 		return
 	}
 	had := t.people[i]
-	t.sessions = t.sessions || had.Spec.Approver != v.Spec.Approver
+	other := v
 	if t.later(v) && (v.Spec.Emergency || !t.later(had)) {
-		t.people[i] = v
+		t.people[i], other = v, had
+	}
+	if had.Spec.Approver != v.Spec.Approver {
+		t.discount(other, SameRole)
 	}
 }
 
-// unattended reports whether the draft needs no person.
+// unattended reports whether the draft needs no person. It does if one has approved it on stricter terms than it has now.
 func (t *Tally) unattended() bool {
-	return t.Site.Required == 0 && t.veto == nil && t.refusal == nil && !t.lapsed
+	lapsed := slices.ContainsFunc(t.uncounted, func(u Uncounted) bool { return u.Flaw == TermsLoosened })
+	return t.Site.Required == 0 && len(t.vetoes) == 0 && t.refusal == nil && !lapsed
 }
 
-// quorum returns the votes that approve the draft, or nil if they are too few.
-func (t *Tally) quorum() []*Vote {
+// approving returns the votes that approve the draft, or nil if they are too few.
+func (t *Tally) approving() []*Vote {
 	switch {
-	case t.veto != nil, t.Site.suspended():
+	case len(t.vetoes) > 0:
 		return nil
 	case len(t.people) >= int(t.Site.Required) && slices.ContainsFunc(t.people, t.later):
 		return t.people
@@ -111,6 +118,14 @@ func (t *Tally) quorum() []*Vote {
 		return []*Vote{t.automatic}
 	}
 	return nil
+}
+
+// quorum is like approving, but no vote counts while the set is suspended.
+func (t *Tally) quorum() []*Vote {
+	if t.Site.suspended() {
+		return nil
+	}
+	return t.approving()
 }
 
 // Releasing returns the votes that let the draft go now, or nil if it must wait.
@@ -132,25 +147,8 @@ func WantAutomatic(entries []Entry, tallies map[string]*Tally) bool {
 
 // obstacle says why the draft is not approved.
 func (t *Tally) obstacle() string {
-	if t.veto != nil {
-		message := fmt.Sprintf("rejected by %s in Approval %s: %s", t.veto.Spec.Approver, t.veto.Name, t.veto.Spec.Comment)
-		return strings.TrimSuffix(message, ": ")
-	}
-	if t.Site.suspended() {
+	if len(t.vetoes) == 0 && t.Site.suspended() {
 		return "the set is suspended"
 	}
-	parts := []string{fmt.Sprintf("%d of %s", len(t.people), text.Count(max(1, t.Site.Required), "approver"))}
-	for _, groups := range t.Site.Groups {
-		parts = append(parts, "in "+strings.Join(groups, " or "))
-	}
-	if t.Site.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions {
-		parts = append(parts, "with allowDeletions")
-	}
-	if !slices.ContainsFunc(t.people, t.later) && t.refusal != nil {
-		parts = append(parts, "with one later than the Reject "+t.refusal.Name)
-	}
-	if t.sessions {
-		parts = append(parts, "(the sessions of one AWS role count once, unless the Repository's approval.namedSessions has it)")
-	}
-	return strings.Join(parts, " ")
+	return t.Standing().String()
 }

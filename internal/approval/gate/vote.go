@@ -130,7 +130,7 @@ func upgrade(h *v1alpha1.Hydration) string {
 
 // outside reports whether a person approves whom the site's quorum does not count.
 func (v *Vote) outside(site Candidate) bool {
-	return !v.Spec.Automatic && site.lacks(v.Approval) != nil
+	return !v.Spec.Automatic && lacks(site.Groups, v.Spec.Groups) != nil
 }
 
 func (v *Vote) rejects() bool { return v.Spec.Decision == v1alpha1.Reject }

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // The bounds of the status's lists.
@@ -210,6 +211,7 @@ func (d *decider) number(next *Draft) {
 	}
 	if next.Write != nil {
 		status.Draft.Blueprint = blob.Short(next.Write.Inputs.Blueprint.Digest, v1alpha1.ShortDigest)
+		status.Draft.Revision = text.Line(next.Write.Inputs.Blueprint.Revision, 255)
 		status.Draft.Brings, status.Draft.From = changedInputs(next.Write, d.Ledgers[next.Repo].Folder(next.Write.Path))
 	}
 }

@@ -50,17 +50,14 @@ func ForError(err error, call Call) string {
 }
 
 // NextStep returns the command that o waits for, in a sentence, or "" if it needs no person.
-func NextStep(s subject.Ref, o conditions.Object) string {
+func NextStep(s subject.Ref, o conditions.Object, awaitsApproval bool) string {
 	site, _ := o.(*v1alpha1.Hydration)
 	switch {
 	case o.Summary().ObservedGeneration != o.GetGeneration():
 		return fmt.Sprintf("If that lasts, run `%s check%s`.", s.Program, s.Scope)
 	case *subject.SuspendField(o):
 		return fmt.Sprintf("Go on with %s.", s.Command("resume"))
-	case site != nil && site.Waiting() && site.OwningSet() != "":
-		return fmt.Sprintf("Review and approve with %s. If a veto, a wave or a window holds it, %s says so.",
-			s.Command("approve"), s.Other(v1alpha1.PackageVariantSetKind, site.OwningSet()).Command("status"))
-	case subject.StateOf(o).Waiting > 0 && !o.Summary().Stalled():
+	case awaitsApproval && !o.Summary().Stalled():
 		return fmt.Sprintf("Review and approve with %s.", s.Command("approve"))
 	case hasConflicts(o):
 		return fmt.Sprintf("See the conflicts with %s.", s.Command("resolve"))

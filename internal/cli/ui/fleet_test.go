@@ -4,18 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/compare"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
 var (
@@ -35,6 +41,7 @@ func site(i int, reason string, health v1alpha1.HealthState) *v1alpha1.Hydration
 			"sluice.dev/site":         fmt.Sprintf(`{"labels":{"region":"region-%02d","id":"%d"}}`, i%20, i),
 		},
 	}}
+	h.Spec.Downstream.Package = fmt.Sprintf("clusters/%d/upf", i)
 	ready := metav1.Condition{Type: v1alpha1.ReadyCondition, Status: metav1.ConditionFalse, Reason: reason}
 	switch reason {
 	case v1alpha1.PublishedReason:
@@ -53,15 +60,12 @@ func site(i int, reason string, health v1alpha1.HealthState) *v1alpha1.Hydration
 
 func waiting(i int) *v1alpha1.Hydration { return site(i, v1alpha1.AwaitingApprovalReason, "") }
 
-func newSet(counts v1alpha1.SetCounts, waves ...v1alpha1.Wave) *v1alpha1.PackageVariantSet {
+func newSet(counts v1alpha1.SetCounts) *v1alpha1.PackageVariantSet {
 	set := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Name: "upf"}}
 	set.Spec.Upstream = v1alpha1.Upstream{Repo: "blueprints", Package: "upf", Revision: "v2"}
 	set.Status.Counts, set.Status.Plan = &counts, &v1alpha1.PlanStatus{Digest: plan}
 	set.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: v1alpha1.AwaitingApprovalReason,
 		Message: "approval is awaited"}}
-	if len(waves) > 0 {
-		set.Spec.Rollout = &v1alpha1.Rollout{Waves: waves}
-	}
 	return set
 }
 
@@ -76,6 +80,11 @@ type synthetic struct {
 	warnings []string
 	// findings are those of any Hydration that is read.
 	findings []v1alpha1.Finding
+	// waves are the sizes of a rollout's waves, and failed are targets without a Hydration.
+	waves  []int
+	failed []fleet.FailedTarget
+	// model stands in for the manager's cache.
+	model *Model
 
 	mu        sync.Mutex
 	decisions []Decision
@@ -83,6 +92,28 @@ type synthetic struct {
 
 func (*synthetic) Session(context.Context) (Session, error) {
 	return Session{User: "alice", Namespace: "edge", MayDecide: true}, nil
+}
+
+// Verdicts says that no draft has an approver yet.
+func (s *synthetic) Verdicts(_ context.Context, subjects []client.Object) ([]verdict.Verdicts, error) {
+	in := verdict.Input{Tallies: map[string]*gate.Tally{}, Failed: s.failed}
+	now := s.model.snapshot()
+	for _, m := range now.members {
+		in.Sites = append(in.Sites, m.Hydration)
+		if m.Waiting() {
+			in.Tallies[m.Name] = &gate.Tally{Site: gate.Candidate{Hydration: m.Hydration, Required: 1}}
+			in.Tallies[m.Name].Site.Set = now.sets["upf"]
+		}
+	}
+	first := 0
+	for n, size := range s.waves {
+		wave := rollout.SharedPlace{Place: rollout.Place{Wave: int32(n + 1)}}
+		for i := range size {
+			wave.Sites = append(wave.Sites, siteName(first+i))
+		}
+		in.Places, first = append(in.Places, wave), first+size
+	}
+	return slices.Repeat([]verdict.Verdicts{verdict.Of(in)}, len(subjects)), nil
 }
 
 func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
@@ -104,6 +135,7 @@ func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
 func (s *synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {
 	h := waiting(0)
 	h.Name, h.Status.Findings = name, s.findings
+	h.Status.History = []v1alpha1.Publication{{Commit: plan, Time: metav1.NowMicro(), Revision: "v1", Approvers: []string{"alice"}}}
 	return h, nil
 }
 
@@ -121,7 +153,15 @@ func (s *synthetic) Decide(_ context.Context, d Decision) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.decisions = append(s.decisions, d)
-	return "Noted", nil
+	return "the-approval", nil
+}
+
+func (*synthetic) Outcome(context.Context, string, string) (string, error) { return "Noted", nil }
+
+func (*synthetic) Find(context.Context, string, Decision) (string, error) { return "", errNoManager }
+
+func (*synthetic) Withdraw(context.Context, string, []string) (string, error) {
+	return "", errNoManager
 }
 
 func (s *synthetic) decided() []Decision {
@@ -131,12 +171,19 @@ func (s *synthetic) decided() []Decision {
 }
 
 // serve shows a set whose sites all await approval. stop ends it early.
-func serve(t *testing.T, cluster *synthetic, waves ...v1alpha1.Wave) (_ *Server, _ *Model, stop func()) {
+func serve(t *testing.T, cluster *synthetic) (_ *Server, _ *Model, stop func()) {
 	t.Helper()
 	model := NewModel()
-	model.Put(newSet(v1alpha1.SetCounts{AwaitingApproval: int32(cluster.sites)}, waves...))
+	set := newSet(v1alpha1.SetCounts{AwaitingApproval: int32(cluster.sites)})
+	if cluster.waves != nil {
+		set.Status.Rollout = &v1alpha1.RolloutStatus{Wave: 1, Waves: int32(len(cluster.waves))}
+	}
+	model.Put(set)
 	for i := range cluster.sites {
 		model.Put(waiting(i))
+	}
+	if cluster.model == nil {
+		cluster.model = model
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	server, err := Listen(ctx, 0)

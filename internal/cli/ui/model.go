@@ -20,8 +20,27 @@ type Model struct {
 	approvals map[string]*v1alpha1.Approval
 	// troubles says, for each watch that fails, why.
 	troubles map[string]string
-	// changed is closed at the next change. It is nil while nobody waits for one.
-	changed chan struct{}
+	heard    heard
+	session  Session
+	// changed fires at any change, and objectsChanged at one that may change a verdict.
+	changed, objectsChanged signal
+}
+
+// signal is a channel that is closed at the next event. It is nil while nobody waits for one.
+type signal chan struct{}
+
+func (s *signal) next() <-chan struct{} {
+	if *s == nil {
+		*s = make(signal)
+	}
+	return *s
+}
+
+func (s *signal) fire() {
+	if *s != nil {
+		close(*s)
+		*s = nil
+	}
 }
 
 // member is a Hydration with what is too slow to work out for every frame.
@@ -51,18 +70,18 @@ func NewModel() *Model {
 func (m *Model) Put(object any) {
 	switch o := object.(type) {
 	case *v1alpha1.PackageVariantSet:
-		m.change(func() { m.sets[o.Name] = o })
+		m.changeObjects(func() { m.sets[o.Name] = o })
 	case *v1alpha1.Hydration:
 		site := memberOf(o)
-		m.change(func() { m.members[o.Name] = site })
+		m.changeObjects(func() { m.members[o.Name] = site })
 	case *v1alpha1.Approval:
-		m.change(func() { m.approvals[o.Name] = o })
+		m.changeObjects(func() { m.approvals[o.Name] = o })
 	}
 }
 
 // Delete forgets an object.
 func (m *Model) Delete(object any) {
-	m.change(func() {
+	m.changeObjects(func() {
 		switch o := object.(type) {
 		case *v1alpha1.PackageVariantSet:
 			delete(m.sets, o.Name)
@@ -79,14 +98,28 @@ func (m *Model) report(watch, trouble string) {
 	m.change(func() { m.troubles[watch] = trouble })
 }
 
+func (m *Model) hear(h heard) {
+	m.change(func() { m.heard = h })
+}
+
+func (m *Model) user() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.session.User
+}
+
+func (m *Model) changeObjects(apply func()) {
+	m.change(func() {
+		apply()
+		m.objectsChanged.fire()
+	})
+}
+
 func (m *Model) change(apply func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	apply()
-	if m.changed != nil {
-		close(m.changed)
-		m.changed = nil
-	}
+	m.changed.fire()
 }
 
 // snapshot is a Model at one moment.
@@ -95,19 +128,19 @@ type snapshot struct {
 	members   []*member
 	approvals []*v1alpha1.Approval
 	trouble   string
-	// outdated is closed once the Model has moved on.
-	outdated <-chan struct{}
+	heard     heard
+	session   Session
+	// outdated is closed once the Model has moved on, and objectsOutdated once its objects have.
+	outdated, objectsOutdated <-chan struct{}
 }
 
 func (m *Model) snapshot() snapshot {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.changed == nil {
-		m.changed = make(chan struct{})
-	}
 	s := snapshot{
 		sets: maps.Clone(m.sets), members: slices.Collect(maps.Values(m.members)),
-		approvals: slices.Collect(maps.Values(m.approvals)), outdated: m.changed,
+		approvals: slices.Collect(maps.Values(m.approvals)), heard: m.heard, session: m.session,
+		outdated: m.changed.next(), objectsOutdated: m.objectsChanged.next(),
 	}
 	for _, trouble := range m.troubles {
 		s.trouble = max(s.trouble, trouble)

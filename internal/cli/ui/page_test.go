@@ -19,8 +19,7 @@ const firstMark = `document.querySelector("canvas").getContext("2d").getImageDat
 
 func TestPageKeepsUpWithTenThousandSites(t *testing.T) {
 	const sites, batch = 10_000, 1000
-	waves := []v1alpha1.Wave{{Count: 10}, {Percent: 5}, {Percent: 25}}
-	server, model, _ := serve(t, &synthetic{sites: sites, after: "upf:1.1.0"}, waves...)
+	server, model, _ := serve(t, &synthetic{sites: sites, after: "upf:1.1.0", waves: []int{10, 500, 2500, 6990}})
 	p := browser.Start(t)
 	p.Open(server.URL())
 	p.Await("#progress", "10,000 Awaiting approval")
@@ -118,7 +117,7 @@ func TestPageShowsTextAsTextAndOnlyToItsOwner(t *testing.T) {
 	p.Open(server.URL())
 	p.Await("#live", "Live")
 	stop()
-	p.Await("body", "Not live", "may be out of date")
+	p.Await("body", "Not live", "States may be old")
 }
 
 func TestPageDecidesOnWhatIsLeft(t *testing.T) {
@@ -130,13 +129,9 @@ func TestPageDecidesOnWhatIsLeft(t *testing.T) {
 	p.Await("#matches", "1 site", siteName(1))
 
 	model.Put(site(0, v1alpha1.PublishedReason, ""))
-	veto := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
-		Subject: v1alpha1.Subject{Kind: v1alpha1.PackageVariantSetKind, Name: "upf"}, Decision: v1alpha1.Reject, Approver: "bob",
-	}}
-	veto.Name = "no"
-	model.Put(veto)
+	p.Await("#progress", "1 In Git", "2 Awaiting approval")
 	p.Click("#changes button", "Approve")
-	p.Await("#decide", "Approve 2 sites", "bob has an open veto")
+	p.Await("#decide", "Approve 2 sites")
 	p.Click("#cancel", "")
 
 	replan := func(counts v1alpha1.SetCounts, failures ...v1alpha1.Failure) {

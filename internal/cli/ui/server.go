@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,16 +13,14 @@ import (
 	"net/http"
 	"path"
 	"strconv"
+	"sync"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
-)
-
-const (
-	// frameInterval debounces a burst of changes into one frame.
-	frameInterval = 250 * time.Millisecond
-	maxRequest    = 16 << 10
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
 //go:embed page
@@ -35,15 +32,24 @@ type Backend interface {
 	Session(ctx context.Context) (Session, error)
 	Review(ctx context.Context, set string) (*diff.Report, error)
 	Hydration(ctx context.Context, name string) (*v1alpha1.Hydration, error)
-	// Decide returns a sentence on what came of it.
+	// Verdicts returns those of each set or Hydration. Even for none, it fails unless the manager answers.
+	Verdicts(ctx context.Context, subjects []client.Object) ([]verdict.Verdicts, error)
+
+	// Decide records a decision, and returns the name of its Approval.
 	Decide(ctx context.Context, d Decision) (string, error)
+	// Find returns that name if the user's decision is recorded, and else "".
+	Find(ctx context.Context, user string, d Decision) (string, error)
+	// Outcome waits for the manager to judge the user's Approval. Like Withdraw, it returns a sentence on what came of it.
+	Outcome(ctx context.Context, user, approval string) (string, error)
+	Withdraw(ctx context.Context, user string, approvals []string) (string, error)
 }
 
 // Session says who looks at what.
 type Session struct {
-	User      string `json:"user"`
-	Namespace string `json:"namespace"`
-	MayDecide bool   `json:"mayDecide"`
+	User      string   `json:"user"`
+	Groups    []string `json:"-"`
+	Namespace string   `json:"namespace"`
+	MayDecide bool     `json:"mayDecide"`
 }
 
 // Decision is a person's answer to the digest that the page showed.
@@ -63,6 +69,16 @@ func (d Decision) validate() error {
 		return errors.New("the decision must be Approve or Reject")
 	case d.Digest == "":
 		return errors.New("a decision must quote the digest that was shown")
+	}
+	return nil
+}
+
+// approvalNames are those that a request is about.
+type approvalNames []string
+
+func (names approvalNames) validate() error {
+	if len(names) == 0 {
+		return errors.New("the request must name an Approval")
 	}
 	return nil
 }
@@ -95,6 +111,15 @@ func (s *Server) Serve(ctx context.Context, model *Model, backend Backend) error
 	if err != nil {
 		return err
 	}
+	if err := model.readSession(ctx, backend); err != nil {
+		return fmt.Errorf("find out who you are: %w", err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var polling sync.WaitGroup
+	polling.Go(func() { model.poll(ctx, backend) })
+	defer polling.Wait()
+	defer cancel()
+
 	mux := http.NewServeMux()
 	mux.Handle("/api/", bearer(s.token, routes(model, backend)))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -110,70 +135,4 @@ func (s *Server) Serve(ctx context.Context, model *Model, backend Backend) error
 		return err
 	}
 	return nil
-}
-
-func routes(model *Model, backend Backend) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /api/frames", func(w http.ResponseWriter, r *http.Request) { stream(w, r, model) })
-	mux.HandleFunc("GET /api/session", func(w http.ResponseWriter, r *http.Request) {
-		session, err := backend.Session(r.Context())
-		answer(w, session, err)
-	})
-	mux.HandleFunc("GET /api/sets/{name}/review", func(w http.ResponseWriter, r *http.Request) {
-		changes, err := backend.Review(r.Context(), r.PathValue("name"))
-		answer(w, changes, err)
-	})
-	mux.HandleFunc("GET /api/sites/{name}", func(w http.ResponseWriter, r *http.Request) {
-		var site siteView
-		h, err := backend.Hydration(r.Context(), r.PathValue("name"))
-		if err == nil {
-			site = readSite(r.Context(), backend, h)
-		}
-		answer(w, site, err)
-	})
-	mux.HandleFunc("POST /api/decisions", func(w http.ResponseWriter, r *http.Request) {
-		var d Decision
-		body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest))
-		body.DisallowUnknownFields()
-		err := body.Decode(&d)
-		if err == nil {
-			err = d.validate()
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		outcome, err := backend.Decide(r.Context(), d)
-		answer(w, outcome, err)
-	})
-	return mux
-}
-
-func answer(w http.ResponseWriter, v any, err error) {
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(v) // Only a page that has gone makes it fail.
-}
-
-// stream sends one frame a line, for as long as the page listens.
-func stream(w http.ResponseWriter, r *http.Request, model *Model) {
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	f := feed{name: r.URL.Query().Get("set")}
-	out := json.NewEncoder(w)
-	for {
-		s := model.snapshot()
-		if out.Encode(f.next(s)) != nil || http.NewResponseController(w).Flush() != nil {
-			return
-		}
-		debounce := time.After(frameInterval)
-		select {
-		case <-r.Context().Done():
-			return
-		case <-s.outdated:
-			<-debounce
-		}
-	}
 }

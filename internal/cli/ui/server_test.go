@@ -21,7 +21,7 @@ func TestOnlyThePageWithItsTokenIsAnswered(t *testing.T) {
 	}{
 		"the page itself": {request: "GET /", want: 200},
 		"a decision":      {request: decide, origin: "http://" + own, token: token, body: good, want: 200},
-		"a tunnel": {request: "GET /api/session", host: "localhost:9", origin: "http://localhost:9", token: token,
+		"a tunnel": {request: "GET /api/sets/upf/review", host: "localhost:9", origin: "http://localhost:9", token: token,
 			want: 200},
 		"frames without a token":   {request: "GET /api/frames", want: 401},
 		"a review without a token": {request: "GET /api/sets/upf/review", want: 401},
@@ -30,7 +30,8 @@ func TestOnlyThePageWithItsTokenIsAnswered(t *testing.T) {
 		"another port's page": {request: decide, origin: "http://" + other.listener.Addr().String(), token: token, body: good,
 			want: 403},
 		"a sandboxed page": {request: decide, origin: "null", token: token, body: good, want: 403},
-		"a foreign name":   {request: "GET /api/session", host: "127.0.0.1.test", token: token, want: 403},
+		"a foreign name":   {request: "GET /api/sets/upf/review", host: "127.0.0.1.test", token: token, want: 403},
+		"no Approval":      {request: "POST /api/outcomes", token: token, body: "[]", want: 400},
 		"no digest":        {request: decide, token: token, body: strings.Replace(good, plan, "", 1), want: 400},
 		"no decision":      {request: decide, token: token, body: strings.Replace(good, "Approve", "", 1), want: 400},
 		"another kind":     {request: decide, token: token, body: strings.Replace(good, "PackageVariantSet", "Pod", 1), want: 400},

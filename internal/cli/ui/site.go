@@ -30,6 +30,7 @@ type siteView struct {
 	Upstream   v1alpha1.Upstream      `json:"upstream"`
 	Downstream v1alpha1.Downstream    `json:"downstream"`
 	Message    string                 `json:"message"`
+	Waiting    bool                   `json:"waiting,omitempty"`
 	Health     string                 `json:"health,omitempty"`
 	Drift      *v1alpha1.DriftStatus  `json:"drift,omitempty"`
 	Warnings   []string               `json:"warnings,omitempty"`
@@ -43,11 +44,10 @@ type siteView struct {
 // folder is a site's draft if one waits, and else what Git holds.
 type folder struct {
 	// Digest is the draft's.
-	Digest    string `json:"digest,omitempty"`
-	Deletions bool   `json:"deletions,omitempty"`
-	Action    string `json:"action,omitempty"`
-	Diff      string `json:"diff,omitempty"`
-	Files     []file `json:"files,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	Action string `json:"action,omitempty"`
+	Diff   string `json:"diff,omitempty"`
+	Files  []file `json:"files,omitempty"`
 }
 
 type file struct {
@@ -61,6 +61,7 @@ func readSite(ctx context.Context, files Files, h *v1alpha1.Hydration) siteView 
 	v := siteView{
 		Name: h.Name, Labels: memberOf(h).labels, Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
 		Message: h.Status.Ready().Message, Drift: h.Status.Drift, Warnings: diff.WarningsOf(h), History: h.Status.History,
+		Waiting: h.Waiting(),
 	}
 	v.Findings = diff.GroupFindings(diff.FindingsToReview(h))
 	if h.Status.Ready().Reason == v1alpha1.InvalidOutputReason && diff.HeldSites(v.Findings) > 0 {
@@ -83,7 +84,7 @@ func readFolder(ctx context.Context, files Files, h *v1alpha1.Hydration) (f fold
 		if err != nil {
 			return f, err
 		}
-		f = folder{Digest: h.Status.Draft.Digest, Deletions: d.Needs == v1alpha1.NeedsAllowDeletions, Action: d.Action()}
+		f = folder{Digest: h.Status.Draft.Digest, Action: d.Action()}
 		f.Diff, err = diff.Unified(d, get)
 		if err == nil && d.Write != nil {
 			f.Files, err = masked(get, d.Write.Output)

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -48,6 +49,9 @@ func (r Request) Past() string {
 	}
 	return "approved"
 }
+
+// Done returns "Approved" or "Rejected".
+func (r Request) Done() string { return strings.ToUpper(r.Past()[:1]) + r.Past()[1:] }
 
 // Validate checks what can be checked without a cluster.
 func (r Request) Validate() error {
@@ -111,6 +115,24 @@ func (r Request) Check(s subject.Ref, now subject.State, affected int32) (needed
 	return true, nil
 }
 
+// Repeats reports whether a user has approved some waiting drafts already, and r would add nothing to that.
+// An emergency adds something, and so does any Approval that outlasts one of the user's.
+func (r Request) Repeats(user string, groups []string, waiting []verdict.Waiting, open []v1alpha1.Approval) bool {
+	expiring := func(a v1alpha1.Approval) bool { return a.Spec.Approver == user && a.Spec.ExpiresAt != nil }
+	if r.Decision != v1alpha1.Approve || r.Emergency || slices.ContainsFunc(open, expiring) {
+		return false
+	}
+	counted := false
+	for _, w := range waiting {
+		has := slices.Contains(w.Draft.Approvers, user)
+		if w.Draft.Wants(gate.Voter{Name: user, Groups: groups, AllowDeletions: r.AllowDeletions}) || !has && len(w.Draft.Vetoes) > 0 {
+			return false
+		}
+		counted = counted || has && !w.Draft.Approved
+	}
+	return counted
+}
+
 // DeletionsHeading returns the line that introduces the drafts which need allowDeletions.
 func (r Request) DeletionsHeading(now subject.State) string {
 	lead := "Without --allow-deletions, this leaves out"
@@ -134,20 +156,24 @@ func (r Request) Spec(s v1alpha1.Subject, now subject.State, at time.Time) v1alp
 	return spec
 }
 
-// Verdict returns what the manager says of the Approval that was made for r. void
+// Outcome returns what the manager says of the Approval that was made for r. void
 // is set if the Approval can have no effect, and so should be withdrawn.
-func (r Request) Verdict(a *v1alpha1.Approval, now subject.State) (message string, void bool, _ error) {
+func (r Request) Outcome(a *v1alpha1.Approval, now subject.State) (message string, void bool, _ error) {
 	void = a.Status.Stalled()
 	counts := a.Status.Counts
 	switch {
 	case !Judged(a) && r.Outdated(now):
 		return "", false, fmt.Errorf("approval/%s exists, but the manager has not judged it: see that it runs", a.Name)
 	case !Judged(a):
-		return "the manager has not judged it yet", void, nil
+		return "it is recorded, but the manager has not judged it yet", void, nil
 	case !void && r.Selector != nil && counts != nil && counts.Drafts == 0:
 		return "no site of the plan has " + subject.FormatSelector(r.Selector), true, nil
 	}
-	return text.Line(a.Status.Ready().Message, subject.MaxMessage), void, nil
+	message = a.Status.Ready().Message
+	if change := a.Status.Change; !void && !strings.Contains(message, change) {
+		message = change + "; " + message
+	}
+	return text.Line(message, subject.MaxMessage), void, nil
 }
 
 // Judged reports whether the manager has written a's status.

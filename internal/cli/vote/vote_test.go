@@ -46,7 +46,7 @@ func TestApprovalOfNoSiteIsVoid(t *testing.T) {
 	r := Request{Selector: &v1alpha1.LabelSelector{MatchLabels: map[string]string{"region": "wset"}}}
 	a := &v1alpha1.Approval{}
 	a.Status.Counts = &v1alpha1.ApprovalCounts{}
-	if message, void, err := r.Verdict(a, subject.State{}); message != "no site of the plan has region=wset" || !void || err != nil {
+	if message, void, err := r.Outcome(a, subject.State{}); message != "no site of the plan has region=wset" || !void || err != nil {
 		t.Errorf("got %q, %t and %v", message, void, err)
 	}
 }

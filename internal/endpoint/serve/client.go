@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +41,8 @@ var ErrBlocked = errors.New("no answer, so a firewall or a NetworkPolicy probabl
 // BlockedAdvice says what to do about ErrBlocked.
 const BlockedAdvice = "let the control plane reach the pod's port named files (TCP " + ServicePort + " by default), " +
 	"or set the chart's filesPort to a port that it may reach"
+
+var errNoRepository = errors.New("has no Repository, whose status.endpoint would name it")
 
 // transientError is a failure that ends once the caller and the manager see the same status.
 type transientError struct{ error }
@@ -85,10 +86,8 @@ func (c *Client) read(ctx context.Context, v view, o client.Object, query url.Va
 		if !retry || waited >= c.retryFor {
 			return a, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(retryInterval):
+		if err := pause(ctx); err != nil {
+			return nil, err
 		}
 		// Decoding into o would keep the fields that have gone.
 		fresh := v.object()
@@ -99,39 +98,55 @@ func (c *Client) read(ctx context.Context, v view, o client.Object, query url.Va
 	}
 }
 
-func (c *Client) try(ctx context.Context, v view, o client.Object, query url.Values) (a *answer, _ error) {
+// pause waits before a retry.
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(retryInterval):
+		return nil
+	}
+}
+
+// mayPass reports whether another manager, or the same one later, may give an answer in place of err.
+func mayPass(err error) bool {
+	_, transient := errors.AsType[transientError](err)
+	return transient || errors.Is(err, ErrUnreachable)
+}
+
+func (c *Client) try(ctx context.Context, v view, o client.Object, query url.Values) (a *answer, err error) {
 	if v.root(o) == "" {
 		return nil, fmt.Errorf("the status of %q names no %s", o.GetName(), v)
 	}
-	endpoints, err := c.endpoints(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	err = fmt.Errorf("%w: no Repository in namespace %s has a status.endpoint: check that the manager runs",
-		ErrUnreachable, o.GetNamespace())
-	for _, endpoint := range endpoints {
+	err = c.atAnyEndpoint(ctx, o, func(endpoint v1alpha1.Endpoint) (err error) {
 		a, err = c.ask(ctx, endpoint, v, o, query)
-		if _, transient := errors.AsType[transientError](err); !transient && !errors.Is(err, ErrUnreachable) {
-			break
-		}
-	}
+		return err
+	})
 	return a, err
 }
 
-// endpoints returns more than one only while a new manager takes over.
-func (c *Client) endpoints(ctx context.Context, o client.Object) (endpoints []v1alpha1.Endpoint, _ error) {
+// atAnyEndpoint calls ask with the endpoints of o's namespace until one answers. There is
+// more than one only while a new manager takes over.
+func (c *Client) atAnyEndpoint(ctx context.Context, o client.Object, ask func(v1alpha1.Endpoint) error) error {
 	var repos v1alpha1.RepositoryList
 	if repo, ok := o.(*v1alpha1.Repository); ok {
 		repos.Items = append(repos.Items, *repo)
 	} else if err := c.api.List(ctx, &repos, client.InNamespace(o.GetNamespace())); err != nil {
-		return nil, fmt.Errorf("find the manager's address: %w", err)
+		return fmt.Errorf("ask the API server for the manager's address: %w", err)
 	}
+	if len(repos.Items) == 0 {
+		return fmt.Errorf("%w: namespace %s %w", ErrUnreachable, o.GetNamespace(), errNoRepository)
+	}
+	err := fmt.Errorf("%w: no Repository in namespace %s has a status.endpoint: check that the manager runs",
+		ErrUnreachable, o.GetNamespace())
+	tried := map[v1alpha1.Endpoint]bool{{}: true}
 	for i := range repos.Items {
-		if e := repos.Items[i].Status.Endpoint; e != (v1alpha1.Endpoint{}) && !slices.Contains(endpoints, e) {
-			endpoints = append(endpoints, e)
+		if endpoint := repos.Items[i].Status.Endpoint; !tried[endpoint] && mayPass(err) {
+			tried[endpoint] = true
+			err = ask(endpoint)
 		}
 	}
-	return endpoints, nil
+	return err
 }
 
 func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o client.Object, query url.Values) (*answer, error) {

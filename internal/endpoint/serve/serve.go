@@ -33,6 +33,9 @@ const (
 	publishedView view = "published"
 	planView      view = "plan"
 	originView    view = "origin"
+
+	setVerdictsView view = "verdicts"
+	siteVerdictView view = "verdict"
 )
 
 // object returns an empty object of the view's kind, or nil for no view.
@@ -40,16 +43,21 @@ func (v view) object() client.Object {
 	switch v {
 	case catalogView, packageView:
 		return &v1alpha1.Repository{}
-	case draftView, publishedView, originView:
+	case draftView, publishedView, originView, siteVerdictView:
 		return &v1alpha1.Hydration{}
-	case planView:
+	case planView, setVerdictsView:
 		return &v1alpha1.PackageVariantSet{}
 	}
 	return nil
 }
 
+func (v view) isVerdicts() bool { return v == setVerdictsView || v == siteVerdictView }
+
 // root returns the digest in o's status that the view starts from, or "".
 func (v view) root(o client.Object) string {
+	if v.isVerdicts() {
+		return string(v) // They follow from several objects, and change while o does not.
+	}
 	switch o := o.(type) {
 	case *v1alpha1.Repository:
 		if o.Status.Catalog != nil {

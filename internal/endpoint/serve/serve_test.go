@@ -16,6 +16,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -87,7 +88,7 @@ func newFleet(tb testing.TB, sites int, draftsNamespace string) *fleet {
 	}
 	f.port = &Port{secret: "secret"}
 	f.endpoint = f.port.Endpoint("team")
-	f.manager = NewServer(f.port, lookup.Reader{Cache: f, Store: s}, nil).Handler
+	f.manager = NewServer(f.port, lookup.Reader{Cache: f, Store: s}, clock.RealClock{}, nil).Handler
 	return f
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -30,16 +31,17 @@ type Fetch func(ctx context.Context, repo *v1alpha1.Repository, want catalog.Wan
 
 type handler struct {
 	lookup.Reader
+	clock          clock.PassiveClock
 	port           *Port
 	fetch          Fetch
 	reads, fetches *semaphore.Weighted
 }
 
 // NewServer returns the endpoint. It writes to neither the cluster nor the store.
-func NewServer(port *Port, reader lookup.Reader, fetch Fetch) *http.Server {
+func NewServer(port *Port, reader lookup.Reader, clk clock.PassiveClock, fetch Fetch) *http.Server {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v1/{view}/{namespace}/{name}", &handler{
-		Reader: reader, port: port, fetch: fetch,
+		Reader: reader, clock: clk, port: port, fetch: fetch,
 		reads: semaphore.NewWeighted(maxReads), fetches: semaphore.NewWeighted(maxFetches),
 	})
 	return &http.Server{

@@ -43,6 +43,8 @@ type ending struct {
 	Places diff.Places `json:"places,omitempty"`
 	// Findings are those of all Hydrations of the plan's set.
 	Findings []diff.Findings `json:"findings,omitempty"`
+	// Verdicts names those of a set's sites, or of one Hydration.
+	Verdicts string `json:"verdicts,omitempty"`
 	// Explanation names the answer to a Question.
 	Explanation string `json:"explanation,omitempty"`
 	Error       string `json:"error,omitempty"`

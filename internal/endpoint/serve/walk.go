@@ -42,6 +42,9 @@ type walk struct {
 }
 
 func (w *walk) view(ctx context.Context, v view, o client.Object, query url.Values) error {
+	if v.isVerdicts() {
+		return w.verdicts(ctx, o)
+	}
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
 		return w.plan(ctx, o, query.Get("selector"))

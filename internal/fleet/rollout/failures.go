@@ -123,6 +123,7 @@ func (r *pass) stop() {
 		}
 	}
 	r.scheduleAll(append(turn, r.mayTry(running, len(running) == len(failed), &fixes)...), &fixes)
+	r.othersWait = Wait{For: ForFix, Wave: r.Status.Wave}
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
 		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.howToResume(undone, abandoned, &fixes)
 }

@@ -19,6 +19,8 @@ type opening struct {
 	// and all is set if every blueprint does.
 	behind map[string]bool
 	all    bool
+	// before is what those sites wait for.
+	before wait
 	// untried counts the drafts that are kept back for waves of their own.
 	untried int
 }
@@ -28,10 +30,9 @@ func (r *pass) open(n int, opened time.Time) string {
 	// Sites come, go and get other labels, so one that went earlier may be in any
 	// wave by now. Once it has a new draft, it speaks only for its old blueprint.
 	o := opening{pass: r, behind: map[string]bool{}}
-	var before wait
 	inWave := sets.New(r.waves[n]...)
 	for i, s := range r.sites {
-		if !s.restores() && (s.Present.Time.Before(opened) || !inWave.Has(i) || s.Lost) && r.prove(s, &before) {
+		if !s.restores() && (s.Present.Time.Before(opened) || !inWave.Has(i) || s.Lost) && r.prove(s, &o.before) {
 			o.all, o.behind[s.Present.Blueprint] = o.all || s.Draft == "", true
 		}
 	}
@@ -45,8 +46,10 @@ func (r *pass) open(n int, opened time.Time) string {
 		o.unknown = nil
 	}
 	if o.held > 0 && o.wait.open+o.closed == 0 {
-		return r.describe(&before)
+		r.othersWait = o.before.forOthers(0)
+		return r.describe(&o.before)
 	}
+	r.othersWait = o.forOthers(count(r.waves[:n+1]))
 	message := r.describe(&o.wait)
 	if o.untried > 0 {
 		message += "; " + text.Count(o.untried, "more site") + " will follow, since no earlier wave has proven this change"
@@ -81,6 +84,7 @@ func (o *opening) take(waves [][]int) {
 			o.prove(s, &o.wait)
 		case o.all, o.behind[s.Blueprint]:
 			o.held++
+			o.waits[i] = o.before.forOthers(0)
 		default:
 			o.schedule(i, &o.wait)
 		}

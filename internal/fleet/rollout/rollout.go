@@ -55,6 +55,7 @@ type Decision struct {
 	// Status is nil if no rollout is in progress. It names no schedule yet.
 	Status   *v1alpha1.RolloutStatus
 	Schedule Schedule
+	Places   Places
 	// Message says what the fleet waits for, and until when.
 	Message string
 	// RollBack names the sites to pin, and Restoring those that are rightly pinned already.
@@ -95,6 +96,7 @@ func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now t
 		r.Message += "; rolling back: " + restoring
 	}
 	r.Status.Opened = metav1.NewMicroTime(r.opened(r.Status.Wave))
+	r.Places = r.places()
 	if len(r.waiting) > 0 {
 		r.Idle, r.Excused, r.Unchecked = p.idle(sites, r.changing), r.excused(), r.unchecked()
 	}
@@ -121,11 +123,15 @@ type pass struct {
 	waiting map[string]bool
 	// brought counts, for each input, the sites that this rollout brings it to.
 	brought map[string]int
+	// waits holds, by the index of a site, what its draft waits for although its wave is open.
+	// All other drafts that have no turn share one of the two below.
+	waits                     map[int]Wait
+	rollbacksWait, othersWait Wait
 }
 
 func newPass(p *Policy, sites []Participant, last *v1alpha1.RolloutStatus, now time.Time) *pass {
 	r := &pass{
-		Policy: p, sites: sites, last: last, now: now,
+		Policy: p, sites: sites, last: last, now: now, waits: map[int]Wait{},
 		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{}, brought: map[string]int{},
 	}
 	for i, s := range sites {
@@ -188,6 +194,7 @@ func (r *pass) advance() {
 			message = r.open(i, r.opened(number))
 		} else if r.holds(i) {
 			message = r.describeEmpty()
+			r.othersWait = Wait{For: ForCanary, Earlier: true, Wave: number}
 		}
 		if message == "" {
 			continue
@@ -249,5 +256,6 @@ func (r *pass) openRollbacks() (first int32, message string) {
 		return 0, ""
 	}
 	r.scheduleAll(turn, &w)
+	r.rollbacksWait = w.forOthers(0)
 	return first, r.describe(&w)
 }

@@ -166,6 +166,7 @@ func (s *sim) schedule() {
 	summary := fleet.Summarize(sites, progress)
 	out := fleet.Plan(fleet.Input{Set: &s.set, Policy: s.policy, Sites: sites, Summary: &summary, Progress: progress, Now: s.now})
 	s.decision, s.set.Status.Rollout = out.Decision, out.Status
+	must(0, s.checkPlaces(progress))
 	restored := slices.Sorted(maps.Keys(out.Pins))
 	for _, name := range restored {
 		h := s.site(name)
@@ -179,6 +180,22 @@ func (s *sim) schedule() {
 		s.vote(v1alpha1.ApprovalSpec{Automatic: true})
 		s.schedule()
 	}
+}
+
+// checkPlaces fails unless each approved draft either has its turn, or says what it waits for.
+func (s *sim) checkPlaces(progress map[string]fleet.Progress) error {
+	places := s.decision.Places.BySite()
+	for _, h := range s.sites {
+		if !h.Waiting() || h.Spec.Suspend || progress[h.Status.Draft.Digest] == fleet.Unapproved || s.decision.Status == nil {
+			continue
+		}
+		place := places[h.Name]
+		inTurn := s.decision.Schedule.Admits(h.Name, h.Status.Draft.Digest, s.now)
+		if place.Wave == 0 || inTurn != (place.Wait.For == "") {
+			return fmt.Errorf("%s has the place %+v, and in turn is %t: %s", h.Name, place, inTurn, s.decision.Message)
+		}
+	}
+	return nil
 }
 
 func (s *sim) ledger() *ledger.Ledger {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ type wait struct {
 	open, closed, paired, unproven, soaking int
 	closedFor                               window.State
 	deadline, soakEnd                       time.Time
+	// approved counts those of the open that have their quorum.
+	approved int
 	// held counts the drafts that wait for a site of any wave which went before them.
 	held int
 	// shielded names the sites that wait for a partner to recover, and unknown those
@@ -28,6 +31,42 @@ type wait struct {
 
 func (w *wait) size() int {
 	return w.open + w.closed + w.paired + w.unproven + w.soaking + w.held + len(w.shielded) + len(w.unknown)
+}
+
+// cause returns the first thing that w waits for, with an empty For if there is none.
+func (w *wait) cause() Wait {
+	switch {
+	case w.approved > 0:
+		return Wait{For: ForPush}
+	case w.open > 0:
+		return Wait{For: ForApproval}
+	case w.closed > 0:
+		return windowWait(w.closedFor)
+	case len(w.doubted) > 0:
+		return Wait{For: ForHealth}
+	case w.unproven > 0:
+		return Wait{For: ForHealth, Until: w.deadline.UTC()}
+	case !w.soakEnd.IsZero():
+		return Wait{For: ForSoak, Until: w.soakEnd.UTC()}
+	case len(w.shielded) > 0:
+		return Wait{For: ForRecovery}
+	case w.paired > 0:
+		return Wait{For: ForPair}
+	case len(w.unknown) > 0:
+		return Wait{For: ForDrafts}
+	}
+	return Wait{}
+}
+
+// forOthers returns the wait of the drafts that come after w's sites. Those are in one wave, or with 0 in any.
+func (w *wait) forOthers(wave int32) Wait {
+	others := w.cause()
+	others.For, others.Earlier, others.Wave = cmp.Or(others.For, ForProof), true, wave
+	return others
+}
+
+func windowWait(closed window.State) Wait {
+	return Wait{For: ForWindow, Until: closed.Until, Detail: closed.Reason}
 }
 
 // settling reports whether a member has yet to prove itself, and until when it
@@ -84,6 +123,10 @@ func (r *pass) schedule(i int, w *wait) {
 	}
 	if state.Open {
 		w.open++
+		r.waits[i] = Wait{}
+		if s.Approved {
+			w.approved++
+		}
 		// Until a draft's Approval is counted here, it may have a turn that it will lose.
 		if s.Approved || !r.usesPercent() {
 			r.Schedule.Slots[s.Name] = Slot{s.Draft, state.Until.UTC()}
@@ -91,6 +134,7 @@ func (r *pass) schedule(i int, w *wait) {
 		return
 	}
 	w.closed++
+	r.waits[i] = windowWait(state)
 	if w.closed == 1 || state.Until.Before(w.closedFor.Until) {
 		w.closedFor = state
 	}
@@ -119,6 +163,7 @@ func (r *pass) pairAllows(i int, w *wait) bool {
 		// waiting, and lends its turn to the partner, whose draft may be the fix.
 		if partner.Health.Failed() && !s.Health.Failed() {
 			w.shielded = append(w.shielded, s.Name)
+			r.waits[i] = Wait{For: ForRecovery}
 			if partner.Draft != "" && !partner.Suspended && !partner.restores() && !s.restores() && !r.Status.Stopped {
 				r.schedule(j, w)
 			}
@@ -127,6 +172,7 @@ func (r *pass) pairAllows(i int, w *wait) bool {
 		_, scheduled := r.Schedule.Slots[partner.Name]
 		if settling, end := r.settling(partner); settling || scheduled || partner.Released {
 			w.paired++
+			r.waits[i] = Wait{For: ForPair}
 			r.wake(end)
 			return false
 		}
@@ -151,24 +197,26 @@ func (r *pass) describe(w *wait) string {
 }
 
 func (r *pass) describeKnown(w *wait) string {
-	switch {
-	case w.open > 0:
+	switch cause := w.cause(); cause.For {
+	case ForPush, ForApproval:
 		return "open for " + text.Count(w.open, "site")
-	case w.closed > 0:
-		return text.Count(w.closed, "site") + " waiting for " + w.closedFor.Reason + r.until(w.closedFor.Until)
-	case len(w.doubted) > 0:
-		return fmt.Sprintf("waiting for %s to become healthy; %s must report good health again",
-			text.Count(w.unproven, "site"), text.Names(w.doubted, len(w.doubted)))
-	case w.unproven > 0:
-		return "waiting for " + text.Count(w.unproven, "site") + " to become healthy" + r.until(w.deadline)
-	case !w.soakEnd.IsZero():
-		return "soaking" + r.until(w.soakEnd)
-	case len(w.shielded) > 0:
+	case ForWindow:
+		return text.Count(w.closed, "site") + " waiting for " + cause.Detail + r.until(cause.Until)
+	case ForHealth:
+		message := "waiting for " + text.Count(w.unproven, "site") + " to become healthy" + r.until(cause.Until)
+		if len(w.doubted) > 0 {
+			message += fmt.Sprintf("; %s must report good health again", text.Names(w.doubted, len(w.doubted)))
+		}
+		return message
+	case ForSoak:
+		return "soaking" + r.until(cause.Until)
+	case ForRecovery:
 		return text.Names(w.shielded, len(w.shielded)) + " waiting for the other of a pair to recover; suspend a site to go on without it"
-	case w.paired > 0:
+	case ForPair:
 		return text.Count(w.paired, "site") + " waiting for the other of a pair"
+	default:
+		return ""
 	}
-	return ""
 }
 
 // until spells the end of a wait, and gives the status the first such end.

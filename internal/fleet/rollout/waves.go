@@ -39,27 +39,6 @@ func Compile(spec v1alpha1.Rollout) (*Policy, error) {
 	return p, nil
 }
 
-// WaveOf returns the wave of each site, counted from 1, and the number of waves. A
-// site that does not change is in none. It takes the sites in their stable order, and
-// the rollout's status. Between rollouts it supposes that every site changes.
-func (p *Policy) WaveOf(sites []Participant, status *v1alpha1.RolloutStatus) (of []int, waves int) {
-	changing := indexes(sites, func(Participant) bool { return true })
-	total := len(sites)
-	if status != nil {
-		changing = indexes(sites, func(s Participant) bool { return changes(s, status.Since.Time) })
-		keepPlaces(sites, changing, status.Since.Time)
-		total = cmp.Or(int(status.Sites), total)
-	}
-	all := p.waves(sites, changing, total)
-	of = make([]int, len(sites))
-	for n, wave := range all {
-		for _, i := range wave {
-			of[i] = n + 1
-		}
-	}
-	return of, len(all)
-}
-
 func indexes(sites []Participant, keep func(Participant) bool) (kept []int) {
 	for i, s := range sites {
 		if keep(s) {

@@ -1,15 +1,47 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
+
+// Approvals returns those of a subject, and of a set also those of the given Hydrations. The oldest comes first.
+func (r Reader) Approvals(
+	ctx context.Context, namespace string, subject v1alpha1.Subject, hydrations []*v1alpha1.Hydration,
+) ([]*v1alpha1.Approval, error) {
+	approvals, err := index.Approvals(ctx, r.Cache, namespace, index.SubjectKey(subject))
+	if err != nil {
+		return nil, err
+	}
+	if subject.Kind == v1alpha1.PackageVariantSetKind {
+		single, err := index.Approvals(ctx, r.Cache, namespace, v1alpha1.HydrationKind)
+		if err != nil {
+			return nil, err
+		}
+		children := make(map[string]bool, len(hydrations))
+		for _, h := range hydrations {
+			children[h.Name] = true
+		}
+		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !children[a.Spec.Subject.Name] })
+		approvals = append(approvals, single...)
+	}
+	slices.SortFunc(approvals, oldestFirst)
+	return approvals, nil
+}
+
+func oldestFirst(a, b *v1alpha1.Approval) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+}
 
 // Votes returns a vote for each open Approval whose subject is among subjects.
 func (r Reader) Votes(ctx context.Context, approvals []*v1alpha1.Approval, subjects policy.Subjects) ([]*gate.Vote, error) {

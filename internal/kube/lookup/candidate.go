@@ -37,6 +37,23 @@ func (r Reader) Candidate(
 	return gate.NewCandidate(h, in, now), nil
 }
 
+// Candidates calls Candidate for some Hydrations of one set, which may be nil, and returns them by name.
+func (r Reader) Candidates(
+	ctx context.Context, namespace string, set *v1alpha1.PackageVariantSet, hydrations []*v1alpha1.Hydration, now time.Time,
+) (map[string]gate.Candidate, error) {
+	repos, err := r.Repositories(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	sites := make(map[string]gate.Candidate, len(hydrations))
+	for _, h := range hydrations {
+		if sites[h.Name], err = r.Candidate(ctx, h, set, repos, now); err != nil {
+			return nil, err
+		}
+	}
+	return sites, nil
+}
+
 // addTurn adds what a set's rollout says of h's draft.
 func (r Reader) addTurn(ctx context.Context, h *v1alpha1.Hydration, in *gate.Setting, now time.Time) error {
 	set := in.Set

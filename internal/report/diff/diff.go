@@ -4,6 +4,7 @@ package diff
 import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/compare"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
 // Report is what a plan would change. It holds no value of a Secret.
@@ -22,6 +23,8 @@ type Report struct {
 	SeveralPackages bool `json:"severalPackages,omitempty"`
 	// Notes say what else a reviewer should know, such as a veto.
 	Notes []string `json:"notes,omitempty"`
+	// Verdicts say who has approved or rejected the drafts, and what they wait for. Offline there are none.
+	Verdicts []verdict.Waiting `json:"verdicts,omitempty"`
 	// Warnings are those of the sites' renders and drafts, each once with the sites that have it.
 	Warnings []string `json:"warnings,omitempty"`
 	// Findings are what a cluster would object to, at sites with a draft or without.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -33,6 +34,9 @@ func (r *Report) WriteText(w io.Writer, p text.Painter) error {
 	fmt.Fprintf(&b, "%s: %s\n", p.Paint(text.Bold, text.Line(r.Subject, 512)), r.headline())
 	if r.Digest != "" {
 		fmt.Fprintf(&b, "Digest: %s\n", r.Digest)
+	}
+	for _, line := range verdict.Lines(r.Verdicts) {
+		fmt.Fprintln(&b, "Waiting:", line)
 	}
 	for _, note := range slices.Concat(r.Notes, r.Warnings) {
 		fmt.Fprintln(&b, p.Paint(text.Yellow, text.Line(note, maxText)))
@@ -65,6 +69,7 @@ func (s section) writeText(b *strings.Builder, p text.Painter) {
 func (r *Report) WriteMarkdown(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### `%s`: %s\n", strings.ReplaceAll(text.Line(r.Subject, 512), "`", "'"), r.headline())
+	b.WriteString(markdownList("Waiting", "(who has decided, and what is missing)", verdict.Lines(r.Verdicts)))
 	b.WriteString(markdownList("Notes", "(of the whole set)", r.Notes))
 	b.WriteString(markdownList("Warnings", "(each once, with its sites)", r.Warnings))
 	sections := r.sections()

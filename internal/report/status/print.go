@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -44,13 +45,16 @@ func (st Style) table(headings ...string) *text.Table {
 
 // addRow puts cells between an object's name and its reason.
 func addRow(t *text.Table, s State, cells ...string) {
-	row := slices.Concat([]string{s.Namespace, s.Name}, cells, []string{s.Reason})
+	row := slices.Concat([]string{s.Namespace, s.Name}, cells, []string{cmp.Or(s.label, s.Reason)})
 	t.ColouredRow(row, map[int]text.Colour{len(row) - 1: s.Phase.colour()})
 }
 
 // Tables writes a table for each kind that o has, and then what has gone wrong.
 func (st Style) Tables(out io.Writer, o Report) error {
 	var sections []string
+	if notices := st.notices(o); notices != "" {
+		sections = append(sections, notices)
+	}
 	add := func(rows int, t *text.Table, more string) {
 		var b strings.Builder
 		_ = t.Print(&b) // A Builder does not fail.
@@ -93,10 +97,14 @@ func (st Style) Tables(out io.Writer, o Report) error {
 	}
 	add(len(o.Repositories), repos, "")
 
-	if failures := st.failures(Report{o.Sets, shown, o.Repositories}); failures != "" {
+	o.Hydrations = shown
+	if waiting := st.waiting(o); waiting != "" {
+		sections = append(sections, "Waiting:\n"+waiting)
+	}
+	if failures := st.failures(o); failures != "" {
 		sections = append(sections, "Failures:\n"+failures)
 	}
-	if invalid := st.invalid(Report{Sets: o.Sets, Hydrations: shown}); invalid != "" {
+	if invalid := st.invalid(o); invalid != "" {
 		sections = append(sections, "In Git, though a cluster would refuse it:\n"+invalid)
 	}
 	_, err := io.WriteString(out, strings.Join(sections, "\n"))
@@ -119,7 +127,7 @@ func (st Style) failures(o Report) string {
 	}
 	own := func(kind string, s State) {
 		if s.Phase == Failing {
-			say(kind, s, st.verdict(s))
+			say(kind, s, st.condition(s))
 		}
 	}
 	for _, s := range o.Sets {
@@ -177,8 +185,8 @@ func (st Style) name(kind string, s State) string {
 	return text.Line(kind+"/"+s.Name, maxMessage)
 }
 
-func (st Style) verdict(s State) string {
-	return st.Painter.Paint(s.Phase.colour(), text.Line(s.Reason, maxMessage)) + ": " + text.Line(s.Message, maxMessage)
+func (st Style) condition(s State) string {
+	return st.Painter.Paint(s.Phase.colour(), text.Line(cmp.Or(s.label, s.Reason), maxMessage)) + ": " + text.Line(s.Message, maxMessage)
 }
 
 // causes returns a line for each cause of failure, the most widespread first.
@@ -198,6 +206,7 @@ func (st Style) causes(s Set) (lines []string) {
 // Details writes all that is known of each object.
 func (st Style) Details(out io.Writer, o Report) error {
 	var b strings.Builder
+	b.WriteString(st.notices(o))
 	painted := func(label string, lines ...string) {
 		for _, line := range lines {
 			if line != "" {
@@ -215,7 +224,7 @@ func (st Style) Details(out io.Writer, o Report) error {
 	head := func(kind string, s State) {
 		field("Name:", kind+"/"+s.Name)
 		field("Namespace:", s.Namespace)
-		painted("Status:", st.verdict(s))
+		painted("Status:", st.condition(s))
 	}
 	for _, s := range o.Sets {
 		s.Message = diff.WithoutFindings(s.Message, s.Failures)
@@ -224,6 +233,7 @@ func (st Style) Details(out io.Writer, o Report) error {
 		field("In Git:", s.versions()...)
 		field("Plan:", s.Plan)
 		painted("Sites:", st.bar(s.Counts)+" "+tally(s.Counts))
+		field("Waiting:", verdict.Lines(s.Waiting)...)
 		field("Waves:", waves(s.Rollout)...)
 		field("Health:", s.Health)
 		painted("Failures:", st.causes(s)...)
@@ -233,7 +243,14 @@ func (st Style) Details(out io.Writer, o Report) error {
 		if h.Reason == v1alpha1.InvalidOutputReason && diff.HeldSites(h.Findings) > 0 {
 			h.Message = diff.HeldMessage
 		}
+		waiting := ""
+		if h.Waiting != nil && h.Waiting.DraftState() == verdict.Awaiting {
+			waiting = h.Waiting.Message
+		} else if h.Waiting != nil {
+			h.Message = h.Waiting.Message
+		}
 		head("hydration", h.State)
+		field("Waiting:", waiting)
 		field("Set:", h.Set)
 		field("Blueprint:", source(h.Upstream))
 		field("Folder:", h.folder())

@@ -14,13 +14,13 @@ const barWidth = 24
 // Lines returns one line for each object, as a log wants it.
 func (st Style) Lines(o Report) (lines []string) {
 	for _, s := range o.Sets {
-		lines = append(lines, fmt.Sprintf("%s: %s; %s", st.name("set", s.State), s.progress(), st.verdict(s.State)))
+		lines = append(lines, fmt.Sprintf("%s: %s; %s", st.name("set", s.State), s.progress(), st.condition(s.State)))
 	}
 	for _, h := range o.Hydrations {
-		lines = append(lines, st.name("hydration", h.State)+": "+st.verdict(h.State))
+		lines = append(lines, st.name("hydration", h.State)+": "+st.condition(h.State))
 	}
 	for _, r := range o.Repositories {
-		lines = append(lines, st.name("repository", r.State)+": "+st.verdict(r.State))
+		lines = append(lines, st.name("repository", r.State)+": "+st.condition(r.State))
 	}
 	return lines
 }
@@ -29,7 +29,7 @@ func (st Style) Lines(o Report) (lines []string) {
 func (st Style) Frame(o Report) (lines []string) {
 	for _, s := range o.Sets {
 		name := st.Painter.Paint(text.Bold, st.name("set", s.State))
-		lines = append(lines, fmt.Sprintf("%s %s  %s", st.bar(s.Counts), name, s.progress()), "  "+st.verdict(s.State))
+		lines = append(lines, fmt.Sprintf("%s %s  %s", st.bar(s.Counts), name, s.progress()), "  "+st.condition(s.State))
 		for _, cause := range st.causes(s) {
 			lines = append(lines, "  "+cause)
 		}
@@ -50,7 +50,7 @@ func tally(c v1alpha1.SetCounts) string {
 		sites int32
 		state string
 	}{
-		{c.Released, "being pushed"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "awaiting approval"}, {c.Pending, "drafting"},
+		{c.Released, "being pushed"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "unapproved"}, {c.Pending, "drafting"},
 		{c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
 		{c.Pinned, "pinned"}, {c.Drifted, "drifted"},
 	} {

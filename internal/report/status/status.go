@@ -16,10 +16,14 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
 // Report is what `sluice status` shows. Its JSON is that command's output.
 type Report struct {
+	// Notices say why the rest may be old.
+	Notices []string `json:"notices,omitempty"`
+
 	Sets []Set `json:"sets"`
 	// Hydrations are those that belong to none of the sets.
 	Hydrations   []Hydration  `json:"hydrations"`
@@ -45,6 +49,9 @@ type State struct {
 	Message   string `json:"message"`
 	// Stalled is true if only a changed input helps.
 	Stalled bool `json:"stalled"`
+
+	// label is shown in place of Reason, if the verdicts say more.
+	label string
 }
 
 // Set is a PackageVariantSet.
@@ -58,6 +65,8 @@ type Set struct {
 	Versions []Version               `json:"versions,omitempty"`
 	Rollout  *v1alpha1.RolloutStatus `json:"rollout,omitempty"`
 	Failures []v1alpha1.Failure      `json:"failures,omitempty"`
+	// Waiting says why drafts are not in Git.
+	Waiting []verdict.Waiting `json:"waiting,omitempty"`
 	// Findings say which schemas and policies the folders in Git break.
 	Findings []diff.Findings `json:"findings,omitempty"`
 }
@@ -84,6 +93,8 @@ type Hydration struct {
 	Drifted  bool                 `json:"drifted"`
 	Warnings []string             `json:"warnings,omitempty"`
 	Findings []diff.Findings      `json:"findings,omitempty"`
+	// Waiting says why the draft is not in Git.
+	Waiting *verdict.Waiting `json:"waiting,omitempty"`
 }
 
 // Repository is a source of blueprints, or a place for deployments.
@@ -186,6 +197,7 @@ func setOf(set *v1alpha1.PackageVariantSet, inGit map[Version]int32) Set {
 		State: StateOf(set), Upstream: set.Spec.Upstream, Counts: *cmp.Or(status.Counts, &v1alpha1.SetCounts{}),
 		Rollout: status.Rollout, Failures: status.Failures,
 	}
+	s.label = verdict.Verdicts{}.Label(s.Reason, s.Counts)
 	if status.Plan != nil && status.ObservedGeneration == set.Generation {
 		s.Plan = status.Plan.Digest
 	}
@@ -230,6 +242,9 @@ func hydrationOf(h *v1alpha1.Hydration) Hydration {
 	}
 	if out.Version != "" {
 		out.Commit = h.Status.Published.Commit
+	}
+	if out.Pinned && out.Phase == Ready {
+		out.label = verdict.PinnedLabel
 	}
 	if h.Waiting() {
 		out.Draft = h.Status.Draft.Digest

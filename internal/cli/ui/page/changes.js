@@ -1,6 +1,6 @@
 // The plan under review. Once it is shown, only the reader replaces it.
 
-/** @import {Failure, Group, Review, SetView, Verdict} from "./types.js" */
+/** @import {Failure, Group, Review, SetView, Site} from "./types.js" */
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, show } from "./dom.js";
@@ -27,6 +27,7 @@ const changesAtOnce = 60;
 /** @type {Reading | undefined} */
 let reading;
 let drawn = "";
+let doubted = false;
 
 async function load() {
   const { name, set } = fleet.frame;
@@ -48,6 +49,15 @@ async function load() {
 const unpublished = ({ counts }) => counts.awaitingApproval + counts.scheduled + counts.released;
 
 /**
+ * Returns those sites of some groups that still exist.
+ * @param {Group[]} groups
+ */
+const sitesIn = (groups) => [...new Set(groups.flatMap((group) => group.sites))].flatMap((name) => fleet.byName.get(name) ?? []);
+
+/** @param {Site} site */
+const isSettled = (site) => !site.waiting && site.state !== "drafting";
+
+/**
  * Drops a reading that shows nothing worth keeping, and starts one that is due.
  * @param {SetView | undefined} set
  */
@@ -56,7 +66,8 @@ function follow(set) {
     const { review, error, asked } = reading;
     // A removal that is done leaves the plan, which changes its digest.
     const settled = review?.digest === set.digest || (review && set.digest && set.counts.pending === 0);
-    const finished = settled && unpublished(set) === 0;
+    const replaced = review?.groups && review.digest !== set.digest && sitesIn(review.groups).every(isSettled);
+    const finished = settled && (unpublished(set) === 0 || replaced);
     const blank = (error !== undefined || (review && !review.groups)) && asked !== set.digest;
     if (!finished && !blank) return;
   }
@@ -80,27 +91,16 @@ function drawFailure({ reason, message, count: n, targets }) {
 }
 
 /**
- * Counts the sites of a plan on which a verdict can still make a difference.
- * @param {Group[]} groups
- * @param {Verdict} verdict
- */
-function remaining(groups, verdict) {
-  const open = (/** @type {string} */ name) => {
-    const site = fleet.byName.get(name);
-    return site?.waiting && (verdict === "Reject" || site.state !== "approved");
-  };
-  const among = (/** @type {Group[]} */ some) => new Set(some.flatMap((group) => group.sites).filter(open)).size;
-  return { sites: among(groups), deletions: among(groups.filter((group) => group.deletions)) };
-}
-
-/**
  * @param {SetView} set
  * @param {Reading} r
  * @param {Review} review
  */
-function drawReview(set, r, { digest = "", changed: sites, changedSites, severalPackages, warnings = [], groups = [] }) {
+function drawReview(set, r, { digest = "", changed: read, changedSites, severalPackages, warnings = [], groups: all = [] }) {
+  // A site whose removal is done has nothing left to show.
+  const groups = all.map((group) => ({ ...group, sites: group.sites.filter((name) => !group.deletions || fleet.byName.has(name)) }))
+    .filter((group) => group.sites.length > 0);
+  const sites = read - all.flatMap((group) => group.sites).length + groups.flatMap((group) => group.sites).length;
   const outdated = () => fleet.frame.set?.digest !== digest;
-  const covers = (/** @type {Verdict} */ verdict) => remaining(groups, verdict);
   const subject = { kind: /** @type {const} */ ("PackageVariantSet"), name: r.set };
   /** @param {() => unknown} change */
   const then = (change) => () => {
@@ -116,7 +116,7 @@ function drawReview(set, r, { digest = "", changed: sites, changedSites, several
     el("div.card-head.pinned",
       el("div", el("h2", `Changes in ${sitesAndPackages(changedSites, sites)}`),
         el("span.muted", `${count(groups.length, "group")} of plan `, attr(el("code", short(digest)), { title: digest }), !outdated() && since > 0 && `, ${number(since)} published since`)),
-      sites > 0 && decisionButtons({ subject, digest, covers, autoRollback: set.autoRollback, outdated }, set.counts.awaitingApproval > 0),
+      sites > 0 && decisionButtons({ subject, digest, sites: () => sitesIn(groups), autoRollback: set.autoRollback, outdated }),
       outdated() && attr(el("p.notice.outdated",
         el("span", set.digest ? "The plan has changed. This is still the one that you were reading." : "The plan is being drafted again. This is the one that you were reading."),
         set.digest && button("", load, "Show the new plan")), { role: "alert" })),
@@ -132,15 +132,17 @@ function drawReview(set, r, { digest = "", changed: sites, changedSites, several
   ];
 }
 
+const nothingWaits = () => (fleet.doubt ? "Whether a change waits is not known." : "No change is waiting.");
+
 /** @param {SetView} set */
 function drawWait(set) {
-  const words = reading ? "Comparing the drafts with Git…" : set.digest ? "No change is waiting." : "There is no plan yet.";
+  const words = reading ? "Comparing the drafts with Git…" : set.digest ? nothingWaits() : "There is no plan yet.";
   // A veto must not depend on the way to the drafts.
   const { digest } = set;
   const veto = reading?.error && decisionButtons({
-    subject: { kind: "PackageVariantSet", name: reading.set }, digest, covers: () => ({ sites: unpublished(set), deletions: 0 }),
+    subject: { kind: "PackageVariantSet", name: reading.set }, digest, sites: () => fleet.sites.map((site) => ({ ...site, approvable: false })),
     outdated: () => fleet.frame.set?.digest !== digest,
-  }, false);
+  });
   return [
     el("div.card-head", el("div", el("h2", "Changes")), veto),
     drawFindings(fleet.frame.findings, siteLinks),
@@ -151,17 +153,21 @@ function drawWait(set) {
 
 export function drawChanges() {
   const { set } = fleet.frame;
+  // A review that failed for want of the manager is worth another try once that is back.
+  if (doubted && !fleet.doubt && reading?.error) reading = undefined;
+  doubted = fleet.doubt !== "";
   follow(set);
   if (!set) {
     drawn = "";
     const waiting = fleet.sites.filter((site) => site.waiting).map((site) => site.name);
     show("changes", el("div.card-head", el("h2", "Changes")), drawFindings(fleet.frame.findings, siteLinks),
-      el("p.calm", waiting.length > 0 ? "Each of these sites is reviewed on its own." : "No change is waiting."), el("p.names", siteLinks(waiting, 50)));
+      el("p.calm", waiting.length > 0 ? "Each of these sites is reviewed on its own." : nothingWaits()), el("p.names", siteLinks(waiting, 50)));
     return;
   }
   // A review can be long, and most frames change nothing in it.
-  const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.counts.awaitingApproval > 0, set.autoRollback, fleet.pick?.id,
-    fleet.frame.findings, fleet.session,
+  const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.autoRollback, fleet.pick?.id,
+    fleet.sites.length, fleet.sites.filter((site) => site.approvable).length, fleet.sites.filter((site) => site.rejectable).length,
+    fleet.doubt, fleet.frame.findings, fleet.frame.session,
     reading && [reading.asked, reading.groups, reading.whole.size, reading.unfolded.size, reading.error, reading.review?.digest]]);
   if (inputs === drawn) return;
   drawn = inputs;

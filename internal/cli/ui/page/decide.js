@@ -1,17 +1,17 @@
 // Asks before approving or rejecting. The question keeps the digest that it was opened with.
 
-/** @import {Verdict} from "./types.js" */
-import { call } from "./api.js";
+/** @import {Choice, Site, Subject} from "./types.js" */
 import { attr, button, el, find, show } from "./dom.js";
 import { fleet } from "./fleet.js";
+import { tell } from "./outcome.js";
+import { send } from "./send.js";
 import { count, explain } from "./words.js";
 
 /**
  * @typedef {object} Offer is what the page shows for a decision.
- * @property {{kind: "PackageVariantSet" | "Hydration", name: string}} subject
+ * @property {Subject} subject
  * @property {string} digest
- * @property {(verdict: Verdict) => {sites: number, deletions: number}} covers counts the sites that are left
- *   to decide on, and those of them that take allowDeletions
+ * @property {() => Site[]} sites are those that it is about, as they are now
  * @property {boolean} [autoRollback]
  * @property {() => boolean} outdated
  */
@@ -21,90 +21,104 @@ const form = find("decide-form", HTMLFormElement);
 const comment = find("comment", HTMLTextAreaElement);
 const deletions = find("deletions", HTMLInputElement);
 const confirm = find("confirm", HTMLButtonElement);
-const report = find("outcome", HTMLDialogElement);
 
-/** @type {{offer: Offer, verdict: Verdict} | undefined} */
+/**
+ * @typedef {object} Question
+ * @property {Offer} offer
+ * @property {Choice} choice
+ * @property {AbortController} [sending] is set while the answer is on its way
+ */
+
+/** @type {Question | undefined} */
 let question;
 
 /**
- * Returns the buttons for an offer.
+ * Returns the buttons for an offer. Each works only if it would change something.
  * @param {Offer} offer
- * @param {boolean} approvable is false if no draft lacks approval
  */
-export function decisionButtons(offer, approvable) {
-  if (!fleet.session?.mayDecide) return el("span.muted", "Deciding takes the role sluice-approver");
+export function decisionButtons(offer) {
+  if (!fleet.frame.session?.mayDecide) return el("span.muted", "Deciding takes the role sluice-approver");
+  const sites = offer.sites();
   return el("div.actions",
-    attr(button(".reject", () => ask(offer, "Reject"), "Reject"), { "aria-keyshortcuts": "r" }),
-    attr(button(".primary.approve", () => ask(offer, "Approve"), "Approve"), { "aria-keyshortcuts": "a", disabled: !approvable }));
+    attr(button(".reject", () => ask(offer, "Reject"), "Reject"),
+      { "aria-keyshortcuts": "r", disabled: !sites.some((site) => site.rejectable) }),
+    attr(button(".primary.approve", () => ask(offer, "Approve"), "Approve"),
+      { "aria-keyshortcuts": "a", disabled: !sites.some((site) => site.approvable) }));
 }
 
 /**
  * @param {Offer} offer
- * @param {Verdict} verdict
+ * @param {Choice} choice
  */
-function ask(offer, verdict) {
-  question = { offer, verdict };
+function ask(offer, choice) {
+  question = { offer, choice };
   form.reset();
-  show("decide-title", `${verdict} ${offer.subject.name}?`);
+  show("decide-title", `${choice} ${offer.subject.name}?`);
   show("decide-error");
-  confirm.className = verdict === "Approve" ? "primary" : "danger";
+  show("decide-progress");
+  confirm.className = choice === "Approve" ? "primary" : "danger";
   dialog.showModal();
   drawQuestion();
 }
 
 export function drawQuestion() {
-  if (!question || !dialog.open) return;
-  const { offer, verdict } = question;
-  const approves = verdict === "Approve";
-  const left = offer.covers(verdict);
-  const deletes = approves && left.deletions > 0;
-  find("deletions-field", HTMLElement).hidden = !deletes;
-  deletions.required = deletes && left.deletions === left.sites;
-  show("deletions-text", `Allow the deletions of ${count(left.deletions, "site")}. Without this, they go on waiting.`);
-  show("confirm", `${verdict} ${offer.outdated() ? "at most " : ""}${count(left.sites, "site")}`);
-  const { kind, name } = offer.subject;
-  const vetoes = (fleet.frame.decisions ?? []).filter((d) => approves && d.open && d.decision === "Reject" && (kind !== "Hydration" || !d.site || d.site === name));
+  // The sites move on once a decision has arrived, but the question stays as it was answered.
+  if (!question || question.sending || !dialog.open) return;
+  const { offer, choice } = question;
+  const approves = choice === "Approve";
+  const sites = offer.sites();
+  const open = sites.filter((site) => (approves ? site.approvable : site.rejectable));
+  const deleting = approves ? open.filter((site) => site.deletes).length : 0;
+  const decided = open.length - (deletions.checked ? 0 : deleting);
+  find("deletions-field", HTMLElement).hidden = deleting === 0;
+  show("deletions-text", `Allow the deletions of ${count(deleting, "site")}. Without this, they go on waiting.`);
+  show("confirm", `${choice} ${offer.outdated() ? "at most " : ""}${count(decided, "site")}`);
+  confirm.disabled = decided === 0;
+  const vetoes = Map.groupBy(sites.filter((site) => approves && site.rejectedBy), (site) => site.rejectedBy);
   const what = offer.subject.kind === "Hydration" ? "this draft" : "every change of this plan";
   show("decide-terms",
-    el("p", `As ${fleet.session?.user}, you ${approves ? `approve ${what}, and no later one` : `veto ${what}, unless it is in Git already`}.`,
+    el("p", `As ${fleet.frame.session?.user}, you ${approves ? `approve ${what}, and no later one` : `veto ${what}, unless it is in Git already`}.`,
       approves && offer.autoRollback && " That also allows a failed rollout to undo it."),
     el("code.digest", offer.digest),
-    vetoes.map((d) => el("p.notice", `${d.approver} has an open veto, approval/${d.name}. Approving does not lift it: what it holds goes on waiting.`)),
+    [...vetoes].map(([names, held]) => el("p.notice",
+      `Not counted: ${count(held.length, "site")} rejected by ${names}. Approving does not lift a veto, but counts once it is withdrawn.`)),
     offer.outdated() && attr(el("p.notice", "The changes are no longer what was shown. This decision covers only the drafts that are still current."), { role: "alert" }));
 }
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  if (!question) return;
-  const { offer: { subject, digest, outdated }, verdict } = question;
+/** @param {Question} asked */
+async function answer(asked) {
+  const { offer: { subject, digest, outdated }, choice } = asked;
+  const decision = { subject, digest, decision: choice, comment: comment.value, allowDeletions: deletions.checked };
+  asked.sending = new AbortController();
   confirm.disabled = true;
+  const { signal } = asked.sending;
+  const isShown = () => question === asked && dialog.open;
   try {
-    /** @type {string} */
-    const outcome = await call("decisions", { subject, digest, decision: verdict, comment: comment.value, allowDeletions: deletions.checked });
-    dialog.close();
-    tell(outcome, verdict === "Reject" && outdated() && "The changes are no longer those that you rejected, and this veto does not hold the new ones. To stop them, show them and reject again.");
+    const outcome = await send(decision, signal, (words) => isShown() && show("decide-progress", words));
+    const missed = !signal.aborted && choice === "Reject" && outdated();
+    asked.sending = undefined;
+    if (isShown()) dialog.close();
+    tell(outcome, missed && "The changes are no longer those that you rejected, and this veto does not hold the new ones. To stop them, show them and reject again.");
   } catch (error) {
-    if (dialog.open) show("decide-error", explain(error));
-    else tell(explain(error));
-  } finally {
-    confirm.disabled = false;
+    asked.sending = undefined;
+    if (!isShown()) return tell(explain(error));
+    show("decide-progress");
+    show("decide-error", explain(error));
+    drawQuestion();
   }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  show("decide-error");
+  if (question && !question.sending) void answer(question);
 });
+deletions.addEventListener("change", drawQuestion);
 find("cancel", HTMLElement).addEventListener("click", () => dialog.close());
 
-// The button that asked may be gone by now.
-report.addEventListener("close", () => {
-  if (document.activeElement !== document.body && !report.contains(document.activeElement)) return;
-  const drawer = find("site", HTMLDialogElement);
-  (drawer.open ? drawer : find("changes", HTMLElement)).focus({ preventScroll: true });
+// This is Cancel, or Escape.
+dialog.addEventListener("close", () => {
+  if (!question?.sending || dialog.open) return;
+  question.sending.abort();
+  tell("Your decision was on its way already. It will be withdrawn as soon as it is recorded: keep this page open until it says so.");
 });
-
-/**
- * @param {string} outcome
- * @param {string | false} [warning]
- */
-function tell(outcome, warning) {
-  show("outcome-warning", warning);
-  show("outcome-text", outcome);
-  report.showModal();
-}

@@ -1,12 +1,10 @@
 // What the page knows, and what the reader has picked.
 
-/** @import {Frame, Session, Site} from "./types.js" */
+/** @import {Frame, Site} from "./types.js" */
 
 /** @typedef {{id: string, label: string, test: (site: Site) => boolean}} Pick */
 
 export const fleet = {
-  /** @type {Session | undefined} */
-  session: undefined,
   /** @type {Frame} */
   frame: { sets: [], name: "" },
   /** @type {Map<string, Site>} */
@@ -15,6 +13,8 @@ export const fleet = {
   sites: [],
   /** @type {Pick | undefined} the sites to highlight */
   pick: undefined,
+  /** Why all this may be old, or "". */
+  doubt: "",
 };
 
 /** The name under which the server lists Hydrations without a set. */
@@ -38,6 +38,12 @@ export function changed() {
   });
 }
 
+/** What a row means by the fields that it leaves out. */
+const blank = {
+  version: "", message: "", failure: "", wave: 0, reached: false, rolledBack: false,
+  waiting: false, approvable: false, deletes: false, rejectable: false, rejectedBy: "",
+};
+
 /**
  * @param {Frame} frame
  * @param {boolean} whole
@@ -50,7 +56,7 @@ export function apply(frame, whole) {
   for (const site of frame.sites ?? []) {
     const known = fleet.byName.get(site.name);
     if (known) {
-      Object.assign(known, { waiting: false, wave: 0 }, site);
+      Object.assign(known, blank, site);
     } else {
       fleet.byName.set(site.name, site);
       resort = true;
@@ -58,6 +64,7 @@ export function apply(frame, whole) {
   }
   if (resort) fleet.sites = [...fleet.byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   fleet.frame = frame;
+  fleet.doubt = frame.trouble ?? "";
   changed();
 }
 

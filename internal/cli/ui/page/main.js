@@ -1,21 +1,20 @@
 // Follows one set, and draws what surrounds the map and the changes.
 
-/** @import {Decision, Session} from "./types.js" */
-import { call, frames } from "./api.js";
+import { begin, here, setSet } from "./address.js";
+import { frames } from "./api.js";
 import { drawChanges } from "./changes.js";
 import { drawQuestion } from "./decide.js";
+import { drawDecisions } from "./decisions.js";
 import { attr, button, el, find, show } from "./dom.js";
 import { apply, changed, fleet, noSet, watch } from "./fleet.js";
 import { drawMap } from "./map.js";
 import { drawProgress } from "./progress.js";
-import { drawSite, siteLinks } from "./site.js";
-import { count, explain, number, place, sentence, spaced, when } from "./words.js";
+import { drawSite, showSite } from "./site.js";
+import { count, explain, number, pause, place, sentence, spaced } from "./words.js";
 
 const retryInterval = 2000;
 
 let connection = new AbortController();
-/** Why no frames arrive. */
-let lost = "";
 
 /** @param {string} name a set, or "" for the server's choice */
 async function follow(name) {
@@ -25,19 +24,18 @@ async function follow(name) {
   while (!signal.aborted) {
     let whole = true;
     try {
-      fleet.session = /** @type {Session} */ (await call("session"));
-      for await (const frame of frames(name, signal)) {
+      for await (const frame of frames({ set: name, site: here().site }, signal)) {
         if (signal.aborted) return;
-        if (whole && frame.name) history.replaceState(null, "", "?set=" + encodeURIComponent(frame.name));
+        if (whole && frame.name) setSet(frame.name);
         apply(frame, whole);
-        [name, lost, whole] = [frame.name, "", false];
+        [name, whole] = [frame.name, false];
       }
     } catch (error) {
       if (signal.aborted) return;
-      lost = whole ? explain(error) : "The connection to `sluice ui` is lost";
+      fleet.doubt = whole ? explain(error) : "The connection to `sluice ui` is lost";
       changed();
     }
-    await new Promise((resolve) => setTimeout(resolve, retryInterval));
+    await pause(retryInterval);
   }
 }
 
@@ -45,48 +43,32 @@ async function follow(name) {
 const titleOf = (name) => (name === noSet ? "Without a set" : name);
 
 function drawShell() {
-  const { session, frame: { sets, name, set, trouble } } = fleet;
-  const problem = lost || trouble;
+  const { session, sets, name, set } = fleet.frame;
+  const problem = fleet.doubt;
   const known = sets.some((tab) => tab.name === name);
   document.title = name ? `${titleOf(name)} · Sluice` : "Sluice";
   show("live", problem ? "Not live" : "Live");
   find("live", HTMLElement).className = problem ? "live failed" : "live healthy";
-  show("trouble", problem && `${problem}.${known ? " What you see may be out of date." : ""}`);
+  show("trouble", problem && `${known ? "States may be old. " : ""}${sentence(problem)}.`);
   show("who", session && [el("b", session.user), ` in ${session.namespace}`]);
   show("sets", sets.map((tab) => attr(
-    button("", () => follow(tab.name), titleOf(tab.name), tab.awaiting > 0 && attr(el("span.badge", number(tab.awaiting)), { title: "Awaiting approval" })),
-    { "aria-current": tab.name === name && "page" })));
+    button("", () => follow(tab.name), el("span.name", titleOf(tab.name)), tab.awaiting > 0 && attr(el("span.badge", number(tab.awaiting)), { title: "Awaiting approval" })),
+    { "aria-current": tab.name === name && "page", title: titleOf(tab.name) })));
   show("empty", !known && !problem && session && (name
     ? `There is no set ${name} in namespace ${session.namespace}.`
     : `Namespace ${session.namespace} has no set yet. Apply one, or choose another namespace with -n.`));
   find("fleet", HTMLElement).hidden = !known;
   show("headline",
-    el("div", el("h1", titleOf(name)), set && el(`span.tag.${tone(set.reason)}`, spaced(set.reason)),
+    el("div", el("h1", titleOf(name)), set && el(`span.tag.${problem ? "spent" : tone(set.label)}`, spaced(set.label)),
       el("span.muted", count(fleet.sites.length, "site"), set && ` from ${place(set.upstream)}`)),
     set && el("p", sentence(set.message)));
 }
 
-/** @param {string} reason */
-function tone(reason) {
-  if (reason === "Published") return "done";
-  if (reason === "AwaitingApproval") return "waiting";
-  return ["Progressing", "Publishing", "Scheduled", "Suspended", "NoTargets"].includes(reason) ? "current" : "stopped";
-}
-
-/** @param {Decision} d */
-function drawDecision(d) {
-  const approves = d.decision === "Approve";
-  return el("li",
-    el("div", el("b", d.approver), el(`span.tag.${d.open ? (approves ? "done" : "stopped") : "spent"}`, approves ? "approved" : "rejected"),
-      d.site && siteLinks([d.site]), d.selector && el("code", d.selector), el("time.muted", when(d.time))),
-    d.comment && el("q", d.comment),
-    el("p.muted", sentence(d.message)),
-    d.open && !approves && el("p.muted", "To lift it: ", el("code", `kubectl -n ${fleet.session?.namespace} delete approval/${d.name}`)));
-}
-
-function drawDecisions() {
-  const { decisions } = fleet.frame;
-  show("decisions", decisions && [el("div.card-head", el("h2", "Decisions")), el("ul", decisions.map(drawDecision))]);
+/** @param {string} label */
+function tone(label) {
+  if (label === "Published") return "done";
+  if (label === "AwaitingApproval" || label === "Pinned") return "waiting";
+  return ["Progressing", "Publishing", "Scheduled", "Suspended", "NoTargets"].includes(label) ? "current" : "stopped";
 }
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -111,4 +93,12 @@ addEventListener("keydown", (event) => {
 });
 
 for (const view of [drawShell, drawProgress, drawChanges, drawDecisions, drawSite, drawQuestion, drawMap]) watch(view);
-void follow(new URLSearchParams(location.search).get("set") ?? "");
+
+addEventListener("popstate", () => {
+  const { set, site } = here();
+  if (set && set !== fleet.frame.name) void follow(set);
+  showSite(site);
+});
+begin();
+showSite(here().site);
+void follow(here().set);

@@ -63,7 +63,8 @@ function highlight() {
   const tests = search.value.split(/\s+/).filter(Boolean).map((word) => {
     const [key = "", value] = word.split("=");
     const part = word.toLowerCase();
-    const mentions = (/** @type {Site} */ site) => site.name.includes(part) || Object.values(site.labels ?? {}).some((text) => text.toLowerCase().includes(part));
+    const mentions = (/** @type {Site} */ site) => [site.name, site.target, site.folder, ...Object.values(site.labels ?? {})]
+      .some((text) => text?.toLowerCase().includes(part));
     return value === undefined ? mentions : (/** @type {Site} */ site) => labelOf(site, key) === value;
   });
   if (fleet.pick) tests.push(fleet.pick.test);
@@ -91,6 +92,8 @@ export function drawMap() {
   show("matches", lit && [el("b", count(matches.length, "site")), fleet.pick && el("span.tag", fleet.pick.label),
     ...siteLinks(matches.map((site) => site.name)), button(".quiet", clear, "Clear")]);
 
+  // A map that is hidden or empty has no size to draw in.
+  if (map.clientWidth === 0 || fleet.sites.length === 0) return drawCursor();
   const pitch = Math.max(6, Math.min(22, Math.floor(Math.sqrt((map.clientWidth * 330) / fleet.sites.length))));
   const wanted = [pitch, devicePixelRatio, getComputedStyle(map).color].join();
   if (!sprites || look !== wanted) [sprites, look] = [new Sprites(pitch, map), wanted];

@@ -1,9 +1,11 @@
-// The fleet's sum: by state, and by wave.
+// The fleet's sum: by state, by wave, and by what its drafts wait for.
 
-/** @import {SetView, Site, State} from "./types.js" */
+/** @import {Rollout, Site, State} from "./types.js" */
 import { attr, button, el, show } from "./dom.js";
 import { fleet, pressed, toggle } from "./fleet.js";
-import { count, number, stateNames, states, when } from "./words.js";
+import { count, number, sentence, stateNames, states, when } from "./words.js";
+
+const maxReasons = 6;
 
 /** @param {State} state */
 export const mark = (state) => el(`i.mark.${state}.${states[state].shape}`);
@@ -36,31 +38,62 @@ function stat([state, n]) {
 }
 
 /**
- * @param {SetView} set
+ * Says what Git holds for the sites of a wave, whatever further drafts they have.
+ * @param {Site[]} sites
+ */
+function reach(sites) {
+  const undone = sites.filter((site) => site.reached && site.rolledBack).length;
+  const held = sites.filter((site) => site.reached).length - undone;
+  const of = `of ${number(sites.length)}`;
+  if (sites.length === 0) return "no site matches";
+  if (undone > 0 && held === 0) return `${number(undone)} ${of} rolled back`;
+  return `${number(held)} ${of} in Git` + (undone > 0 ? `, ${number(undone)} rolled back` : "");
+}
+
+/**
+ * @param {Rollout} rollout
  * @param {Site[]} sites
  * @param {number} n
  */
-function wave({ rollout }, sites, n) {
-  const done = sites.filter((site) => !site.waiting && site.state !== "drafting" && site.state !== "failed" && site.state !== "suspended");
-  const current = rollout?.wave === n;
-  const phase = !rollout ? "" : current ? (rollout.stopped ? "stopped" : "current") : n < rollout.wave ? "done" : "";
+function wave(rollout, sites, n) {
+  const current = rollout.wave === n;
+  const phase = current ? (rollout.stopped ? "stopped" : "current") : n < rollout.wave ? "done" : "";
   const label = `Wave ${n}`;
   const pick = () => toggle({ id: label, label, test: (site) => site.wave === n });
   return attr(
     button(".wave", pick,
       el("span.wave-head", el("b", label), phase && el(`span.tag.${phase}`, phase)),
       bar(tally(sites)),
-      el("span.muted", sites.length === 0 ? "no site matches" : `${number(done.length)} of ${number(sites.length)} in Git`),
+      el("span.muted", reach(sites)),
       current && rollout.until && el("span.muted", `until ${when(rollout.until)}`)),
     { ...pressed(label), "aria-current": current && "step" });
+}
+
+/** Lists what the drafts wait for: first those that need a person, and then each wave. */
+function reasons() {
+  const rank = (/** @type {Site} */ site) => (site.state === "approved" ? (site.wave ?? 0) : -stateNames.indexOf(site.state));
+  const groups = [...Map.groupBy(fleet.sites.filter((site) => site.message), (site) => site.message ?? "")]
+    .map(([message, sites]) => ({ message, sites, first: /** @type {Site} */ (sites[0]) }))
+    .sort((a, b) => rank(a.first) - rank(b.first));
+  const rest = groups.splice(maxReasons).reduce((n, { sites }) => n + sites.length, 0);
+  return [
+    ...groups.map(({ message, sites, first }) => attr(
+      button(".reason", () => toggle({ id: message, label: "same verdict", test: (site) => site.message === message }),
+        el("b", mark(first.state), count(sites.length, "site")), el("span", sentence(message))),
+      pressed(message))),
+    rest > 0 && el("p.muted", `and ${count(rest, "more site")}, whose panels say why they wait`),
+  ];
 }
 
 export function drawProgress() {
   const counts = tally(fleet.sites);
   show("progress", el("div.stats", counts.length > 0 ? counts.map(stat) : el("p.muted", count(0, "site"))), bar(counts));
-  const { set } = fleet.frame;
+  const rollout = fleet.frame.set?.rollout;
   /** @type {Site[][]} */
-  const waves = Array.from({ length: set?.waves ?? 0 }, () => []);
+  const waves = Array.from({ length: rollout?.waves ?? 0 }, () => []);
   for (const site of fleet.sites) waves[(site.wave ?? 0) - 1]?.push(site);
-  show("waves", set && waves.map((sites, i) => wave(set, sites, i + 1)));
+  // The sites' waves come from the manager, which may not have answered.
+  const placed = waves.some((sites) => sites.length > 0);
+  show("waves", rollout && placed && waves.map((sites, i) => wave(rollout, sites, i + 1)));
+  show("reasons", reasons());
 }

@@ -1,6 +1,7 @@
 // One site: its status, diff, files and history.
 
-/** @import {Publication, SiteView} from "./types.js" */
+/** @import {Publication, Site, SiteView} from "./types.js" */
+import { goToSite } from "./address.js";
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, update } from "./dom.js";
@@ -19,6 +20,8 @@ const dialog = find("site", HTMLDialogElement);
  * @property {number} lines how many of a diff are drawn
  * @property {string} [version] of the Hydration when it was last asked for
  * @property {boolean} [loading]
+ * @property {boolean} [seen] is set once the fleet has had the site
+ * @property {boolean} [doubted] is set while the states may be old
  * @property {SiteView} [view]
  * @property {SiteView} [newer] has another draft than the one that is being read
  * @property {string} [error]
@@ -32,11 +35,18 @@ let drawn = "";
 
 /** @param {string} name */
 export function openSite(name) {
+  goToSite(name);
+  showSite(name);
+}
+
+/** @param {string} name is the site in the page's address, or "" */
+export function showSite(name) {
+  if (name === "") return dialog.close();
   visit = { name, lines: linesAtOnce };
   drawn = "";
   dialog.replaceChildren();
   draw(visit);
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
   changed();
 }
 
@@ -95,9 +105,9 @@ function drawDiff(v, diff) {
  * @param {Visit} v
  * @param {SiteView} view
  */
-function drawFiles(v, { files = [], digest }) {
+function drawFiles(v, { files = [], digest, unread }) {
   const open = files.find((file) => file.path === v.path) ?? files[0];
-  if (!open) return el("p.calm", "There are no files.");
+  if (!open) return el("p.calm", unread ? "The files could not be read." : "There are no files.");
   return el("div",
     el("p.names", el("span.muted", digest ? "In the draft:" : "In Git:"),
       files.map(({ path }) => attr(button(".file", () => alter(v, { path }), path), { "aria-pressed": String(path === open.path) }))),
@@ -108,19 +118,26 @@ function drawFiles(v, { files = [], digest }) {
 /** @param {Publication[]} history */
 function drawHistory(history) {
   if (history.length === 0) return el("p.calm", "Nothing has been published yet.");
-  return el("table",
+  return el("div.scrolls", el("table",
     el("thead", el("tr", ["Commit", "Time", "Revision", "Approvers", "Health"].map((title) => el("th", title)))),
     el("tbody", history.map((p) => el("tr",
       el("td", el("code", short(p.commit))), el("td", when(p.time)),
       el("td", p.revision, p.rollback && el("span.tag.stopped", "rollback")),
-      el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency")), el("td", p.health ?? "–")))));
+      el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency")), el("td", p.health ?? "–"))))));
 }
 
-/** @param {SiteView} view */
-function drawFacts({ message, health, upstream, downstream, digest, drift, labels = {}, warnings = [] }) {
+/**
+ * @param {Site} site
+ * @param {SiteView} view
+ */
+function drawFacts(site, { message, health, upstream, downstream, digest, drift, labels = {}, warnings = [], waiting }) {
+  // A Hydration's own message says that its draft awaits approval, whoever has decided on it.
+  const own = waiting && site.state !== "awaiting" ? "" : sentence(message);
+  const verdict = site.state === "unknown" ? "Its draft is not in Git. Only the manager knows why." : sentence(site.message ?? "");
+  const status = [sentence(site.failure ?? ""), verdict, !site.failure && own].flatMap((line) => (line ? [el("p", line)] : []));
   /** @type {[string, string | HTMLElement[] | undefined][]} */
   const facts = [
-    ["Status", sentence(message)], ["Health", health], ["Blueprint", place(upstream)], ["Folder", place(downstream)],
+    ["Status", status], ["Health", health], ["Blueprint", place(upstream)], ["Folder", place(downstream)],
     ["Draft", digest && [attr(el("code", short(digest)), { title: digest })]],
     ["Edited in Git", drift && [drift.author ?? "yes", short(drift.commit ?? "")].join(" ")],
     ["Labels", Object.entries(labels).map(([key, value]) => el("span.tag", `${key}=${value}`))],
@@ -145,41 +162,65 @@ function drawTabs(v, view) {
   ];
 }
 
+/**
+ * @param {Visit} v
+ * @param {Site} site
+ */
+function drawBody(v, site) {
+  const { view, newer } = v;
+  if (!site.version) return [el("p.notice.bad", sentence(site.failure ?? "")), el("p.calm", "This target has no Hydration yet.")];
+  const problem = v.error ?? view?.unread;
+  return [
+    el("div",
+      newer && attr(el("p.notice.outdated", el("span", "The site has changed. This is still the draft that you were reading."),
+        button("", () => alter(v, { view: newer, newer: undefined }), "Show the new draft")), { role: "alert" }),
+      problem && el("p.notice.bad", el("span", sentence(problem)), button("", () => load(v), "Try again"))),
+    ...(view ? [drawFacts(site, view), drawFindings(view.findings), ...drawTabs(v, view)] : [!problem && el("p.calm", "Reading…")]),
+  ];
+}
+
+/** @param {Visit} v has no site in the fleet */
+function describeAbsence(v) {
+  if (v.seen) return v.view ? "This site has been removed." : "This site is no longer in the list.";
+  return fleet.frame.session ? "There is no such site here. It may have been removed." : "Reading…";
+}
+
 /** @param {Visit} v */
 function draw(v) {
-  const { name, view, newer } = v;
+  const { name, view } = v;
   const site = fleet.byName.get(name);
-  const problem = v.error ?? view?.unread;
   const offer = view?.digest && site?.waiting && {
     subject: { kind: /** @type {const} */ ("Hydration"), name }, digest: view.digest,
-    covers: () => ({ sites: 1, deletions: Number(view.deletions ?? false) }),
+    sites: () => [fleet.byName.get(name) ?? []].flat(),
     outdated: () => (v.newer ?? v.view)?.digest !== view.digest,
   };
   update(dialog,
     el("header",
       attr(button(".quiet", () => dialog.close(), "✕"), { "aria-label": "Close", autofocus: true }),
-      el("h2", name), el("span.state", site && [mark(site.state), states[site.state].label]),
-      offer && decisionButtons(offer, site.state !== "approved")),
-    el("div",
-      newer && attr(el("p.notice.outdated", el("span", "The site has changed. This is still the draft that you were reading."),
-        button("", () => alter(v, { view: newer, newer: undefined }), "Show the new draft")), { role: "alert" }),
-      problem && el("p.notice.bad", el("span", sentence(problem)), button("", () => load(v), "Try again"))),
-    view ? [drawFacts(view), drawFindings(view.findings), ...drawTabs(v, view)] : !problem && el("p.calm", "Reading…"));
+      el("h2", name), el("span.state", site && [mark(site.state), states[site.state].label, site.rolledBack && ", pinned by a rollback"]),
+      offer && decisionButtons(offer)),
+    el("div", fleet.doubt && el("p.notice.bad", `States may be old. ${sentence(fleet.doubt)}.`)),
+    site ? drawBody(v, site) : el("p.calm", describeAbsence(v)));
 }
 
 export function drawSite() {
   if (!visit || !dialog.open) return;
   const site = fleet.byName.get(visit.name);
-  const version = site?.version ?? "gone";
-  if (!visit.loading && visit.version !== version) {
-    visit.version = version;
+  const recovered = visit.doubted && !fleet.doubt;
+  visit.seen ||= site !== undefined;
+  visit.doubted = fleet.doubt !== "";
+  if (site?.version && !visit.loading && (visit.version !== site.version || recovered)) {
+    visit.version = site.version;
     void load(visit);
   }
-  const inputs = JSON.stringify([site?.state, site?.waiting]);
+  const inputs = JSON.stringify([site, fleet.doubt, fleet.frame.session]);
   if (inputs !== drawn) draw(visit);
   drawn = inputs;
 }
 
+dialog.addEventListener("close", () => {
+  if (!dialog.open) goToSite("");
+});
 dialog.addEventListener("click", (event) => {
   if (event.target === dialog && event.clientX < dialog.getBoundingClientRect().left) dialog.close();
 });

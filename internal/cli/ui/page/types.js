@@ -1,21 +1,24 @@
-// What the server sends: see frame.go, site.go and internal/report/diff.
+// What the server sends: see frame.go, row.go, decisions.go, site.go and internal/report/diff.
 
 /**
- * @typedef {"failed" | "unhealthy" | "rejected" | "drafting" | "awaiting" | "unpublished" | "approved"
+ * @typedef {"failed" | "unhealthy" | "rejected" | "drafting" | "awaiting" | "unknown" | "approved"
  *   | "applying" | "published" | "healthy" | "suspended"} State
- * @typedef {{name: string, target?: string, version: string, state: State, waiting?: boolean, wave?: number,
- *   labels: Record<string, string> | null}} Site
+ * @typedef {{name: string, target?: string, folder?: string, version?: string, labels: Record<string, string> | null,
+ *   state: State, message?: string, failure?: string, wave?: number, reached?: boolean, rolledBack?: boolean,
+ *   waiting?: boolean, approvable?: boolean, deletes?: boolean, rejectable?: boolean, rejectedBy?: string}} Site
  * @typedef {{user: string, namespace: string, mayDecide: boolean}} Session
  * @typedef {{repo?: string, package?: string, revision?: string}} Place
  * @typedef {{reason: string, message: string, count: number, targets: string[]}} Failure
  * @typedef {{pending: number, awaitingApproval: number, scheduled: number, released: number}} Counts
- * @typedef {{wave: number, stopped?: boolean, until?: string}} Rollout
- * @typedef {{upstream: Place, reason: string, message: string, digest: string, counts: Counts,
- *   failures?: Failure[], rollout?: Rollout, waves: number, autoRollback: boolean}} SetView
- * @typedef {"Approve" | "Reject"} Verdict
- * @typedef {{name: string, decision: Verdict, approver: string, site?: string, selector?: string,
- *   comment?: string, time: string, message: string, open: boolean}} Decision
- * @typedef {{sets: {name: string, awaiting: number}[], name: string, set?: SetView, decisions?: Decision[],
+ * @typedef {{wave: number, waves: number, stopped?: boolean, until?: string}} Rollout
+ * @typedef {{upstream: Place, label: string, message: string, digest: string, counts: Counts,
+ *   failures?: Failure[], rollout?: Rollout, autoRollback: boolean}} SetView
+ * @typedef {"Approve" | "Reject"} Choice
+ * @typedef {{kind: "PackageVariantSet" | "Hydration", name: string}} Subject
+ * @typedef {{change?: string, site?: string, selector?: string, comment?: string, message?: string}} Decision
+ * @typedef {{approver: string, decision: Choice, open: boolean, time: string, decisions: Decision[], more?: number,
+ *   own?: string[]}} Stance
+ * @typedef {{session?: Session, sets: {name: string, awaiting: number}[], name: string, set?: SetView, stances?: Stance[],
  *   findings?: Findings[], sites?: Site[], gone?: string[], trouble?: string}} Frame
  *
  * @typedef {{distinct: number, samples: {text: string, sites: number, site: string}[]}} Value
@@ -35,7 +38,7 @@
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
  *   health?: string, drift?: {author?: string, commit?: string}, warnings?: string[], history?: Publication[],
- *   findings?: Findings[], digest?: string, deletions?: boolean, action?: string, diff?: string, files?: SiteFile[], unread?: string}} SiteView
+ *   findings?: Findings[], waiting?: boolean, digest?: string, action?: string, diff?: string, files?: SiteFile[], unread?: string}} SiteView
  */
 
 export {};

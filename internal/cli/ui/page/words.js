@@ -24,6 +24,9 @@ export const spaced = (reason) => reason.replace(/(?<=[a-z])[A-Z]/g, (c) => " " 
 /** @param {string} text keeps its case if it starts with a path or the like */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (c) => c.toUpperCase());
 
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 /** @param {unknown} error */
 export const explain = (error) => sentence(error instanceof Error ? error.message : String(error));
 
@@ -37,9 +40,9 @@ export const states = {
   published: { label: "In Git", shape: "square" },
   applying: { label: "Applying", shape: "square" },
   approved: { label: "Approved", shape: "circle" },
-  unpublished: { label: "Not in Git yet", shape: "circle" },
   awaiting: { label: "Awaiting approval", shape: "circle" },
   drafting: { label: "Drafting", shape: "circle" },
+  unknown: { label: "Unknown", shape: "circle" },
   suspended: { label: "Suspended", shape: "square" },
   rejected: { label: "Rejected", shape: "diamond" },
   unhealthy: { label: "Unhealthy", shape: "diamond" },

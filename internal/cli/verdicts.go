@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// verdictTimeout is how long the API server and the manager together may take to say how sites stand.
+// It is longer than the manager may take to begin an answer, whose own error says more.
+const verdictTimeout = 12 * time.Second
+
+// askVerdicts returns those of some subjects. Since a status does not show that its manager has
+// stopped, the error is also what says that states may be old.
+func askVerdicts(ctx context.Context, files *serve.Client, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error) {
+	ctx, cancel := context.WithTimeout(ctx, verdictTimeout)
+	defer cancel()
+	all, err := files.Verdicts(ctx, namespace, subjects...)
+	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, serve.ErrUnreachable) {
+		err = errors.New("the API server does not answer")
+	}
+	return all, err
+}
+
+// staleNotice says that the states of a namespace may be old, and why.
+func staleNotice(err error) string { return "States may be old: " + text.Line(err.Error(), maxMessage) }
+
+// addVerdicts says in a review why its sites wait. A review is of use without that.
+func addVerdicts(ctx context.Context, files *serve.Client, o client.Object, r *diff.Report) {
+	shown := map[string]bool{}
+	for _, g := range r.Groups {
+		for _, site := range g.Sites {
+			shown[site] = true
+		}
+	}
+	if len(shown) == 0 {
+		return
+	}
+	all, err := askVerdicts(ctx, files, o.GetNamespace(), o)
+	if err != nil {
+		r.Notes = append(r.Notes, "Who has approved or rejected this is not known: "+err.Error())
+		return
+	}
+	r.Verdicts = all[0].Waiting(time.Now(), func(site string) bool { return shown[site] })
+}
+
+// siteVerdict returns a line that says why h's draft waits, or "" if it does not.
+func siteVerdict(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) string {
+	all, err := askVerdicts(ctx, files, h.Namespace, h)
+	if err != nil {
+		return "Who has approved or rejected this is not known: " + err.Error()
+	}
+	for _, w := range all[0].Waiting(time.Now(), nil) {
+		return "Waiting: " + w.Message
+	}
+	return ""
+}
