@@ -115,7 +115,7 @@ func TestCancelWithdrawsADecisionThatIsOnItsWay(t *testing.T) {
 		}
 		next.ServeHTTP(rw, r)
 	})))
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Click("#confirm", "Approve 2 sites")
 	p.Await("#decide-progress", "Sending your decision")
 	p.Screenshot("sending")
@@ -150,7 +150,7 @@ func TestLostReplyIsLookedInto(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	})
 	p.Open(w.ui("alice", server))
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Click("#confirm", "Approve 1 site")
 	p.Await("#decide-error", "Nothing was recorded")
 	w.assertApprovals(0)

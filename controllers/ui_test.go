@@ -94,7 +94,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 	p.Await("#site", "The site has changed")
 	p.Type(kb.Escape)
 	p.Await("#changes", "The plan has changed", blob.Short(shown, 12))
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#decide", shown, "no longer what was shown")
 	p.Screenshot("question")
 	decideInPage(p, "CHG-1", "Approved as alice")
@@ -107,6 +107,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 
 	p.Click("#changes button", "Show the new plan")
 	p.Await("#changes", "in 1 site", blob.Short(current, 12))
+	w.awaitButton(p, "#changes .reject", true)
 	p.Type("r")
 	decideInPage(p, "too small", "Rejected as alice")
 	p.Await("#progress", "1 Rejected")
@@ -116,6 +117,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 
 	p.Click("#changes button", "upf-site-00002")
 	p.Await("#site header", "Awaiting approval", "Approve")
+	w.awaitButton(p, "#site .approve", true)
 	p.Type("a")
 	decideInPage(p, "this one", "Approved as alice")
 	w.awaitPublished(4)
@@ -128,7 +130,7 @@ func TestWebViewDecidesOnWhatItShowed(t *testing.T) {
 	// A removal cannot be approved without the box.
 	w.delete(w.site(3))
 	p.Await("#changes", "deletes", "upf-site-00003")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#confirm:disabled", "Approve 0 sites")
 	p.Click("#deletions-field", "Allow the deletions of 1 site")
 	p.Screenshot("removal")

@@ -35,17 +35,11 @@ func (w *world) awaitButton(p *browser.Page, selector string, enabled bool) {
 	})
 }
 
-// pressApprove opens the question for the plan.
-func (w *world) pressApprove(p *browser.Page) {
-	w.t.Helper()
-	w.awaitButton(p, "#changes .approve", true)
-	p.Click("#changes button", "Approve")
-}
-
 // assertSaysOfSite checks that the page and the commands give one site the same verdict.
 func (w *world) assertSaysOfSite(p *browser.Page, site int, verdict string) {
 	w.t.Helper()
 	name := w.child(site).Name
+	p.Await("#map", "region-00")
 	p.Type("/" + name + kb.Enter)
 	p.Await("#site dl", verdict[1:]) // The page begins it with a capital.
 	if !strings.HasPrefix(verdict, "awaits") {
@@ -121,7 +115,7 @@ func TestSiteThatIsFixedDuringASoakAloneAwaitsApproval(t *testing.T) {
 	p.Type("/site-00005" + kb.Enter)
 	p.Await("#site", "region", "no Hydration yet")
 	p.Type(kb.Escape)
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#confirm", "Approve 5 sites")
 	decideInPage(p, "all", "Approved as alice: upf v1 for 5 sites")
 	p.Await("#progress", "2 In Git", "3 Approved", "1 Failed")
@@ -130,7 +124,7 @@ func TestSiteThatIsFixedDuringASoakAloneAwaitsApproval(t *testing.T) {
 	p.Await("#progress", "2 In Git", "3 Approved", "1 Awaiting approval")
 	p.Click("#changes button", "Show the new plan")
 	p.Await("#changes", "in 4 sites")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#confirm", "Approve 1 site")
 	decideInPage(p, "the last", "Approved as alice: upf v1 for 1 site;")
 	p.Await("#progress", "4 Approved")
@@ -153,7 +147,7 @@ func TestRejectedSitesStayRejectedWhenOneChanges(t *testing.T) {
 	p.Await("#progress", "3 Rejected", "1 Awaiting approval")
 	w.assertSaysOfSite(p, 2, "awaits approval: 0 of 1 approver with one later than the Reject by bob")
 	p.Click("#changes button", "Show the new plan")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#decide", "Approve 1 site", "3 sites rejected by bob")
 	decideInPage(p, "only this", "upf v1 for 1 site")
 	p.Await("#progress", "3 Rejected", "1 In Git")
@@ -173,7 +167,7 @@ func TestDecisionOnARemovalSaysWhatItChanged(t *testing.T) {
 	})
 	p.Open(w.ui("alice"))
 	p.Await("#changes", "in 2 sites")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Await("#confirm", "Approve 1 site")
 	p.Click("#deletions-field", "Allow the deletions of 1 site")
 	p.Await("#confirm", "Approve 2 sites")
@@ -190,12 +184,12 @@ func TestDecisionOnARemovalSaysWhatItChanged(t *testing.T) {
 	assertLacks(t, p, "#changes", "upf-site-00003")
 
 	p.Click("#changes button", "Show the new plan")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	decideInPage(p, "smaller", "upf v1 for 1 site")
 	w.awaitPublished(3)
 	w.delete(w.site(2))
 	p.Await("#changes", "deletes", "upf-site-00002")
-	w.pressApprove(p)
+	p.Click("#changes button", "Approve")
 	p.Click("#deletions-field", "Allow the deletions of 1 site")
 	p.Click("#confirm", "Approve 1 site")
 	p.Await("#decisions", "Git holds the removal of upf v1 from 1 site")
@@ -234,7 +228,7 @@ func TestAPersonVotesOnceAndWithdrawsOnlyTheirOwn(t *testing.T) {
 	plan := w.awaitPlan(2, 2)
 	alice.Open(w.ui("alice"))
 	bob.Open(w.ui("bob"))
-	w.pressApprove(alice)
+	alice.Click("#changes button", "Approve")
 	decideInPage(alice, "first", "1 of 2 approvers")
 	alice.Await("#reasons", "Awaits approval: 1 of 2 approvers; approved by alice")
 	w.awaitButton(alice, "#changes .approve", false)

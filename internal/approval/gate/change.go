@@ -16,16 +16,15 @@ const maxChange = 512
 // describeChange says what a vote is about, as in "upf v2 for 108 sites", or "" if none of its drafts waits.
 // A plan also holds drafts that are in Git or approved already, and those are no part of the decision.
 func describeChange(vote *Vote, tallies map[string]*Tally) string {
-	covered, decided := map[string]int{}, map[string]int{}
+	covered, decided := sitesByAction{}, sitesByAction{}
 	for _, entry := range vote.Entries {
 		t := tallies[entry.Hydration]
 		if t == nil || !entry.is(t.Site.Status.Draft) {
 			continue
 		}
-		action := actionOf(t.Site.Hydration)
-		covered[action]++
+		covered.add(t.Site.Hydration)
 		if t.restsOn(vote) {
-			decided[action]++
+			decided.add(t.Site.Hydration)
 		}
 	}
 	sites := decided
@@ -33,12 +32,23 @@ func describeChange(vote *Vote, tallies map[string]*Tally) string {
 		sites = covered // The vote only renews another, or has to wait for a veto to end.
 	}
 	actions := slices.SortedFunc(maps.Keys(sites), func(a, b string) int {
-		return cmp.Or(cmp.Compare(sites[b], sites[a]), strings.Compare(a, b))
+		return cmp.Or(cmp.Compare(len(sites[b]), len(sites[a])), strings.Compare(a, b))
 	})
 	for i, action := range actions {
-		actions[i] = action + " " + text.Count(sites[action], "site")
+		actions[i] = action + " " + text.Count(len(sites[action]), "site")
 	}
 	return text.Line(text.Names(actions, len(actions)), maxChange)
+}
+
+// sitesByAction holds each site as its Repository and its folder.
+type sitesByAction map[string]map[[2]string]bool
+
+func (s sitesByAction) add(h *v1alpha1.Hydration) {
+	action := actionOf(h)
+	if s[action] == nil {
+		s[action] = map[[2]string]bool{}
+	}
+	s[action][[2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.SiteFolder()}] = true
 }
 
 // actionOf returns words for h's waiting draft, to be followed by a number of sites.

@@ -245,7 +245,7 @@ func (j *Judgement) Ready() (reason, message string, err error) {
 
 // describeEnd says what has come of an approving vote that has no draft left.
 func (j *Judgement) describeEnd() string {
-	replaced := "later drafts have replaced " + text.Number(j.Counts.Outdated) + " of its own, and are not covered"
+	replaced := text.Count(j.Counts.Outdated, "draft") + " changed, and so lost this approval"
 	switch {
 	case j.change == "" && j.Counts.Outdated == 0:
 		return "it changed nothing, since Git held all its drafts already"
@@ -254,5 +254,5 @@ func (j *Judgement) describeEnd() string {
 	case j.Counts.Outdated == 0:
 		return "Git holds " + j.change
 	}
-	return "it was for " + j.change + "; " + replaced
+	return "it approved " + j.change + "; " + replaced
 }

@@ -23,7 +23,7 @@ func TestPageShowsHeldAndWaivedFindings(t *testing.T) {
 
 	for i := range 2 {
 		held := site(i, v1alpha1.InvalidOutputReason, "")
-		held.Status.Findings = typo(i)
+		held.Status.Findings, held.Status.Warnings = typo(i), []string{"a key is repeated"}
 		model.Put(held)
 	}
 	waived := waiting(2)
@@ -50,7 +50,7 @@ func TestPageShowsHeldAndWaivedFindings(t *testing.T) {
 
 	// With no draft left there is no review, and the findings stay.
 	fail(v1alpha1.SetCounts{Failed: 2})
-	p.Await("#changes", "No change is waiting", "2 sites: held")
+	p.Await("#changes", "No change is waiting", "2 sites: held", "Warning for upf-site-00000, upf-site-00001: a key is repeated")
 	p.Click("#changes button", siteName(1))
 	p.Await("#site", "Held as InvalidOutput", siteName(1)+"/upf", mistake)
 	if browser.Eval[bool](p, `!!document.querySelector("main img")`) || len(p.Errors()) > 0 {

@@ -135,7 +135,9 @@ func (s *synthetic) Review(context.Context, string) (*diff.Report, error) {
 func (s *synthetic) Hydration(_ context.Context, name string) (*v1alpha1.Hydration, error) {
 	h := waiting(0)
 	h.Name, h.Status.Findings = name, s.findings
-	h.Status.History = []v1alpha1.Publication{{Commit: plan, Time: metav1.NowMicro(), Revision: "v1", Approvers: []string{"alice"}}}
+	h.Status.History = []v1alpha1.Publication{{
+		Commit: plan, Time: metav1.NowMicro(), Revision: "v1", Approvers: []string{"alice"}, Comments: []string{"CHG-1: the new image"},
+	}}
 	return h, nil
 }
 

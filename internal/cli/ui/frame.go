@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
@@ -26,6 +27,10 @@ type frame struct {
 	Stances []stance `json:"stances,omitempty"`
 	// Findings are those of the sites as they are now, since a site can have some and no draft to review.
 	Findings []diff.Findings `json:"findings,omitempty"`
+	// Warnings are those of the sites that no review covers.
+	Warnings []string `json:"warnings,omitempty"`
+	// Unit is the word for one row.
+	Unit string `json:"unit"`
 	// Sites and Gone are the difference to the frames before.
 	Sites []row    `json:"sites,omitempty"`
 	Gone  []string `json:"gone,omitempty"`
@@ -65,6 +70,7 @@ func (f *feed) next(s snapshot, now time.Time) frame {
 	out.Name = f.name
 	members := s.membersOf(f.name)
 	out.Findings = findingsOf(members)
+	out.Warnings, out.Unit = summarize(members, f.name == noSet)
 	if set := s.sets[f.name]; set != nil {
 		out.Set = viewOf(set, s.heard.sets[f.name], out.Findings)
 	}
@@ -92,6 +98,20 @@ func (s snapshot) choose(tabs []tab, site string) string {
 		return ""
 	}
 	return tabs[max(0, slices.IndexFunc(tabs, func(t tab) bool { return t.Awaiting > 0 }))].Name
+}
+
+// summarize returns the warnings of the sites that fail, or that wait and have no set, and the word for one site.
+func summarize(members []*member, lone bool) ([]string, string) {
+	warnings, places := diff.Warnings{}, diff.Places{}
+	all := make([]*v1alpha1.Hydration, len(members))
+	for i, m := range members {
+		all[i] = m.Hydration
+		if m.Phase() == v1alpha1.PhaseFailed || lone && m.Waiting() {
+			warnings.Add(m.Hydration)
+			places.Add(m.Hydration)
+		}
+	}
+	return warnings.Notes(places), fleet.Unit(all)
 }
 
 func findingsOf(members []*member) []diff.Findings {

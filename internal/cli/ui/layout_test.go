@@ -79,7 +79,7 @@ func TestPageFitsAPhone(t *testing.T) {
 	}
 	p.Type("/00001" + kb.Enter)
 	p.Click("#site button", "History")
-	p.Await("#site table", "alice")
+	p.Await("#site table", "alice", "CHG-1: the new image")
 	p.Screenshot("phone-history")
 	if !browser.Eval[bool](p, `[...document.querySelectorAll("#site th")].every(th => {
 		const range = document.createRange();

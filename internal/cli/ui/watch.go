@@ -23,12 +23,12 @@ func Watch(ctx context.Context, cfg *rest.Config, scheme *runtime.Scheme, namesp
 	m := NewModel()
 	cfg = rest.CopyConfig(cfg)
 	cfg.WarningHandler = rest.NoWarnings{}
-	via, err := rest.HTTPClientFor(cfg)
+	via, err := rest.TransportFor(cfg)
 	if err != nil {
 		return nil, err
 	}
 	objects, err := cache.New(cfg, cache.Options{
-		Scheme: scheme, HTTPClient: &http.Client{Transport: watchMonitor{via.Transport, m}},
+		Scheme: scheme, HTTPClient: &http.Client{Transport: watchMonitor{via, m}},
 		DefaultNamespaces: map[string]cache.Config{namespace: {}}, DefaultTransform: cache.TransformStripManagedFields(),
 		DefaultWatchErrorHandler: func(context.Context, *toolscache.Reflector, error) {}, // The page shows it.
 	})

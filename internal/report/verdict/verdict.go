@@ -66,6 +66,8 @@ type Group struct {
 // Verdicts are those of a set's sites, or of one Hydration.
 type Verdicts struct {
 	Groups []Group `json:"groups"`
+	// Unit is the word for one of their Hydrations: site, or package if a site has several.
+	Unit string `json:"unit"`
 	// Failed are the targets that their set could not give their Hydration.
 	Failed []fleet.FailedTarget `json:"failed,omitempty"`
 }
@@ -81,7 +83,7 @@ type Input struct {
 
 // Of returns the verdicts in the order of their first sites' names.
 func Of(in Input) Verdicts {
-	all := Verdicts{Failed: in.Failed}
+	all := Verdicts{Failed: in.Failed, Unit: fleet.Unit(in.Sites)}
 	failed := map[string]bool{}
 	for _, f := range in.Failed {
 		failed[f.Hydration] = true

@@ -98,6 +98,7 @@ func clock(t, now time.Time) string {
 type Waiting struct {
 	Group
 	Message string `json:"message"`
+	unit    string
 }
 
 // Waiting returns the groups that have a draft. Those that need a person come first, and then each wave.
@@ -108,7 +109,7 @@ func (all Verdicts) Waiting(now time.Time, only func(site string) bool) (waiting
 			g.Sites = slices.DeleteFunc(slices.Clone(g.Sites), func(site string) bool { return !only(site) })
 		}
 		if g.Draft != nil && len(g.Sites) > 0 {
-			waiting = append(waiting, Waiting{g, g.Message(now)})
+			waiting = append(waiting, Waiting{g, g.Message(now), all.Unit})
 		}
 	}
 	order := []State{Rejected, Awaiting, Approved}
@@ -129,14 +130,14 @@ func Lines(waiting []Waiting) (lines []string) {
 			rest += len(w.Sites)
 			continue
 		}
-		sites := text.Count(len(w.Sites), "site")
+		sites := text.Count(len(w.Sites), w.unit)
 		if w.State != w.DraftState() {
-			sites = text.Count(len(w.Sites), string(w.State)+" site")
+			sites = text.Count(len(w.Sites), string(w.State)+" "+w.unit)
 		}
 		lines = append(lines, text.Line(fmt.Sprintf("%s (%s): %s", sites, text.Names(w.Sites, len(w.Sites)), w.Message), maxMessage))
 	}
 	if rest > 0 {
-		lines = append(lines, "and "+text.Count(rest, "more site")+", which -o yaml lists")
+		lines = append(lines, "and "+text.Count(rest, "more "+waiting[0].unit)+", which -o yaml lists")
 	}
 	return lines
 }

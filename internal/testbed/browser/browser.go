@@ -126,16 +126,30 @@ func (p *Page) Await(selector string, words ...string) {
 	}
 }
 
-// Click clicks the first element that a selector matches and that has some text.
+// Click clicks the first element that a selector matches and that has some text. It tries again if that
+// is disabled, or if a live update moves it from under the pointer.
 func (p *Page) Click(selector, text string) {
 	p.tb.Helper()
-	p.Await(selector, text)
-	at := Eval[[2]float64](p, fmt.Sprintf(`{
-		const e = [...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q));
-		e.scrollIntoView({block: "nearest"});
-		const box = e.getBoundingClientRect();
-		[box.x + box.width/2, box.y + box.height/2] }`, selector, text))
-	p.Do(chromedp.MouseClickXY(at[0], at[1]))
+	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); time.Sleep(pollInterval) {
+		p.Await(selector, text)
+		at := Eval[[2]float64](p, fmt.Sprintf(`{
+			const find = () => [...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q));
+			window.aim = new AbortController();
+			addEventListener("click", event => {
+				if (find()?.contains(event.target)) return aim.abort();
+				event.preventDefault();
+				event.stopPropagation();
+			}, {capture: true, signal: aim.signal});
+			find()?.scrollIntoView({block: "nearest"});
+			const box = find()?.getBoundingClientRect() ?? new DOMRect();
+			[box.x + box.width/2, box.y + box.height/2] }`, selector, text))
+		p.Do(chromedp.MouseClickXY(at[0], at[1]))
+		if Eval[bool](p, `{ const hit = aim.signal.aborted; aim.abort(); hit }`) {
+			return
+		}
+	}
+	p.Screenshot("failure")
+	p.must(fmt.Errorf("%s with %q cannot be clicked", selector, text))
 }
 
 // Type presses keys.

@@ -5,7 +5,7 @@ import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, show } from "./dom.js";
 import { drawFindings } from "./findings.js";
-import { changed, fleet } from "./fleet.js";
+import { changed, countSites, fleet } from "./fleet.js";
 import { drawGroup, inReadingOrder, mainOf, sitesAndPackages } from "./groups.js";
 import { siteLinks } from "./site.js";
 import { count, explain, number, short, spaced } from "./words.js";
@@ -81,11 +81,14 @@ function follow(set) {
  */
 const sitesOf = (targets) => targets.map((target) => fleet.sites.find((site) => site.target === target)?.name);
 
+/** @param {string[]} [warnings] */
+const drawWarnings = (warnings) => el("div", warnings?.map((warning) => el("p.notice.warning", warning)));
+
 /** @param {Failure} failure */
 function drawFailure({ reason, message, count: n, targets }) {
   const links = sitesOf(targets).flatMap((name, i) => (name ? siteLinks([name]) : [el("span", targets[i])]));
   return el("article.group.deleting",
-    el("header", el("h3", `${count(n, "site")} failed`), el("span.tag.remove", spaced(reason))),
+    el("header", el("h3", `${countSites(n)} failed`), el("span.tag.remove", spaced(reason))),
     el("p.names.muted", links, n > targets.length && el("span", `and ${number(n - targets.length)} more`)),
     el("pre.cause", message));
 }
@@ -120,7 +123,7 @@ function drawReview(set, r, { digest = "", changed: read, changedSites, severalP
       outdated() && attr(el("p.notice.outdated",
         el("span", set.digest ? "The plan has changed. This is still the one that you were reading." : "The plan is being drafted again. This is the one that you were reading."),
         set.digest && button("", load, "Show the new plan")), { role: "alert" })),
-    el("div", warnings.map((warning) => el("p.notice.warning", warning))),
+    drawWarnings(warnings),
     drawFindings(fleet.frame.findings, siteLinks),
     el("div", set.failures?.map(drawFailure)),
     el("div", ordered.slice(0, r.groups).map((group, i) => drawGroup(group, i, {
@@ -145,6 +148,7 @@ function drawWait(set) {
   });
   return [
     el("div.card-head", el("div", el("h2", "Changes")), veto),
+    drawWarnings(fleet.frame.warnings),
     drawFindings(fleet.frame.findings, siteLinks),
     el("div", set.failures?.map(drawFailure)),
     reading?.error ? el("p.notice.bad", el("span", reading.error), button("", load, "Try again")) : el("p.calm", words),
@@ -160,14 +164,14 @@ export function drawChanges() {
   if (!set) {
     drawn = "";
     const waiting = fleet.sites.filter((site) => site.waiting).map((site) => site.name);
-    show("changes", el("div.card-head", el("h2", "Changes")), drawFindings(fleet.frame.findings, siteLinks),
+    show("changes", el("div.card-head", el("h2", "Changes")), drawWarnings(fleet.frame.warnings), drawFindings(fleet.frame.findings, siteLinks),
       el("p.calm", waiting.length > 0 ? "Each of these sites is reviewed on its own." : nothingWaits()), el("p.names", siteLinks(waiting, 50)));
     return;
   }
   // A review can be long, and most frames change nothing in it.
   const inputs = JSON.stringify([set.digest, set.failures, set.failures?.map((f) => sitesOf(f.targets)), unpublished(set), set.autoRollback, fleet.pick?.id,
     fleet.sites.length, fleet.sites.filter((site) => site.approvable).length, fleet.sites.filter((site) => site.rejectable).length,
-    fleet.doubt, fleet.frame.findings, fleet.frame.session,
+    fleet.doubt, fleet.frame.findings, fleet.frame.warnings, fleet.frame.unit, fleet.frame.session,
     reading && [reading.asked, reading.groups, reading.whole.size, reading.unfolded.size, reading.error, reading.review?.digest]]);
   if (inputs === drawn) return;
   drawn = inputs;

@@ -2,10 +2,10 @@
 
 /** @import {Choice, Site, Subject} from "./types.js" */
 import { attr, button, el, find, show } from "./dom.js";
-import { fleet } from "./fleet.js";
+import { countSites, fleet } from "./fleet.js";
 import { tell } from "./outcome.js";
 import { send } from "./send.js";
-import { count, explain } from "./words.js";
+import { explain } from "./words.js";
 
 /**
  * @typedef {object} Offer is what the page shows for a decision.
@@ -71,8 +71,8 @@ export function drawQuestion() {
   const deleting = approves ? open.filter((site) => site.deletes).length : 0;
   const decided = open.length - (deletions.checked ? 0 : deleting);
   find("deletions-field", HTMLElement).hidden = deleting === 0;
-  show("deletions-text", `Allow the deletions of ${count(deleting, "site")}. Without this, they go on waiting.`);
-  show("confirm", `${choice} ${offer.outdated() ? "at most " : ""}${count(decided, "site")}`);
+  show("deletions-text", `Allow the deletions of ${countSites(deleting)}. Without this, they go on waiting.`);
+  show("confirm", `${choice} ${offer.outdated() ? "at most " : ""}${countSites(decided)}`);
   confirm.disabled = decided === 0;
   const vetoes = Map.groupBy(sites.filter((site) => approves && site.rejectedBy), (site) => site.rejectedBy);
   const what = offer.subject.kind === "Hydration" ? "this draft" : "every change of this plan";
@@ -81,7 +81,7 @@ export function drawQuestion() {
       approves && offer.autoRollback && " That also allows a failed rollout to undo it."),
     el("code.digest", offer.digest),
     [...vetoes].map(([names, held]) => el("p.notice",
-      `Not counted: ${count(held.length, "site")} rejected by ${names}. Approving does not lift a veto, but counts once it is withdrawn.`)),
+      `Not counted: ${countSites(held.length)} rejected by ${names}. Approving does not lift a veto, but counts once it is withdrawn.`)),
     offer.outdated() && attr(el("p.notice", "The changes are no longer what was shown. This decision covers only the drafts that are still current."), { role: "alert" }));
 }
 

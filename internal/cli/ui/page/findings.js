@@ -2,6 +2,7 @@
 
 /** @import {FindingGroup, Findings} from "./types.js" */
 import { el } from "./dom.js";
+import { countSites } from "./fleet.js";
 import { count, number, sentence } from "./words.js";
 
 /** @typedef {(names: string[]) => (HTMLElement | false)[]} Links */
@@ -28,7 +29,7 @@ function drawFinding({ count: n, sites, example, varies }, links) {
 export function drawFindings(all, links) {
   return el("div.findings", all?.map(({ outcome, meaning, sites, groups, moreGroups, notes }) =>
     el(outcome === "Held" || outcome === "Replaced" ? "article.group.deleting" : "article.group",
-      el("header", el("h3", links ? `${count(sites, "site")}: ${meaning}` : sentence(meaning))),
+      el("header", el("h3", links ? `${countSites(sites)}: ${meaning}` : sentence(meaning))),
       groups.map((group) => drawFinding(group, links)),
       moreGroups ? el("p.notice", `Left out: ${count(moreGroups, "more finding")}. Open a site to see its own.`) : undefined,
       notes?.map((note) => el("p.muted", note)))));

@@ -1,12 +1,13 @@
 // What the page knows, and what the reader has picked.
 
 /** @import {Frame, Site} from "./types.js" */
+import { count } from "./words.js";
 
 /** @typedef {{id: string, label: string, test: (site: Site) => boolean}} Pick */
 
 export const fleet = {
   /** @type {Frame} */
-  frame: { sets: [], name: "" },
+  frame: { sets: [], name: "", unit: "site" },
   /** @type {Map<string, Site>} */
   byName: new Map(),
   /** @type {Site[]} in the order of their names */
@@ -73,6 +74,9 @@ export function toggle(pick) {
   fleet.pick = fleet.pick?.id === pick.id ? undefined : pick;
   changed();
 }
+
+/** @param {number} n counts rows, which are packages where a site has several */
+export const countSites = (n) => count(n, fleet.frame.unit);
 
 /** @param {string} id */
 export const pressed = (id) => ({ "aria-pressed": String(fleet.pick?.id === id) });

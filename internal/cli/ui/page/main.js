@@ -6,11 +6,11 @@ import { drawChanges } from "./changes.js";
 import { drawQuestion } from "./decide.js";
 import { drawDecisions } from "./decisions.js";
 import { attr, button, el, find, show } from "./dom.js";
-import { apply, changed, fleet, noSet, watch } from "./fleet.js";
+import { apply, changed, countSites, fleet, noSet, watch } from "./fleet.js";
 import { drawMap } from "./map.js";
 import { drawProgress } from "./progress.js";
 import { drawSite, showSite } from "./site.js";
-import { count, explain, number, pause, place, sentence, spaced } from "./words.js";
+import { explain, number, pause, place, sentence, spaced } from "./words.js";
 
 const retryInterval = 2000;
 
@@ -60,7 +60,7 @@ function drawShell() {
   find("fleet", HTMLElement).hidden = !known;
   show("headline",
     el("div", el("h1", titleOf(name)), set && el(`span.tag.${problem ? "spent" : tone(set.label)}`, spaced(set.label)),
-      el("span.muted", count(fleet.sites.length, "site"), set && ` from ${place(set.upstream)}`)),
+      el("span.muted", countSites(fleet.sites.length), set && ` from ${place(set.upstream)}`)),
     set && el("p", sentence(set.message)));
 }
 

@@ -2,7 +2,7 @@
 
 /** @import {Site} from "./types.js" */
 import { attr, button, el, find, show, update } from "./dom.js";
-import { changed, fleet, labelOf } from "./fleet.js";
+import { changed, countSites, fleet, labelOf } from "./fleet.js";
 import { mark } from "./progress.js";
 import { openSite, siteLinks } from "./site.js";
 import { Sprites, Tile } from "./tile.js";
@@ -89,7 +89,7 @@ export function drawMap() {
   });
   const lit = highlight();
   matches = lit ? fleet.sites.filter(lit) : [];
-  show("matches", lit && [el("b", count(matches.length, "site")), fleet.pick && el("span.tag", fleet.pick.label),
+  show("matches", lit && [el("b", countSites(matches.length)), fleet.pick && el("span.tag", fleet.pick.label),
     ...siteLinks(matches.map((site) => site.name)), button(".quiet", clear, "Clear")]);
 
   // A map that is hidden or empty has no size to draw in.

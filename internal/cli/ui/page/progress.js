@@ -2,7 +2,7 @@
 
 /** @import {Rollout, Site, State} from "./types.js" */
 import { attr, button, el, show } from "./dom.js";
-import { fleet, pressed, toggle } from "./fleet.js";
+import { countSites, fleet, pressed, toggle } from "./fleet.js";
 import { count, number, sentence, stateNames, states, when } from "./words.js";
 
 const maxReasons = 6;
@@ -71,23 +71,24 @@ function wave(rollout, sites, n) {
 
 /** Lists what the drafts wait for: first those that need a person, and then each wave. */
 function reasons() {
+  const keyOf = (/** @type {Site} */ site) => `${site.state} ${site.message}`;
   const rank = (/** @type {Site} */ site) => (site.state === "approved" ? (site.wave ?? 0) : -stateNames.indexOf(site.state));
-  const groups = [...Map.groupBy(fleet.sites.filter((site) => site.message), (site) => site.message ?? "")]
-    .map(([message, sites]) => ({ message, sites, first: /** @type {Site} */ (sites[0]) }))
+  const groups = [...Map.groupBy(fleet.sites.filter((site) => site.message), keyOf)]
+    .map(([key, sites]) => ({ key, sites, first: /** @type {Site} */ (sites[0]) }))
     .sort((a, b) => rank(a.first) - rank(b.first));
   const rest = groups.splice(maxReasons).reduce((n, { sites }) => n + sites.length, 0);
   return [
-    ...groups.map(({ message, sites, first }) => attr(
-      button(".reason", () => toggle({ id: message, label: "same verdict", test: (site) => site.message === message }),
-        el("b", mark(first.state), count(sites.length, "site")), el("span", sentence(message))),
-      pressed(message))),
+    ...groups.map(({ key, sites, first }) => attr(
+      button(".reason", () => toggle({ id: key, label: "same verdict", test: (site) => keyOf(site) === key }),
+        el("b", mark(first.state), countSites(sites.length)), el("span", sentence(first.message ?? ""))),
+      pressed(key))),
     rest > 0 && el("p.muted", `and ${count(rest, "more site")}, whose panels say why they wait`),
   ];
 }
 
 export function drawProgress() {
   const counts = tally(fleet.sites);
-  show("progress", el("div.stats", counts.length > 0 ? counts.map(stat) : el("p.muted", count(0, "site"))), bar(counts));
+  show("progress", el("div.stats", counts.length > 0 ? counts.map(stat) : el("p.muted", countSites(0))), bar(counts));
   const rollout = fleet.frame.set?.rollout;
   /** @type {Site[][]} */
   const waves = Array.from({ length: rollout?.waves ?? 0 }, () => []);

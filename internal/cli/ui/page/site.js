@@ -123,7 +123,9 @@ function drawHistory(history) {
     el("tbody", history.map((p) => el("tr",
       el("td", el("code", short(p.commit))), el("td", when(p.time)),
       el("td", p.revision, p.rollback && el("span.tag.stopped", "rollback")),
-      el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency")), el("td", p.health ?? "–"))))));
+      el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency"),
+        p.comments?.map((comment) => el("p", el("q", comment)))),
+      el("td", p.health ?? "–"))))));
 }
 
 /**

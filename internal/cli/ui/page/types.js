@@ -19,7 +19,7 @@
  * @typedef {{approver: string, decision: Choice, open: boolean, time: string, decisions: Decision[], more?: number,
  *   own?: string[]}} Stance
  * @typedef {{session?: Session, sets: {name: string, awaiting: number}[], name: string, set?: SetView, stances?: Stance[],
- *   findings?: Findings[], sites?: Site[], gone?: string[], trouble?: string}} Frame
+ *   findings?: Findings[], warnings?: string[], unit: string, sites?: Site[], gone?: string[], trouble?: string}} Frame
  *
  * @typedef {{distinct: number, samples: {text: string, sites: number, site: string}[]}} Value
  * @typedef {{op: string, kind: string, name: Value, field?: string, before?: Value, after?: Value, steps?: Value, more?: number,
@@ -34,7 +34,7 @@
  *   warnings?: string[], groups?: Group[]}} Review
  *
  * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
- *   rollback?: boolean, health?: string}} Publication
+ *   comments?: string[], rollback?: boolean, health?: string}} Publication
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
  *   health?: string, drift?: {author?: string, commit?: string}, warnings?: string[], history?: Publication[],
