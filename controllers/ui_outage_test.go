@@ -26,7 +26,8 @@ func (w *world) faultyAPI(fault func(http.ResponseWriter, *http.Request, http.Ha
 	target, err := url.Parse(cfg.Host)
 	w.must(err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.FlushInterval, proxy.ErrorHandler = -1, func(rw http.ResponseWriter, _ *http.Request, _ error) { rw.WriteHeader(http.StatusBadGateway) }
+	proxy.FlushInterval = -1
+	proxy.ErrorHandler = func(rw http.ResponseWriter, _ *http.Request, _ error) { rw.WriteHeader(http.StatusBadGateway) }
 	proxy.Transport, err = rest.TransportFor(cfg)
 	w.must(err)
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { fault(rw, r, proxy) }))

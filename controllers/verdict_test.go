@@ -28,7 +28,8 @@ func assertLacks(t *testing.T, p *browser.Page, selector string, words ...string
 func (w *world) awaitButton(p *browser.Page, selector string, enabled bool) {
 	w.t.Helper()
 	w.eventually(fmt.Sprintf("%s to be enabled: %t", selector, enabled), func() error {
-		if got := browser.Eval[string](p, fmt.Sprintf(`String(document.querySelector(%q)?.disabled)`, selector)); got != fmt.Sprint(!enabled) {
+		got := browser.Eval[string](p, fmt.Sprintf(`String(document.querySelector(%q)?.disabled)`, selector))
+		if got != fmt.Sprint(!enabled) {
 			return fmt.Errorf("disabled is %s", got)
 		}
 		return nil

@@ -174,14 +174,9 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 	if err != nil {
 		return err
 	}
-	var newest *v1alpha1.Approval
+	s.addDecisions(approvals)
 	failing := ""
 	for _, a := range approvals {
-		blocked := a.Status.Counts != nil && (a.Status.Counts.Waiting > 0 || a.Status.Unverified)
-		if blocked && gate.Open(a) && !a.Spec.Automatic && moreInformative(a, newest) {
-			newest = a
-		}
-		s.notes.Rejected = s.notes.Rejected || blocked && gate.Open(a) && a.Spec.Decision == v1alpha1.Reject
 		release, err := r.Release(ctx, a)
 		if errors.Is(err, blob.ErrMissing) {
 			continue // It is rebuilt from the plan, so the plan cannot wait for it.
@@ -202,11 +197,26 @@ func (r *reconciler) addReleases(ctx context.Context, set *v1alpha1.PackageVaria
 			}
 		}
 	}
+	return nil
+}
+
+// addDecisions notes what people have decided on drafts that are still not approved.
+func (s *survey) addDecisions(approvals []*v1alpha1.Approval) {
+	var newest *v1alpha1.Approval
+	for _, a := range approvals {
+		blocked := a.Status.Counts != nil && (a.Status.Counts.Waiting > 0 || a.Status.Unverified)
+		if !blocked || !gate.Open(a) || a.Spec.Automatic {
+			continue
+		}
+		s.notes.Rejected = s.notes.Rejected || a.Spec.Decision == v1alpha1.Reject
+		if moreInformative(a, newest) {
+			newest = a
+		}
+	}
 	if newest != nil {
 		s.needsPeople = newest.Status.Counts.Waiting > 0
 		s.notes.Approval = fmt.Sprintf("%s's decision: %s", newest.Spec.Approver, newest.Status.Ready().Message)
 	}
-	return nil
 }
 
 // moreInformative reports whether a's message is more use than that of b, which may be nil. It

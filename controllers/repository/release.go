@@ -106,7 +106,13 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 	case h.Spec.Downstream.Repo == repo.Name && h.Status.Inputs.Validation != out.validation:
 		return fmt.Errorf("draft %s was checked against other rules: %w", entry.Draft, conditions.ErrStale)
 	}
-	d, err := store.Read[draft.Draft](ctx, r.Store, entry.Draft)
+	return r.addChange(ctx, repo, h, out)
+}
+
+// addChange adds h's waiting draft, if it fits the ledger and passes the Repository's checks.
+func (r *reconciler) addChange(ctx context.Context, repo *v1alpha1.Repository, h *v1alpha1.Hydration, out *releases) error {
+	digest := h.Status.Draft.Digest
+	d, err := store.Read[draft.Draft](ctx, r.Store, digest)
 	if err != nil || d.UID != h.UID || d.Repo != repo.Name || !d.Fits(out.ledger) {
 		return err
 	} else if out.unruled && !d.Restores(out.ledger) {
@@ -118,7 +124,7 @@ func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, ent
 	} else if err != nil {
 		return err
 	}
-	out.changes[h.Name] = publish.Change{Draft: d, Digest: entry.Draft, Set: h.OwningSet()}
+	out.changes[h.Name] = publish.Change{Draft: d, Digest: digest, Set: h.OwningSet()}
 	out.hydrations[h.Name] = h
 	return nil
 }

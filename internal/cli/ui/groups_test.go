@@ -12,7 +12,9 @@ import (
 func TestPageFoldsAndUnfoldsAGroup(t *testing.T) {
 	one := func(text string) *diff.Value { return &diff.Value{Distinct: 1, Samples: []diff.Sample{{Text: text}}} }
 	change := func(kind, name, field string, folded bool) diff.Change {
-		return diff.Change{Op: compare.Modify, Kind: kind, Name: *one(name), Field: field, Before: one("1"), After: one("2"), Folded: folded}
+		return diff.Change{
+			Op: compare.Modify, Kind: kind, Name: *one(name), Field: field, Before: one("1"), After: one("2"), Folded: folded,
+		}
 	}
 	schema := change("CustomResourceDefinition", "widgets", "openAPIV3Schema", true)
 	schema.CRD = &diff.CRD{Breaking: []string{"v1: <img src=x> is removed"}, Harmless: []string{"v1: new fields: spec.paused"}}

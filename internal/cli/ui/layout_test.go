@@ -64,8 +64,8 @@ func TestPageFitsAPhone(t *testing.T) {
 	p.Await("#changes", "in 3 sites")
 	p.Screenshot("phone")
 	for name, holds := range map[string]string{
-		"the page is no wider than the screen": `document.documentElement.scrollWidth <= innerWidth`,
-		"the last tab shows":                   `document.querySelector("#sets button:last-child").getBoundingClientRect().right <= innerWidth`,
+		"the page fits": `document.documentElement.scrollWidth <= innerWidth`,
+		"all tabs show": `document.querySelector("#sets button:last-child").getBoundingClientRect().right <= innerWidth`,
 		"the hint fits": `{
 			const search = document.querySelector("#search");
 			search.value = search.placeholder;

@@ -106,7 +106,8 @@ func (r Reader) tallies(
 	approvals = slices.DeleteFunc(approvals, func(a *v1alpha1.Approval) bool {
 		return a.Spec.Decision != v1alpha1.Reject && a.Status.ObservedGeneration != a.Generation
 	})
-	votes, err := r.Votes(ctx, approvals, policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{subject.Name: set}, Sites: candidates})
+	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{subject.Name: set}, Sites: candidates}
+	votes, err := r.Votes(ctx, approvals, subjects)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func TestCompileRefusesWhatWouldNotApply(t *testing.T) {
 		{"no rules", edit(named("x"), "matchConstraints: {}"), "p.yaml:5:", "resourceRules: Required"},
 		{"kind for resource", edit("configmaps", "ConfigMap"), "p.yaml:5:", "plural in lower case"},
 		{"singular", edit("configmaps", "configmap"), "p.yaml:5:", `no resource "configmap"`},
-		{"misspelt beside another", edit("configmaps", `configmaps", "secerts`), "p.yaml:5:", `no resource "secerts"`},
+		{"misspelt beside another", edit("configmaps", `configmaps", "sekrets`), "p.yaml:5:", `no resource "sekrets"`},
 		{"misspelt group", edit(`[""]`, "[app]"), "p.yaml:5:", `"app" is not an API group`},
 		{"resource of another group", edit("configmaps", "deployments"), "p.yaml:5:", `none of the resources ["deployments"]`},
 		{"version in the group", edit(`[""]`, "[apps/v1]"), "p.yaml:5:", `"apps/v1" is not an API group`},

@@ -63,16 +63,20 @@ func TestVerdictSaysWhoHasDecidedAndWhatIsLeft(t *testing.T) {
 		{2, func(s *story) { s.approve("alice"); s.approve("alice") }, "awaiting: awaits approval: 1 of 2 approvers; approved by alice"},
 		{2, func(s *story) { s.approve("alice"); s.approve("bob") }, "approved: approved by alice, bob" + push},
 		{0, func(*story) {}, "approved: needs no approver; waits for its turn, which comes once all sites are drafted"},
-		{1, func(s *story) { s.approve("alice"); s.in.Repo.Status.Held = true }, "approved: approved by alice" + push + ", which reports: all is held"},
-		{1, func(s *story) { s.approve("alice"); s.in.Set.Spec.Suspend = true }, "approved: approved by alice; waits for the set to be resumed"},
-		{1, func(s *story) { s.in.Set = nil }, "awaiting: awaits approval: 0 of 1 approver; waits for its set, which is gone, to be created again"},
+		{1, func(s *story) { s.approve("alice"); s.in.Repo.Status.Held = true },
+			"approved: approved by alice" + push + ", which reports: all is held"},
+		{1, func(s *story) { s.approve("alice"); s.in.Set.Spec.Suspend = true },
+			"approved: approved by alice; waits for the set to be resumed"},
+		{1, func(s *story) { s.in.Set = nil },
+			"awaiting: awaits approval: 0 of 1 approver; waits for its set, which is gone, to be created again"},
 		{1, func(s *story) {
 			s.approve("alice")
 			s.vote(v1alpha1.ApprovalSpec{Approver: "bob", Decision: v1alpha1.Reject, Comment: "no\x1b[2J"})
 			s.vote(v1alpha1.ApprovalSpec{Approver: "eve", Decision: v1alpha1.Reject})
 		}, `rejected: rejected by bob: no\x1b[2J; rejected by eve`},
 		{1, func(s *story) { s.h.Status.Draft.Needs = v1alpha1.NeedsAllowDeletions; s.approve("alice") },
-			"awaiting: awaits approval: 0 of 1 approver with allowDeletions; alice's approval does not count, since it does not allow deletions"},
+			"awaiting: awaits approval: 0 of 1 approver with allowDeletions; " +
+				"alice's approval does not count, since it does not allow deletions"},
 		{1, func(s *story) { s.in.Repo.Spec.Approval.Groups = []string{"noc"}; s.approve("alice") },
 			"awaiting: awaits approval: 0 of 1 approver in noc; alice's approval does not count, since it is from outside those groups"},
 		{1, func(s *story) { s.inWave(4, rollout.Wait{For: rollout.ForSoak, Earlier: true, Wave: 1, Until: soon}) },
