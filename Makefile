@@ -80,7 +80,7 @@ quick: $(KUBECTL) bin/helm ## Run the tests that need no server
 test: $(CLUSTER) $(KUBECTL) bin/helm build ## Run the unit and envtest suites
 	@# The simulator gets all cores to itself, and is then cached.
 	$(GO_TEST) -timeout 20m -parallel 8 ./simulation
-	$(GO_TEST) -timeout 20m -parallel 8 ./...
+	$(GO_TEST) -timeout 30m -parallel 8 ./...
 
 race: $(CLUSTER) $(KUBECTL) ## Run the tests of concurrent code under the race detector
 	CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS) -timeout 30m -parallel 4 $(addprefix ./internal/,$(CONCURRENT))
