@@ -24,6 +24,14 @@ type Subject struct {
 	Name string `json:"name"`
 }
 
+// SubjectOf returns a Hydration's set, or the Hydration itself if set is "".
+func SubjectOf(set, hydration string) Subject {
+	if set == "" {
+		return Subject{Kind: HydrationKind, Name: hydration}
+	}
+	return Subject{Kind: PackageVariantSetKind, Name: set}
+}
+
 // ApprovalSpec is one decision on exact bytes. It cannot be changed: delete
 // the Approval to withdraw it.
 // +kubebuilder:validation:XValidation:rule="self == oldSelf",message="an Approval cannot be changed; delete it and make a new one"

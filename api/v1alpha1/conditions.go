@@ -56,6 +56,8 @@ const (
 	VerificationFailedReason = "VerificationFailed"
 	// PushFailedReason: the remote did not take a commit.
 	PushFailedReason = "PushFailed"
+	// PullRequestFailedReason: the host's API did not answer, or refused a call.
+	PullRequestFailedReason = "PullRequestFailed"
 	// ThrottledReason: the remote has asked for a pause.
 	ThrottledReason = "Throttled"
 )

@@ -68,6 +68,12 @@ type PackageVariantSetStatus struct {
 	// +optional
 	LastRollout *metav1.MicroTime `json:"lastRollout,omitempty"`
 
+	// pullRequests are the first 16 that its drafts wait for.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	PullRequests []PullRequestLink `json:"pullRequests,omitempty"`
+
 	// upstreams are the packages and revisions that the targets want.
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic

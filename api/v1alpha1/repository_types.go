@@ -14,6 +14,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.freezes)",message="freezes need deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.encryption)",message="encryption needs deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.validation)",message="validation needs deployment"
+// +kubebuilder:validation:XValidation:rule="!has(self.pullRequest) || has(self.deployment) && self.deployment && has(self.secretRef)",message="pullRequest needs deployment and secretRef"
 type RepositorySpec struct {
 	// git locates a Git repository.
 	// +optional
@@ -65,6 +66,10 @@ type RepositorySpec struct {
 	// deployment lets Sluice write to the branch.
 	// +optional
 	Deployment bool `json:"deployment,omitempty"`
+
+	// pullRequest publishes by pull request, for a branch that takes no pushes.
+	// +optional
+	PullRequest *PullRequestPolicy `json:"pullRequest,omitempty"`
 
 	// refusePlainSecrets holds every draft that has a Secret which is not
 	// encrypted with SOPS. It defaults to true, and false publishes Secrets as they
@@ -247,6 +252,12 @@ type RepositoryStatus struct {
 	// +optional
 	Ledger *LedgerStatus `json:"ledger,omitempty"`
 
+	// pullRequests are those that are open, and the latest that were declined or merged.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	PullRequests []PullRequestStatus `json:"pullRequests,omitempty"`
+
 	// images are the pins of the images in a deployment repository's folders.
 	// +optional
 	Images *PinsStatus `json:"images,omitempty"`
@@ -323,6 +334,11 @@ type LedgerStatus struct {
 	// +optional
 	Acknowledged string `json:"acknowledged,omitempty"`
 
+	// checkpoint is what people had undone at a commit. It is kept for a Repository with
+	// pull requests, whose commits cannot carry that through a merge.
+	// +optional
+	Checkpoint Checkpoint `json:"checkpoint,omitzero"`
+
 	// folders is the number of folders that have a lock.
 	Folders int32 `json:"folders"`
 
@@ -335,6 +351,20 @@ type LedgerStatus struct {
 	// +listType=atomic
 	// +optional
 	OwnerlessPaths []string `json:"ownerlessPaths,omitempty"`
+}
+
+// MaxCheckpoint bounds a Checkpoint's header.
+const MaxCheckpoint = 32768
+
+// Checkpoint lets a search of the history stop at a commit.
+type Checkpoint struct {
+	// commit is on the branch.
+	// +kubebuilder:validation:MaxLength=64
+	Commit string `json:"commit"`
+
+	// header is what a push would have put into that commit.
+	// +kubebuilder:validation:MaxLength=32768
+	Header string `json:"header"`
 }
 
 // Repository is a source of blueprints, a Git repository of deployments, or both.

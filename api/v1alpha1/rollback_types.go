@@ -116,6 +116,11 @@ type Publication struct {
 	// +optional
 	Emergency bool `json:"emergency,omitempty"`
 
+	// outOfTurn is true if its pull request was merged while Sluice did not allow that.
+	// The rest of its rollout then takes a new Approval.
+	// +optional
+	OutOfTurn bool `json:"outOfTurn,omitempty"`
+
 	// rollback is true if it restored earlier bytes.
 	// +optional
 	Rollback bool `json:"rollback,omitempty"`

@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -60,10 +61,13 @@ ALLOWED_HOST_LIST = loopback
 type Gitea struct {
 	// HTTPS and SSH are each a HOST:PORT.
 	HTTPS, SSH string
-	// Secret logs GiteaUser in over HTTPS.
+	// Secret logs its user in over HTTPS, who is GiteaUser unless AddUser made it.
 	Secret map[string][]byte
 
 	client *http.Client
+	// program runs with the flags in place.
+	program string
+	place   []string
 }
 
 // StartGitea runs program with a certificate that ca has signed, until the stack stops.
@@ -92,26 +96,50 @@ func (s *Stack) StartGitea(ctx context.Context, program string, ca, cert, key []
 	); err != nil {
 		return nil, err
 	}
-	place := []string{"--config", config, "--work-path", dir}
-	for _, args := range [][]string{
-		{"migrate"},
-		{
-			"admin", "user", "create", "--username", GiteaUser, "--password", password,
-			"--email", "owner@example.com", "--must-change-password=false",
-		},
-	} {
-		if _, err := Run(ctx, os.DevNull, program, append(args, place...)...); err != nil {
-			return nil, err
-		}
+	g.program, g.place = program, []string{"--config", config, "--work-path", dir}
+	if _, err := Run(ctx, os.DevNull, program, append([]string{"migrate"}, g.place...)...); err != nil {
+		return nil, err
 	}
-	if _, err := s.Start(os.DevNull, program, append([]string{"web"}, place...)...); err != nil {
+	if err := g.createUser(ctx, GiteaUser, password); err != nil {
+		return nil, err
+	}
+	if _, err := s.Start(os.DevNull, program, append([]string{"web"}, g.place...)...); err != nil {
 		return nil, err
 	}
 	return g, Poll(ctx, "Gitea to answer", func() error { return g.API(ctx, http.MethodGet, "user", "") })
 }
 
-// API sends JSON to a path below /api/v1, as GiteaUser.
+func (g *Gitea) createUser(ctx context.Context, name, password string) error {
+	_, err := Run(ctx, os.DevNull, g.program, append([]string{
+		"admin", "user", "create", "--username", name, "--password", password, "--email", name + "@example.com", "--must-change-password=false",
+	}, g.place...)...)
+	return err
+}
+
+// AddUser returns the same Gitea as a new user reaches it.
+func (g *Gitea) AddUser(ctx context.Context, name string) (_ *Gitea, err error) {
+	other, password := *g, rand.Text()
+	other.Secret = map[string][]byte{"username": []byte(name), "password": []byte(password), "ca.crt": g.Secret["ca.crt"]}
+	if other.client, err = access.Client("https://"+g.HTTPS, other.Secret, nil); err != nil {
+		return nil, err
+	}
+	return &other, g.createUser(ctx, name, password)
+}
+
+// API sends JSON to a path below /api/v1.
 func (g *Gitea) API(ctx context.Context, method, path, body string) error {
+	return g.call(ctx, method, path, body, func(answer io.Reader) error {
+		_, err := io.Copy(io.Discard, answer)
+		return err
+	})
+}
+
+// Get decodes what the API has at a path.
+func (g *Gitea) Get(ctx context.Context, path string, into any) error {
+	return g.call(ctx, http.MethodGet, path, "", func(answer io.Reader) error { return json.NewDecoder(answer).Decode(into) })
+}
+
+func (g *Gitea) call(ctx context.Context, method, path, body string, read func(io.Reader) error) error {
 	req, err := http.NewRequestWithContext(ctx, method, "https://"+g.HTTPS+"/api/v1/"+path, strings.NewReader(body))
 	if err != nil {
 		return err
@@ -122,8 +150,7 @@ func (g *Gitea) API(ctx context.Context, method, path, body string) error {
 		return fmt.Errorf("%s %s: %w", method, path, err)
 	}
 	defer resp.Body.Close()
-	_, err = io.Copy(io.Discard, resp.Body)
-	return err
+	return read(resp.Body)
 }
 
 // URL returns the address of one of GiteaUser's repositories, for https or ssh.

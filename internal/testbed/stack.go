@@ -53,16 +53,26 @@ func Interruptible() (context.Context, context.CancelFunc) {
 // RunStack starts a stack, calls f, and stops all that was started. The context
 // of f ends if one of the stack's processes crashes, which is an error. An error
 // comes with the end of each process's log.
-func RunStack(ctx context.Context, f func(context.Context, *Stack) error) (err error) {
+func RunStack(ctx context.Context, f func(context.Context, *Stack) error) error {
 	// Unless it has a logger, controller-runtime prints a stack trace.
 	logf.SetLogger(logf.Log.WithSink(logf.NullLogSink{}))
 
+	return RunPrograms(ctx, func(ctx context.Context, s *Stack) error {
+		if err := s.start(ctx); err != nil {
+			return err
+		}
+		return f(ctx, s)
+	})
+}
+
+// RunPrograms is RunStack for a stack that has only its folder, and the programs that f starts.
+func RunPrograms(ctx context.Context, f func(context.Context, *Stack) error) (err error) {
 	s := &Stack{}
 	running, cancel := context.WithCancelCause(ctx)
 	s.cancel = cancel
 	defer cancel(nil)
 	defer func() { err = errors.Join(err, s.stop()) }()
-	if err := s.start(running); err != nil {
+	if s.Dir, err = os.MkdirTemp("", "sluice-"); err != nil {
 		return err
 	}
 	err = f(running, s)
@@ -80,9 +90,6 @@ func RunStack(ctx context.Context, f func(context.Context, *Stack) error) (err e
 
 func (s *Stack) start(ctx context.Context) (err error) {
 	if s.Binary, err = Sluice(); err != nil {
-		return err
-	}
-	if s.Dir, err = os.MkdirTemp("", "sluice-"); err != nil {
 		return err
 	}
 	if s.Git, err = gitserver.Start(filepath.Join(s.Dir, "git")); err != nil {
