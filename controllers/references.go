@@ -38,6 +38,9 @@ func repositoryRoots(s *v1alpha1.RepositoryStatus) (digests []string) {
 	if s.Images != nil {
 		digests = append(digests, s.Images.Digest)
 	}
+	for _, pr := range s.PullRequests {
+		digests = append(digests, pr.Sites)
+	}
 	return digests
 }
 

@@ -17,11 +17,13 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// events are what can happen, each with how often it does.
-var events = []struct {
+// event is what can happen, with how often it does.
+type event struct {
 	weight int
 	happen func(*world)
-}{
+}
+
+var events = []event{
 	{5, (*world).upgrade}, {3, (*world).editShared}, {3, (*world).editOwn}, {1, (*world).toggleTarget},
 	{10, (*world).approveAll}, {4, (*world).voteAtRandom}, {1, (*world).withdraw},
 	{5, (*world).changeTerms}, {2, (*world).suspend}, {1, (*world).pin}, {2, (*world).forgePin}, {1, (*world).resolve},
@@ -33,11 +35,11 @@ var events = []struct {
 
 func (w *world) happen() {
 	total := 0
-	for _, e := range events {
+	for _, e := range w.events {
 		total += e.weight
 	}
 	n := w.rand.IntN(total)
-	for _, e := range events {
+	for _, e := range w.events {
 		if n -= e.weight; n < 0 {
 			w.now = w.now.Add(time.Second)
 			e.happen(w)
@@ -363,12 +365,13 @@ func (w *world) hotfix() {
 
 // revert undoes the tip, if that is Sluice's.
 func (w *world) revert() {
-	if !strings.Contains(w.tip().Message, " in Approval ") {
+	if !strings.Contains(w.tip().Message, " in Approval ") && !strings.HasPrefix(w.tip().Message, "Publish (") {
 		return
 	}
 	w.say("someone reverts the last commit")
 	parent := w.commits[len(w.commits)-2]
-	w.commit("Revert", func(e *gittree.Edit) error {
+	subject, _, _ := strings.Cut(w.tip().Message, "\n")
+	w.commit("Revert "+subject, func(e *gittree.Edit) error {
 		must(0, e.Remove("clusters"))
 		for _, site := range allSites {
 			for _, name := range []string{"app.yaml", "sluice.lock"} {
@@ -419,6 +422,9 @@ func (w *world) replacePod() {
 	}
 	w.epoch++
 	w.manager.settle()
+	if w.host != nil {
+		w.openPull(anyPull) // A replacement waits a few seconds, which a restart would cut short.
+	}
 	before, commits := *w.set.Status.Counts, len(w.commits)
 	w.loseStore()
 	w.manager.settle()

@@ -30,6 +30,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
+	"github.com/sluice-gitops/sluice/internal/sync/pulls"
 )
 
 // manager is one process. Its passes gather from a cache, call the real decisions, and
@@ -48,6 +49,7 @@ type manager struct {
 	// scanned is nil while the store has no ledger.
 	scanned *ledger.Ledger
 	past    map[string]*ledger.Ledger
+	pulls   pulls.Memory
 }
 
 type passKey struct {
@@ -56,6 +58,8 @@ type passKey struct {
 	fault     error
 	epoch     int
 	commits   int
+	// host counts the changes there.
+	host int
 }
 
 func newManager(w *world, stored *ledger.Ledger) *manager {
@@ -415,10 +419,33 @@ func (m *manager) automate(
 
 func (m *manager) syncRepository(c api) {
 	c.inputs = nil
-	if m.unreachable || c.repo != m.repo || !m.due("repository", passKey{api: c, commits: len(m.commits)}) {
+	key := passKey{api: c, commits: len(m.commits)}
+	if m.host != nil {
+		key.host = m.host.changes
+	}
+	if m.unreachable || c.repo != m.repo || !m.due("repository", key) {
+		return
+	}
+	if m.repo.Spec.PullRequest != nil {
+		m.syncPullRequests(c)
 		return
 	}
 	l := m.scan()
+	confirmed, released := m.confirmed(c, l)
+	batch := must(publish.Build(m.tip(), publish.Tags{}, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
+	if batch.Commit == nil {
+		return
+	}
+	before := m.tip()
+	m.commits = append(m.commits, batch.Commit.Snapshot)
+	m.model.pushed(before, m.tip(), released)
+	if m.unreachable = m.outage; !m.unreachable {
+		m.scan()
+	}
+}
+
+// confirmed returns what may go to Git now, and the Hydrations as the Repository has them.
+func (m *manager) confirmed(c api, l *ledger.Ledger) ([]publish.Change, map[string]*v1alpha1.Hydration) {
 	changes, released := map[string]publish.Change{}, map[string]*v1alpha1.Hydration{}
 	for _, a := range c.approvals.all {
 		release, err := m.Release(m.ctx, a)
@@ -437,7 +464,7 @@ func (m *manager) syncRepository(c api) {
 		}
 	}
 	if len(changes) == 0 {
-		return
+		return nil, nil
 	}
 
 	// From here on it reads past the cache, but for the Hydrations.
@@ -446,20 +473,19 @@ func (m *manager) syncRepository(c api) {
 		Sets: map[string]*v1alpha1.PackageVariantSet{setName: m.set}, Sites: sites,
 	}))
 	confirmed, _ := gate.Confirm(changes, sites, votes, l, m.now)
-	batch := must(publish.Build(m.tip(), publish.Tags{}, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
-	if batch.Commit == nil {
-		return
-	}
-	before := m.tip()
-	m.commits = append(m.commits, batch.Commit.Snapshot)
-	m.model.pushed(before, m.tip(), released)
-	if m.unreachable = m.outage; !m.unreachable {
-		m.scan()
-	}
+	return confirmed, released
 }
 
 func (m *manager) scan() *ledger.Ledger {
-	if m.scanned != nil && m.scanned.Tips[0] == m.tip().Commit {
+	if last := m.scanned; m.read(ledger.Known{}, nil) != last {
+		m.repo = &repository{m.repo.Repository, m.scanned}
+	}
+	return m.scanned
+}
+
+// read returns the tip's ledger, and leaves the status alone.
+func (m *manager) read(known ledger.Known, merges map[string]bool) *ledger.Ledger {
+	if m.scanned != nil && m.scanned.Tips[0] == m.tip().Commit && maps.Equal(m.scanned.Merges, merges) {
 		return m.scanned
 	}
 	blobs := blob.Set{}
@@ -468,12 +494,13 @@ func (m *manager) scan() *ledger.Ledger {
 		history[len(history)-1-i] = gittree.Revision{Snapshot: commit}
 	}
 	l := m.scanner.Scan(m.repo.Spec.Git, m.tip(), nil, m.scanned, blobs)
-	l.Follow(m.scanned, history)
+	l.Merges = merges
+	l.Follow(m.scanned, history, known)
 	for _, f := range l.Untraced() {
 		l.Trace(f, history, true, false, blobs)
 	}
 	must(0, m.Store.Put(m.ctx, blobs))
-	m.scanned, m.repo = l, &repository{m.repo.Repository, l}
+	m.scanned = l
 	return l
 }
 

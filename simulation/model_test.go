@@ -190,9 +190,15 @@ func (m *model) published(site string, c change, t terms, restores, mends bool) 
 			m.checkProof(site, is, t)
 		}
 	}
+	m.record(site, c, t)
+}
+
+// record notes what a site has been given.
+func (m *model) record(site string, c change, t terms) {
 	for _, b := range m.votes {
 		delete(b.shown, site)
 	}
+	r := m.sites[site]
 	*r = record{published: c.after, under: t}
 	if !t.health {
 		r.wellSince = m.now

@@ -28,6 +28,12 @@ var (
 const eventsInHistory = 24
 
 func TestPromisesHoldInRandomHistories(t *testing.T) {
+	playAll(t, *histories, play, "canaries", "changes after proof", "changes after a Reject", "changes that take a person",
+		"changes that take a quorum", "covered reverts", "covered rollbacks", "quiet restarts")
+}
+
+// playAll plays some histories, in which each of the things named must come up.
+func playAll(t *testing.T, histories uint64, play func(uint64) (*world, violation), things ...string) {
 	if *seed != 0 {
 		w, broken := play(*seed)
 		if t.Log("\n" + strings.Join(w.log, "\n")); broken != "" {
@@ -46,7 +52,7 @@ func TestPromisesHoldInRandomHistories(t *testing.T) {
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for seed := next.Add(1); seed <= *histories; seed = next.Add(1) {
+			for seed := next.Add(1); seed <= histories; seed = next.Add(1) {
 				w, broken := play(seed)
 				mu.Lock()
 				for what, n := range w.model.counts {
@@ -62,14 +68,11 @@ func TestPromisesHoldInRandomHistories(t *testing.T) {
 	workers.Wait()
 	if slices.Sort(failures); len(failures) > 0 {
 		t.Errorf("%d of %d histories break a promise:\n%s",
-			len(failures), *histories, strings.Join(failures[:min(20, len(failures))], "\n"))
+			len(failures), histories, strings.Join(failures[:min(20, len(failures))], "\n"))
 	}
 	t.Log(counts)
-	for _, what := range []string{
-		"canaries", "changes after proof", "changes after a Reject", "changes that take a person", "changes that take a quorum",
-		"covered reverts", "covered rollbacks", "quiet restarts",
-	} {
-		if counts[what] < int(*histories/100) {
+	for _, what := range things {
+		if counts[what] < int(histories/100) {
 			t.Errorf("only %d %s came up, which shows little", counts[what], what)
 		}
 	}
@@ -96,8 +99,12 @@ func TestSeedReplays(t *testing.T) {
 }
 
 // play runs one history, and returns the promise that it breaks, if any.
-func play(seed uint64) (w *world, broken violation) {
-	w = newWorld(seed)
+func play(seed uint64) (*world, violation) {
+	w := newWorld(seed)
+	return w, w.play()
+}
+
+func (w *world) play() (broken violation) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -118,13 +125,13 @@ func play(seed uint64) (w *world, broken violation) {
 		}
 	}
 	w.converge()
-	return w, ""
+	return ""
 }
 
 func newWorld(seed uint64) *world {
 	w := &world{
 		rand: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC),
-		faults: map[string]error{}, copies: blob.Set{},
+		faults: map[string]error{}, copies: blob.Set{}, events: events,
 	}
 	w.model, w.readers = newModel(w), pick(w, allSites, allSites[2:])
 	w.commits = []gittree.Snapshot{{}}
@@ -152,6 +159,9 @@ func (w *world) begin() {
 	w.manager.settle()
 	w.manager = newManager(w, w.manager.scanned)
 	w.editRepository(func(spec *v1alpha1.RepositorySpec) { spec.Approval.Required = new(w.rand.Int32N(3)) })
+	if w.host != nil {
+		w.toggleAutoMerge()
+	}
 	w.editSet(func(spec *v1alpha1.PackageVariantSetSpec, template *v1alpha1.Template) {
 		spec.Rollout, spec.Approval.Required, template.Health = w.newRollout(), pick[int32](w, 0, 0, 2), &v1alpha1.HealthTemplate{}
 		if w.oneIn(5) {
@@ -193,6 +203,9 @@ func (w *world) converge() {
 		w.manager.settle()
 		behind := func(site string) bool { return value(file(w.tip(), site, "app.yaml"), "version") != "last" }
 		if !slices.ContainsFunc(allSites, behind) {
+			if w.host != nil {
+				w.wantNoBranches()
+			}
 			return
 		}
 		w.now = w.now.Add(time.Second)
@@ -204,6 +217,9 @@ func (w *world) converge() {
 		}
 		w.approveAll()
 		w.manager.settle()
+		if w.host != nil {
+			w.mergeAll()
+		}
 		w.reportAll()
 		w.manager.settle()
 		w.now = w.now.Add(6 * time.Minute)

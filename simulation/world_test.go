@@ -74,6 +74,8 @@ type world struct {
 	now   time.Time
 	model *model
 	log   []string
+	// events are those of this kind of history.
+	events []event
 	// serial numbers whatever must be new.
 	serial int
 	// epoch rises when time alone may have changed something.
@@ -86,6 +88,8 @@ type world struct {
 
 	// commits is the branch, the oldest first.
 	commits []gittree.Snapshot
+	// host is nil unless the history has pull requests.
+	host *host
 	// outage lets one more push through, and then nothing is read until it ends.
 	outage, unreachable bool
 

@@ -49,7 +49,9 @@ type expansionCache struct {
 	next     time.Time
 	// schedule is the last one, or nil.
 	schedule *rollout.Schedule
-	barrier  fleet.Barrier
+	// outOfTurn is set if that found a site which went out of turn.
+	outOfTurn bool
+	barrier   fleet.Barrier
 
 	// writes holds the writes that the cache has yet to show, by name.
 	writes map[string]write

@@ -24,7 +24,9 @@ func (r *reconciler) plan(
 	s.notes.Rollout, s.notes.Stopped = out.Message, out.Status != nil && out.Status.Stopped
 
 	cache.next, cache.rollBack, cache.schedule = out.Next, out.Pins, &out.Schedule
-	if len(cache.rollBack) > 0 {
+	wasOutOfTurn := cache.outOfTurn
+	cache.outOfTurn = len(out.OutOfTurn) > 0
+	if len(cache.rollBack) > 0 || cache.outOfTurn != wasOutOfTurn {
 		cache.next = r.clock.Now()
 	}
 	return nil

@@ -115,6 +115,8 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		return err
 	}
 	set.Status.Upstreams = slices.Clone(cache.expansion.Upstreams)
+	set.Status.PullRequests = fleet.PullRequests(set, cache.repos)
+	survey.notes.PullRequests = set.Status.PullRequests
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	if err := r.storeFailedTargets(ctx, set, summary.FailedTargets); err != nil {

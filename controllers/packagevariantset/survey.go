@@ -129,7 +129,8 @@ func (r *reconciler) addNeeds(
 	if err != nil && !errors.Is(err, blob.ErrMissing) {
 		return err
 	}
-	needs := gate.NewCandidate(h, gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h)}, s.now)
+	setting := gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h), AfterOutOfTurn: cache.outOfTurn}
+	needs := gate.NewCandidate(h, setting, s.now)
 	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
 	if s.notes.Freeze == "" {
 		s.notes.Freeze = needs.FreezeNote()

@@ -24,8 +24,9 @@ func (r *reconciler) syncLedger(ctx context.Context, repo *v1alpha1.Repository, 
 	if err := m.checkFormat(ctx); err != nil {
 		return false, err
 	}
+	errAbandon := m.abandonPullRequests(ctx, repo)
 	behind, err = r.syncBranch(ctx, repo, m)
-	return behind, problem.Join(err, r.syncTags(ctx, repo, m))
+	return behind, problem.Join(err, r.syncTags(ctx, repo, m), errAbandon)
 }
 
 // checkFormat finds an empty SHA-256 repository, which Git before version 2.41 admits only to those who push.
@@ -43,14 +44,9 @@ func (m branch) checkFormat(ctx context.Context) error {
 
 func (r *reconciler) syncBranch(ctx context.Context, repo *v1alpha1.Repository, m branch) (behind bool, err error) {
 	for tries := 0; ; tries++ {
-		isNew := repo.Status.Ledger == nil
-		l, err := r.remotes.Scan(ctx, repo, m.Mirror)
+		l, err := r.scan(ctx, repo, m, nil)
 		if err != nil {
 			return false, err
-		}
-		if isNew {
-			// It cannot tell a tag that never arrived from one that was deleted, which must stay so.
-			repo.Status.TaggedCommit = l.Promise.Commit
 		}
 		if m.pushes.capped(repo) {
 			return r.waitForCap(ctx, repo, m, l)
@@ -74,6 +70,17 @@ func (r *reconciler) syncBranch(ctx context.Context, repo *v1alpha1.Repository, 
 	}
 }
 
+// scan describes the tip. merged is as in ledger.Known.
+func (r *reconciler) scan(ctx context.Context, repo *v1alpha1.Repository, m branch, merged []string) (*ledger.Ledger, error) {
+	isNew := repo.Status.Ledger == nil
+	l, err := r.remotes.Scan(ctx, repo, m.Mirror, merged...)
+	if err == nil && isNew {
+		// It cannot tell a tag that never arrived from one that was deleted, which must stay so.
+		repo.Status.TaggedCommit = l.Promise.Commit
+	}
+	return l, err
+}
+
 // waitForCap reports whether a draft waits for the next push, and why the last
 // one failed. The Approvals are counted only when that push is due.
 func (r *reconciler) waitForCap(ctx context.Context, repo *v1alpha1.Repository, m branch, l *ledger.Ledger) (behind bool, err error) {
@@ -87,32 +94,32 @@ func (r *reconciler) waitForCap(ctx context.Context, repo *v1alpha1.Repository, 
 	return true, m.pushes.failure
 }
 
-// offer is the next commit, and all the changes that it was chosen from.
-type offer struct {
+// candidate is the next commit, and all the changes that it was chosen from.
+type candidate struct {
 	publish.Batch
 	approved []publish.Change
 }
 
 // offer builds the commit of all that is released and still fits, or after a
 // refusal of a part of that.
-func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m branch, l *ledger.Ledger) (offer, error) {
+func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m branch, l *ledger.Ledger) (candidate, error) {
 	released, behind, err := r.released(ctx, repo, l)
 	if err != nil || len(released.changes) == 0 {
 		m.pushes.refusals, m.pushes.failure = 0, nil
-		return offer{Batch: publish.Batch{Incomplete: behind}}, err
+		return candidate{Batch: publish.Batch{Incomplete: behind}}, err
 	}
 	author, err := r.author(ctx, repo)
 	if err != nil {
-		return offer{}, err
+		return candidate{}, err
 	}
 	approved, unseen, err := r.confirm(ctx, repo, released)
 	if err != nil {
-		return offer{}, err
+		return candidate{}, err
 	}
 	part := slices.Concat(publish.Part(publish.Groups(approved), m.pushes.refusals)...)
 	tags, err := m.tagsFor(ctx, repo, part)
 	if err != nil {
-		return offer{}, err
+		return candidate{}, err
 	}
 	batch, err := publish.Build(m.Tip, tags, l, part, r.Store.Getter(ctx), author)
 	partial := len(part) < len(approved)
@@ -120,7 +127,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 		m.pushes.refusals++ // The next part has its turn.
 	}
 	batch.Incomplete = batch.Incomplete || behind || unseen || partial
-	return offer{batch, approved}, err
+	return candidate{batch, approved}, err
 }
 
 // author returns who makes repo's next commit.

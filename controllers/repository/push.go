@@ -94,7 +94,7 @@ func (p *pushes) next(repo *v1alpha1.Repository, behind bool) (time.Duration, st
 // push takes only the tip that it reads back for success: the branch must have
 // moved, to this commit or to another's. But the server's word is enough never
 // to send the same drafts again.
-func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m branch, o offer) (err error) {
+func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m branch, o candidate) (err error) {
 	before, p, start := m.Tip.Commit, m.pushes, time.Now()
 	defer func() { metrics.Pushes.Observe(start, err) }()
 	pushErr := m.Server.Push(ctx, m.Spec.Branch, o.Commit)

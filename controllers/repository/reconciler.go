@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
+	"github.com/sluice-gitops/sluice/internal/sync/pulls"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -45,6 +46,8 @@ type reconciler struct {
 	workers *worker.Pool
 	// pushes holds each Repository's *pushes by its key.
 	pushes sync.Map
+	// proposals holds each Repository's *proposals by its key.
+	proposals sync.Map
 	// awaited holds, by a Hydration's key, the name of the Repository that its next change wakes.
 	awaited sync.Map
 	inputs  *inputs.Watcher
@@ -54,7 +57,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	repo := &v1alpha1.Repository{}
 	if err := r.status.Get(ctx, req.NamespacedName, repo); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.forget(req.NamespacedName)
+			r.forget(ctx, req.NamespacedName)
 		}
 		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
@@ -80,7 +83,8 @@ func (r *reconciler) checkRules(ctx context.Context, repo *v1alpha1.Repository) 
 	return nil
 }
 
-func (r *reconciler) forget(key client.ObjectKey) {
+func (r *reconciler) forget(ctx context.Context, key client.ObjectKey) {
+	r.dropProposals(ctx, key)
 	r.pushes.Delete(key)
 	r.remotes.Forget(key)
 }
@@ -98,15 +102,30 @@ func nextPoll(repo *v1alpha1.Repository, retry time.Duration, err error) (reconc
 
 // sync returns when a released draft that had to be left is worth another pass, or 0.
 func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (retry time.Duration, err error) {
-	note := ""
-	message, err := r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) error {
+	byPullRequest := repo.Spec.PullRequest != nil
+	if !byPullRequest {
+		r.dropProposals(ctx, client.ObjectKeyFromObject(repo))
+	}
+	note, reached := "", false
+	message, err := r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) (err error) {
 		b := branch{m, r.pushesOf(repo)}
-		behind, err := r.syncLedger(ctx, repo, b)
-		retry, note = b.pushes.next(repo, behind)
+		reached = true
+		if byPullRequest {
+			var outcome pulls.Outcome
+			outcome, err = r.syncPullRequests(ctx, repo, b)
+			retry, note, b.pushes.held = outcome.Again, awaitedPullRequests(repo), outcome.Held
+		} else {
+			var behind bool
+			behind, err = r.syncLedger(ctx, repo, b)
+			retry, note = b.pushes.next(repo, behind)
+		}
 		note += heldDrafts(b.pushes.held)
 		repo.Status.Held = len(b.pushes.held) > 0
 		return err
 	})
+	if byPullRequest && !reached {
+		err = problem.Join(r.holdPullRequests(ctx, repo), err)
+	}
 	if err == nil {
 		conditions.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
 	}

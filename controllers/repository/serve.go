@@ -12,6 +12,7 @@ import (
 // serve adds the endpoint for files. It is here since it may have to ask a remote.
 func (r *reconciler) serve(mgr manager.Manager, options serve.Options) error {
 	options.Tracing.History = r.remotes.History
+	options.Rights = r.remotes.Rights
 	port, err := options.Listen(context.Background())
 	if err != nil {
 		return err

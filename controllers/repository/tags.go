@@ -69,7 +69,7 @@ func pushTags(ctx context.Context, m branch, missing map[string]string) error {
 	part := publish.Part(slices.Sorted(maps.Keys(missing)), m.pushes.tagRefusals)
 	maps.DeleteFunc(missing, func(tag, _ string) bool { return !slices.Contains(part, tag) })
 	pushErr := m.Server.CreateTags(ctx, missing)
-	if err := m.PollTags(ctx); err != nil {
+	if _, err := m.PollRefs(ctx); err != nil {
 		return err
 	}
 	switch {

@@ -70,6 +70,9 @@ func Setup(
 		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(requeue.Asked, rollbackChanged))).
 		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
 		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
+		Watches(&v1alpha1.Approval{}, r.wakeProposers(), builder.WithPredicates(releaseChanged)).
+		Watches(&v1alpha1.PackageVariantSet{}, r.wakeProposers(), builder.WithPredicates(predicate.Or(requeue.Asked, stopChanged))).
+		Watches(&v1alpha1.Hydration{}, r.wakeProposers(), builder.WithPredicates(requeue.Asked, hasNoSet)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
 		WatchesRawSource(r.images.repositoriesDue.source(0)).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.RepositoryList{}, requeue.Itself)).
@@ -97,6 +100,24 @@ func wake[T client.Object](names func(context.Context, T) []string) handler.Even
 	}
 }
 
+// wakeProposers enqueues the Repositories of a namespace that have a pull request which is not merged.
+// Unlike a push, that has to hear of all that takes a release away.
+func (r *reconciler) wakeProposers() handler.EventHandler {
+	add := func(ctx context.Context, o client.Object, q queue) {
+		repos, _ := r.Repositories(ctx, o.GetNamespace()) // On failure, the next poll finds it.
+		for _, repo := range repos {
+			if slices.ContainsFunc(repo.Status.PullRequests, func(pr v1alpha1.PullRequestStatus) bool { return !pr.State.IsMerged() }) {
+				q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(repo)}, debounce)
+			}
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { add(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { add(ctx, e.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { add(ctx, e.Object, q) },
+	}
+}
+
 // neighbours follows an overlap of two Repositories, as it starts and ends.
 func (r *reconciler) neighbours(ctx context.Context, o client.Object) []reconcile.Request {
 	repo, _ := o.(*v1alpha1.Repository)
@@ -121,6 +142,8 @@ var (
 	upstreamsChanged = changed(func(s *v1alpha1.PackageVariantSet) any { return s.Status.Upstreams })
 	rollbackChanged  = changed(func(h *v1alpha1.Hydration) any { return h.Status.Rollback })
 	releaseChanged   = changed(func(a *v1alpha1.Approval) any { return a.Status.Release })
+	stopChanged      = changed(func(s *v1alpha1.PackageVariantSet) any { return s.Status.Rollout != nil && s.Status.Rollout.Stopped })
+	hasNoSet         = predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()[v1alpha1.SetLabel] == "" })
 )
 
 func (r *reconciler) askedBySet(_ context.Context, set *v1alpha1.PackageVariantSet) []string {

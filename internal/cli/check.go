@@ -47,6 +47,8 @@ func newCheckCommand() *cobra.Command {
 		Short: "Tell whether the installation is sound, and what to fix",
 		Long: `Check the API server's version, that the CRDs, the admission policy and the roles
 are those of this binary, that a manager answers, and the namespace's Repositories.
+The manager also asks the Git host of each deployment Repository whether its branch
+is protected, and whether its credentials may push or open pull requests.
 
 Nothing is changed. The command fails if something is broken. What you are not
 allowed to look at is "unknown", and does not fail it.`,
@@ -157,11 +159,12 @@ func (c *checker) checkPart(ctx context.Context, part check.Part) []check.Result
 
 // checkManager returns a result for the manager, and one for each Repository.
 func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
+	var repos v1alpha1.RepositoryList
 	files, err := c.cluster.files(c.api, 0)
 	if err == nil {
 		// A manager that has just started needs a moment to publish its address.
 		err = poll(ctx, c.timeout, func() (bool, error) {
-			var repos v1alpha1.RepositoryList
+			repos = v1alpha1.RepositoryList{}
 			var sets v1alpha1.PackageVariantSetList
 			for _, list := range []client.ObjectList{&repos, &sets} {
 				if err := c.api.List(ctx, list, client.InNamespace(c.namespace)); err != nil {
@@ -179,6 +182,24 @@ func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
 		return []check.Result{{Name: managerCheck, Verdict: check.Unknown, Message: "none can run without the CRDs"}}
 	} else if err != nil {
 		return []check.Result{c.failure(managerCheck, err)}
+	} else if results[0].Verdict != check.OK {
+		return results
+	}
+	return append(results, checkRights(ctx, files, repos.Items)...)
+}
+
+// checkRights has the manager ask the host of each deployment Repository that it can read.
+func checkRights(ctx context.Context, files *serve.Client, repos []v1alpha1.Repository) (results []check.Result) {
+	for i := range repos {
+		repo := &repos[i]
+		if !repo.Spec.Deployment || repo.Status.Unread {
+			continue
+		}
+		if rights, err := files.Rights(ctx, repo); err != nil {
+			results = append(results, check.Result{Name: check.RightsName(repo), Verdict: check.Unknown, Message: err.Error()})
+		} else {
+			results = append(results, check.Rights(repo, rights))
+		}
 	}
 	return results
 }

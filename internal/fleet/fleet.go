@@ -182,6 +182,8 @@ type Notes struct {
 	Rejected bool
 	// Push is about a Repository that cannot publish.
 	Push string
+	// PullRequests are those that drafts wait for.
+	PullRequests []v1alpha1.PullRequestLink
 	// Freeze is about a Repository's freeze.
 	Freeze string
 	// Rollout is about waves and windows. Stopped is set if it says so.
@@ -208,7 +210,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	case notes.Stopped:
 		err = problem.Stall(v1alpha1.RolloutStoppedReason, "%s", say())
 	case c.Released > 0:
-		err = problem.Wait(v1alpha1.PublishingReason, "%s", say(fmt.Sprintf("publishing %d of %s", c.Released, all), notes.Push))
+		err = problem.Wait(v1alpha1.PublishingReason, "%s", say(fmt.Sprintf("publishing %d of %s", c.Released, all), notes.pullRequests(), notes.Push))
 	case c.AwaitingApproval > 0:
 		waiting := fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all)
 		if notes.Rejected {
@@ -217,7 +219,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", say(waiting, s.needs(), notes.Approval))
 	case c.Scheduled > 0:
 		approved := fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all)
-		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Freeze, notes.Approval))
+		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Freeze, notes.pullRequests(), notes.Approval))
 	case c.Failed > 0 && s.retrying:
 		err = problem.Wait(s.failureReason(), "%s", say())
 	case c.Failed > 0:

@@ -58,6 +58,7 @@ func Plan(in Input) Outcome {
 		out.decide(in)
 		plan.AutoRollback = set.Spec.Rollout.AutoRollback
 		plan.Terms.Idle, plan.Terms.Excused, plan.Terms.Unchecked = out.Idle, out.Excused, out.Unchecked
+		plan.Terms.OutOfTurn = out.OutOfTurn
 	}
 	out.Plan = &v1alpha1.PlanStatus{Digest: out.Blobs.AddJSON(plan)}
 	return out

@@ -117,7 +117,9 @@ func pinOf(h *v1alpha1.Hydration) rollout.Pin {
 }
 
 func versionOf(p v1alpha1.Publication) rollout.Version {
-	return rollout.Version{Time: p.Time.Time, Blueprint: p.Blueprint, Failed: p.Failed || p.Health.Failed(), Undone: p.Undone}
+	return rollout.Version{
+		Time: p.Time.Time, Blueprint: p.Blueprint, Failed: p.Failed || p.Health.Failed(), Undone: p.Undone, OutOfTurn: p.OutOfTurn,
+	}
 }
 
 // suspect returns the version that h's pin undoes, or else the failed one that

@@ -23,6 +23,8 @@ type Setting struct {
 	InTurn bool
 	// Restores is set if the draft is the rollback that a failed rollout calls for.
 	Restores bool
+	// AfterOutOfTurn is set if a site of the rollout went out of turn, which must open no wave by itself.
+	AfterOutOfTurn bool
 	// Planned is when the plan's newest draft was made.
 	Planned time.Time
 	// Folders is the digest of the set's folders in Repo that the turn rests on.
@@ -58,7 +60,7 @@ func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
 	// Any editor can write a pin, so only the set's word makes a rollback a covered one.
 	restores := draft.Covered && in.Restores
 	matchesWhen := in.Matches && policy.Automatic != nil && policy.Automatic.When != ""
-	site.NeedsPerson = draft.Needs != "" || draft.Prunes && !matchesWhen && !restores
+	site.NeedsPerson = draft.Needs != "" || (draft.Prunes && !matchesWhen || in.AfterOutOfTurn) && !restores
 	if in.Matches && !site.NeedsPerson {
 		quorums[0].Required = 0
 	} else if policy.Automatic != nil || site.NeedsPerson {

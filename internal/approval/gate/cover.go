@@ -63,6 +63,7 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Candidate) {
 		}
 		if site.Plan != nil && site.Plan.Terms != nil {
 			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
+			terms.OutOfTurn = site.Plan.Terms.OutOfTurn
 		}
 		found, zone := PlacementOf(site.Hydration, site.rollout())
 		p.Entries[i].Terms = NewSiteTerms(site.Hydration, site.rollout(), zone)

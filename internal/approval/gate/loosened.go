@@ -180,6 +180,7 @@ func looserProof(shown, current *Plan) (found []string) {
 	add("the pair of %s has changed", unpaired)
 	add("no site changes any more in the wave %q", added(shown.Terms.Idle, current.Terms.Idle))
 	add("the rollout would go on without proof from the suspended %s", added(shown.Terms.Excused, current.Terms.Excused))
+	add("the pull request of %s was merged out of turn", added(shown.Terms.OutOfTurn, current.Terms.OutOfTurn))
 	return found
 }
 

@@ -25,6 +25,8 @@ type Terms struct {
 	Excused []string `json:"excused,omitempty"`
 	// Unchecked are the sites that have lost their health check since they went.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// OutOfTurn are the sites whose pull request was merged while that was not allowed.
+	OutOfTurn []string `json:"outOfTurn,omitempty"`
 	// Unknown is set, in what an Approval covers, if nobody can tell what its approver was shown.
 	Unknown bool `json:"unknown,omitempty"`
 }
@@ -115,6 +117,10 @@ func (p *Plan) Describe() (lines []string) {
 	if len(t.Unchecked) > 0 {
 		names := text.Names(t.Unchecked, len(t.Unchecked))
 		lines = append(lines, "The health check of "+names+" is gone since this rollout reached it, so a failure there goes unseen.")
+	}
+	if len(t.OutOfTurn) > 0 {
+		names := text.Names(t.OutOfTurn, len(t.OutOfTurn))
+		lines = append(lines, "The pull request of "+names+" was merged out of turn. Approving lets the rollout go on from there.")
 	}
 	return lines
 }

@@ -121,6 +121,22 @@ func (d *Draft) Paths() []string {
 	return paths
 }
 
+// Steps returns what publishing d does to each of its folders.
+func (d *Draft) Steps() []ledger.Step {
+	var steps []ledger.Step
+	if w := d.Write; w != nil {
+		steps = append(steps, ledger.Step{Path: w.Path, From: w.Base.Draft, Output: w.Output, Sequence: d.Sequence})
+	}
+	for _, leave := range d.Leave {
+		step := ledger.Step{Path: leave.Path, From: leave.Base.Draft}
+		if leave.Kept != "" {
+			step.Output, step.Sequence = leave.Kept, d.Sequence
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
 // References returns the digests of the blobs that d needs. The draft that it replaces is
 // not among them, or each draft would keep all before it.
 func (d *Draft) References() []string {

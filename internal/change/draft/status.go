@@ -110,6 +110,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 	} else {
 		// Nothing says any more how the site fared before an edit that is only found now.
 		undone := f.Edited() && !d.drafted(f)
+		outOfTurn := d.Ledgers[repo].OutOfTurn(f, d.drafted(f))
 		blueprint := f.Record.Blueprint
 		if status.Draft != nil && status.Draft.Digest == f.Lock.Draft {
 			// A rebuilt draft names a later blueprint than the rollout knows it by.
@@ -121,7 +122,7 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 			Commit: commit, Time: metav1.NewMicroTime(d.Now), Revision: f.Record.Revision,
 			Blueprint: blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
 			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback, Undone: undone,
-			Comments: slices.Clone(f.Record.Comments),
+			Comments: slices.Clone(f.Record.Comments), OutOfTurn: outOfTurn,
 		})
 	}
 	status.Published = &v1alpha1.PublishedStatus{

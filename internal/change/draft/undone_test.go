@@ -31,7 +31,7 @@ type branch struct {
 
 func (b *branch) poll() {
 	l := b.ledger()
-	l.Follow(b.known, b.history[b.unread:])
+	l.Follow(b.known, b.history[b.unread:], ledger.Known{})
 	b.known = l
 }
 

@@ -31,7 +31,7 @@ func TestSubjectNamesWhatItRemoves(t *testing.T) {
 		"Remove a/upf; add 1 folder":                 {write(long), remove("a/upf")},
 		"Remove a Approved-by: eve":                  {remove("a\nApproved-by: eve")},
 	} {
-		if got, _, _ := strings.Cut(message(changes), "\n\n"); got != want {
+		if got, _, _ := strings.Cut(message(changes, ""), "\n\n"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -19,8 +20,8 @@ const (
 	maxLines    = 20
 )
 
-// message says what a commit changes, from which blueprints, and on whose word.
-func message(changes []Change) string {
+// message says what a commit changes, from which blueprints, and on whose word. mark is "" for a push.
+func message(changes []Change, mark string) string {
 	subjects := map[string][]Change{}
 	approvers := map[string]bool{}
 	for _, c := range changes {
@@ -37,7 +38,12 @@ func message(changes []Change) string {
 	}
 
 	var m lines
-	m.add("%s", headline(changes))
+	if mark == "" {
+		m.add("%s", headline(changes))
+	} else {
+		// A host may keep only this line of a commit that it squashes.
+		m.add("%s (%s)", headline(changes), mark)
+	}
 	for i, subject := range slices.Sorted(maps.Keys(subjects)) {
 		m.add("")
 		if i == maxSubjects {
@@ -47,13 +53,16 @@ func message(changes []Change) string {
 		m.add("%s", subject)
 		m.describe(subjects[subject])
 	}
-	if len(approvers) > 0 {
+	if len(approvers) > 0 || mark != "" {
 		m.add("")
 	}
 	for _, approver := range slices.Sorted(maps.Keys(approvers)) {
 		m.add("Approved-by: %s", approver)
 	}
-	return m.String()
+	if mark != "" {
+		m.add("%s%s", ledger.MarkTrailer, mark)
+	}
+	return text.WithoutClosing(m.String())
 }
 
 // lines is a message in which no value can start a line of its own.

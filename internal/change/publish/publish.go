@@ -45,6 +45,9 @@ type Change struct {
 	Unchecked bool
 }
 
+// Subject returns the change's set, or its Hydration if that has none.
+func (c Change) Subject() v1alpha1.Subject { return v1alpha1.SubjectOf(c.Set, c.Owner.Name) }
+
 // Batch is the commit that holds some changes.
 type Batch struct {
 	// Commit is nil if no change fits.
@@ -63,13 +66,52 @@ type Batch struct {
 // object twice, or give one up without the change that takes it. tags are all
 // that the remote has.
 func Build(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
-	b := builder{
+	return newBuilder(tip, tags, l, get).build(changes, author)
+}
+
+// BuildOffer is Build for a pull request. The host merges that commit onto a later tip, and may rewrite
+// it. So it has no header and no tags, and its message and locks hold its mark.
+func BuildOffer(
+	tip gittree.Snapshot, tags Tags, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author,
+) (Batch, error) {
+	b := newBuilder(tip, tags, l, get)
+	b.offered = true
+	return b.build(changes, author)
+}
+
+// Mark returns that of a pull request with some changes.
+func Mark(changes []Change) string {
+	var steps []ledger.Step
+	for _, c := range changes {
+		steps = append(steps, c.Steps()...)
+	}
+	return ledger.Mark(steps)
+}
+
+func newBuilder(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, get blob.Getter) *builder {
+	return &builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
 		get: remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
 	}
-	batch, err := b.choose(changes)
+}
+
+func (b *builder) build(changes []Change, author gittree.Author) (Batch, error) {
+	// Read all that the changes need first, so that none drops out after the others were checked against it.
+	changes = slices.Clone(changes)
+	for i := range changes {
+		c := &changes[i]
+		if err := b.load(*c); errors.Is(err, blob.ErrMissing) {
+			c.Unchecked = true
+		} else if err != nil {
+			return Batch{}, fmt.Errorf("read the draft of %s: %w", c.Owner, err)
+		}
+	}
+	batch, err := Choose(b.ledger, changes, b.get)
 	if err != nil {
 		return Batch{}, err
+	}
+	if b.offered {
+		b.mark = Mark(batch.Changes)
 	}
 	var changed []string
 	for _, c := range batch.Changes {
@@ -84,39 +126,39 @@ func Build(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, changes []Change, 
 	if err := b.keepSites(); err != nil {
 		return Batch{}, err
 	}
-	b.edit.Header = l.Checkpoint(changed, b.promised())
-	commit, err := b.edit.Commit(message(batch.Changes), author)
+	if b.offered {
+		batch.Commit, err = b.edit.Commit(message(batch.Changes, b.mark), author)
+		return batch, err
+	}
+	b.edit.Header = b.ledger.Checkpoint(changed, b.promised())
+	commit, err := b.edit.Commit(message(batch.Changes, ""), author)
 	if err != nil {
 		return Batch{}, err
 	}
 	commit.DeleteTags = b.deleteTags
-	if !tags.Later {
+	if !b.tags.Later {
 		commit.NewTags = b.newTags
 	}
 	batch.Commit = commit
 	return batch, nil
 }
 
-// choose finds the changes that the commit can hold. It reads all that they need,
-// so that none drops out after the others were checked against it.
-func (b *builder) choose(changes []Change) (Batch, error) {
+// Choose returns the changes that Build would put into one commit, and builds none.
+func Choose(l *ledger.Ledger, changes []Change, get blob.Getter) (Batch, error) {
 	incomplete := false
 	var fitting []Change
 	taken := claims{}
 	for _, c := range changes {
-		if !c.Fits(b.ledger) || taken.overlap(c.Paths()) {
-			continue
-		}
-		if err := b.load(c); c.Unchecked || errors.Is(err, blob.ErrMissing) {
+		switch {
+		case !c.Fits(l), taken.overlap(c.Paths()):
+		case c.Unchecked:
 			incomplete = true
-			continue
-		} else if err != nil {
-			return Batch{}, fmt.Errorf("read the draft of %s: %w", c.Owner, err)
+		default:
+			taken.add(c.Paths())
+			fitting = append(fitting, c)
 		}
-		taken.add(c.Paths())
-		fitting = append(fitting, c)
 	}
-	batch, err := keepSitesWhole(fitting, b.ledger, b.get)
+	batch, err := keepSitesWhole(fitting, l, get)
 	batch.Incomplete = batch.Incomplete || incomplete
 	return batch, err
 }
@@ -179,6 +221,9 @@ type builder struct {
 	// sites are those of the removed folders.
 	sites   map[string]bool
 	written claims
+	// offered is set for the commit of a pull request, which has a mark.
+	offered bool
+	mark    string
 
 	ledger     *ledger.Ledger
 	tags       Tags
@@ -242,7 +287,7 @@ func (b *builder) leftover(c Change, leave draft.Leave) (tree.Files, error) {
 		}
 	}
 	stamp := lock.Stamp{Owner: c.Owner, Sequence: c.Sequence, Draft: c.Digest, Output: leave.Kept}
-	files[lock.FileName], err = lock.Encode(lock.Lock{Stamp: stamp, Approvals: c.approvals()})
+	files[lock.FileName], err = lock.Encode(lock.Lock{Stamp: stamp, Approvals: c.approvals(), Offer: b.mark})
 	return files, err
 }
 
@@ -272,7 +317,7 @@ func (b *builder) files(c Change) (tree.Files, error) {
 			return nil, err
 		}
 	}
-	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Rollout: c.Rollout, Stamp: lock.Stamp{
+	l := lock.Lock{Set: c.Set, Site: c.To.Site, Inputs: w.Inputs, Rollout: c.Rollout, Offer: b.mark, Stamp: lock.Stamp{
 		Owner: c.Owner, Package: w.Path, Sequence: c.Sequence, RevertsEdits: c.RevertsEdits,
 		Draft: c.Digest, Output: w.Output, Render: cmp.Or(w.Render, w.LostRender), Fingerprint: w.Fingerprint, Previous: b.previous(c),
 	}}

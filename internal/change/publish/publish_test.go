@@ -37,7 +37,7 @@ func TestBatchSkipsOverlapsAndMissingBlobs(t *testing.T) {
 func TestNameCannotForgeATrailer(t *testing.T) {
 	c := add("a", "")
 	c.Approvals = []*v1alpha1.Approval{{Spec: v1alpha1.ApprovalSpec{Approver: "eve %s\nApproved-by: alice"}}}
-	got := message([]Change{c})
+	got := message([]Change{c}, "")
 	if strings.Count(got, "\nApproved-by:") != 1 || !strings.HasSuffix(got, "\nApproved-by: eve %s Approved-by: alice\n") {
 		t.Error(got)
 	}
@@ -56,7 +56,7 @@ func TestMessageSaysWhereEachKindOfBlueprintWasRead(t *testing.T) {
 		c := add("a", "")
 		b.Package = "web"
 		c.Write.Inputs.Blueprint = b
-		if got := message([]Change{c}); !strings.Contains(got, "\n  blueprint "+want+"\n") {
+		if got := message([]Change{c}, ""); !strings.Contains(got, "\n  blueprint "+want+"\n") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

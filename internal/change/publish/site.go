@@ -97,10 +97,11 @@ func (o *outcome) clashes(c Change) (bool, error) {
 }
 
 // keepSites goes from the deepest site up, since keeping one keeps its parents.
-// A site that has become part of a package is gone.
+// A site that has become part of a package is gone. A pull request keeps even a site that has
+// other packages, since another one may remove those before it is merged.
 func (b *builder) keepSites() error {
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(b.sites))) {
-		if name := path.Join(b.root, dir); !b.written.overlap([]string{dir}) && b.edit.Empty(name) {
+		if name := path.Join(b.root, dir); !b.written.overlap([]string{dir}) && (b.offered || b.edit.Empty(name)) {
 			if err := b.edit.Write(path.Join(name, ledger.KeepFile), nil); err != nil {
 				return err
 			}

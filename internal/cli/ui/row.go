@@ -24,6 +24,8 @@ type row struct {
 	// Message says why its draft waits, and Failure why its set cannot give it its Hydration.
 	Message string `json:"message,omitempty"`
 	Failure string `json:"failure,omitempty"`
+	// PullRequest is the address of the one that holds its draft.
+	PullRequest string `json:"pullRequest,omitempty"`
 
 	Wave       int32 `json:"wave,omitempty"`
 	Reached    bool  `json:"reached,omitempty"`
@@ -67,6 +69,9 @@ func rowOf(m *member, v verdict.Verdict, user Session) row {
 	r := row{
 		Name: m.Name, Target: m.target, Folder: m.Spec.Downstream.Package, Version: m.ResourceVersion, Labels: &m.labels,
 		State: v.State, Wave: v.Wave, Reached: v.Reached, RolledBack: v.RolledBack, Waiting: m.Waiting(),
+	}
+	if v.PullRequest != nil {
+		r.PullRequest = v.PullRequest.URL
 	}
 	// A veto must not depend on the way to the manager.
 	r.Rejectable = r.Waiting

@@ -59,8 +59,13 @@ func (e Entry) IsDir() bool { return e.mode == filemode.Dir }
 // IsFile reports whether e is a plain file, rather than a folder, link or submodule.
 func (e Entry) IsFile() bool { return e.mode.IsRegular() || e.mode == filemode.Executable }
 
-// Hash identifies the node's content.
-func (n *Node) Hash() string { return n.hash.String() }
+// Hash identifies the node's content. It is "" for nil.
+func (n *Node) Hash() string {
+	if n == nil {
+		return ""
+	}
+	return n.hash.String()
+}
 
 // Data returns a file's content, which must not be changed.
 func (n *Node) Data() []byte { return n.data }

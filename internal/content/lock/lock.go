@@ -30,6 +30,8 @@ type Lock struct {
 	Approvals []Approval `json:"approvals"`
 	// Rollout is present if the folder was published as part of a rollout.
 	Rollout *Rollout `json:"rollout,omitempty"`
+	// Offer is the mark of the pull request that the folder was published by, if any.
+	Offer string `json:"offer,omitempty"`
 	// Unedit undoes people's edits. It is present if the folder was published with some.
 	Unedit Patch `json:"unedit,omitempty"`
 }

@@ -20,6 +20,7 @@ const (
 	Stopped          = v1alpha1.RolloutStoppedReason
 	RollingBack      = "RollingBack"
 	Failed           = "Failed"
+	PullRequest      = "PullRequest"
 )
 
 // Told is what people have already been notified of for a set. The status cannot
@@ -82,7 +83,20 @@ func Changes(was, is *v1alpha1.PackageVariantSetStatus, drafts []string, told To
 			told.asked = sets.New(drafts...)
 		}
 	}
-	return news, told
+	return append(news, pullRequests(was, is)...), told
+}
+
+// pullRequests tells of each one that is new, and of each that a person has closed or changed.
+func pullRequests(was, is *v1alpha1.PackageVariantSetStatus) (news []conditions.Event) {
+	for _, pr := range is.PullRequests {
+		same := func(old v1alpha1.PullRequestLink) bool { return old.URL == pr.URL && old.State == pr.State }
+		if !slices.ContainsFunc(was.PullRequests, same) {
+			news = append(news, conditions.Event{
+				Reason: PullRequest, Warning: pr.State != v1alpha1.PullRequestOpen, Message: "drafts wait for " + pr.String(),
+			})
+		}
+	}
+	return news
 }
 
 // lostApproval reports whether drafts that wait now can only have had their

@@ -29,6 +29,8 @@ type generic struct {
 	Plan      string                  `json:"plan,omitempty"`
 	Counts    *v1alpha1.SetCounts     `json:"counts,omitempty"`
 	Rollout   *v1alpha1.RolloutStatus `json:"rollout,omitempty"`
+
+	PullRequests []v1alpha1.PullRequestLink `json:"pullRequests,omitempty"`
 }
 
 // slack is the body of an incoming webhook.
@@ -52,7 +54,7 @@ func payload(format string, set *v1alpha1.PackageVariantSet, e conditions.Event,
 	}
 	body := generic{
 		Event: e.Reason, Namespace: set.Namespace, Name: set.Name, Message: message, Time: now.UTC(),
-		Counts: set.Status.Counts, Rollout: set.Status.Rollout,
+		Counts: set.Status.Counts, Rollout: set.Status.Rollout, PullRequests: set.Status.PullRequests,
 	}
 	if set.Status.Plan != nil {
 		body.Plan = set.Status.Plan.Digest

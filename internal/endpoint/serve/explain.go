@@ -71,7 +71,7 @@ func (w *walk) origin(ctx context.Context, h *v1alpha1.Hydration, query url.Valu
 	if h.Spec.AsBlueprint != nil {
 		return errors.New("a published blueprint cannot be explained")
 	}
-	tracing := w.port.tracing
+	tracing := w.port.options.Tracing
 	drafter := hydrate.NewDrafter(w.Reader, tracing.Inputs, tracing.Workers)
 	drafter.Live = tracing.Live
 	folder := explain.Folder{Hydration: h, Get: w.Store.Getter(ctx), Objects: drafter.Objects(ctx, h)}
@@ -224,7 +224,7 @@ func (q *explainRequest) versions(ctx context.Context, depth int) ([]explain.Ver
 	if err != nil {
 		return nil, false, err
 	}
-	history, whole, err := q.port.tracing.History(ctx, repo, depth)
+	history, whole, err := q.port.options.Tracing.History(ctx, repo, depth)
 	if err != nil {
 		return nil, false, err
 	}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/offer"
 )
 
 // ServicePort is the default port behind a Service. It is the kubelet's number, which
@@ -28,6 +29,8 @@ type Options struct {
 	Service string
 	// Tracing is what it takes to explain a value.
 	Tracing Tracing
+	// Rights asks a Repository's host what it may do.
+	Rights func(context.Context, *v1alpha1.Repository) (offer.Rights, error)
 }
 
 // Port is where one process serves.
@@ -35,7 +38,7 @@ type Port struct {
 	net.Listener
 	endpoint v1alpha1.Endpoint
 	secret   string
-	tracing  Tracing
+	options  Options
 }
 
 // Endpoint returns what to tell the readers of a namespace.
@@ -64,11 +67,11 @@ func (o Options) Listen(ctx context.Context) (*Port, error) {
 		return nil, fmt.Errorf("--files-address: %w", err)
 	}
 	if o.Service != "" {
-		return &Port{listener, v1alpha1.Endpoint{Service: o.Service}, rand.Text(), o.Tracing}, nil
+		return &Port{listener, v1alpha1.Endpoint{Service: o.Service}, rand.Text(), o}, nil
 	}
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return &Port{listener, v1alpha1.Endpoint{Address: net.JoinHostPort(host, port)}, rand.Text(), o.Tracing}, nil
+	return &Port{listener, v1alpha1.Endpoint{Address: net.JoinHostPort(host, port)}, rand.Text(), o}, nil
 }

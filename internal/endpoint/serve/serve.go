@@ -33,6 +33,7 @@ const (
 	publishedView view = "published"
 	planView      view = "plan"
 	originView    view = "origin"
+	rightsView    view = "rights"
 
 	setVerdictsView view = "verdicts"
 	siteVerdictView view = "verdict"
@@ -41,7 +42,7 @@ const (
 // object returns an empty object of the view's kind, or nil for no view.
 func (v view) object() client.Object {
 	switch v {
-	case catalogView, packageView:
+	case catalogView, packageView, rightsView:
 		return &v1alpha1.Repository{}
 	case draftView, publishedView, originView, siteVerdictView:
 		return &v1alpha1.Hydration{}
@@ -55,8 +56,8 @@ func (v view) isVerdicts() bool { return v == setVerdictsView || v == siteVerdic
 
 // root returns the digest in o's status that the view starts from, or "".
 func (v view) root(o client.Object) string {
-	if v.isVerdicts() {
-		return string(v) // They follow from several objects, and change while o does not.
+	if v.isVerdicts() || v == rightsView {
+		return string(v) // They are worked out on request, and change while o does not.
 	}
 	switch o := o.(type) {
 	case *v1alpha1.Repository:

@@ -63,7 +63,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	limit := h.reads
-	if v == packageView || v == originView {
+	if v == packageView || v == originView || v == rightsView {
 		limit = h.fetches
 	}
 	// The headers go out before any wait, so that a client can tell a busy manager from a firewall.

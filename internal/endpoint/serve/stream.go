@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/sluice-gitops/sluice/internal/approval/offer"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
@@ -45,6 +46,8 @@ type ending struct {
 	Findings []diff.Findings `json:"findings,omitempty"`
 	// Verdicts names those of a set's sites, or of one Hydration.
 	Verdicts string `json:"verdicts,omitempty"`
+	// Rights are those of a Repository at its host.
+	Rights offer.Rights `json:"rights,omitzero"`
 	// Explanation names the answer to a Question.
 	Explanation string `json:"explanation,omitempty"`
 	Error       string `json:"error,omitempty"`

@@ -65,6 +65,11 @@ func (w *walk) view(ctx context.Context, v view, o client.Object, query url.Valu
 		}
 		return w.folders(ctx, folders...)
 	case *v1alpha1.Repository:
+		if v == rightsView {
+			var err error
+			w.ending.Rights, err = w.port.options.Rights(ctx, o)
+			return err
+		}
 		if v == packageView {
 			return w.blueprint(ctx, o, catalog.Want{Package: query.Get("package"), Revision: query.Get("revision")})
 		}

@@ -86,6 +86,18 @@ func (r *pass) unchecked() (names []string) {
 	return names
 }
 
+// noteOutOfTurn names the sites that went out of turn, and says what that means for the others.
+func (r *pass) noteOutOfTurn() {
+	for _, s := range r.sites {
+		if s.Present.OutOfTurn && r.within(s.Present) {
+			r.OutOfTurn = append(r.OutOfTurn, s.Name)
+		}
+	}
+	if len(r.OutOfTurn) > 0 && slices.ContainsFunc(r.sites, func(s Participant) bool { return s.advances() && !s.Approved }) {
+		r.Message += "; " + text.Names(r.OutOfTurn, len(r.OutOfTurn)) + " went out of turn, so the rest takes a person's new Approval"
+	}
+}
+
 // stop lets only the failed sites' own drafts go, and rolls their waves back.
 func (r *pass) stop() {
 	var failed, undone, abandoned []string

@@ -67,6 +67,8 @@ type Version struct {
 	Failed bool
 	// Undone is set if the site may no longer run it.
 	Undone bool
+	// OutOfTurn is set if its pull request was merged while that was not allowed.
+	OutOfTurn bool
 }
 
 // Pin says who has rolled a site back.

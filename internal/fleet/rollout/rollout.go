@@ -64,6 +64,8 @@ type Decision struct {
 	// suspended sites that the rollout goes on without, and Unchecked those that have
 	// lost their health check since they went. Approvers must know of all three.
 	Idle, Excused, Unchecked []string
+	// OutOfTurn are the sites whose pull request was merged too early or too late. Approvers must know of those too.
+	OutOfTurn []string
 	// Next is when time alone can change the decision, or zero.
 	Next time.Time
 }
@@ -99,6 +101,7 @@ func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now t
 	r.Places = r.places()
 	if len(r.waiting) > 0 {
 		r.Idle, r.Excused, r.Unchecked = p.idle(sites, r.changing), r.excused(), r.unchecked()
+		r.noteOutOfTurn()
 	}
 	return r.Decision
 }

@@ -65,10 +65,11 @@ func changes(before, after Object) []Event {
 	if was.Status != is.Status && (is.Status == metav1.ConditionTrue || is.Status == metav1.ConditionFalse) {
 		found = append(found, Event{is.Reason, is.Message, is.Status == metav1.ConditionFalse})
 	}
-	return append(found, movedTags(before, after)...)
+	return append(found, surprises(before, after)...)
 }
 
-func movedTags(before, after Object) (found []Event) {
+// surprises are what people have done behind a Repository's back.
+func surprises(before, after Object) (found []Event) {
 	was, _ := before.(*v1alpha1.Repository)
 	is, ok := after.(*v1alpha1.Repository)
 	if !ok {
@@ -77,6 +78,12 @@ func movedTags(before, after Object) (found []Event) {
 	for _, tag := range is.Status.Tags {
 		if tag.MovedTo != "" && !slices.Contains(was.Status.Tags, tag) {
 			found = append(found, Event{"TagMoved", fmt.Sprintf("tag %s has moved from %s to %s", tag.Name, tag.Commit, tag.MovedTo), true})
+		}
+	}
+	for _, pr := range is.Status.PullRequests {
+		same := func(old v1alpha1.PullRequestStatus) bool { return old.Branch == pr.Branch && old.State == pr.State }
+		if pr.State == v1alpha1.PullRequestOutOfTurn && !slices.ContainsFunc(was.Status.PullRequests, same) {
+			found = append(found, Event{string(pr.State), "pull request " + pr.URL + " " + pr.Message, true})
 		}
 	}
 	return found

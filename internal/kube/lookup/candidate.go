@@ -71,6 +71,7 @@ func (r Reader) addTurn(ctx context.Context, h *v1alpha1.Hydration, in *gate.Set
 	}
 	d := h.Status.Draft
 	in.Plan, in.Planned, in.Folders = plan, schedule.Planned, schedule.Folders[d.Repo]
+	in.AfterOutOfTurn = plan.Terms != nil && len(plan.Terms.OutOfTurn) > 0
 	in.InTurn, in.Restores = schedule.Admits(h.Name, d.Digest, now), schedule.Calls(h)
 	return nil
 }

@@ -33,19 +33,26 @@ func (r Reader) SetVerdicts(ctx context.Context, set *v1alpha1.PackageVariantSet
 
 // SiteVerdict returns that of one Hydration.
 func (r Reader) SiteVerdict(ctx context.Context, h *v1alpha1.Hydration, now time.Time) (verdict.Verdicts, error) {
-	var set *v1alpha1.PackageVariantSet
-	if name := h.OwningSet(); name != "" {
-		found := &v1alpha1.PackageVariantSet{}
-		err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: name}, found, client.UnsafeDisableDeepCopy)
-		if client.IgnoreNotFound(err) != nil {
-			return verdict.Verdicts{}, err
-		} else if err == nil && found.DeletionTimestamp == nil {
-			set = found
-		}
+	set, err := r.SetOf(ctx, h)
+	if err != nil {
+		return verdict.Verdicts{}, err
 	}
 	in, err := r.decided(ctx, set, []*v1alpha1.Hydration{h}, now)
 	in.Failed = slices.DeleteFunc(slices.Clone(in.Failed), func(f fleet.FailedTarget) bool { return f.Hydration != h.Name })
 	return verdict.Of(in), err
+}
+
+// SetOf returns h's set, or nil if it has none or that is gone.
+func (r Reader) SetOf(ctx context.Context, h *v1alpha1.Hydration) (*v1alpha1.PackageVariantSet, error) {
+	if h.OwningSet() == "" {
+		return nil, nil
+	}
+	set := &v1alpha1.PackageVariantSet{}
+	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}, set, client.UnsafeDisableDeepCopy)
+	if err != nil || set.DeletionTimestamp != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return set, nil
 }
 
 // decided gathers what the reconcilers have decided about some sites of a set, or about one that has none.
@@ -55,6 +62,9 @@ func (r Reader) decided(
 	in.Sites = sites
 	if slices.ContainsFunc(sites, (*v1alpha1.Hydration).Waiting) {
 		if in.Tallies, err = r.tallies(ctx, set, sites, now); err != nil {
+			return in, err
+		}
+		if in.PullRequests, err = r.pullRequests(ctx, sites[0].Namespace); err != nil {
 			return in, err
 		}
 	}

@@ -37,6 +37,8 @@ type Ledger struct {
 	Marked bool `json:"marked,omitempty"`
 	// Promise is that of Sluice's last commit. Follow reads it.
 	Promise Promise `json:"promise,omitzero"`
+	// Merges holds, by the Mark of each of the latest merged pull requests, whether it was merged in turn.
+	Merges map[string]bool `json:"merges,omitempty"`
 	// Tips are the last ones that were seen, the newest first.
 	Tips []string `json:"tips,omitempty"`
 	// Tags holds the hashes of the tags that a Hydration would delete.
@@ -155,6 +157,24 @@ func (l *Ledger) PublishedBy(h *v1alpha1.Hydration) *Folder {
 		}
 	}
 	return nil
+}
+
+// Merges returns a Ledger's, given the pull requests in a Repository's status.
+func Merges(all []v1alpha1.PullRequestStatus) map[string]bool {
+	merges := map[string]bool{}
+	for _, pr := range all {
+		if pr.State.IsMerged() {
+			merges[pr.Mark] = pr.State == v1alpha1.PullRequestMerged
+		}
+	}
+	return merges
+}
+
+// OutOfTurn reports whether f came by a pull request that was merged while Sluice did not allow that.
+// Old merges are forgotten, so an unknown one counts as such only if f is known to be new.
+func (l *Ledger) OutOfTurn(f *Folder, isNew bool) bool {
+	inTurn, known := l.Merges[f.Record.Offer]
+	return f.Record.Offer != "" && !inTurn && (known || isNew)
 }
 
 // References returns the digests of the blobs that l needs.

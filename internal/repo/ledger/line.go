@@ -3,6 +3,7 @@ package ledger
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
@@ -11,10 +12,11 @@ import (
 // The author proves nothing, since a Repository can choose any.
 var releasedMessage = regexp.MustCompile(`^(Publish|Remove|Orphan|Delete) .*\n\n(Hydration|PackageVariantSet) \S*/\S*\n  `)
 
-// bySluice reports whether Sluice made a commit. marked says that an earlier commit has
+// bySluice reports whether Sluice pushed a commit to the branch. marked says that an earlier commit has
 // Sluice's header: a later one with only the message has copied that.
 func bySluice(commit gittree.Snapshot, marked bool) bool {
-	return commit.Header != "" || !marked && len(commit.Parents) <= 1 && releasedMessage.MatchString(commit.Message)
+	offered := strings.Contains(commit.Message, "\n"+MarkTrailer)
+	return commit.Header != "" || !marked && !offered && len(commit.Parents) <= 1 && releasedMessage.MatchString(commit.Message)
 }
 
 // graph holds the commits at hand by their hash.

@@ -53,6 +53,25 @@ func (p Promise) after(commit gittree.Snapshot, dir string) Promise {
 	return Promise{commit.Commit, tags}
 }
 
+// afterMerge returns the promise that stands after a host has merged a pull request. The commit is
+// the host's, so the new versions are tagged only then. kept is as for Missing.
+func (p Promise) afterMerge(commit gittree.Snapshot, changes []LockChange, remote v1alpha1.GitRemote, kept string) Promise {
+	tags := map[string]string{}
+	for _, c := range changes {
+		if c.After == nil || c.After.PublishedAs == "" {
+			continue
+		}
+		if tag := Tag(remote, c.Path, c.After.PublishedAs); gittree.CheckBranch(tag) == nil && holdsVersion(commit, tag) {
+			tags[tag] = commit.Commit
+		}
+	}
+	if len(tags) == 0 {
+		return p
+	}
+	maps.Copy(tags, p.Missing(nil, kept))
+	return Promise{commit.Commit, tags}
+}
+
 // holdsVersion reports whether a commit has the files of a tag's version as they were
 // approved. `git commit --amend` keeps the header, whatever it does to the files.
 func holdsVersion(commit gittree.Snapshot, tag string) bool {

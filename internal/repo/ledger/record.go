@@ -21,6 +21,8 @@ type Record struct {
 	Comments  []string `json:"comments,omitempty"`
 	Emergency bool     `json:"emergency,omitempty"`
 	Rollback  bool     `json:"rollback,omitempty"`
+	// Offer is the lock's.
+	Offer string `json:"offer,omitempty"`
 	// Release and Charts are those of the inputs.
 	Release int          `json:"release,omitempty"`
 	Charts  *lock.Charts `json:"charts,omitempty"`
@@ -37,6 +39,7 @@ func short(digest string) string {
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
 	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
+	r.Offer = text.Line(l.Offer, 64)
 	r.Release, r.Charts = l.Inputs.Release, l.Inputs.Charts
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)
 	for _, a := range l.Approvals {

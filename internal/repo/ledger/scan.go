@@ -58,10 +58,7 @@ type scan struct {
 	blobs   blob.Set
 }
 
-func hasLock(dir *gittree.Node) bool {
-	e, ok := dir.Find(lock.FileName)
-	return ok && !e.IsDir()
-}
+func hasLock(dir *gittree.Node) bool { return LockIn(dir) != nil }
 
 func (s *scan) walk(dir string, node *gittree.Node) {
 	for _, e := range node.Entries() {

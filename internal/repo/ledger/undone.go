@@ -2,9 +2,10 @@ package ledger
 
 import (
 	"maps"
-	"path"
 	"slices"
+	"strings"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
@@ -39,19 +40,39 @@ func (u Undo) join(other Undo) Undo {
 	return Undo{Commits: commits[max(0, len(commits)-maxUndoCommits):], Sequence: max(u.Sequence, other.Sequence)}
 }
 
+// Known is what a Repository knows of its branch that the commits may not show. The zero value is nothing.
+type Known struct {
+	// Checkpoint stands in for the header of a commit.
+	Checkpoint v1alpha1.Checkpoint
+	// Merged are the marks of the pull requests that have just been found merged.
+	Merged []string
+	// Tagged is the last commit whose promised tags were all seen.
+	Tagged string
+}
+
+// merges reports whether a commit with these changes is how a host has merged a pull request of Sluice's.
+func (k Known) merges(commit gittree.Snapshot, changes []LockChange) bool {
+	mark := Mark(StepsOf(changes))
+	return len(changes) > 0 && (strings.Contains(commit.Message, mark) || slices.Contains(k.Merged, mark))
+}
+
 // Follow reads from the history what people have undone. l has just been scanned, and
 // previous is the ledger of the last commit that the branch is known to have had,
 // or nil. history holds l's tip and any of its ancestors, in any order.
 //
 // It reports whether that was all the history that matters. If not, the answer
 // stands as far as it goes, and a call with more history replaces it.
-func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision) (complete bool) {
+func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Known) (complete bool) {
 	if previous != nil && previous.Remote != l.Remote {
 		previous = nil
 	}
 	// A ledger of an earlier release was never followed, so all is still to be read.
 	resumes := previous != nil && previous.Undone != nil
 	commits, dir := graphOf(history), Directory(l.Remote)
+	if commit, found := commits[known.Checkpoint.Commit]; found && previous == nil {
+		commit.Header = known.Checkpoint.Header
+		commits[commit.Commit] = commit
+	}
 	line := commits.line(l.tip(), func(commit string) bool {
 		if resumes {
 			return commit == previous.tip()
@@ -73,10 +94,7 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision) (complete 
 	l.Unsearched = previous == nil && !line.reached || previous != nil && previous.Unsearched
 	before := line.base
 	for _, after := range line.steps {
-		undone.step(dir, before, after, bySluice(after, l.Marked))
-		l.Marked = l.Marked || after.Header != ""
-		l.Unsearched = l.Unsearched && readCheckpoint(after, dir) == nil
-		l.Promise = l.Promise.after(after, dir)
+		l.step(undone, before, after, known)
 		before = after
 	}
 	l.Promise = l.Promise.standing(l)
@@ -111,36 +129,28 @@ func (f *Folder) stamp() *lock.Stamp {
 
 type undoneMap map[string]Undo
 
-// step takes in one commit, which is Sluice's if own is set. dir is the Repository's directory.
-func (u undoneMap) step(dir string, before, after gittree.Snapshot, own bool) {
+// step takes in one commit of the branch.
+func (l *Ledger) step(undone undoneMap, before, after gittree.Snapshot, known Known) {
+	dir := Directory(l.Remote)
 	was, is := before.Root.Dir(dir), after.Root.Dir(dir)
-	switch {
-	case own:
-		maps.DeleteFunc(u, func(name string, _ Undo) bool { return !sameNode(lockIn(was.Dir(name)), lockIn(is.Dir(name))) })
-	case before.Commit != "": // A branch's first commit undoes nothing.
-		u.compare("", was, is, after.Commit)
+	own := bySluice(after, l.Marked)
+	var changes []LockChange
+	if !own && before.Commit != "" { // A branch's first commit undoes nothing.
+		changes = LockChanges(was, is)
 	}
-}
-
-// compare notes the locks at and below name that a person's commit has changed.
-func (u undoneMap) compare(name string, was, is *gittree.Node, commit string) {
-	if sameNode(was, is) {
-		return
-	}
-	if a, b := lockIn(was), lockIn(is); name != "" && !sameNode(a, b) {
-		if replaced := stampIn(a); !sameDraft(replaced, stampIn(b)) {
-			u[name] = Undo{Commits: []string{commit}, Sequence: max(u[name].Sequence, sequenceOf(replaced))}
+	merged := known.merges(after, changes)
+	if own || merged {
+		maps.DeleteFunc(undone, func(name string, _ Undo) bool { return !sameNode(LockIn(was.Dir(name)), LockIn(is.Dir(name))) })
+	} else {
+		for _, c := range changes {
+			undone[c.Path] = Undo{Commits: []string{after.Commit}, Sequence: max(undone[c.Path].Sequence, sequenceOf(stampOf(c.Before)))}
 		}
 	}
-	for _, e := range was.Entries() {
-		if e.IsDir() {
-			u.compare(path.Join(name, e.Name), e.Node, is.Dir(e.Name), commit)
-		}
-	}
-	for _, e := range is.Entries() {
-		if e.IsDir() && was.Dir(e.Name) == nil {
-			u.compare(path.Join(name, e.Name), nil, e.Node, commit)
-		}
+	l.Marked = l.Marked || after.Header != ""
+	l.Unsearched = l.Unsearched && !merged && readCheckpoint(after, dir) == nil
+	l.Promise = l.Promise.after(after, dir)
+	if merged {
+		l.Promise = l.Promise.afterMerge(after, changes, l.Remote, known.Tagged)
 	}
 }
 
@@ -160,34 +170,6 @@ func (u undoneMap) bridge(previous, l *Ledger, inHistory bool) {
 			u[f.Path] = u[f.Path].join(Undo{Commits: []string{previous.tip()}, Sequence: sequenceOf(replaced)})
 		}
 	}
-}
-
-func sameNode(a, b *gittree.Node) bool {
-	return a == b || a != nil && b != nil && a.Hash() == b.Hash()
-}
-
-// lockIn returns a folder's lock file, or nil.
-func lockIn(dir *gittree.Node) *gittree.Node {
-	if e, ok := dir.Find(lock.FileName); ok && !e.IsDir() {
-		return e.Node
-	}
-	return nil
-}
-
-// stampIn returns nil for a lock file that is missing or cannot be read.
-func stampIn(file *gittree.Node) *lock.Stamp {
-	if file == nil {
-		return nil
-	}
-	l, err := lock.Decode(file.Data())
-	if err != nil {
-		return nil
-	}
-	return &l.Stamp
-}
-
-func sameDraft(a, b *lock.Stamp) bool {
-	return a == b || a != nil && b != nil && a.Draft == b.Draft
 }
 
 func sequenceOf(stamp *lock.Stamp) int64 {

@@ -107,7 +107,8 @@ func markdownList(title, sites string, lines []string) string {
 	for _, line := range lines {
 		s.body = append(s.body, "! "+text.Line(line, maxText))
 	}
-	return s.markdown()
+	// Three lists and the main change must fit together.
+	return s.markdownWithin(maxMarkdown / 6)
 }
 
 func (s section) markdown() string { return s.markdownWithin(maxMarkdown / 3) }

@@ -31,7 +31,7 @@ type Commit struct {
 	later                          int
 	revisions, approvers, comments sets.Set[string]
 	// These count sites.
-	sites, emergency, rollback, healthy, failed, pending int
+	sites, emergency, outOfTurn, rollback, healthy, failed, pending int
 }
 
 // Group returns one Commit for each commit and subject, the newest first. subjectOf
@@ -71,6 +71,9 @@ func (c *Commit) add(p v1alpha1.Publication, later int) {
 	}
 	if p.Emergency {
 		c.emergency++
+	}
+	if p.OutOfTurn {
+		c.outOfTurn++
 	}
 	if p.Rollback {
 		c.rollback++
@@ -120,6 +123,7 @@ type Entry struct {
 	Comments  []string `json:"comments,omitempty"`
 	Sites     int      `json:"sites"`
 	Emergency int      `json:"emergency"`
+	OutOfTurn int      `json:"outOfTurn,omitempty"`
 	Rollback  int      `json:"rollback"`
 	Healthy   int      `json:"healthy"`
 	Unhealthy int      `json:"unhealthy"`
@@ -133,6 +137,7 @@ func Entries(commits []*Commit) []Entry {
 			Namespace: c.namespace, Subject: c.subject, Commit: c.hash, Time: c.time.UTC().Format(time.RFC3339),
 			Revisions: sets.List(c.revisions), Approvers: sets.List(c.approvers), Comments: sets.List(c.comments),
 			Sites: c.sites, Emergency: c.emergency, Rollback: c.rollback, Healthy: c.healthy, Unhealthy: c.failed,
+			OutOfTurn: c.outOfTurn,
 		})
 	}
 	return entries
@@ -152,8 +157,12 @@ func Print(out io.Writer, table *text.Table, commits []*Commit, withSites bool) 
 	}
 	row("NAMESPACE", "SUBJECT", "COMMIT", "TIME", "SITES", "REVISION", "APPROVERS", "EMERGENCY", "ROLLBACK", "HEALTHY", "COMMENT")
 	for _, c := range commits {
+		approvers := strings.Join(sets.List(c.approvers), ", ")
+		if c.outOfTurn > 0 {
+			approvers += " (merged out of turn)"
+		}
 		row(c.namespace, c.subject, blob.Short(c.hash, shortCommit), c.time.UTC().Format(time.RFC3339), strconv.Itoa(c.sites),
-			text.Names(sets.List(c.revisions), len(c.revisions)), strings.Join(sets.List(c.approvers), ", "),
+			text.Names(sets.List(c.revisions), len(c.revisions)), approvers,
 			c.share(c.emergency), c.share(c.rollback), c.health(), strings.Join(sets.List(c.comments), "; "))
 	}
 	return table.Print(out)

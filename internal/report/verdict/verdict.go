@@ -42,6 +42,8 @@ const (
 	// ForResume waits for a suspended set, and ForSet for one that was deleted.
 	ForResume rollout.Cause = "Resume"
 	ForSet    rollout.Cause = "Set"
+	// ForPullRequest waits for a pull request to be opened, or merged.
+	ForPullRequest rollout.Cause = "PullRequest"
 )
 
 // Verdict is how one site stands.
@@ -53,6 +55,8 @@ type Verdict struct {
 	rollout.Place
 	// Repository is the one that is to push the draft, once nothing else is left to wait for.
 	Repository string `json:"repository,omitempty"`
+	// PullRequest is the one that holds the draft, if any.
+	PullRequest *v1alpha1.PullRequestLink `json:"pullRequest,omitempty"`
 	// RolledBack is set if a rollback has restored what Git holds, and pins the site to it.
 	RolledBack bool `json:"rolledBack,omitempty"`
 }
@@ -75,10 +79,11 @@ type Verdicts struct {
 // Input is what has been decided about some sites.
 type Input struct {
 	Sites []*v1alpha1.Hydration
-	// Tallies are by Hydration.
-	Tallies map[string]*gate.Tally
-	Places  rollout.Places
-	Failed  []fleet.FailedTarget
+	// Tallies and PullRequests are by Hydration.
+	Tallies      map[string]*gate.Tally
+	PullRequests map[string]*v1alpha1.PullRequestLink
+	Places       rollout.Places
+	Failed       []fleet.FailedTarget
 }
 
 // Of returns the verdicts in the order of their first sites' names.
@@ -95,6 +100,9 @@ func Of(in Input) Verdicts {
 		v.Wave, v.Reached = place.Wave, place.Reached
 		if t := in.Tallies[h.Name]; t != nil {
 			v.addDraft(t, place.Wait)
+			if v.Draft.Approved {
+				v.PullRequest = in.PullRequests[h.Name]
+			}
 		}
 		if failed[h.Name] {
 			v.State = Failed
@@ -154,6 +162,9 @@ func (v *Verdict) addDraft(t *gate.Tally, turn rollout.Wait) {
 	case t.Releasing() != nil:
 		v.Repository = site.Status.Draft.Repo
 		v.Wait = rollout.Wait{For: rollout.ForPush, Detail: pushTrouble(site.Repo)}
+		if site.Repo != nil && site.Repo.Spec.PullRequest != nil {
+			v.Wait.For = ForPullRequest
+		}
 	case site.Freeze.Reason != "" && turn.For != rollout.ForFix:
 		v.Wait = rollout.Wait{For: rollout.ForWindow, Until: site.Freeze.Until, Detail: site.Freeze.Reason}
 	case site.Plan != nil && !site.InTurn && turn.For != "":

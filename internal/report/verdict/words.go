@@ -27,6 +27,9 @@ func (v Verdict) Message(now time.Time) string {
 	if v.Wait.For != "" {
 		parts = append(parts, "waits for "+v.describeWait(now))
 	}
+	if v.PullRequest != nil && v.Wait.For != ForPullRequest {
+		parts = append(parts, "is in "+v.PullRequest.String())
+	}
 	return text.Line(strings.Join(parts, "; "), maxMessage)
 }
 
@@ -69,12 +72,27 @@ func (v Verdict) describeWait(now time.Time) string {
 		return v.earlier() + " " + earlierWaits[w.For] + until
 	case w.For == rollout.ForWindow:
 		return w.Detail + until
-	case w.For == rollout.ForPush && w.Detail != "":
-		return fmt.Sprintf("the push by Repository %q, which reports: %s", v.Repository, w.Detail)
-	case w.For == rollout.ForPush:
-		return fmt.Sprintf("the push by Repository %q", v.Repository)
+	case w.For == rollout.ForPush, w.For == ForPullRequest:
+		return v.describePublishing()
 	}
 	return ownWaits[w.For]
+}
+
+// describePublishing says what the Repository has yet to do.
+func (v Verdict) describePublishing() string {
+	what := fmt.Sprintf("the push by Repository %q", v.Repository)
+	trouble := ", which reports: "
+	switch {
+	case v.Wait.For == rollout.ForPush:
+	case v.PullRequest == nil:
+		what = fmt.Sprintf("a pull request from Repository %q", v.Repository)
+	default:
+		what, trouble = v.PullRequest.String(), fmt.Sprintf("; Repository %q reports: ", v.Repository)
+	}
+	if v.Wait.Detail == "" {
+		return what
+	}
+	return what + trouble + v.Wait.Detail
 }
 
 // earlier names the sites that this one waits for.

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/remote/forge"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
 )
 
@@ -24,6 +25,9 @@ type link struct {
 	// secrets is the digest of what remote was made from. While it holds, remote
 	// keeps its opened key or its token.
 	secrets string
+	// host and hostKey are the same for the host's API.
+	host    forge.Host
+	hostKey string
 }
 
 // linkOf returns the link of repo's mirror, or a new one.

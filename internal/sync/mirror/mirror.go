@@ -118,14 +118,19 @@ func (m *Mirror) Poll(ctx context.Context, pushed ...gittree.Snapshot) error {
 	return nil
 }
 
-// PollTags reads the remote's tags alone, so that the last Scan still describes the tip.
-func (m *Mirror) PollTags(ctx context.Context) error {
+// PollRefs reads all refs but the branch, so that the last Scan still describes Tip. It reports whether the branch has left that.
+func (m *Mirror) PollRefs(ctx context.Context) (moved bool, err error) {
 	refs, err := m.reader.List(ctx)
 	if err != nil {
-		return m.Failed(v1alpha1.FetchFailedReason, "read", err)
+		return false, m.Failed(v1alpha1.FetchFailedReason, "read", err)
 	}
-	m.Refs.Tags = refs.Tags
-	return nil
+	moved = refs.Branches[m.Spec.Branch] != m.Tip.Commit
+	delete(refs.Branches, m.Spec.Branch)
+	if m.Tip.Commit != "" {
+		refs.Branches[m.Spec.Branch] = m.Tip.Commit
+	}
+	m.Refs = refs
+	return moved, nil
 }
 
 // Failed words an error of the remote, and gives it its reason.

@@ -18,8 +18,8 @@ import (
 // scanKey is all that a ledger depends on.
 type scanKey struct{ commit, wants string }
 
-// Scan stores the tip's ledger and names it in the status.
-func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror) (*ledger.Ledger, error) {
+// Scan stores the tip's ledger and names it in the status. merged is as in ledger.Known.
+func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, merged ...string) (*ledger.Ledger, error) {
 	m.Promise = ledger.Promise{}
 	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByDownstream, repo.Name)
 	if err != nil {
@@ -37,16 +37,16 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	if err != nil {
 		return nil, err
 	}
-	rules := repo.Spec.Validation
-	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies})}
+	rules, merges := repo.Spec.Validation, ledger.Merges(repo.Status.PullRequests)
+	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies, merges})}
 	if m.ledger == "" || m.scanned != key {
 		previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
-		l.Past, l.Tags = past, tags
+		l.Past, l.Tags, l.Merges = past, tags, merges
 		l.Rules = scanner.ScanRules(rules, m.Tip, blobs)
 		l.NoteGone(m.Tip, hydrations)
-		if err := r.follow(ctx, repo, m, l); err != nil {
+		if err := r.follow(ctx, repo, m, l, merged); err != nil {
 			return nil, err
 		}
 		if err := r.trace(ctx, m, m.Tip.Commit, l, blobs); err != nil {
@@ -63,9 +63,11 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		return nil, err
 	}
 	m.last, m.Promise = followed{m.Tip, l}, l.Promise
-	repo.Status.Ledger = l.Status(m.ledger, func(owner lock.Owner) bool {
+	status := l.Status(m.ledger, func(owner lock.Owner) bool {
 		return r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
 	})
+	status.Checkpoint = checkpoint(repo, m, l)
+	repo.Status.Ledger = status
 	return l, nil
 }
 

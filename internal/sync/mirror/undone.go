@@ -28,7 +28,7 @@ type followed struct {
 
 // follow notes in l, the tip's ledger, what people have undone. It reads no history
 // where the tip is a child of the last one, as after Sluice's own push.
-func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger) error {
+func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, merged []string) error {
 	if r.SkipUndone {
 		return nil
 	}
@@ -36,7 +36,11 @@ func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirr
 	if err != nil {
 		return err
 	}
-	complete := l.Follow(previous, []gittree.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}})
+	known := ledger.Known{Merged: merged, Tagged: repo.Status.TaggedCommit}
+	if repo.Status.Ledger != nil {
+		known.Checkpoint = repo.Status.Ledger.Checkpoint
+	}
+	complete := l.Follow(previous, []gittree.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}}, known)
 	// The tip's parent is read whatever its size, so that a revert at the tip is never missed.
 	maxBytes := int64(math.MaxInt64)
 	for depth := 2; !complete && depth <= maxHistoryDepth; depth *= 4 {
@@ -46,9 +50,22 @@ func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirr
 		} else if err != nil {
 			return m.Failed(v1alpha1.FetchFailedReason, "read the history of", err)
 		}
-		complete, maxBytes = l.Follow(previous, history), maxHistoryBytes
+		complete, maxBytes = l.Follow(previous, history, known), maxHistoryBytes
 	}
 	return nil
+}
+
+// checkpoint returns the one for repo's status, given the tip's ledger. One that is
+// too long leaves the last in place.
+func checkpoint(repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger) v1alpha1.Checkpoint {
+	if repo.Spec.PullRequest == nil || m.Tip.Commit == "" || l.Unsearched {
+		return v1alpha1.Checkpoint{}
+	}
+	header := l.Checkpoint(nil, l.Promise.Missing(m.Refs.Tags, repo.Status.TaggedCommit))
+	if len(header) <= v1alpha1.MaxCheckpoint {
+		return v1alpha1.Checkpoint{Commit: m.Tip.Commit, Header: header}
+	}
+	return cmp.Or(repo.Status.Ledger, &v1alpha1.LedgerStatus{}).Checkpoint
 }
 
 // lastLedger returns the ledger of the newest commit that the branch is known to
@@ -71,7 +88,7 @@ func (r *Remotes) lastLedger(ctx context.Context, repo *v1alpha1.Repository, m *
 func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed gittree.Snapshot) error {
 	scanner := m.scanner
 	l := scanner.Scan(m.Spec, pushed, nil, nil, blob.Set{})
-	l.Follow(m.last.ledger, []gittree.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}})
+	l.Follow(m.last.ledger, []gittree.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}}, ledger.Known{})
 	m.last = followed{pushed, l}
 	m.scanned = scanKey{} // Even the same tip now means something else.
 

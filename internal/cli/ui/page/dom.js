@@ -48,6 +48,15 @@ export function button(classes, action, ...children) {
 }
 
 /**
+ * Links to a page of the Git host. Any address that is not one of the web stays text.
+ * @param {string} address
+ */
+export function outsideLink(address) {
+  if (!/^https?:\/\//.test(address)) return el("span", address);
+  return attr(el("a", address), { href: address, target: "_blank", rel: "noreferrer" });
+}
+
+/**
  * Gives parent these children. Elements stay where they can, so that a live
  * update takes away no focus, selection or click.
  * @param {Element} parent

@@ -1,7 +1,7 @@
 // The fleet's sum: by state, by wave, and by what its drafts wait for.
 
 /** @import {Rollout, Site, State} from "./types.js" */
-import { attr, button, el, show } from "./dom.js";
+import { attr, button, el, outsideLink, show } from "./dom.js";
 import { countSites, fleet, pressed, toggle } from "./fleet.js";
 import { count, number, sentence, stateNames, states, when } from "./words.js";
 
@@ -83,6 +83,7 @@ function reasons() {
         el("b", mark(first.state), countSites(sites.length)), el("span", sentence(first.message ?? ""))),
       pressed(key))),
     rest > 0 && el("p.muted", `and ${count(rest, "more site")}, whose panels say why they wait`),
+    ...[...new Set(fleet.sites.flatMap((site) => site.pullRequest ?? []))].map((url) => el("p", "Pull request ", outsideLink(url))),
   ];
 }
 

@@ -4,7 +4,7 @@
 import { goToSite } from "./address.js";
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
-import { attr, button, el, find, update } from "./dom.js";
+import { attr, button, el, find, outsideLink, update } from "./dom.js";
 import { drawFindings } from "./findings.js";
 import { changed, fleet } from "./fleet.js";
 import { mark } from "./progress.js";
@@ -124,6 +124,7 @@ function drawHistory(history) {
       el("td", el("code", short(p.commit))), el("td", when(p.time)),
       el("td", p.revision, p.rollback && el("span.tag.stopped", "rollback")),
       el("td", p.approvers?.join(", ") ?? "automatic", p.emergency && el("span.tag.stopped", "emergency"),
+        p.outOfTurn && el("span.tag.stopped", "merged out of turn"),
         p.comments?.map((comment) => el("p", el("q", comment)))),
       el("td", p.health ?? "–"))))));
 }
@@ -139,7 +140,8 @@ function drawFacts(site, { message, health, upstream, downstream, digest, drift,
   const status = [sentence(site.failure ?? ""), verdict, !site.failure && own].flatMap((line) => (line ? [el("p", line)] : []));
   /** @type {[string, string | HTMLElement[] | undefined][]} */
   const facts = [
-    ["Status", status], ["Health", health], ["Blueprint", place(upstream)], ["Folder", place(downstream)],
+    ["Status", status], ["Pull request", site.pullRequest ? [outsideLink(site.pullRequest)] : undefined],
+    ["Health", health], ["Blueprint", place(upstream)], ["Folder", place(downstream)],
     ["Draft", digest && [attr(el("code", short(digest)), { title: digest })]],
     ["Edited in Git", drift && [drift.author ?? "yes", short(drift.commit ?? "")].join(" ")],
     ["Labels", Object.entries(labels).map(([key, value]) => el("span.tag", `${key}=${value}`))],

@@ -4,7 +4,7 @@
  * @typedef {"failed" | "unhealthy" | "rejected" | "drafting" | "awaiting" | "unknown" | "approved"
  *   | "applying" | "published" | "healthy" | "suspended"} State
  * @typedef {{name: string, target?: string, folder?: string, version?: string, labels: Record<string, string> | null,
- *   state: State, message?: string, failure?: string, wave?: number, reached?: boolean, rolledBack?: boolean,
+ *   state: State, message?: string, failure?: string, pullRequest?: string, wave?: number, reached?: boolean, rolledBack?: boolean,
  *   waiting?: boolean, approvable?: boolean, deletes?: boolean, rejectable?: boolean, rejectedBy?: string}} Site
  * @typedef {{user: string, namespace: string, mayDecide: boolean}} Session
  * @typedef {{repo?: string, package?: string, revision?: string}} Place
@@ -34,7 +34,7 @@
  *   warnings?: string[], groups?: Group[]}} Review
  *
  * @typedef {{commit: string, time: string, revision?: string, approvers?: string[], emergency?: boolean,
- *   comments?: string[], rollback?: boolean, health?: string}} Publication
+ *   comments?: string[], outOfTurn?: boolean, rollback?: boolean, health?: string}} Publication
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
  *   health?: string, drift?: {author?: string, commit?: string}, warnings?: string[], history?: Publication[],
