@@ -34,7 +34,7 @@ endif
 CONCURRENT := lru change/compare report/diff remote/access remote/git remote/registry store kube/conditions kube/requeue \
 	sync/hydrate endpoint/notify endpoint/receiver endpoint/serve cli/ui
 RACING := RolloutTakesOnePush|EachWaveIsOnePush|ChartValuesAreLayered|OverlayFollowsItsBase|SetResolvesAnImageOnce|$\
-	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas
+	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas|LostRepliesGive
 
 # The detector needs cgo, and so a second build of all dependencies. Its reports need no DWARF.
 RACE_FLAGS := -race -gcflags all=-dwarf=false
@@ -96,7 +96,8 @@ e2e: $(CLUSTER) $(KUBECTL) flux bin/argocd.crds.yaml bin/helm build ## Test the 
 	$(GO_TEST) -tags e2e -count 1 -timeout 45m -parallel 2 -v ./e2e/...
 
 bench: $(CLUSTER) $(if $(filter chart,$(SHAPE)),bin/helm) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
-	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -baseline "$(BASELINE)" -- $(MANAGER_FLAGS)
+	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -baseline "$(BASELINE)" \
+		$(if $(PULL_REQUEST),-pull-request) -- $(MANAGER_FLAGS)
 
 # $(call generate,DEEPCOPY_DIR,CRD_DIR,RBAC_DIR)
 define generate

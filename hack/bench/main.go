@@ -21,6 +21,8 @@ type options struct {
 	upgrades int
 	baseline string
 	manager  []string
+	// pullRequest adds an upgrade by pull request to the rollouts, and leaves out all else.
+	pullRequest bool
 }
 
 func main() {
@@ -29,6 +31,7 @@ func main() {
 	flag.StringVar(&o.shape, "shape", "upf", "upf, repositories, chart, crds, or a folder of manifests")
 	flag.IntVar(&o.upgrades, "upgrades", 1, "the number of upgrades")
 	flag.StringVar(&o.baseline, "baseline", "", "another build of sluice: only compare the rollouts of the two")
+	flag.BoolVar(&o.pullRequest, "pull-request", false, "only compare a pull request with a push")
 	flag.Parse()
 	o.manager = flag.Args()
 	if err := o.runAll(strings.Fields(*sizes)); err != nil {
@@ -52,6 +55,10 @@ func (o options) runAll(sizes []string) error {
 		}
 		if o.baseline != "" {
 			missed = append(missed, o.compareBuilds(ctx, sites))
+			continue
+		}
+		if o.pullRequest {
+			missed = append(missed, o.comparePullRequest(ctx, sites))
 			continue
 		}
 		r, err := o.run(ctx, sites, "")

@@ -45,7 +45,7 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 		r.results = append(r.results, result)
 	}
 	b.process.Stop()
-	if b.baseline != "" {
+	if b.baseline != "" || b.pullRequest {
 		return nil
 	}
 	encoded, err := json.Marshal(b.sample.published)
@@ -63,6 +63,11 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 func (b *bench) setUp(ctx context.Context, stack *testbed.Stack, sites int) (err error) {
 	if b.Fleet, err = stack.NewFleet(ctx, sites); err != nil {
 		return err
+	}
+	if b.pullRequest {
+		if err := b.useOwnedRemote(ctx); err != nil {
+			return err
+		}
 	}
 	if !b.fleet.spread {
 		b.remotes = append(b.remotes, b.Deployments)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,6 +64,8 @@ func (b *bench) phases() []phase {
 	}
 	if b.baseline != "" {
 		return phases
+	} else if b.pullRequest {
+		return append(phases, phase{name: "pull request", run: b.byPullRequest})
 	}
 	phases = append(phases,
 		phase{name: "one site", run: b.changeOneSite, targets: one},
@@ -92,7 +95,10 @@ func (b *bench) nextVersion() (revision, tag string, err error) {
 }
 
 // rollout begins with the set's next revision, and ends with that in Git.
-func (b *bench) rollout(ctx context.Context) (t timing, err error) {
+func (b *bench) rollout(ctx context.Context) (timing, error) { return b.rolloutUntil(ctx, &b.lastPush) }
+
+// rolloutUntil counts the time from the Approval until a moment that the rollout stores in reached.
+func (b *bench) rolloutUntil(ctx context.Context, reached *atomic.Pointer[time.Time]) (t timing, err error) {
 	revision, tag, err := b.nextVersion()
 	if err != nil {
 		return t, err
@@ -117,7 +123,7 @@ func (b *bench) rollout(ctx context.Context) (t timing, err error) {
 	if err := b.AwaitReady(ctx, "upf", b.Sites); err != nil {
 		return t, err
 	}
-	t.wall, t.approvalToGit = time.Since(started)-t.diff, b.lastPush.Load().Sub(approved)
+	t.wall, t.approvalToGit = time.Since(started)-t.diff, reached.Load().Sub(approved)
 	b.sample.published, err = b.firstHydration(ctx)
 	// Check Git as well as Ready, outside the measured time.
 	return t, errors.Join(err, b.checkPublished(tag))
