@@ -100,5 +100,6 @@ func refuseLeak(leak string, allowed bool) error {
 		return nil
 	}
 	return problem.Stall(v1alpha1.PlainSecretReason, "%s: keep it in the Secret and have that object refer to it, "+
+		"or choose another password if the match is by chance, "+
 		"or set the Repository's spec.refusePlainSecrets to false, which publishes it as it is", leak)
 }

@@ -58,7 +58,7 @@ func Exposed(files tree.Files, digests []string) (found []Exposure) {
 				digested := fmt.Sprintf("%s: a digest of the Secret's %s, against which it can be guessed, stands", name, label)
 				hidden := passwordsIn(key, text)
 				for _, password := range hidden {
-					add(spellingsOf(password), copied, false, strings.Contains)
+					add(spellingsOf(password), copied, false, hasPassword)
 				}
 				switch isName := nameKey.MatchString(key); {
 				case isName && len(hidden) == 0 && len(text) >= minPassword && passwordKey.MatchString(key):
@@ -78,6 +78,22 @@ func Exposed(files tree.Files, digests []string) (found []Exposure) {
 
 // matcher reports whether a readable text gives away another.
 type matcher func(readable, text string) bool
+
+var (
+	// plainWord is a password such as "bitnami", which charts have as a default, and use for other things too.
+	plainWord = regexp.MustCompile(`^[a-z]{1,12}$`)
+	// folders are those of an absolute path, and beforeValue is the name of a setting.
+	folders     = regexp.MustCompile(`(^|[\s"'=])(/[\w.-]+)+/`)
+	beforeValue = regexp.MustCompile(`(^|[\s"'])[\w.-]+=`)
+)
+
+// hasPassword does not take a plain word for a copy where no value can stand.
+func hasPassword(readable, password string) bool {
+	if strings.Contains(readable, password) && plainWord.MatchString(password) {
+		readable = beforeValue.ReplaceAllString(folders.ReplaceAllString(readable, "$1"), " ")
+	}
+	return strings.Contains(readable, password)
+}
 
 // hasDigest takes a short part of a digest for one only where it starts or ends a word. Within a long one it stands by chance.
 func hasDigest(readable, part string) bool {

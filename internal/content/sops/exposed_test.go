@@ -98,6 +98,21 @@ func TestPasswordLeaksInAnyUsualForm(t *testing.T) {
 	}
 }
 
+func TestPlainWordLeaksOnlyWhereAValueCanStand(t *testing.T) {
+	for readable, want := range map[string]string{
+		". /opt/bitnami/scripts/libos.sh": "fine", `DIR="/bitnami/data" X=/opt/bitnami/bin`: "fine", "host=db bitnami='$(PASS)'": "fine",
+		"bitnami": "leak", "--password=bitnami": "leak", "/opt/bitnami/bin/psql -W bitnami": "leak", "postgres://app:bitnami@db/app/": "leak",
+		"https://hooks.example.com/bitnami/send": "leak", "a=b password=bitnami c=d": "leak", "password=bitnami;a=b": "leak",
+	} {
+		if got := verdict("password", "bitnami", readable); got != want {
+			t.Errorf("%s is %s", readable, got)
+		}
+	}
+	if got := verdict("password", "Rq3fDlevsL", "/run/Rq3fDlevsL/socket"); got != "leak" {
+		t.Errorf("a drawn password in a path is %s", got)
+	}
+}
+
 func TestOldFolderIsSaltedButForItsJobs(t *testing.T) {
 	keys := encrypter(t, sopscli.NewKey(t)).Keys
 	const sum, inJob, commit = "9f86d081884c7d65", "60303ae22b998861", "fd61a03af4f77d87"
