@@ -102,7 +102,7 @@ func TestLostTargetStaysUntilAPersonAllowsItsRemoval(t *testing.T) {
 
 	a := w.vote("alice", w.set(), plan, allowDeletions)
 	w.awaitPublished(1)
-	await(w, a, v1alpha1.PublishedReason, nil, "2 of 2")
+	await(w, a, v1alpha1.PublishedReason, nil, "Git holds the removal of upf v1 from 1 site")
 	if diff := cmp.Diff([]string{"site-00000/.keep"}, slices.Collect(maps.Keys(w.folder("clusters/region-00")))); diff != "" {
 		t.Error(diff)
 	}

@@ -128,7 +128,7 @@ func TestEveryWayToMergePublishes(t *testing.T) {
 		t.Errorf("an idle Repository made %d calls", idle)
 	}
 
-	w.run("alice", "rollback hydration/"+w.child(0).Name+" --yes", true, "")
+	w.run("alice", "rollback hydration/"+w.child(0).Name, true, "")
 	w.merge(4, v1alpha1.MergeBySquash)
 	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
 }
@@ -222,7 +222,10 @@ func TestSetsDoNotWaitForEachOtherButAHandoverIsOnePullRequest(t *testing.T) {
 	await(w.world, w.repo("fleet"), v1alpha1.SyncedReason, holdsADraft)
 	w.approveDraft(b)
 	w.merge(3, v1alpha1.MergeBySquash)
-	w.assertHandedOver()
+	w.awaitFile("site/b/objects.yaml", "name: shared")
+	if holders := w.holders("shared"); !slices.Equal(holders[len(holders)-2:], []string{"site/a/objects.yaml", "site/b/objects.yaml"}) {
+		t.Errorf("the object was in %q", holders)
+	}
 }
 
 func TestClosedPullRequestStaysClosedAndAnAlteredOneIsNotMerged(t *testing.T) {

@@ -70,6 +70,14 @@ func TestStoppedManagerIsNoticedAndSoIsItsReturn(t *testing.T) {
 		p.Screenshot("stale")
 		w.sluice("alice", "", "status", true, "States may be old: cannot reach the manager")
 		w.sluice("alice", "", "status set/upf -o json", true, `"States may be old: `)
+		for _, args := range []string{"status set/upf --watch", "approve set/upf --yes", "diff hydration/upf-site-00000"} {
+			var out strings.Builder
+			cmd := w.command("alice", args)
+			cmd.SetOut(&out)
+			cmd.SetErr(&out)
+			w.must(cmd.ExecuteContext(w.ctx))
+			w.assertSays(out.String(), "States may be old")
+		}
 		p.Type("/site-00000" + kb.Enter)
 		p.Await("#site", "The files could not be read")
 		assertLacks(t, p, "#site", "There are no files")

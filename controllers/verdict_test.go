@@ -73,7 +73,9 @@ func TestLaterWaveSaysWhoApprovedItAndWhatItWaitsFor(t *testing.T) {
 
 	w.sluice("bob", "", "reject hydration/upf-site-00003 --yes -m leaks", true, "Rejected as bob")
 	w.assertSaysOfSite(p, 3, "rejected by bob: leaks; wave 4")
-	w.sluice("alice", "no\n", "approve hydration/upf-site-00003", false, "rejected by bob: leaks")
+	w.sluice("alice", "no\n", "approve hydration/upf-site-00003", true, "rejected by bob: leaks")
+	w.sluice("alice", "", "approve hydration/upf-site-00003", true, "a person counts once. `sluice withdraw set/upf ")
+	w.sluice("alice", "", "status set/upf", true, "bob's Reject vetoes 1 waiting draft")
 }
 
 func TestApprovedSiteSaysThatItWaitsForAWindowOrAPush(t *testing.T) {
@@ -131,6 +133,18 @@ func TestSiteThatIsFixedDuringASoakAloneAwaitsApproval(t *testing.T) {
 	p.Await("#progress", "4 Approved")
 }
 
+func TestSiteWhoseTargetFailsIsNotCalledPublished(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0)
+	w.createSet(2)
+	w.awaitPublished(2)
+	w.patch(w.site(1), `{"metadata":{"labels":{"region":null}}}`)
+	awaitStatus(w, w.set(), "have a failed target", func(s *v1alpha1.PackageVariantSet) bool { return s.Status.FailedTargets != "" })
+	w.reconcile(w.set())
+	w.sluice("alice", "", "status hydration/"+w.child(1).Name, true, "Status:     Failed: its set cannot bring it up to date")
+	w.sluice("alice", "", "diff set/upf --site site-00001", true, "This site fails: ")
+}
+
 func TestRejectedSitesStayRejectedWhenOneChanges(t *testing.T) {
 	t.Parallel()
 	p := browser.Start(t)
@@ -146,7 +160,7 @@ func TestRejectedSitesStayRejectedWhenOneChanges(t *testing.T) {
 
 	w.patch(w.site(2), `{"data":{"size":"small"}}`)
 	p.Await("#progress", "3 Rejected", "1 Awaiting approval")
-	w.assertSaysOfSite(p, 2, "awaits approval: 0 of 1 approver with one later than the Reject by bob")
+	w.assertSaysOfSite(p, 2, "awaits approval: 0 of 1 approver, and it takes an approval made after bob's Reject")
 	p.Click("#changes button", "Show the new plan")
 	p.Click("#changes button", "Approve")
 	p.Await("#decide", "Approve 1 site", "3 sites rejected by bob")
@@ -211,13 +225,14 @@ func TestStoppedWaveSaysWhatGitHolds(t *testing.T) {
 	// The rollback is drafted, and Git holds the bad version until it is approved.
 	w.sluice("eve", "", "rollback set/upf", true, "")
 	p.Await("#reasons", "Awaits approval")
-	p.Await("#waves .wave[aria-current]", "2 of 2 in Git")
+	p.Await("#waves .wave[aria-current]", "2 of 2 in Git at v2; 2 newer drafts not in Git")
 	p.Screenshot("stopped")
 	w.sluice("alice", "", "approve set/upf --yes", true, "the rollback to upf v1 at 2 sites")
 	w.assertUpgraded("")
 	w.report(0, "well")
 	w.report(1, "well")
 	p.Await("#headline .tag", "Pinned")
+	p.Await("#headline", "2 of them pinned to v1")
 	w.sluice("alice", "", "status set/upf", true, "Status:     Pinned")
 }
 

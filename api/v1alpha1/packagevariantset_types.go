@@ -74,6 +74,10 @@ type PackageVariantSetStatus struct {
 	// +optional
 	PullRequests []PullRequestLink `json:"pullRequests,omitempty"`
 
+	// severalPackages is true if the set gives any site more than one. Its counts are then of packages.
+	// +optional
+	SeveralPackages bool `json:"severalPackages,omitempty"`
+
 	// upstreams are the packages and revisions that the targets want.
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
@@ -91,6 +95,14 @@ type PackageVariantSetStatus struct {
 	// +kubebuilder:validation:MaxLength=71
 	// +optional
 	FailedTargets string `json:"failedTargets,omitempty"`
+}
+
+// Unit returns the word for what the counts are of.
+func (s *PackageVariantSetStatus) Unit() string {
+	if s.SeveralPackages {
+		return "package"
+	}
+	return "site"
 }
 
 // ResolvedUpstream is a package at the revision that a set gives its Hydrations.

@@ -119,6 +119,7 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	survey.notes.PullRequests = set.Status.PullRequests
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
+	set.Status.SeveralPackages = summary.Unit != "site"
 	if err := r.storeFailedTargets(ctx, set, summary.FailedTargets); err != nil {
 		return err
 	}

@@ -209,25 +209,28 @@ func (s *survey) addDecisions(approvals []*v1alpha1.Approval) {
 		if !blocked || !gate.Open(a) || a.Spec.Automatic {
 			continue
 		}
+		s.needsPeople = s.needsPeople || a.Status.Counts.Waiting > 0
 		s.notes.Rejected = s.notes.Rejected || a.Spec.Decision == v1alpha1.Reject
 		if moreInformative(a, newest) {
 			newest = a
 		}
 	}
 	if newest != nil {
-		s.needsPeople = newest.Status.Counts.Waiting > 0
-		s.notes.Approval = fmt.Sprintf("%s's decision: %s", newest.Spec.Approver, newest.Status.Ready().Message)
+		s.notes.Approval = fmt.Sprintf("%s's approval: %s", newest.Spec.Approver, newest.Status.Ready().Message)
+		if newest.Spec.Decision == v1alpha1.Reject {
+			s.notes.Approval = fmt.Sprintf("%s's Reject %s", newest.Spec.Approver, newest.Status.Ready().Message)
+		}
 	}
 }
 
 // moreInformative reports whether a's message is more use than that of b, which may be nil. It
-// prefers the newer Approval, and any to a Reject: one that waits names its vetoes.
+// prefers a Reject, which no approval can lift, and else the newer one.
 func moreInformative(a, b *v1alpha1.Approval) bool {
 	switch {
 	case b == nil:
 		return true
 	case a.Spec.Decision != b.Spec.Decision:
-		return b.Spec.Decision == v1alpha1.Reject
+		return a.Spec.Decision == v1alpha1.Reject
 	}
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name)) > 0
 }

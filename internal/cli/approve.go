@@ -152,7 +152,7 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 	}
 	if !needed {
 		fmt.Fprintf(out, "Nothing awaits approval in %s: %s\n", s, now.Message)
-		return nil
+		return o.noteIfStale(ctx, s, errOut)
 	}
 	if o.Outdated(now) {
 		fmt.Fprintf(out, "%s has changed since that digest. Only the drafts that are still current will be %s.\n", s, o.Past())
@@ -165,9 +165,9 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 			return err
 		}
 	}
-	if repeats, err := o.repeats(ctx, s); err != nil || repeats {
-		if repeats {
-			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n", o.Past(), s.Command("withdraw"))
+	if earlier, err := o.repeats(ctx, s, now); err != nil || earlier != nil {
+		if earlier != nil {
+			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n", o.Past(), earlier.Command("withdraw"))
 		}
 		return err
 	}
@@ -178,6 +178,18 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 		return fmt.Errorf("not %s: answer yes, or pass --yes", o.Past())
 	}
 	return o.decide(ctx, s, now, out)
+}
+
+// noteIfStale is for a subject that seems to need nothing, as it also does while no manager runs.
+func (o *decideOptions) noteIfStale(ctx context.Context, s *subjectClient, errOut io.Writer) error {
+	files, err := o.cluster.files(s.api, verdictTimeout)
+	if err != nil {
+		return err
+	}
+	if _, err := askVerdicts(ctx, files, s.namespace); err != nil {
+		fmt.Fprintln(errOut, staleNotice(err))
+	}
+	return nil
 }
 
 // affected lists the Approvals only if the count depends on them, since the user may not be allowed to.
@@ -236,18 +248,24 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 	return now, nil
 }
 
-// repeats reports whether the decision would add nothing to the caller's earlier ones.
-func (o *decideOptions) repeats(ctx context.Context, s *subjectClient) (bool, error) {
+// repeats returns the subject of the caller's earlier decision, if this one would add nothing to that.
+func (o *decideOptions) repeats(ctx context.Context, s *subjectClient, now subject.State) (*subjectClient, error) {
 	if o.shown == nil {
-		return false, nil
+		return nil, nil
 	}
 	self, err := whoAmI(ctx, s.api)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	open, err := s.openApprovals(ctx)
-	// Someone who may not list the Approvals can still add one.
-	return err == nil && o.Repeats(self.Username, self.Groups, o.shown.Verdicts, open), nil
+	if err != nil || !o.Repeats(self.Username, self.Groups, o.shown.Verdicts, open) {
+		return nil, nil //nolint:nilerr // Someone who may not list the Approvals can still add one.
+	}
+	own := func(a v1alpha1.Approval) bool { return a.Spec.Approver == self.Username }
+	if h, ok := now.Object.(*v1alpha1.Hydration); ok && h.OwningSet() != "" && !slices.ContainsFunc(open, own) {
+		return s.other(v1alpha1.PackageVariantSetKind, h.OwningSet()), nil
+	}
+	return s, nil
 }
 
 // showTerms says how this decision differs from a plain one.

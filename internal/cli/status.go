@@ -125,15 +125,15 @@ func survey(ctx context.Context, api client.Reader, files *serve.Client, namespa
 		lone[client.ObjectKey{Namespace: h.Namespace, Name: h.Name}] = true
 	}
 	for i := range all.Items {
-		shown.add(&all.Items[i])
+		shown.add(&all.Items[i], false)
 	}
 	for i := range hydrations.Items {
 		if h := &hydrations.Items[i]; lone[client.ObjectKeyFromObject(h)] {
-			shown.add(h)
+			shown.add(h, false)
 		}
 	}
 	for i := range repos.Items {
-		shown.add(&repos.Items[i])
+		shown.add(&repos.Items[i], false)
 	}
 	shown.consult(ctx, files, &r)
 	return r, nil
@@ -161,7 +161,7 @@ func (o *statusOptions) showOne(ctx context.Context, arg string, out io.Writer) 
 		return err
 	}
 	shown := subjectsByNamespace{}
-	shown.add(object)
+	shown.add(object, true)
 	shown.consult(ctx, files, &one)
 	if o.output.structured() {
 		return o.output.encode(out, one)

@@ -20,8 +20,8 @@ const probeInterval = 5 * time.Second
 // subjectsByNamespace holds, for each namespace that is shown, the objects whose verdicts are needed.
 type subjectsByNamespace map[string][]client.Object
 
-// add notes an object that is shown.
-func (s subjectsByNamespace) add(o client.Object) {
+// add notes an object that is shown. single is set if it is the only one.
+func (s subjectsByNamespace) add(o client.Object, single bool) {
 	subjects := s[o.GetNamespace()]
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
@@ -29,7 +29,8 @@ func (s subjectsByNamespace) add(o client.Object) {
 			subjects = append(subjects, o)
 		}
 	case *v1alpha1.Hydration:
-		if o.Waiting() {
+		// Only its set knows if its target has failed.
+		if o.Waiting() || o.OwningSet() != "" && single {
 			subjects = append(subjects, o)
 		}
 	}
@@ -70,13 +71,17 @@ func (w *watcher) probe(ctx context.Context, files *serve.Client) {
 			return
 		case <-time.After(probeInterval):
 		}
-		namespaces := subjectsByNamespace{}
-		for _, namespace := range w.display.namespaces() {
-			namespaces[namespace] = nil
-		}
-		var r status.Report
-		if namespaces.consult(ctx, files, &r); ctx.Err() == nil {
-			w.display.doubt(r.Notices)
-		}
+		w.probeOnce(ctx, files)
+	}
+}
+
+func (w *watcher) probeOnce(ctx context.Context, files *serve.Client) {
+	namespaces := subjectsByNamespace{}
+	for _, namespace := range w.display.namespaces() {
+		namespaces[namespace] = nil
+	}
+	var r status.Report
+	if namespaces.consult(ctx, files, &r); ctx.Err() == nil {
+		w.display.doubt(r.Notices)
 	}
 }

@@ -84,7 +84,10 @@ func (o *statusOptions) follow(cmd *cobra.Command, args []string) error {
 	defer prober.Wait()
 	defer stop()
 	switch err := w.run(limited); {
-	case err == nil || !errors.Is(err, limited.Err()), w.objects == nil:
+	case err == nil:
+		w.probeOnce(limited, files) // An object looks done, too, while no manager has seen its latest inputs.
+		return nil
+	case !errors.Is(err, limited.Err()), w.objects == nil:
 		return err
 	case w.subject == nil:
 		return nil

@@ -41,13 +41,20 @@ func addVerdicts(ctx context.Context, files *serve.Client, o client.Object, r *d
 			shown[site] = true
 		}
 	}
-	if len(shown) == 0 {
-		return
+	_, isSet := o.(*v1alpha1.PackageVariantSet)
+	if isSet && len(shown) == 0 {
+		return // The manager has just served its plan.
 	}
 	all, err := askVerdicts(ctx, files, o.GetNamespace(), o)
-	if err != nil {
+	if err != nil && len(shown) == 0 {
+		r.Notes = append(r.Notes, staleNotice(err))
+		return
+	} else if err != nil {
 		r.Notes = append(r.Notes, "Who has approved or rejected this is not known: "+err.Error())
 		return
+	}
+	if !isSet && len(all[0].Failed) > 0 {
+		r.Notes = append(r.Notes, "This site fails: "+all[0].Failed[0].Explain())
 	}
 	r.Verdicts = all[0].Waiting(time.Now(), func(site string) bool { return shown[site] })
 }

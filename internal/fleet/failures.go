@@ -29,6 +29,11 @@ type FailedTarget struct {
 	Message   string            `json:"message"`
 }
 
+// Explain says what that means for the target's Hydration.
+func (f FailedTarget) Explain() string {
+	return "its set cannot bring it up to date, so it stays as it is: " + f.Message
+}
+
 func failedTarget(site Site) FailedTarget {
 	f := FailedTarget{Target: site.Target, Labels: site.Labels, Message: text.Line(site.Err.Error(), maxMessage)}
 	if site.Last != nil {

@@ -94,6 +94,8 @@ type Summary struct {
 	// Drafted are the sites that have a draft, waiting or published.
 	Drafted []*Site
 
+	// Unit is the word for what the counts are of.
+	Unit string
 	// NeedsPeople is set if a draft that awaits approval will not get it automatically.
 	NeedsPeople bool
 
@@ -118,7 +120,11 @@ const (
 func Summarize(sites []Site, progress map[string]Progress) Summary {
 	var s Summary
 	failures, behind := causes{}, behind(sites)
+	hydrations := make([]*v1alpha1.Hydration, 0, len(sites))
 	for i, site := range sites {
+		if site.Last != nil && !site.Lost {
+			hydrations = append(hydrations, site.Last)
+		}
 		if site.Lost {
 			s.Counts.Lost++
 		} else {
@@ -149,7 +155,7 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 			failures.add(site, h.Status.Ready().Reason, h.Status.Ready().Message)
 		}
 	}
-	s.Failures = failures.largest()
+	s.Failures, s.Unit = failures.largest(), Unit(hydrations)
 	return s
 }
 
@@ -195,10 +201,10 @@ type Notes struct {
 // the problem.
 func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	c := s.Counts
-	all := text.Count(c.Targets+c.Lost, "site")
+	all := text.Count(c.Targets+c.Lost, s.Unit)
 	invalid := ""
 	if c.Invalid > 0 {
-		invalid = "what Git holds for " + text.Count(c.Invalid, "site") + " breaks a schema or a policy"
+		invalid = "what Git holds for " + text.Count(c.Invalid, s.Unit) + " breaks a schema or a policy"
 	}
 	say := func(parts ...string) string {
 		parts = append(parts, notes.Rollout, invalid, s.failed(all))
@@ -243,7 +249,7 @@ func (s *Summary) needs() string {
 		parts = append(parts, fmt.Sprintf("up to %d approvers are required", s.required))
 	}
 	if s.Counts.Lost > 0 {
-		parts = append(parts, text.Count(s.Counts.Lost, "site")+" no longer selected")
+		parts = append(parts, text.Count(s.Counts.Lost, s.Unit)+" no longer selected")
 	}
 	if s.Counts.Deletions > 0 {
 		parts = append(parts, "allowDeletions is needed for "+text.Count(s.Counts.Deletions, "draft"))

@@ -177,7 +177,7 @@ func (s *Summary) addSite(h *v1alpha1.Hydration) {
 // Health sums up the sites that have a health check. Its state is "" if none has.
 func (s *Summary) Health() (v1alpha1.HealthState, string) {
 	c := s.Counts
-	message := fmt.Sprintf("%d of %s applied what Git holds, and %d healthy", c.Applied, text.Count(s.checked, "site"), c.Healthy)
+	message := fmt.Sprintf("%d of %s applied what Git holds, and %d healthy", c.Applied, text.Count(s.checked, s.Unit), c.Healthy)
 	switch {
 	case s.checked == 0:
 		return "", ""

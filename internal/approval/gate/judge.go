@@ -155,6 +155,8 @@ func (j *Judgement) waits(vote *Vote, entry Entry, site Candidate, tally *Tally)
 		obstacle = "this Approval does not count, since its approver is not in the group " + strings.Join(groups, " or ")
 	case tally.quorum() != nil:
 		return false
+	case len(tally.vetoes) > 0:
+		obstacle = tally.obstacle() // Approving again would not help, whatever the terms.
 	default:
 		obstacle = tally.obstacle()
 		for _, term := range vote.loosened(entry, site) {
@@ -236,7 +238,7 @@ func (j *Judgement) Ready() (reason, message string, err error) {
 	case c.Scheduled > 0 && j.freeze != "":
 		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; %s", text.Count(c.Scheduled, "draft"), j.freeze)
 	case c.Scheduled > 0:
-		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s, for a later wave or window", text.Count(c.Scheduled, "draft"))
+		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; each goes in its wave and window", text.Count(c.Scheduled, "draft"))
 	case c.Published == 0 && c.Outdated > 0:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "every draft has been replaced: approve the subject's current digest")
 	}

@@ -149,7 +149,7 @@ func (s Standing) quorum() string {
 		parts = append(parts, "with allowDeletions")
 	}
 	if s.LaterThan != "" {
-		parts = append(parts, "with one later than the Reject by "+s.LaterThan)
+		return strings.Join(parts, " ") + ", and it takes an approval made after " + s.LaterThan + "'s Reject"
 	}
 	return strings.Join(parts, " ")
 }

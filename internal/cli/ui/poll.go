@@ -98,11 +98,13 @@ func ask(ctx context.Context, backend Backend, s snapshot) heard {
 
 // verdictOf returns the manager's verdict on a site, or else what its own status says.
 func (h heard) verdictOf(m *member) verdict.Verdict {
-	// An old verdict is the best guess only for a draft, of which the status says nothing.
-	if v, ok := h.sites[m.Name]; ok && (h.current || m.Waiting() && v.Draft != nil) {
-		return v
+	// An old verdict is the best guess for what the status does not say: the draft's votes, a failed target, and the wave.
+	last, heard := h.sites[m.Name]
+	if heard && (h.current || m.Waiting() && last.Draft != nil || last.State == verdict.Failed) {
+		return last
 	}
 	v := verdict.Own(m.Hydration)
+	v.Wave, v.Reached = last.Wave, last.Reached
 	if v.State == verdict.Unknown && h.current {
 		v.State = verdict.Drafting // The next answer will have it.
 	}

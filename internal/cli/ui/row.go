@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/report/status"
 	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
@@ -17,6 +18,8 @@ type row struct {
 	Name   string `json:"name"`
 	Target string `json:"target,omitempty"`
 	Folder string `json:"folder,omitempty"`
+	// InGit is the blueprint's revision that Git holds, if any.
+	InGit string `json:"inGit,omitempty"`
 	// Version is the Hydration's, if there is one.
 	Version string        `json:"version,omitempty"`
 	Labels  *labels.Set   `json:"labels"`
@@ -67,7 +70,8 @@ func (s snapshot) rows(tab string, members []*member, sent map[string]row, now t
 
 func rowOf(m *member, v verdict.Verdict, user Session) row {
 	r := row{
-		Name: m.Name, Target: m.target, Folder: m.Spec.Downstream.Package, Version: m.ResourceVersion, Labels: &m.labels,
+		Name: m.Name, Target: m.target, Folder: m.Spec.Downstream.Repo + "/" + m.Spec.Downstream.Package,
+		InGit: status.RevisionInGit(m.Hydration), Version: m.ResourceVersion, Labels: &m.labels,
 		State: v.State, Wave: v.Wave, Reached: v.Reached, RolledBack: v.RolledBack, Waiting: m.Waiting(),
 	}
 	if v.PullRequest != nil {

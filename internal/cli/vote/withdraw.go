@@ -57,14 +57,18 @@ func Describe(a *v1alpha1.Approval) string {
 func Withdrawn(all []v1alpha1.Approval) string {
 	var lines []string
 	deleted, mayHaveGone := false, false
+	var published, released int32
 	for _, a := range all {
 		if a.Status.Spent {
 			lines = append(lines, "It is too late to withdraw: "+text.Line(a.Status.Ready().Message, subject.MaxMessage)+".")
 			continue
 		}
 		deleted = true
-		c := a.Status.Counts
-		mayHaveGone = mayHaveGone || c == nil || c.Released+c.Published > 0
+		if c := a.Status.Counts; c != nil {
+			published, released = max(published, c.Published), max(released, c.Released)
+		} else {
+			mayHaveGone = true
+		}
 	}
 	switch {
 	case len(all) == 0:
@@ -72,6 +76,12 @@ func Withdrawn(all []v1alpha1.Approval) string {
 	case !deleted:
 	case all[0].Spec.Decision == v1alpha1.Reject:
 		lines = append(lines, "Your veto is withdrawn.")
+	case published > 0:
+		lines = append(lines, fmt.Sprintf("Your approval is withdrawn, but Git holds %s of its plan already. Only a rollback undoes that.",
+			text.Count(published, "draft")))
+	case released > 0:
+		lines = append(lines, fmt.Sprintf("Your approval is withdrawn, but it had released %s. Any whose push had begun stays in Git "+
+			"until it is rolled back.", text.Count(released, "draft")))
 	case mayHaveGone:
 		lines = append(lines, "Your approval is withdrawn. Any draft whose push had begun by then stays in Git until it is rolled back.")
 	default:

@@ -178,5 +178,5 @@ func counts(s *v1alpha1.PackageVariantSetStatus) v1alpha1.SetCounts {
 }
 
 func all(s *v1alpha1.PackageVariantSetStatus) string {
-	return text.Count(counts(s).Targets+counts(s).Lost, "site")
+	return text.Count(counts(s).Targets+counts(s).Lost, s.Unit())
 }

@@ -2,8 +2,8 @@ package diff
 
 import (
 	"maps"
+	"path"
 	"slices"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -78,8 +78,9 @@ func failsTwice(failures []v1alpha1.Failure) bool {
 	seen := map[string]bool{}
 	for _, f := range failures {
 		for _, target := range f.Targets {
-			site, _, _ := strings.Cut(target, "/")
-			if seen[site] {
+			// Such a target's name ends in its package's path, whose folder is the site.
+			site, _ := path.Split(target)
+			if site != "" && seen[site] {
 				return true
 			}
 			seen[site] = true

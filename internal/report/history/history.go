@@ -30,7 +30,9 @@ type Commit struct {
 	// It orders the commits of one second.
 	later                          int
 	revisions, approvers, comments sets.Set[string]
-	// These count sites.
+	// folders are those of the sites, which can each have several packages.
+	folders sets.Set[[2]string]
+	// These count packages.
 	sites, emergency, outOfTurn, rollback, healthy, failed, pending int
 }
 
@@ -46,9 +48,11 @@ func Group(sites []v1alpha1.Hydration, subjectOf func(*v1alpha1.Hydration) strin
 				commits[key] = &Commit{
 					commitKey: key, time: p.Time.Time,
 					revisions: sets.New[string](), approvers: sets.New[string](), comments: sets.New[string](),
+					folders: sets.New[[2]string](),
 				}
 			}
 			commits[key].add(p, i)
+			commits[key].folders.Insert([2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.SiteFolder()})
 		}
 	}
 	return slices.SortedFunc(maps.Values(commits), func(a, b *Commit) int {
@@ -157,11 +161,15 @@ func Print(out io.Writer, table *text.Table, commits []*Commit, withSites bool) 
 	}
 	row("NAMESPACE", "SUBJECT", "COMMIT", "TIME", "SITES", "REVISION", "APPROVERS", "EMERGENCY", "ROLLBACK", "HEALTHY", "COMMENT")
 	for _, c := range commits {
+		sites := strconv.Itoa(c.sites)
+		if len(c.folders) < c.sites {
+			sites = fmt.Sprintf("%d (%s)", len(c.folders), text.Count(c.sites, "package"))
+		}
 		approvers := strings.Join(sets.List(c.approvers), ", ")
 		if c.outOfTurn > 0 {
 			approvers += " (merged out of turn)"
 		}
-		row(c.namespace, c.subject, blob.Short(c.hash, shortCommit), c.time.UTC().Format(time.RFC3339), strconv.Itoa(c.sites),
+		row(c.namespace, c.subject, blob.Short(c.hash, shortCommit), c.time.UTC().Format(time.RFC3339), sites,
 			text.Names(sets.List(c.revisions), len(c.revisions)), approvers,
 			c.share(c.emergency), c.share(c.rollback), c.health(), strings.Join(sets.List(c.comments), "; "))
 	}

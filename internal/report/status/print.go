@@ -152,14 +152,14 @@ func (st Style) failures(o Report) string {
 // invalid returns a line for each group of findings that Git holds.
 func (st Style) invalid(o Report) string {
 	var b strings.Builder
-	say := func(name string, all []diff.Findings) {
+	say := func(name, unit string, all []diff.Findings) {
 		for _, f := range all {
 			if f.Outcome != v1alpha1.OutcomeInGit {
 				continue
 			}
 			for _, g := range f.Groups {
 				sites := text.Line(text.Names(g.Sites, g.Count), maxMessage)
-				fmt.Fprintf(&b, "  %s: at %s (%s): %s\n", name, text.Count(g.Count, "site"), sites, g.Line())
+				fmt.Fprintf(&b, "  %s: at %s (%s): %s\n", name, text.Count(g.Count, unit), sites, g.Line())
 			}
 			if f.MoreGroups > 0 {
 				fmt.Fprintf(&b, "  %s: and %s\n", name, text.Count(f.MoreGroups, "more finding"))
@@ -170,10 +170,10 @@ func (st Style) invalid(o Report) string {
 		}
 	}
 	for _, s := range o.Sets {
-		say(st.name("set", s.State), s.Findings)
+		say(st.name("set", s.State), s.Unit, s.Findings)
 	}
 	for _, h := range o.Hydrations {
-		say(st.name("hydration", h.State), h.Findings)
+		say(st.name("hydration", h.State), "site", h.Findings)
 	}
 	return b.String()
 }
@@ -194,11 +194,11 @@ func (st Style) causes(s Set) (lines []string) {
 	rest := s.Counts.Failed
 	for _, f := range s.Failures {
 		rest -= f.Count
-		detail := fmt.Sprintf("at %s (%s): %s", text.Count(f.Count, "site"), text.Names(f.Targets, int(f.Count)), f.Message)
+		detail := fmt.Sprintf("at %s (%s): %s", text.Count(f.Count, s.Unit), text.Names(f.Targets, int(f.Count)), f.Message)
 		lines = append(lines, st.Painter.Paint(text.Red, text.Line(f.Reason, maxMessage))+" "+text.Line(detail, maxMessage))
 	}
 	if rest > 0 {
-		lines = append(lines, "other causes at "+text.Count(rest, "site"))
+		lines = append(lines, "other causes at "+text.Count(rest, s.Unit))
 	}
 	return lines
 }
@@ -232,7 +232,7 @@ func (st Style) Details(out io.Writer, o Report) error {
 		field("Blueprint:", source(s.Upstream))
 		field("In Git:", s.versions()...)
 		field("Plan:", s.Plan)
-		painted("Sites:", st.bar(s.Counts)+" "+tally(s.Counts))
+		painted(strings.ToUpper(s.Unit[:1])+s.Unit[1:]+"s:", st.bar(s.Counts)+" "+tally(s.Counts))
 		field("Waiting:", verdict.Lines(s.Waiting)...)
 		field("Waves:", waves(s.Rollout)...)
 		field("Health:", s.Health)
@@ -291,7 +291,7 @@ func (s Set) versions() (lines []string) {
 		if v.Package != s.Upstream.Package {
 			name = v.Package + "@" + name
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s)", name, text.Count(v.Sites, "site")))
+		lines = append(lines, fmt.Sprintf("%s (%s)", name, text.Count(v.Sites, s.Unit)))
 	}
 	return lines
 }

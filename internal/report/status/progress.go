@@ -50,7 +50,7 @@ func tally(c v1alpha1.SetCounts) string {
 		sites int32
 		state string
 	}{
-		{c.Released, "being pushed"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "unapproved"}, {c.Pending, "drafting"},
+		{c.Released, "being published"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "unapproved"}, {c.Pending, "drafting"},
 		{c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
 		{c.Pinned, "pinned"}, {c.Drifted, "drifted"},
 	} {

@@ -69,6 +69,8 @@ type Set struct {
 	Waiting []verdict.Waiting `json:"waiting,omitempty"`
 	// Findings say which schemas and policies the folders in Git break.
 	Findings []diff.Findings `json:"findings,omitempty"`
+	// Unit is the word for what the counts are of.
+	Unit string `json:"unit"`
 }
 
 // Version is a revision of a blueprint, and the number of sites for which Git holds it.
@@ -163,7 +165,7 @@ func New(sets []v1alpha1.PackageVariantSet, hydrations []v1alpha1.Hydration, rep
 			o.Hydrations = append(o.Hydrations, hydrationOf(h))
 			continue
 		}
-		if revision := revisionInGit(h); revision != "" {
+		if revision := RevisionInGit(h); revision != "" {
 			counts[Version{Package: h.Spec.Upstream.Package, Revision: revision}]++
 		}
 		invalid[set] = append(invalid[set], diff.FindingsOf(h, v1alpha1.OutcomeInGit))
@@ -195,7 +197,7 @@ func setOf(set *v1alpha1.PackageVariantSet, inGit map[Version]int32) Set {
 	status := &set.Status
 	s := Set{
 		State: StateOf(set), Upstream: set.Spec.Upstream, Counts: *cmp.Or(status.Counts, &v1alpha1.SetCounts{}),
-		Rollout: status.Rollout, Failures: status.Failures,
+		Rollout: status.Rollout, Failures: status.Failures, Unit: status.Unit(),
 	}
 	s.label = verdict.Verdicts{}.Label(s.Reason, s.Counts)
 	if status.Plan != nil && status.ObservedGeneration == set.Generation {
@@ -219,8 +221,8 @@ func setOf(set *v1alpha1.PackageVariantSet, inGit map[Version]int32) Set {
 // Done reports whether Git holds every site, and the last wave has proved itself.
 func (s Set) Done() bool { return s.Phase == Ready && s.Rollout == nil }
 
-// revisionInGit returns "" if Git holds no folder of h.
-func revisionInGit(h *v1alpha1.Hydration) string {
+// RevisionInGit returns the revision of h's blueprint that Git holds, or "" if it holds no folder of h.
+func RevisionInGit(h *v1alpha1.Hydration) string {
 	wanted := h.Spec.Upstream.Revision
 	switch {
 	case h.Status.Published == nil || h.Status.Published.Output == "":
@@ -237,7 +239,7 @@ func revisionInGit(h *v1alpha1.Hydration) string {
 func hydrationOf(h *v1alpha1.Hydration) Hydration {
 	out := Hydration{
 		State: StateOf(h), Set: h.OwningSet(), Upstream: h.Spec.Upstream, Downstream: h.Spec.Downstream,
-		Version: revisionInGit(h), Pinned: h.Pin() != nil, Drifted: h.Status.Drift != nil, Warnings: h.Status.Warnings,
+		Version: RevisionInGit(h), Pinned: h.Pin() != nil, Drifted: h.Status.Drift != nil, Warnings: h.Status.Warnings,
 		Findings: diff.GroupFindings(diff.FindingsOf(h)),
 	}
 	if out.Version != "" {

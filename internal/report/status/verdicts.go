@@ -31,6 +31,9 @@ func (o Report) AddVerdicts(subject Object, all verdict.Verdicts, now time.Time)
 	for i := range o.Hydrations {
 		if h := &o.Hydrations[i]; !isSet && is(h.State) {
 			h.addVerdict(all.Waiting(now, nil))
+			for _, f := range all.Failed {
+				h.Phase, h.label, h.Message = Failing, "Failed", f.Explain()
+			}
 		}
 	}
 }

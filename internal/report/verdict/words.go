@@ -143,7 +143,7 @@ const maxLines = 20
 // Lines returns a line for each of the first groups, and counts the rest.
 func Lines(waiting []Waiting) (lines []string) {
 	rest := 0
-	for i, w := range waiting {
+	for i, w := range alikeTogether(waiting) {
 		if i >= maxLines {
 			rest += len(w.Sites)
 			continue
@@ -158,6 +158,21 @@ func Lines(waiting []Waiting) (lines []string) {
 		lines = append(lines, "and "+text.Count(rest, "more "+waiting[0].unit)+", which -o yaml lists")
 	}
 	return lines
+}
+
+// alikeTogether joins the groups that differ only in what their lines do not show.
+func alikeTogether(waiting []Waiting) (joined []Waiting) {
+	index := map[[2]string]int{}
+	for _, w := range waiting {
+		key := [2]string{string(w.State), w.Message}
+		if i, seen := index[key]; seen {
+			joined[i].Sites = slices.Sorted(slices.Values(slices.Concat(joined[i].Sites, w.Sites)))
+			continue
+		}
+		index[key] = len(joined)
+		joined = append(joined, w)
+	}
+	return joined
 }
 
 // The labels that refine a set's reason.

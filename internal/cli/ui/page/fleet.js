@@ -41,7 +41,7 @@ export function changed() {
 
 /** What a row means by the fields that it leaves out. */
 const blank = {
-  version: "", message: "", failure: "", wave: 0, reached: false, rolledBack: false,
+  version: "", message: "", failure: "", pullRequest: "", inGit: "", wave: 0, reached: false, rolledBack: false,
   waiting: false, approvable: false, deletes: false, rejectable: false, rejectedBy: "",
 };
 
@@ -77,6 +77,9 @@ export function toggle(pick) {
 
 /** @param {number} n counts rows, which are packages where a site has several */
 export const countSites = (n) => count(n, fleet.frame.unit);
+
+/** @param {Site[]} sites */
+export const revisionsInGit = (sites) => [...new Set(sites.flatMap((site) => site.inGit || []))].sort().slice(0, 3).join(", ");
 
 /** @param {string} id */
 export const pressed = (id) => ({ "aria-pressed": String(fleet.pick?.id === id) });

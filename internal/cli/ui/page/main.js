@@ -6,11 +6,11 @@ import { drawChanges } from "./changes.js";
 import { drawQuestion } from "./decide.js";
 import { drawDecisions } from "./decisions.js";
 import { attr, button, el, find, show } from "./dom.js";
-import { apply, changed, countSites, fleet, noSet, watch } from "./fleet.js";
+import { apply, changed, countSites, fleet, noSet, revisionsInGit, watch } from "./fleet.js";
 import { drawMap } from "./map.js";
 import { drawProgress } from "./progress.js";
 import { drawSite, showSite } from "./site.js";
-import { explain, number, pause, place, sentence, spaced } from "./words.js";
+import { explain, number, pause, place, sentence, spaced, withLocalTimes } from "./words.js";
 
 const retryInterval = 2000;
 
@@ -58,10 +58,12 @@ function drawShell() {
     ? `There is no set ${name} in namespace ${session.namespace}.`
     : `Namespace ${session.namespace} has no set yet. Apply one, or choose another namespace with -n.`));
   find("fleet", HTMLElement).hidden = !known;
+  const pinned = fleet.sites.filter((site) => site.rolledBack);
   show("headline",
     el("div", el("h1", titleOf(name)), set && el(`span.tag.${problem ? "spent" : tone(set.label)}`, spaced(set.label)),
-      el("span.muted", countSites(fleet.sites.length), set && ` from ${place(set.upstream)}`)),
-    set && el("p", sentence(set.message)));
+      el("span.muted", countSites(fleet.sites.length), set && ` from ${place(set.upstream)}`,
+        pinned.length > 0 && `, ${number(pinned.length)} of them pinned to ${revisionsInGit(pinned)}`)),
+    set && el("p", sentence(withLocalTimes(set.message))));
 }
 
 /** @param {string} label */

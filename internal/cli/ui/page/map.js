@@ -49,7 +49,7 @@ const order = new Intl.Collator("en", { numeric: true });
  * @returns {[string, Site[]][]}
  */
 function groupBy(key) {
-  if (key === "") return fleet.sites.length > 0 ? [["All sites", fleet.sites]] : [];
+  if (key === "") return fleet.sites.length > 0 ? [[`All ${fleet.frame.unit}s`, fleet.sites]] : [];
   const byValue = Map.groupBy(fleet.sites, (site) => labelOf(site, key) || `no ${key}`);
   const largest = [...byValue].sort((a, b) => b[1].length - a[1].length);
   const rest = largest.length > maxTiles ? largest.splice(maxTiles - 1) : [];

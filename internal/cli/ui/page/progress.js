@@ -2,7 +2,7 @@
 
 /** @import {Rollout, Site, State} from "./types.js" */
 import { attr, button, el, outsideLink, show } from "./dom.js";
-import { countSites, fleet, pressed, toggle } from "./fleet.js";
+import { countSites, fleet, pressed, revisionsInGit, toggle } from "./fleet.js";
 import { count, number, sentence, stateNames, states, when } from "./words.js";
 
 const maxReasons = 6;
@@ -38,7 +38,7 @@ function stat([state, n]) {
 }
 
 /**
- * Says what Git holds for the sites of a wave, whatever further drafts they have.
+ * Says what Git holds for the sites of a wave. Where that is no longer the latest change, it says which one it is.
  * @param {Site[]} sites
  */
 function reach(sites) {
@@ -47,7 +47,10 @@ function reach(sites) {
   const of = `of ${number(sites.length)}`;
   if (sites.length === 0) return "no site matches";
   if (undone > 0 && held === 0) return `${number(undone)} ${of} rolled back`;
-  return `${number(held)} ${of} in Git` + (undone > 0 ? `, ${number(undone)} rolled back` : "");
+  const redrafted = sites.filter((site) => site.reached && site.waiting);
+  const newer = `${count(redrafted.length, "newer draft")} not in Git`;
+  return `${number(held)} ${of} in Git` + (redrafted.length > 0 ? ` at ${revisionsInGit(redrafted)}; ${newer}` : "") +
+    (undone > 0 ? `, ${number(undone)} rolled back` : "");
 }
 
 /**
@@ -83,7 +86,7 @@ function reasons() {
         el("b", mark(first.state), countSites(sites.length)), el("span", sentence(first.message ?? ""))),
       pressed(key))),
     rest > 0 && el("p.muted", `and ${count(rest, "more site")}, whose panels say why they wait`),
-    ...[...new Set(fleet.sites.flatMap((site) => site.pullRequest ?? []))].map((url) => el("p", "Pull request ", outsideLink(url))),
+    ...[...new Set(fleet.sites.flatMap((site) => site.pullRequest || []))].map((url) => el("p", "Pull request ", outsideLink(url))),
   ];
 }
 

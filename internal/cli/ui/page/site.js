@@ -141,7 +141,7 @@ function drawFacts(site, { message, health, upstream, downstream, digest, drift,
   /** @type {[string, string | HTMLElement[] | undefined][]} */
   const facts = [
     ["Status", status], ["Pull request", site.pullRequest ? [outsideLink(site.pullRequest)] : undefined],
-    ["Health", health], ["Blueprint", place(upstream)], ["Folder", place(downstream)],
+    ["Health", health], ["Blueprint", place(upstream)], ["In Git", site.inGit], ["Folder", place(downstream)],
     ["Draft", digest && [attr(el("code", short(digest)), { title: digest })]],
     ["Edited in Git", drift && [drift.author ?? "yes", short(drift.commit ?? "")].join(" ")],
     ["Labels", Object.entries(labels).map(([key, value]) => el("span.tag", `${key}=${value}`))],

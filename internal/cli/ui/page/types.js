@@ -3,7 +3,7 @@
 /**
  * @typedef {"failed" | "unhealthy" | "rejected" | "drafting" | "awaiting" | "unknown" | "approved"
  *   | "applying" | "published" | "healthy" | "suspended"} State
- * @typedef {{name: string, target?: string, folder?: string, version?: string, labels: Record<string, string> | null,
+ * @typedef {{name: string, target?: string, folder?: string, inGit?: string, version?: string, labels: Record<string, string> | null,
  *   state: State, message?: string, failure?: string, pullRequest?: string, wave?: number, reached?: boolean, rolledBack?: boolean,
  *   waiting?: boolean, approvable?: boolean, deletes?: boolean, rejectable?: boolean, rejectedBy?: string}} Site
  * @typedef {{user: string, namespace: string, mayDecide: boolean}} Session

@@ -1,7 +1,9 @@
 /** @import {Place, State} from "./types.js" */
 
 const numbers = new Intl.NumberFormat("en");
-const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+// Times read as in the verdicts, which the server words.
+const clock = new Intl.DateTimeFormat("en-GB", { hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
+const days = new Intl.DateTimeFormat("sv");
 
 /** @param {number} n */
 export const number = (n) => numbers.format(n);
@@ -9,8 +11,14 @@ export const number = (n) => numbers.format(n);
 /** @type {(n: number, noun: string) => string} */
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-/** @param {string} time */
-export const when = (time) => times.format(new Date(time));
+/** @param {string} time has its date only if that is not today */
+export function when(time) {
+  const [day, hour] = [days.format(new Date(time)), clock.format(new Date(time))];
+  return day === days.format(new Date()) ? hour : `${day} ${hour}`;
+}
+
+/** @param {string} message a condition's, whose times are in UTC */
+export const withLocalTimes = (message) => message.replace(/(?<=until )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, when);
 
 /** @param {string} digest a digest or a commit */
 export const short = (digest) => digest.replace("sha256:", "").slice(0, 12);
