@@ -1381,6 +1381,11 @@ spec:
                       - Unhealthy
                       - TimedOut
                       type: string
+                    outOfTurn:
+                      description: |-
+                        outOfTurn is true if its pull request was merged while Sluice did not allow that.
+                        The rest of its rollout then takes a new Approval.
+                      type: boolean
                     plans:
                       description: |-
                         plans are the starts of the digests that were approved. Sites that share

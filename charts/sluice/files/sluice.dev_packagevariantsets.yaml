@@ -1791,6 +1791,45 @@ spec:
                 required:
                 - digest
                 type: object
+              pullRequests:
+                description: pullRequests are the first 16 that its drafts wait for.
+                items:
+                  description: PullRequestLink names a pull request, and says what
+                    it waits for.
+                  properties:
+                    check:
+                      description: |-
+                        check is the state of the commit status sluice/release. It is Success only
+                        while the pull request may be merged.
+                      enum:
+                      - Pending
+                      - Success
+                      - Failure
+                      type: string
+                    message:
+                      description: message says what it waits for.
+                      maxLength: 1024
+                      type: string
+                    state:
+                      description: state is Open, Altered, Declined, Merged or MergedOutOfTurn.
+                      enum:
+                      - Open
+                      - Altered
+                      - Declined
+                      - Merged
+                      - MergedOutOfTurn
+                      type: string
+                    url:
+                      description: url is its page at the host. It is absent until
+                        the host has opened it.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - state
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               rollout:
                 description: rollout says where the waves stand.
                 properties:
@@ -1860,6 +1899,10 @@ spec:
                 - wave
                 - waves
                 type: object
+              severalPackages:
+                description: severalPackages is true if the set gives any site more
+                  than one. Its counts are then of packages.
+                type: boolean
               upstreams:
                 description: upstreams are the packages and revisions that the targets
                   want.

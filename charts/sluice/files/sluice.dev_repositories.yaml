@@ -331,6 +331,52 @@ spec:
                 required:
                 - name
                 type: object
+              pullRequest:
+                description: pullRequest publishes by pull request, for a branch that
+                  takes no pushes.
+                properties:
+                  apiURL:
+                    description: |-
+                      apiURL is the root of the host's API, such as https://git.example.com/api/v1.
+                      It defaults to the provider's usual place on the host of git.url.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must start with https:// or http://, and hold no credentials
+                        or query
+                      rule: self.matches('^https?://[^/@?#]+(/[^@?#]*)?$')
+                  autoMerge:
+                    description: |-
+                      autoMerge has Sluice merge a pull request once the host allows it, if the
+                      release still stands. Without it, people merge.
+                    type: boolean
+                  mergeMethod:
+                    description: |-
+                      mergeMethod is how autoMerge merges. It defaults to the first of Merge, Squash
+                      and Rebase that the repository allows.
+                    enum:
+                    - Merge
+                    - Squash
+                    - Rebase
+                    type: string
+                  provider:
+                    description: provider is the kind of Git host. Its API is reached
+                      with secretRef.
+                    enum:
+                    - Gitea
+                    - GitHub
+                    - GitLab
+                    type: string
+                required:
+                - provider
+                type: object
+                x-kubernetes-validations:
+                - message: mergeMethod needs autoMerge
+                  rule: '!has(self.mergeMethod) || has(self.autoMerge) && self.autoMerge'
+                - message: on GitLab, the project's settings decide whether a merge
+                    rebases
+                  rule: '!has(self.mergeMethod) || self.mergeMethod != ''Rebase''
+                    || self.provider != ''GitLab'''
               refusePlainSecrets:
                 description: |-
                   refusePlainSecrets holds every draft that has a Secret which is not
@@ -562,6 +608,9 @@ spec:
               rule: has(self.deployment) && self.deployment || !has(self.encryption)
             - message: validation needs deployment
               rule: has(self.deployment) && self.deployment || !has(self.validation)
+            - message: pullRequest needs deployment and secretRef
+              rule: '!has(self.pullRequest) || has(self.deployment) && self.deployment
+                && has(self.secretRef)'
           status:
             default:
               observedGeneration: -1
@@ -764,6 +813,24 @@ spec:
                       that commit, its drafts count as undone, and are not pushed again.
                     maxLength: 71
                     type: string
+                  checkpoint:
+                    description: |-
+                      checkpoint is what people had undone at a commit. It is kept for a Repository with
+                      pull requests, whose commits cannot carry that through a merge.
+                    properties:
+                      commit:
+                        description: commit is on the branch.
+                        maxLength: 64
+                        type: string
+                      header:
+                        description: header is what a push would have put into that
+                          commit.
+                        maxLength: 32768
+                        type: string
+                    required:
+                    - commit
+                    - header
+                    type: object
                   digest:
                     description: digest names the ledger.
                     maxLength: 71
@@ -804,6 +871,105 @@ spec:
                   time.
                 maxLength: 64
                 type: string
+              pullRequests:
+                description: pullRequests are those that are open, and the latest
+                  that were declined or merged.
+                items:
+                  description: PullRequestStatus is a pull request of Sluice's.
+                  properties:
+                    branch:
+                      description: branch is the one that Sluice has pushed for it.
+                      maxLength: 255
+                      type: string
+                    check:
+                      description: |-
+                        check is the state of the commit status sluice/release. It is Success only
+                        while the pull request may be merged.
+                      enum:
+                      - Pending
+                      - Success
+                      - Failure
+                      type: string
+                    commit:
+                      description: commit is Sluice's on that branch.
+                      maxLength: 64
+                      type: string
+                    mark:
+                      description: mark identifies the change. It is in the title
+                        and in each lock, and so outlasts any way to merge.
+                      maxLength: 64
+                      type: string
+                    message:
+                      description: message says what it waits for.
+                      maxLength: 1024
+                      type: string
+                    number:
+                      description: number is the host's.
+                      format: int64
+                      type: integer
+                    request:
+                      description: |-
+                        request is a digest of the reconcile requests of the Repository and the subjects at
+                        that time. A later one replaces a pull request that is Altered or Declined.
+                      maxLength: 64
+                      type: string
+                    since:
+                      description: since is when it got its state.
+                      format: date-time
+                      type: string
+                    sites:
+                      description: sites names, in the store, the Hydrations that
+                        wait for it. It is absent if none does.
+                      maxLength: 71
+                      type: string
+                    state:
+                      description: state is Open, Altered, Declined, Merged or MergedOutOfTurn.
+                      enum:
+                      - Open
+                      - Altered
+                      - Declined
+                      - Merged
+                      - MergedOutOfTurn
+                      type: string
+                    subjects:
+                      description: subjects are the first 16 sets, and Hydrations
+                        without a set, whose drafts it holds.
+                      items:
+                        description: Subject names a PackageVariantSet or a Hydration
+                          in the same namespace.
+                        properties:
+                          kind:
+                            description: kind is PackageVariantSet or Hydration.
+                            enum:
+                            - PackageVariantSet
+                            - Hydration
+                            type: string
+                          name:
+                            description: name is the subject's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    url:
+                      description: url is its page at the host. It is absent until
+                        the host has opened it.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - branch
+                  - commit
+                  - since
+                  - state
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               taggedCommit:
                 description: |-
                   taggedCommit is the last commit whose tags Sluice has pushed after it, as it does

@@ -1899,6 +1899,10 @@ spec:
                 - wave
                 - waves
                 type: object
+              severalPackages:
+                description: severalPackages is true if the set gives any site more
+                  than one. Its counts are then of packages.
+                type: boolean
               upstreams:
                 description: upstreams are the packages and revisions that the targets
                   want.
