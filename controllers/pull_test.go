@@ -67,7 +67,8 @@ func (w hosted) awaitWithdrawn(n int, cause string) {
 	w.eventually(fmt.Sprintf("pull request %d to be withdrawn", n), func() error {
 		pr := w.host.PullRequests()[n-1]
 		check, comments := w.host.Check(pr.Head), strings.Join(pr.Comments, " ")
-		if pr.Open || !strings.HasPrefix(check, "fail") || !strings.Contains(comments, cause) || w.git("branch", "--list", pr.Branch) != "" {
+		kept := w.git("branch", "--list", pr.Branch) != ""
+		if pr.Open || kept || !strings.HasPrefix(check, "fail") || !strings.Contains(comments, cause) {
 			return fmt.Errorf("it is open: %t, %q, with the comments %q", pr.Open, check, comments)
 		}
 		return nil
@@ -117,7 +118,8 @@ func TestEveryWayToMergePublishes(t *testing.T) {
 		w.merge(i+1, method)
 		w.awaitPublished(2)
 		h := await(w.world, w.child(0), v1alpha1.PublishedReason, nil)
-		if p := h.Status.History[0]; len(h.Status.History) != i+1 || p.OutOfTurn || p.Commit != w.git("rev-parse", "main") || h.Status.Drift != nil {
+		p := h.Status.History[0]
+		if len(h.Status.History) != i+1 || p.OutOfTurn || p.Commit != w.git("rev-parse", "main") || h.Status.Drift != nil {
 			t.Errorf("after a %s the status is %+v", method, h.Status)
 		}
 		w.awaitOnlyMain()
@@ -264,6 +266,55 @@ func TestClosedPullRequestStaysClosedAndAnAlteredOneIsNotMerged(t *testing.T) {
 	w.awaitPublished(2)
 	if len(w.folder("")["mine.txt"]) > 0 || w.git("branch", "--list", pr.Branch) == "" {
 		t.Error("the person's commit was merged, or its branch deleted")
+	}
+}
+
+// Gitea keeps a pull request open when its branch is renamed, and reopens one that has none.
+func TestRenamedOrReopenedPullRequestIsNotLeftBehind(t *testing.T) {
+	t.Parallel()
+	w := newHosted(t, v1alpha1.GitHub, 0)
+	w.createSet(2)
+	pr := w.awaitPull(1, "success")
+	moveTo := func(branch string) {
+		w.git("branch", branch, pr.Head)
+		w.host.Edit(1, func(pr *forgeserver.PullRequest) { pr.Branch, pr.Open = branch, true })
+	}
+	moveTo("renamed")
+	w.git("branch", "-D", pr.Branch)
+	w.awaitState(v1alpha1.PullRequestDeclined)
+	w.assertPulls(1)
+	if w.host.PullRequests()[0].Open || w.host.Check(pr.Head) != "pending" {
+		t.Errorf("the renamed pull request is still open, or its status is %q", w.host.Check(pr.Head))
+	}
+
+	moveTo("reopened")
+	w.run("eve", "reconcile set/upf", true, "")
+	w.awaitPull(2, "success")
+	if w.host.PullRequests()[0].Open {
+		t.Error("the reopened pull request is still open")
+	}
+}
+
+func TestMergeThatBeganWhileGreenIsInTurn(t *testing.T) {
+	w := newHosted(t, v1alpha1.GitHub, 0)
+	w.createSet(2)
+	pr := w.awaitPull(1, "success")
+	var merge sync.Once
+	finishMerge := func() { merge.Do(func() { w.must(w.host.Merge(1, v1alpha1.MergeBySquash)) }) }
+	// Without its store, the manager takes the green away. The merge ends right after it has looked once more.
+	restartManager(t, func() {
+		w.must(os.RemoveAll(storeDir()))
+		w.host.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+			next.ServeHTTP(rw, r)
+			if r.Method == http.MethodGet && w.host.Check(pr.Head) == "pending" {
+				finishMerge()
+			}
+		})
+	})
+	w.awaitPolls(w.fleet, 6)
+	finishMerge()
+	if h := await(w.world, w.child(0), v1alpha1.PublishedReason, nil); h.Status.History[0].OutOfTurn {
+		t.Error("it counts as out of turn")
 	}
 }
 

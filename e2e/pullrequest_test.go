@@ -40,7 +40,8 @@ func TestPullRequestsTakeAFleetThroughAProtectedBranch(t *testing.T) {
 		f.point("fleet", "https", `"interval":"24h","approval":{"required":0},"webhookSecretRef":{"name":"hook"}`)
 		manager := w.manager("--webhook-address", hook)
 		w.must(w.AwaitRepositories(w.ctx))
-		if _, err := testbed.Run(w.ctx, w.AdminKubeconfig, w.Binary, "check"); err == nil || !strings.Contains(err.Error(), "main is protected") {
+		_, err = testbed.Run(w.ctx, w.AdminKubeconfig, w.Binary, "check")
+		if err == nil || !strings.Contains(err.Error(), "main is protected") {
 			t.Errorf("sluice check says %v", err)
 		}
 		f.point("fleet", "https", `"pullRequest":{"provider":"Gitea"}`)

@@ -116,7 +116,8 @@ func (l *link) Moved(context.Context) (bool, error) { return l.tip().Commit != l
 
 func (l *link) Scan(_ context.Context, merged []string) (*ledger.Ledger, error) {
 	l.ledger = l.read(ledger.Known{Merged: merged, Checkpoint: l.checkpoint()}, ledger.Merges(l.repo.Status.PullRequests))
-	l.repo.Status.Ledger = &v1alpha1.LedgerStatus{Checkpoint: v1alpha1.Checkpoint{Commit: l.tip().Commit, Header: l.ledger.Checkpoint(nil, nil)}}
+	checkpoint := v1alpha1.Checkpoint{Commit: l.tip().Commit, Header: l.ledger.Checkpoint(nil, nil)}
+	l.repo.Status.Ledger = &v1alpha1.LedgerStatus{Checkpoint: checkpoint}
 	return l.ledger, nil
 }
 
@@ -173,7 +174,8 @@ func (l *link) Find(ctx context.Context, branch, _ string) (offer.PullRequest, e
 func (l *link) Open(_ context.Context, p offer.Proposal) (offer.PullRequest, error) {
 	number, head := int64(len(l.host.pulls)+1), l.host.branches[p.Branch]
 	pr := &pullRequest{commit: l.host.commits[head], title: p.Title, PullRequest: offer.PullRequest{
-		Number: number, URL: "https://git.example.com/" + strconv.FormatInt(number, 10), Branch: p.Branch, Base: p.Base, Head: head, Open: true,
+		Number: number, URL: "https://git.example.com/" + strconv.FormatInt(number, 10),
+		Branch: p.Branch, Base: p.Base, Head: head, Open: true,
 	}}
 	for _, site := range allSites {
 		if file(pr.commit, site, "sluice.lock") != file(l.parentOf(pr.commit), site, "sluice.lock") {

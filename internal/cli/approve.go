@@ -167,7 +167,8 @@ func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, 
 	}
 	if earlier, err := o.repeats(ctx, s, now); err != nil || earlier != nil {
 		if earlier != nil {
-			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n", o.Past(), earlier.Command("withdraw"))
+			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n",
+				o.Past(), earlier.Command("withdraw"))
 		}
 		return err
 	}

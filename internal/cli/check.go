@@ -178,11 +178,12 @@ func (c *checker) checkManager(ctx context.Context) (results []check.Result) {
 			return results[0].Verdict != check.Broken, nil
 		})
 	}
-	if meta.IsNoMatchError(err) {
+	switch {
+	case meta.IsNoMatchError(err):
 		return []check.Result{{Name: managerCheck, Verdict: check.Unknown, Message: "none can run without the CRDs"}}
-	} else if err != nil {
+	case err != nil:
 		return []check.Result{c.failure(managerCheck, err)}
-	} else if results[0].Verdict != check.OK {
+	case results[0].Verdict != check.OK:
 		return results
 	}
 	return append(results, checkRights(ctx, files, repos.Items)...)

@@ -14,6 +14,7 @@ import (
 func siteWith(i int, phase v1alpha1.Phase, reason string, findings ...v1alpha1.Finding) Site {
 	h := &v1alpha1.Hydration{}
 	h.Name = fmt.Sprint("site-", i)
+	h.Spec.Downstream.Package = "sites/" + h.Name + "/web"
 	h.Status.Phase, h.Status.Findings = phase, findings
 	h.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ReadyCondition, Reason: reason, Message: fmt.Sprint(findings)}}
 	return Site{Target: h.Name, Child: h, Last: h}

@@ -216,7 +216,8 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	case notes.Stopped:
 		err = problem.Stall(v1alpha1.RolloutStoppedReason, "%s", say())
 	case c.Released > 0:
-		err = problem.Wait(v1alpha1.PublishingReason, "%s", say(fmt.Sprintf("publishing %d of %s", c.Released, all), notes.pullRequests(), notes.Push))
+		progress := fmt.Sprintf("publishing %d of %s", c.Released, all)
+		err = problem.Wait(v1alpha1.PublishingReason, "%s", say(progress, notes.pullRequests(), notes.Push))
 	case c.AwaitingApproval > 0:
 		waiting := fmt.Sprintf("approval is awaited for %d of %s", c.AwaitingApproval, all)
 		if notes.Rejected {

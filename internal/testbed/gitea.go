@@ -111,7 +111,8 @@ func (s *Stack) StartGitea(ctx context.Context, program string, ca, cert, key []
 
 func (g *Gitea) createUser(ctx context.Context, name, password string) error {
 	_, err := Run(ctx, os.DevNull, g.program, append([]string{
-		"admin", "user", "create", "--username", name, "--password", password, "--email", name + "@example.com", "--must-change-password=false",
+		"admin", "user", "create", "--username", name, "--password", password, "--email", name + "@example.com",
+		"--must-change-password=false",
 	}, g.place...)...)
 	return err
 }

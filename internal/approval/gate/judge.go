@@ -238,7 +238,8 @@ func (j *Judgement) Ready() (reason, message string, err error) {
 	case c.Scheduled > 0 && j.freeze != "":
 		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; %s", text.Count(c.Scheduled, "draft"), j.freeze)
 	case c.Scheduled > 0:
-		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; each goes in its wave and window", text.Count(c.Scheduled, "draft"))
+		return "", "", problem.Wait(v1alpha1.ScheduledReason,
+			"approved %s; each goes in its wave and window", text.Count(c.Scheduled, "draft"))
 	case c.Published == 0 && c.Outdated > 0:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "every draft has been replaced: approve the subject's current digest")
 	}

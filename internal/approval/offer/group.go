@@ -35,9 +35,9 @@ func Groups(changes []publish.Change) []Group {
 			subjects[c.Subject()] = true
 		}
 		g := Group{Subjects: sorted(subjects)}
-		key := g.Key()
-		g.Parts = append(byKey[key].Parts, part)
-		byKey[key] = g
+		g.Parts = byKey[g.Key()].Parts
+		g.Parts = append(g.Parts, part)
+		byKey[g.Key()] = g
 	}
 	var groups []Group
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {

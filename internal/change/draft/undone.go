@@ -56,17 +56,21 @@ func (d *decider) noteUndos(p *proposal) {
 		return
 	}
 
+	if p.Needs == "" {
+		p.need(v1alpha1.NeedsPerson, p.WhatWasUndone())
+	} else {
+		p.because += ", and " + p.WhatWasUndone()
+	}
+}
+
+// WhatWasUndone words d.Undone, which must not be empty.
+func (d *Draft) WhatWasUndone() string {
+	if d.Undone[0] == unknownCommit {
+		return "the branch has too many commits of others to tell whether someone deleted that folder"
+	}
 	var commits []string
-	for _, commit := range p.Undone {
+	for _, commit := range d.Undone {
 		commits = append(commits, blob.Short(commit, 12))
 	}
-	because := "someone undid an earlier change there in Git (see commit " + text.Names(commits, len(commits)) + ")"
-	if p.Undone[0] == unknownCommit {
-		because = "the branch has too many commits of others to tell whether someone deleted that folder"
-	}
-	if p.Needs == "" {
-		p.need(v1alpha1.NeedsPerson, because)
-	} else {
-		p.because += ", and " + because
-	}
+	return "someone undid an earlier change there in Git (see commit " + text.Names(commits, len(commits)) + ")"
 }

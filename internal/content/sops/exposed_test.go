@@ -101,7 +101,8 @@ func TestPasswordLeaksInAnyUsualForm(t *testing.T) {
 func TestPlainWordLeaksOnlyWhereAValueCanStand(t *testing.T) {
 	for readable, want := range map[string]string{
 		". /opt/bitnami/scripts/libos.sh": "fine", `DIR="/bitnami/data" X=/opt/bitnami/bin`: "fine", "host=db bitnami='$(PASS)'": "fine",
-		"bitnami": "leak", "--password=bitnami": "leak", "/opt/bitnami/bin/psql -W bitnami": "leak", "postgres://app:bitnami@db/app/": "leak",
+		"bitnami": "leak", "--password=bitnami": "leak", "/opt/bitnami/bin/psql -W bitnami": "leak",
+		"postgres://app:bitnami@db/app/":         "leak",
 		"https://hooks.example.com/bitnami/send": "leak", "a=b password=bitnami c=d": "leak", "password=bitnami;a=b": "leak",
 	} {
 		if got := verdict("password", "bitnami", readable); got != want {

@@ -52,7 +52,8 @@ func standIn(t *testing.T, provider v1alpha1.Provider) (*forgeserver.Server, pla
 	host := forgeserver.Start(provider, must(server.Create(name)))
 	t.Cleanup(host.Close)
 	return host, place{
-		provider: provider, url: host.URL, secret: map[string][]byte{"username": []byte("git"), "password": []byte(forgeserver.Token + "\n")},
+		provider: provider, url: host.URL,
+		secret:    map[string][]byte{"username": []byte("git"), "password": []byte(forgeserver.Token + "\n")},
 		protect:   func() { host.Protect(forgeserver.Rules{NoPushes: true, Check: true}) },
 		setStatus: func(commit, name string) { host.SetStatus(commit, name, "success") },
 	}
@@ -90,12 +91,15 @@ func TestContractOnGitea(t *testing.T) {
 		contract(t, place{
 			provider: v1alpha1.Gitea, url: gitea.URL("https", "fleet"), secret: gitea.Secret,
 			protect: func() {
-				post("repos/owner/fleet/branch_protections", `{"rule_name":"main","enable_status_check":true,"status_check_contexts":["sluice/*"]}`)
+				post("repos/owner/fleet/branch_protections",
+					`{"rule_name":"main","enable_status_check":true,"status_check_contexts":["sluice/*"]}`)
 			},
 			setStatus: func(commit, name string) {
 				post("repos/owner/fleet/statuses/"+commit, fmt.Sprintf(`{"context":%q,"state":"success"}`, name))
 			},
-			protected: offer.Rights{PullRequests: offer.Yes, Protected: offer.Yes, MayPush: offer.No, MayMerge: offer.Yes, RequiresCheck: offer.Yes},
+			protected: offer.Rights{
+				PullRequests: offer.Yes, Protected: offer.Yes, MayPush: offer.No, MayMerge: offer.Yes, RequiresCheck: offer.Yes,
+			},
 		})
 		return nil
 	})
@@ -147,7 +151,8 @@ func contract(t *testing.T, p place) {
 				Number: number, URL: got.URL, Branch: branch, Base: "main", Head: c.Commit, Open: isOpen, Merged: merged,
 				MergedAt: got.MergedAt, Blocked: got.Blocked,
 			}
-			if diff := cmp.Diff(want, got); diff != "" || got.MergedAt.IsZero() == merged || !strings.HasSuffix(got.URL, fmt.Sprint("/", number)) {
+			diff := cmp.Diff(want, got)
+			if diff != "" || got.MergedAt.IsZero() == merged || !strings.HasSuffix(got.URL, fmt.Sprint("/", number)) {
 				t.Errorf("%s it is %+v:\n%s", when, got, diff)
 			}
 		}
@@ -155,14 +160,7 @@ func contract(t *testing.T, p place) {
 	if _, err := host.Get(ctx, 99); !errors.Is(err, offer.ErrNoPullRequest) {
 		t.Errorf("an unknown number gives %v", err)
 	}
-	if rights := must(host.Rights(ctx, "main")); rights.Protected != offer.No || rights.MayPush == offer.No || rights.RequiresCheck != offer.No {
-		t.Errorf("the rights on an open branch are %+v", rights)
-	}
-	p.protect()
-	p.protected.Provider = p.provider
-	if diff := cmp.Diff(p.protected, must(host.Rights(ctx, "main"))); diff != "" {
-		t.Errorf("the rights on a protected branch:\n%s", diff)
-	}
+	checkRights(ctx, t, p)
 
 	const first, second = "sluice/fleet-1/a-1", "sluice/fleet-1/b.c-2"
 	pr, c := open(first)
@@ -213,6 +211,20 @@ func contract(t *testing.T, p place) {
 	}
 }
 
+// checkRights leaves the branch protected.
+func checkRights(ctx context.Context, t *testing.T, p place) {
+	host := p.host(nil)
+	rights := must(host.Rights(ctx, "main"))
+	if rights.Protected != offer.No || rights.MayPush == offer.No || rights.RequiresCheck != offer.No {
+		t.Errorf("the rights on an open branch are %+v", rights)
+	}
+	p.protect()
+	p.protected.Provider = p.provider
+	if diff := cmp.Diff(p.protected, must(host.Rights(ctx, "main"))); diff != "" {
+		t.Errorf("the rights on a protected branch:\n%s", diff)
+	}
+}
+
 // checkStatuses sets each state, among more statuses of other tools than one page holds.
 func checkStatuses(ctx context.Context, t *testing.T, p place, branch, commit string) {
 	host := p.host(nil)
@@ -225,7 +237,8 @@ func checkStatuses(ctx context.Context, t *testing.T, p place, branch, commit st
 		}
 	}
 	others("before-")
-	for _, state := range []v1alpha1.CheckState{v1alpha1.CheckPending, v1alpha1.CheckPending, v1alpha1.CheckFailure, v1alpha1.CheckSuccess} {
+	states := []v1alpha1.CheckState{v1alpha1.CheckPending, v1alpha1.CheckPending, v1alpha1.CheckFailure, v1alpha1.CheckSuccess}
+	for _, state := range states {
 		must(0, host.SetCheck(ctx, branch, commit, state))
 		if got := must(host.Check(ctx, commit)); got != state {
 			t.Errorf("the status %s reads as %q", state, got)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -84,7 +85,7 @@ func locate(repository *url.URL, o Options) (api *url.URL, project string, err e
 	address := strings.TrimRight(o.APIURL, "/")
 	switch o.Provider {
 	case v1alpha1.Gitea:
-		address = cmp.Or(address, root.JoinPath(append(folder[:len(folder):len(folder)], giteaPath)...).String())
+		address = cmp.Or(address, root.JoinPath(append(slices.Clip(folder), giteaPath)...).String())
 	case v1alpha1.GitHub:
 		address = cmp.Or(address, strings.TrimSpace(string(o.Secret["githubAppBaseURL"])), githubAPI(root))
 	default:

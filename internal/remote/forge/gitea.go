@@ -122,7 +122,8 @@ func (g *giteaHost) Rights(ctx context.Context, branch string) (offer.Rights, er
 	} else if err != nil {
 		return rights, err
 	}
-	rights.Protected, rights.MayPush, rights.MayMerge = offer.AnswerOf(b.Protected), offer.AnswerOf(b.UserCanPush), offer.AnswerOf(b.UserCanMerge)
+	rights.Protected = offer.AnswerOf(b.Protected)
+	rights.MayPush, rights.MayMerge = offer.AnswerOf(b.UserCanPush), offer.AnswerOf(b.UserCanMerge)
 	// Gitea's patterns are globs in which * matches a slash too.
 	matches := func(pattern string) bool {
 		found, _ := path.Match(strings.ReplaceAll(pattern, "/", "|"), strings.ReplaceAll(v1alpha1.CheckName, "/", "|"))

@@ -70,7 +70,8 @@ func (g *githubHost) Find(ctx context.Context, branch, _ string) (offer.PullRequ
 			return nil, 0, err
 		}
 		// GitHub ignores a filter whose owner it does not know, as after a rename.
-		if i := slices.IndexFunc(list, func(pr *github.PullRequest) bool { return pr.GetHead().GetRef() == branch && !isFork(pr) }); i >= 0 {
+		isOurs := func(pr *github.PullRequest) bool { return pr.GetHead().GetRef() == branch && !isFork(pr) }
+		if i := slices.IndexFunc(list, isOurs); i >= 0 {
 			return list[i], 0, nil
 		}
 		return nil, resp.NextPage, nil
@@ -116,7 +117,8 @@ func (g *githubHost) Merge(ctx context.Context, m offer.Merge) error {
 
 func (g *githubHost) Check(ctx context.Context, commit string) (v1alpha1.CheckState, error) {
 	status, err := search(func(page int) (*github.RepoStatus, int, error) {
-		all, resp, err := g.api.Repositories.GetCombinedStatus(ctx, g.owner, g.name, commit, &github.ListOptions{Page: page, PerPage: pageSize})
+		options := &github.ListOptions{Page: page, PerPage: pageSize}
+		all, resp, err := g.api.Repositories.GetCombinedStatus(ctx, g.owner, g.name, commit, options)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -153,7 +155,8 @@ func (g *githubHost) Rights(ctx context.Context, branch string) (offer.Rights, e
 	required := b.GetProtection().GetRequiredStatusChecks().GetContexts()
 	protected := b.GetProtected()
 	_, err = search(func(page int) (*github.BranchRules, int, error) {
-		rules, resp, err := g.api.Repositories.ListRulesForBranch(ctx, g.owner, g.name, branch, &github.ListOptions{Page: page, PerPage: pageSize})
+		options := &github.ListOptions{Page: page, PerPage: pageSize}
+		rules, resp, err := g.api.Repositories.ListRulesForBranch(ctx, g.owner, g.name, branch, options)
 		if err != nil {
 			return nil, 0, err
 		}

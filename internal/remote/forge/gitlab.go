@@ -23,7 +23,8 @@ type gitlabHost struct {
 
 func newGitLab(t *transport, address *url.URL, project string) (Host, error) {
 	// The transport logs in and keeps to rate limits. A repeated write could open a second merge request.
-	api, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{}, gitlab.WithBaseURL(address.String()), gitlab.WithHTTPClient(t.client()),
+	api, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{},
+		gitlab.WithBaseURL(address.String()), gitlab.WithHTTPClient(t.client()),
 		gitlab.WithoutRetries(), gitlab.WithCustomLimiter(rate.NewLimiter(rate.Inf, 0)))
 	return &gitlabHost{t, api, project}, err
 }
@@ -60,7 +61,8 @@ func (g *gitlabHost) Find(ctx context.Context, branch, _ string) (offer.PullRequ
 			return nil, 0, err
 		}
 		// A fork can have a branch of the same name.
-		if i := slices.IndexFunc(list, func(mr *gitlab.BasicMergeRequest) bool { return mr.SourceProjectID == mr.TargetProjectID }); i >= 0 {
+		isOurs := func(mr *gitlab.BasicMergeRequest) bool { return mr.SourceProjectID == mr.TargetProjectID }
+		if i := slices.IndexFunc(list, isOurs); i >= 0 {
 			return &gitlab.MergeRequest{BasicMergeRequest: *list[i]}, 0, nil
 		}
 		return nil, int(resp.NextPage), nil
@@ -72,7 +74,9 @@ func (g *gitlabHost) Find(ctx context.Context, branch, _ string) (offer.PullRequ
 }
 
 func (g *gitlabHost) Open(ctx context.Context, p offer.Proposal) (offer.PullRequest, error) {
-	options := &gitlab.CreateMergeRequestOptions{Title: &p.Title, Description: &p.Description, SourceBranch: &p.Branch, TargetBranch: &p.Base}
+	options := &gitlab.CreateMergeRequestOptions{
+		Title: &p.Title, Description: &p.Description, SourceBranch: &p.Branch, TargetBranch: &p.Base,
+	}
 	return fromGitLab(g.api.MergeRequests.CreateMergeRequest(g.project, options, gitlab.WithContext(ctx)))
 }
 

@@ -20,8 +20,10 @@ func TestWhereTheAPIIs(t *testing.T) {
 		{v1alpha1.Gitea, "ssh://git@[::1]:2222/acme/fleet.git", "", "https://[::1]/api/v1", "acme/fleet"},
 		{v1alpha1.Gitea, "ssh://git@ssh.example.com/acme/fleet", "https://example.com/api/v1/", "https://example.com/api/v1", "acme/fleet"},
 		{v1alpha1.GitLab, "https://gitlab.com/acme/edge/fleet.git", "", "https://gitlab.com/api/v4", "acme/edge/fleet"},
-		{v1alpha1.GitLab, "https://example.com/lab/acme/fleet", "https://example.com/lab/api/v4", "https://example.com/lab/api/v4", "acme/fleet"},
-		{v1alpha1.GitLab, "ssh://git@example.com/lab/fleet", "https://example.com/lab/api/v4", "https://example.com/lab/api/v4", "lab/fleet"},
+		{v1alpha1.GitLab, "https://example.com/lab/acme/fleet", "https://example.com/lab/api/v4",
+			"https://example.com/lab/api/v4", "acme/fleet"},
+		{v1alpha1.GitLab, "ssh://git@example.com/lab/fleet", "https://example.com/lab/api/v4",
+			"https://example.com/lab/api/v4", "lab/fleet"},
 	} {
 		address, _ := url.Parse(c.git)
 		api, named, err := locate(address, Options{Provider: c.provider, APIURL: c.given})

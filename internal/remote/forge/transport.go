@@ -93,7 +93,8 @@ func (t *transport) send(req *http.Request) (_ *http.Response, err error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := (&http.Client{Transport: authorized, CheckRedirect: sameRequest}).Do(req) //nolint:gosec // Reaching the user's host is the job.
+	client := &http.Client{Transport: authorized, CheckRedirect: sameRequest}
+	resp, err := client.Do(req) //nolint:gosec // Reaching the user's host is the job.
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err
 	} else if err != nil {

@@ -25,7 +25,8 @@ func Rights(repo *v1alpha1.Repository, rights offer.Rights) Result {
 }
 
 func pushRights(branch string, rights offer.Rights) Result {
-	advice := fmt.Sprintf("Publish by pull request with `spec.pullRequest: {provider: %s}`, or let its credentials push there.", rights.Provider)
+	advice := fmt.Sprintf("Publish by pull request with `spec.pullRequest: {provider: %s}`, or let its credentials push there.",
+		rights.Provider)
 	switch {
 	case rights.MayPush == offer.No:
 		return Result{Verdict: Broken, Message: "the branch " + branch + " is protected, and takes no push of Sluice's", Advice: advice}

@@ -88,6 +88,15 @@ func TestUsersTextTakesNoEffect(t *testing.T) {
 	}
 }
 
+func TestReviewerIsToldWhatSomeoneUndid(t *testing.T) {
+	in := fleet(2, "new")
+	in.Changes[1].Draft.Undone = []string{"0123456789abcdef"}
+	_, description, err := Of(in)
+	if err != nil || !strings.Contains(description, "someone undid an earlier change there in Git (see commit 0123456789ab)") {
+		t.Errorf("it says %s%v", description, err)
+	}
+}
+
 func TestLongReviewFitsAndSaysWhatItLeavesOut(t *testing.T) {
 	_, description, err := Of(fleet(300, strings.Repeat("long ", 400)))
 	if n := utf8.RuneCountInString(description); err != nil || n > MaxLength || !strings.Contains(description, "Left out for length") {

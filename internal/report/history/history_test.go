@@ -12,8 +12,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-func published(history ...v1alpha1.Publication) v1alpha1.Hydration {
-	return v1alpha1.Hydration{Status: v1alpha1.HydrationStatus{History: history}}
+func published(site string, history ...v1alpha1.Publication) v1alpha1.Hydration {
+	h := v1alpha1.Hydration{Status: v1alpha1.HydrationStatus{History: history}}
+	h.Spec.Downstream.Package = "sites/" + site + "/upf"
+	return h
 }
 
 func TestCommentsAreSaidOnceAndStayText(t *testing.T) {
@@ -22,7 +24,7 @@ func TestCommentsAreSaidOnceAndStayText(t *testing.T) {
 	second := func(comments ...string) v1alpha1.Publication {
 		return v1alpha1.Publication{Commit: "2222", Time: at, Approvers: []string{"bob"}, Comments: comments}
 	}
-	commits := Group([]v1alpha1.Hydration{published(second("CHG-1"), first), published(second("CHG-1", "a\n\x1b[2J"), first)},
+	commits := Group([]v1alpha1.Hydration{published("a", second("CHG-1"), first), published("b", second("CHG-1", "a\n\x1b[2J"), first)},
 		func(*v1alpha1.Hydration) string { return "set/upf" })
 	var out strings.Builder
 	if err := Print(&out, &text.Table{Skip: 2}, commits, false); err != nil {
@@ -50,7 +52,7 @@ func TestHistoryOfASet(t *testing.T) {
 	well.Health = v1alpha1.HealthHealthy
 
 	var out strings.Builder
-	commits := Group([]v1alpha1.Hydration{published(back, second, first), published(well, first)},
+	commits := Group([]v1alpha1.Hydration{published("a", back, second, first), published("b", well, first)},
 		func(*v1alpha1.Hydration) string { return "set/upf" })
 	if err := Print(&out, &text.Table{Skip: 2}, commits, true); err != nil {
 		t.Fatal(err)

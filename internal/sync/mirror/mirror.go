@@ -146,7 +146,7 @@ func remoteFailed(reason, verb, url string, err error) error {
 	if errors.Is(err, git.ErrSHA256) {
 		return problem.Stall(reason, "%s %s: %w", verb, url, err)
 	}
-	if access.Denied(err) && reason == v1alpha1.FetchFailedReason {
+	if access.Denied(err) && reason != v1alpha1.PushFailedReason {
 		reason = v1alpha1.AuthenticationFailedReason
 	}
 	return problem.Retry(reason, "%s %s: %w", verb, url, err)

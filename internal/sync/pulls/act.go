@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/offer"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -74,6 +76,9 @@ func (p *Pass) retract(ctx context.Context, pr *pull) error {
 		return nil
 	case pr.State == v1alpha1.PullRequestOpen:
 		pr.Message = notInTurnMessage
+		if pr.check == v1alpha1.CheckSuccess && pr.standing.Later == 0 {
+			pr.doubted = p.Now()
+		}
 	}
 	// A closed one can be reopened, so it must not stay green either.
 	_, err := p.lowerCheck(ctx, pr, v1alpha1.CheckPending)
@@ -82,6 +87,12 @@ func (p *Pass) retract(ctx context.Context, pr *pull) error {
 
 // withdraw closes pr for good. The status comes first, since it tells a later pass that no person has closed it.
 func (p *Pass) withdraw(ctx context.Context, pr *pull) error {
+	// No pass asks about one that a person has closed, but they may have reopened it.
+	if pr.host.Number == 0 && pr.Number != 0 {
+		if err := p.ask(ctx, pr); err != nil {
+			return err
+		}
+	}
 	if pr.host.Number != 0 {
 		if merged, err := p.lowerCheck(ctx, pr, v1alpha1.CheckFailure); err != nil || merged {
 			return err
@@ -104,12 +115,19 @@ func (p *Pass) finish(ctx context.Context, pr *pull, comment string) error {
 		if err := p.Host.Close(ctx, pr.Number); err != nil {
 			return err
 		}
-		_ = p.Host.Comment(ctx, pr.Number, comment) // It is closed, and nothing depends on this.
+		p.comment(ctx, pr, comment)
 	}
 	if head := p.head(pr); head != "" && (head == pr.Commit || pr.host.Merged && head == pr.host.Head) {
 		return p.Git.Delete(ctx, pr.Branch)
 	}
 	return nil
+}
+
+// comment is not tried again, since nothing depends on it.
+func (p *Pass) comment(ctx context.Context, pr *pull, text string) {
+	if err := p.Host.Comment(ctx, pr.Number, text); err != nil {
+		log.FromContext(ctx).Error(err, "could not comment on a pull request", "url", pr.URL)
+	}
 }
 
 // tidy deletes the branch of a pull request that has ended. The status must say so first, or a crash would lose how it ended.
@@ -125,7 +143,7 @@ func (p *Pass) tidy(ctx context.Context, pr *pull) error {
 		p.again(atOnce)
 		return nil
 	}
-	return p.finish(ctx, pr, "Sluice has closed this pull request, since its branch is gone or its change is merged.")
+	return p.finish(ctx, pr, "Sluice has closed this pull request, since its branch was deleted or renamed, or its change is merged.")
 }
 
 // allow turns the status green. A merge waits for the next pass, so that the last check comes right before it.

@@ -12,16 +12,21 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// observe finds what has become of each pull request. One that has ended and lost its branch costs no call.
+// done reports whether pr has ended, has lost its branch, and has no green status that a merge could use.
+func (p *Pass) done(pr *pull) bool {
+	return !pr.State.IsOpen() && p.head(pr) == "" && (pr.State.IsMerged() || pr.Check != v1alpha1.CheckSuccess)
+}
+
+// observe finds what has become of each pull request. One that is done costs no call.
 func (p *Pass) observe(ctx context.Context) error {
-	active := slices.DeleteFunc(slices.Clone(p.pulls), func(pr *pull) bool { return !pr.State.IsOpen() && p.head(pr) == "" })
+	active := slices.DeleteFunc(slices.Clone(p.pulls), p.done)
 	var errs []error
 	var answered []*pull
 	for _, pr := range active {
-		if err := p.ask(ctx, pr); err != nil {
-			errs = append(errs, err)
-		} else {
+		if err := p.ask(ctx, pr); err == nil {
 			answered = append(answered, pr)
+		} else if len(errs) == 0 { // The others would say the same of their own addresses.
+			errs = append(errs, err)
 		}
 	}
 	// The host's word is newer than the poll, and the drafts must not look unpublished in between.
@@ -37,7 +42,7 @@ func (p *Pass) observe(ctx context.Context) error {
 		case pr.offer != nil && pr.offer.Landed(p.Git.Tip()), pr.host.Merged && pr.host.Base == p.Repo.Spec.Git.Branch:
 			errs = append(errs, p.noteMerge(ctx, pr))
 		case slices.Contains(answered, pr):
-			errs = append(errs, p.noteState(ctx, pr))
+			p.noteState(ctx, pr)
 		}
 	}
 	return problem.Join(errs...)
@@ -49,8 +54,8 @@ func (p *Pass) head(pr *pull) string { return p.Git.Branches()[pr.Branch] }
 // ask reads the pull request and, once, Sluice's status of its commit.
 func (p *Pass) ask(ctx context.Context, pr *pull) error {
 	found, err := p.find(ctx, pr)
-	// A number means nothing in another repository, which the Repository may now name.
-	if errors.Is(err, offer.ErrNoPullRequest) || err == nil && found.Branch != pr.Branch {
+	// A number means nothing in another repository, which the Repository may now name. A branch can be renamed.
+	if errors.Is(err, offer.ErrNoPullRequest) || err == nil && found.Branch != pr.Branch && found.Head != pr.Commit {
 		pr.Number, pr.URL = 0, ""
 		return nil
 	} else if err != nil {
@@ -112,9 +117,11 @@ func (p *Pass) mayHaveLanded(pr *pull) bool {
 // status that was still true.
 func (p *Pass) noteMerge(ctx context.Context, pr *pull) error {
 	green := pr.check == v1alpha1.CheckSuccess || !pr.checkKnown && pr.Check == v1alpha1.CheckSuccess
+	at := cmp.Or(pr.host.MergedAt, p.Now())
+	// A host reads the status when a merge begins, which takes it some seconds.
+	green = green || pr.check == v1alpha1.CheckPending && at.Sub(pr.doubted) < mergeGrace
 	inTurn := green && cmp.Or(pr.host.Head, p.head(pr), pr.Commit) == pr.Commit
 	if inTurn && pr.offer != nil {
-		at := cmp.Or(pr.host.MergedAt, p.Now())
 		sites, err := p.Fleet.Sites(ctx, pr.offer.Sites, at)
 		if err != nil {
 			pr.host.Merged = true // So that no ledger shows it yet.
@@ -133,13 +140,15 @@ func (p *Pass) noteMerge(ctx context.Context, pr *pull) error {
 
 const (
 	declinedMessage = "a person has closed: it is opened again once the change differs, or after `sluice reconcile`"
-	alteredMessage  = "someone else has changed, so Sluice does not merge it: `sluice reconcile` replaces it"
-	alteredComment  = "Someone has pushed to this branch or changed its target, so it no longer holds just what was approved. " +
+	declinedComment = "Sluice takes this as a no, and deletes the branch, so do not reopen it. " +
+		"For a new pull request, run `sluice reconcile` on the set or the Repository."
+	alteredMessage = "someone else has changed, so Sluice does not merge it: `sluice reconcile` replaces it"
+	alteredComment = "Someone has pushed to this branch or changed its target, so it no longer holds just what was approved. " +
 		"Sluice will not merge it, and its status stays pending. To have it replaced, run `sluice reconcile` on the set or the Repository."
 )
 
 // noteState takes the host's word on a pull request that is not merged.
-func (p *Pass) noteState(ctx context.Context, pr *pull) error {
+func (p *Pass) noteState(ctx context.Context, pr *pull) {
 	pr.describeOffer()
 	head := p.head(pr)
 	switch {
@@ -148,14 +157,16 @@ func (p *Pass) noteState(ctx context.Context, pr *pull) error {
 	case pr.check == v1alpha1.CheckFailure && (!pr.host.Open || head == ""):
 		pr.lapse = "an earlier pass has withdrawn it"
 	case !pr.host.Open || head == "":
+		if pr.State.IsOpen() && !pr.host.Open {
+			p.comment(ctx, pr, declinedComment)
+		}
 		p.enter(ctx, pr, v1alpha1.PullRequestDeclined, declinedMessage)
 	case head == pr.Commit && pr.host.Base == p.Repo.Spec.Git.Branch:
 		p.enter(ctx, pr, v1alpha1.PullRequestOpen, "")
 	case pr.State != v1alpha1.PullRequestAltered:
 		p.enter(ctx, pr, v1alpha1.PullRequestAltered, alteredMessage)
-		return p.Host.Comment(ctx, pr.Number, alteredComment)
+		p.comment(ctx, pr, alteredComment)
 	}
-	return nil
 }
 
 func (p *Pass) enter(ctx context.Context, pr *pull, state v1alpha1.PullRequestState, message string) {

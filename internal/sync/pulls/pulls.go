@@ -96,6 +96,8 @@ type remembered struct {
 	check      v1alpha1.CheckState
 	checkKnown bool
 	checked    time.Time
+	// doubted is when the status lost its green only because Sluice could not tell, as after a lost store.
+	doubted time.Time
 	// tornSince is zero unless only a part of the offer is released.
 	tornSince time.Time
 }

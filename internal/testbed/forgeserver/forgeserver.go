@@ -22,7 +22,7 @@ import (
 )
 
 // Token is the only one that the API takes.
-const Token = "stand-in-token-0123456789" //nolint:gosec // It opens nothing but a test's server.
+const Token = "stand-in-token-0123456789"
 
 // PullRequest is one as the host keeps it.
 type PullRequest struct {

@@ -36,7 +36,8 @@ func (s *Server) routeGitHub(project string) {
 		return http.StatusOK, c.page(found)
 	})
 	s.handle("POST"+root+"/pulls", func(c call) (int, any) {
-		pr, err := s.open(PullRequest{Branch: c.text("head"), Base: c.text("base"), Title: c.text("title"), Description: c.text("body")}, 65_536)
+		proposal := PullRequest{Branch: c.text("head"), Base: c.text("base"), Title: c.text("title"), Description: c.text("body")}
+		pr, err := s.open(proposal, 65_536)
 		if err != nil {
 			return http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{{"message": err.Error()}}}
 		}

@@ -14,7 +14,9 @@ import (
 func (s *Server) routeGitLab(project string) {
 	root := " /api/v4/projects/" + url.PathEscape(project)
 	s.handle("GET"+root, func(call) (int, any) {
-		return http.StatusOK, object{"id": 1, "merge_requests_access_level": "enabled", "only_allow_merge_if_pipeline_succeeds": s.rules.Check}
+		return http.StatusOK, object{
+			"id": 1, "merge_requests_access_level": "enabled", "only_allow_merge_if_pipeline_succeeds": s.rules.Check,
+		}
 	})
 	s.handle("GET"+root+"/repository/branches/{branch}", func(c call) (int, any) {
 		if s.tip(c.PathValue("branch")) == "" {
