@@ -245,7 +245,7 @@ func TestClosedPullRequestStaysClosedAndAnAlteredOneIsNotMerged(t *testing.T) {
 	}
 	closePull(1)
 	w.run("alice", "status set/upf", true, "which a person has closed")
-	w.run("eve", "reconcile set/upf", true, "")
+	w.run("eve", "reconcile set/upf", true, "This asks for a new pull request in place of http")
 	closePull(2)
 	w.patch(w.site(1), `{"data":{"size":"large"}}`)
 	pr := w.awaitPull(3, "success")

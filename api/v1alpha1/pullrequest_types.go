@@ -172,3 +172,13 @@ func (s *RepositoryStatus) PullRequestsOf(subject Subject) (links []PullRequestL
 	}
 	return links
 }
+
+// AwaitedPullRequests returns those that hold any drafts.
+func (s *RepositoryStatus) AwaitedPullRequests() (links []PullRequestLink) {
+	for i := range s.PullRequests {
+		if p := &s.PullRequests[i]; p.Awaited() {
+			links = append(links, p.PullRequestLink)
+		}
+	}
+	return links
+}

@@ -3,7 +3,6 @@ package repository
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,11 +12,11 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/offer"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
+	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/sync/pulls"
-	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // proposals is what one Repository's pull requests keep between passes.
@@ -69,12 +68,12 @@ func (r *reconciler) syncPullRequests(ctx context.Context, repo *v1alpha1.Reposi
 		_, errScan := r.scan(ctx, repo, m, nil)
 		return pulls.Outcome{}, problem.Join(err, errScan)
 	}
-	fleet := &pullFleet{r: r, repo: repo, m: m}
-	pass.Git, pass.Fleet = pullGit{r, repo, m}, fleet
+	namespace := &pullFleet{r: r, repo: repo, m: m}
+	pass.Git, pass.Fleet = pullGit{r, repo, m}, namespace
 	outcome, err := pass.Sync(ctx)
-	if len(fleet.unwantedTags) > 0 {
+	if len(namespace.unwantedTags) > 0 {
 		// A pull request cannot delete a tag, and the branch's protection is not about those.
-		err = problem.Join(err, m.delete(ctx, gittree.Refs{Tags: fleet.unwantedTags}))
+		err = problem.Join(err, m.delete(ctx, gittree.Refs{Tags: namespace.unwantedTags}))
 		outcome.Again = time.Millisecond
 	}
 	return outcome, problem.Join(mirror.HostFailed(repo, err), r.syncTags(ctx, repo, m))
@@ -138,12 +137,8 @@ func (m branch) delete(ctx context.Context, refs gittree.Refs) error {
 
 // awaitedPullRequests ends a Repository's message.
 func awaitedPullRequests(repo *v1alpha1.Repository) string {
-	awaited := slices.DeleteFunc(slices.Clone(repo.Status.PullRequests), func(pr v1alpha1.PullRequestStatus) bool { return !pr.Awaited() })
-	switch len(awaited) {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprint("; drafts wait for ", awaited[0])
+	if awaited := repo.Status.AwaitedPullRequests(); len(awaited) > 0 {
+		return "; drafts wait for " + fleet.NamePullRequests(awaited)
 	}
-	return fmt.Sprintf("; drafts wait for %s, and for %s", awaited[0], text.Count(len(awaited)-1, "other"))
+	return ""
 }

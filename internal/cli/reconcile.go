@@ -77,7 +77,23 @@ func (s *subjectClient) reconcile(ctx context.Context, withSource bool, timeout 
 	if err := s.patch(ctx, o, client.RawPatch(types.MergePatchType, request)); err != nil {
 		return err
 	}
+	for _, link := range linksOf(o) {
+		if link.State == v1alpha1.PullRequestDeclined || link.State == v1alpha1.PullRequestAltered {
+			fmt.Fprintf(out, "This asks for a new pull request in place of %s.\n", text.Line(link.URL, maxMessage))
+		}
+	}
 	return s.reportAnswer(ctx, timeout, out)
+}
+
+// linksOf returns the pull requests that o waits for.
+func linksOf(o conditions.Object) []v1alpha1.PullRequestLink {
+	switch o := o.(type) {
+	case *v1alpha1.PackageVariantSet:
+		return o.Status.PullRequests
+	case *v1alpha1.Repository:
+		return o.Status.AwaitedPullRequests()
+	}
+	return nil
 }
 
 func upstreamOf(o conditions.Object) v1alpha1.Upstream {

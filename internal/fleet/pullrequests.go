@@ -21,11 +21,17 @@ func PullRequests(set *v1alpha1.PackageVariantSet, repos map[string]*v1alpha1.Re
 }
 
 func (n Notes) pullRequests() string {
-	switch len(n.PullRequests) {
-	case 0:
+	if len(n.PullRequests) == 0 {
 		return ""
-	case 1:
-		return fmt.Sprint("waiting for ", n.PullRequests[0])
 	}
-	return fmt.Sprintf("waiting for %s, and for %s", n.PullRequests[0], text.Count(len(n.PullRequests)-1, "other"))
+	return "waiting for " + NamePullRequests(n.PullRequests)
+}
+
+// NamePullRequests names one of some pull requests, and counts the rest. One that a person has closed or changed comes first.
+func NamePullRequests(links []v1alpha1.PullRequestLink) string {
+	first := links[max(0, slices.IndexFunc(links, func(l v1alpha1.PullRequestLink) bool { return l.State != v1alpha1.PullRequestOpen }))]
+	if len(links) == 1 {
+		return first.String()
+	}
+	return fmt.Sprintf("%s, and for %s", first, text.Count(len(links)-1, "other"))
 }

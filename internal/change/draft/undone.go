@@ -57,19 +57,19 @@ func (d *decider) noteUndos(p *proposal) {
 	}
 
 	if p.Needs == "" {
-		p.need(v1alpha1.NeedsPerson, p.WhatWasUndone())
+		p.need(v1alpha1.NeedsPerson, WhatWasUndone(p.Undone))
 	} else {
-		p.because += ", and " + p.WhatWasUndone()
+		p.because += ", and " + WhatWasUndone(p.Undone)
 	}
 }
 
-// WhatWasUndone words d.Undone, which must not be empty.
-func (d *Draft) WhatWasUndone() string {
-	if d.Undone[0] == unknownCommit {
+// WhatWasUndone words a draft's Undone, which must not be empty.
+func WhatWasUndone(undone []string) string {
+	if undone[0] == unknownCommit {
 		return "the branch has too many commits of others to tell whether someone deleted that folder"
 	}
 	var commits []string
-	for _, commit := range d.Undone {
+	for _, commit := range undone {
 		commits = append(commits, blob.Short(commit, 12))
 	}
 	return "someone undid an earlier change there in Git (see commit " + text.Names(commits, len(commits)) + ")"

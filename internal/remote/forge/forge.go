@@ -118,7 +118,7 @@ func githubAPI(root url.URL) string {
 // checkDescriptions hold no times, since a status is set only when its state changes.
 var checkDescriptions = map[v1alpha1.CheckState]string{
 	v1alpha1.CheckSuccess: "The release stands, and it is its turn.",
-	v1alpha1.CheckPending: "Do not merge now. `sluice status` says what it waits for.",
+	v1alpha1.CheckPending: "Do not merge now: a window, a freeze or a change of its inputs holds it. `sluice status` has more.",
 	v1alpha1.CheckFailure: "Sluice has withdrawn this change.",
 }
 

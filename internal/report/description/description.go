@@ -46,10 +46,6 @@ func Of(in Input) (title, description string, _ error) {
 		drafts[i] = c.Draft
 		subjects.Insert(subjectName(c))
 		warnings.Add(h)
-		if len(c.Draft.Undone) > 0 {
-			undone := c.Draft.WhatWasUndone()
-			warnings[undone] = append(warnings[undone], h.Name)
-		}
 		places.Add(h)
 		if len(h.Status.Findings) > 0 {
 			findings = append(findings, diff.FindingsToReview(h))

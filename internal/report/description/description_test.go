@@ -90,7 +90,7 @@ func TestUsersTextTakesNoEffect(t *testing.T) {
 
 func TestReviewerIsToldWhatSomeoneUndid(t *testing.T) {
 	in := fleet(2, "new")
-	in.Changes[1].Draft.Undone = []string{"0123456789abcdef"}
+	in.Hydrations["site-1"].Status.Draft = &v1alpha1.DraftStatus{Digest: "new", Sequence: 2, Undone: []string{"0123456789abcdef"}}
 	_, description, err := Of(in)
 	if err != nil || !strings.Contains(description, "someone undid an earlier change there in Git (see commit 0123456789ab)") {
 		t.Errorf("it says %s%v", description, err)

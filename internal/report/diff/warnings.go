@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/render/function"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -29,6 +30,9 @@ func WarningsOf(h *v1alpha1.Hydration) (warnings []string) {
 	}
 	if h.Status.Draft != nil {
 		warnings = append(warnings, h.Status.Draft.Warnings...)
+	}
+	if draft.Unpublished(&h.Status) && len(h.Status.Draft.Undone) > 0 {
+		warnings = append(warnings, draft.WhatWasUndone(h.Status.Draft.Undone))
 	}
 	return warnings
 }

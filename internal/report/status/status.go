@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/report/verdict"
@@ -227,6 +228,9 @@ func RevisionInGit(h *v1alpha1.Hydration) string {
 	switch {
 	case h.Status.Published == nil || h.Status.Published.Output == "":
 		return ""
+	case draft.Unpublished(&h.Status) && len(h.Status.Draft.Undone) > 0:
+		// The history has only what Sluice has published, and a person has taken that away.
+		return "undone"
 	case StateOf(h).Phase == Ready && h.Pin() == nil && h.OwningSet() != "" && wanted != "":
 		// A revision that changes no byte leaves no history, so use the spec's. Only a set's Hydration is sure to name no range.
 		return wanted

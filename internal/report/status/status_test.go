@@ -113,6 +113,19 @@ Failures:   RenderFailed at 11 sites (a, b, c and 8 more): no field \x1b[2J
 	}
 }
 
+func TestRevertedVersionIsNotCalledInGit(t *testing.T) {
+	h := &v1alpha1.Hydration{Status: v1alpha1.HydrationStatus{
+		Published: &v1alpha1.PublishedStatus{Digest: "second", Sequence: 2, Output: "files"},
+		Draft:     &v1alpha1.DraftStatus{Digest: "third", Sequence: 3},
+		History:   []v1alpha1.Publication{{Revision: "v2"}},
+	}}
+	before := RevisionInGit(h)
+	h.Status.Draft.Undone = []string{"0123"}
+	if after := RevisionInGit(h); before != "v2" || after != "undone" {
+		t.Errorf("Git is said to hold %q before the revert, and %q after it", before, after)
+	}
+}
+
 func TestBarKeepsItsWidthAndHidesNoState(t *testing.T) {
 	sizes := []int32{0, 1, 7, 10000}
 	for i := range 256 {

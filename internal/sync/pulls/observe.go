@@ -139,12 +139,12 @@ func (p *Pass) noteMerge(ctx context.Context, pr *pull) error {
 }
 
 const (
-	declinedMessage = "a person has closed: it is opened again once the change differs, or after `sluice reconcile`"
+	declinedMessage = "a person has closed: a new one is opened once the change differs, or after `sluice reconcile`"
 	declinedComment = "Sluice takes this as a no, and deletes the branch, so do not reopen it. " +
 		"For a new pull request, run `sluice reconcile` on the set or the Repository."
 	alteredMessage = "someone else has changed, so Sluice does not merge it: `sluice reconcile` replaces it"
-	alteredComment = "Someone has pushed to this branch or changed its target, so it no longer holds just what was approved. " +
-		"Sluice will not merge it, and its status stays pending. To have it replaced, run `sluice reconcile` on the set or the Repository."
+	alteredComment = "This pull request has another commit or target than Sluice wants, so it is not just what was approved. " +
+		"Sluice will not merge it, or turn it green. To have it replaced, run `sluice reconcile` on the set or the Repository."
 )
 
 // noteState takes the host's word on a pull request that is not merged.
