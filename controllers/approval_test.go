@@ -112,8 +112,8 @@ func TestRejectVetoesUntilItIsWithdrawn(t *testing.T) {
 	h := await(w, w.child(0), v1alpha1.AwaitingApprovalReason, nil)
 	veto := w.vote("bob", h, h.Status.Draft.Digest, reject)
 	onePublished := func(a *v1alpha1.Approval) bool { return a.Status.Counts.Published == 1 }
-	alices := await(w, w.vote("alice", w.set(), plan), v1alpha1.AwaitingApprovalReason, onePublished)
-	w.assertSetQuotes(alices, v1alpha1.AwaitingApprovalReason, "rejected by bob")
+	await(w, w.vote("alice", w.set(), plan), v1alpha1.AwaitingApprovalReason, onePublished, "rejected by bob")
+	w.assertSetQuotes(veto, v1alpha1.AwaitingApprovalReason, "rejected by bob")
 	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 1, Published: 1})
 	w.assertPushes(1)
 	w.must(suite.users["bob"].Delete(w.ctx, veto))

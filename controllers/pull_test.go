@@ -130,7 +130,7 @@ func TestEveryWayToMergePublishes(t *testing.T) {
 		t.Errorf("an idle Repository made %d calls", idle)
 	}
 
-	w.run("alice", "rollback hydration/"+w.child(0).Name, true, "")
+	w.run("eve", "rollback hydration/"+w.child(0).Name, true, "")
 	w.merge(4, v1alpha1.MergeBySquash)
 	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
 }

@@ -75,7 +75,7 @@ func TestLaterWaveSaysWhoApprovedItAndWhatItWaitsFor(t *testing.T) {
 	w.assertSaysOfSite(p, 3, "rejected by bob: leaks; wave 4")
 	w.sluice("alice", "no\n", "approve hydration/upf-site-00003", true, "rejected by bob: leaks")
 	w.sluice("alice", "", "approve hydration/upf-site-00003", true, "a person counts once. `sluice withdraw set/upf ")
-	w.sluice("alice", "", "status set/upf", true, "bob's Reject vetoes 1 waiting draft")
+	w.sluice("alice", "", "status set/upf", true, "rejected by bob, whose Reject vetoes 1 waiting draft")
 }
 
 func TestApprovedSiteSaysThatItWaitsForAWindowOrAPush(t *testing.T) {

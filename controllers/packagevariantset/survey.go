@@ -218,7 +218,7 @@ func (s *survey) addDecisions(approvals []*v1alpha1.Approval) {
 	if newest != nil {
 		s.notes.Approval = fmt.Sprintf("%s's approval: %s", newest.Spec.Approver, newest.Status.Ready().Message)
 		if newest.Spec.Decision == v1alpha1.Reject {
-			s.notes.Approval = fmt.Sprintf("%s's Reject %s", newest.Spec.Approver, newest.Status.Ready().Message)
+			s.notes.Approval = fmt.Sprintf("rejected by %s, whose Reject %s", newest.Spec.Approver, newest.Status.Ready().Message)
 		}
 	}
 }

@@ -24,7 +24,7 @@ type proposals struct {
 	pulls.Memory
 	// host and repo are those of the last pass. Once the spec no longer names that
 	// host, they are the only way left to take a green status away.
-	host pulls.Host
+	host offer.Host
 	repo *v1alpha1.Repository
 }
 

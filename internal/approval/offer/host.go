@@ -1,11 +1,27 @@
 package offer
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
+
+// Host is the API of a Git host, for one repository.
+type Host interface {
+	// Get returns ErrNoPullRequest for an unknown number, and Find for a branch that has never had one.
+	Get(ctx context.Context, number int64) (PullRequest, error)
+	Find(ctx context.Context, branch, base string) (PullRequest, error)
+	Open(ctx context.Context, p Proposal) (PullRequest, error)
+	Comment(ctx context.Context, number int64, text string) error
+	Close(ctx context.Context, number int64) error
+	// Merge returns an *RefusedError if the host's rules do not allow it.
+	Merge(ctx context.Context, m Merge) error
+	// Check returns Sluice's status of a commit, or "" if it has none.
+	Check(ctx context.Context, commit string) (v1alpha1.CheckState, error)
+	SetCheck(ctx context.Context, branch, commit string, state v1alpha1.CheckState) error
+}
 
 // PullRequest is what a Git host says of one.
 type PullRequest struct {

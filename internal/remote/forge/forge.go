@@ -18,14 +18,7 @@ import (
 
 // Host is the API for one repository. Its errors hold no credentials.
 type Host interface {
-	Get(ctx context.Context, number int64) (offer.PullRequest, error)
-	Find(ctx context.Context, branch, base string) (offer.PullRequest, error)
-	Open(ctx context.Context, p offer.Proposal) (offer.PullRequest, error)
-	Comment(ctx context.Context, number int64, text string) error
-	Close(ctx context.Context, number int64) error
-	Merge(ctx context.Context, m offer.Merge) error
-	Check(ctx context.Context, commit string) (v1alpha1.CheckState, error)
-	SetCheck(ctx context.Context, branch, commit string, state v1alpha1.CheckState) error
+	offer.Host
 	// Rights returns what the host tells of the repository and one of its branches, which may not exist.
 	Rights(ctx context.Context, branch string) (offer.Rights, error)
 	// Retry ends the wait that follows a refusal of the credentials.

@@ -28,21 +28,6 @@ const (
 	maxSubjects = 16
 )
 
-// Host is the API of a Git host, for one repository.
-type Host interface {
-	// Get returns offer.ErrNoPullRequest for an unknown number, and Find for a branch that has never had one.
-	Get(ctx context.Context, number int64) (offer.PullRequest, error)
-	Find(ctx context.Context, branch, base string) (offer.PullRequest, error)
-	Open(ctx context.Context, p offer.Proposal) (offer.PullRequest, error)
-	Comment(ctx context.Context, number int64, text string) error
-	Close(ctx context.Context, number int64) error
-	// Merge returns an *offer.RefusedError if the host's rules do not allow it.
-	Merge(ctx context.Context, m offer.Merge) error
-	// Check returns Sluice's status of a commit, or "" if it has none.
-	Check(ctx context.Context, commit string) (v1alpha1.CheckState, error)
-	SetCheck(ctx context.Context, branch, commit string, state v1alpha1.CheckState) error
-}
-
 // Git is the Repository's remote, as of its last poll.
 type Git interface {
 	Tip() gittree.Snapshot
@@ -106,7 +91,7 @@ type remembered struct {
 type Pass struct {
 	*Memory
 	Repo  *v1alpha1.Repository
-	Host  Host
+	Host  offer.Host
 	Git   Git
 	Fleet Fleet
 	Now   func() time.Time
