@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
@@ -89,7 +90,8 @@ func referencesOf(data []byte) (digests []string) {
 		return nil
 	}
 	kinds := []interface{ References() []string }{
-		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Ledger{}, &draft.Draft{}, &draft.Conflicted{},
+		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Stored{}, &ledger.Page{}, &gate.StoredPlan{},
+		&draft.Draft{}, &draft.Conflicted{},
 	}
 	for _, kind := range kinds {
 		if json.Unmarshal(data, kind) == nil {

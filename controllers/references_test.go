@@ -1,7 +1,9 @@
 package controllers
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -15,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
@@ -85,7 +88,14 @@ func TestBlobsReachWhatTheyDeclare(t *testing.T) {
 	blueprint := func(name string) string { return blobs.AddJSON(catalog.Blueprint{Files: folder(name), Dir: "."}) }
 	replaced := blobs.AddJSON(draft.Draft{Write: &draft.Write{Output: folder("replaced")}})
 	past := blobs.AddJSON(&ledger.Ledger{Folders: []ledger.Folder{{Files: folder("past")}}})
+	long := make([]ledger.Folder, 1000)
+	for i := range long {
+		long[i].Path = fmt.Sprintf("%04d", i)
+	}
+	long[500].Files = folder("paged")
+	paged := new(ledger.Scanner).Add(&ledger.Ledger{Folders: long, Past: map[string]string{"commit": past}}, blobs)
 	for want, root := range map[string]any{
+		"paged past": json.RawMessage(blobs[paged]),
 		"base left output render source": draft.Draft{
 			Write: &draft.Write{
 				Base: ledger.Version{Files: folder("base"), Draft: replaced}, Output: folder("output"), Render: folder("render"),
@@ -112,5 +122,19 @@ func TestBlobsReachWhatTheyDeclare(t *testing.T) {
 		if got := strings.Join(slices.Sorted(maps.Keys(reached)), " "); got != want {
 			t.Errorf("%s reaches %q, want %q", reflect.TypeOf(root), got, want)
 		}
+	}
+}
+
+func TestAPlanReachesItsPages(t *testing.T) {
+	blobs, plan := blob.Set{}, gate.Plan{Entries: make([]gate.Entry, 1000)}
+	for i := range plan.Entries {
+		plan.Entries[i].Hydration = fmt.Sprintf("%04d", i)
+	}
+	root := plan.Add(blobs, &blob.Pager[gate.Entry]{})
+	for _, digest := range referencesOf(blobs[root]) {
+		delete(blobs, digest)
+	}
+	if len(blobs) != 1 || len(referencesOf(blobs[root])) < 2 {
+		t.Errorf("%d blobs are not reached", len(blobs)-1)
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
@@ -14,8 +17,12 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/signature"
 )
 
-// maxPushes bounds the races that one pass runs against other writers.
-const maxPushes = 3
+const (
+	// maxPushes bounds the races that one pass runs against other writers.
+	maxPushes = 3
+	// raceInterval is the least pause before the next pass, once they are lost.
+	raceInterval = 500 * time.Millisecond
+)
 
 var errRaced = errors.New("other writers kept moving the branch")
 
@@ -58,12 +65,12 @@ func (r *reconciler) syncBranch(ctx context.Context, repo *v1alpha1.Repository, 
 		case err != nil || o.Commit == nil:
 			return o.Incomplete, err
 		case tries == maxPushes:
-			return false, m.Failed(v1alpha1.PushFailedReason, "push to", errRaced)
+			// To back off would win no race. The jitter keeps the tries out of step with a writer that has a fixed rhythm.
+			return false, problem.Recheck(wait.Jitter(raceInterval, 1), m.Failed(v1alpha1.PushFailedReason, "push to", errRaced))
 		}
-		if err := r.push(ctx, repo, m, o); err != nil {
+		if landed, err := r.push(ctx, repo, m, o); err != nil {
 			return false, err
-		}
-		if m.Tip.Commit == o.Commit.Commit {
+		} else if landed {
 			_, err := r.remotes.Scan(ctx, repo, m.Mirror)
 			return o.Incomplete, err
 		}

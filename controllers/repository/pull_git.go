@@ -32,7 +32,7 @@ func (g pullGit) Scan(ctx context.Context, merged []string) (*ledger.Ledger, err
 }
 
 func (g pullGit) Read(ctx context.Context, commit string) (base, head gittree.Snapshot, err error) {
-	history, err := g.m.Server.Ancestry(ctx, commit, 2, math.MaxInt64)
+	history, err := g.m.Server.Ancestry(ctx, commit, 2, g.m.Held(), math.MaxInt64)
 	if err != nil {
 		return base, head, g.m.Failed(v1alpha1.FetchFailedReason, "read a pull request's commit from", err)
 	}

@@ -1,17 +1,20 @@
 package repository
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/kube/metrics"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
@@ -94,20 +97,26 @@ func (p *pushes) next(repo *v1alpha1.Repository, behind bool) (time.Duration, st
 // push takes only the tip that it reads back for success: the branch must have
 // moved, to this commit or to another's. But the server's word is enough never
 // to send the same drafts again.
-func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m branch, o candidate) (err error) {
-	before, p, start := m.Tip.Commit, m.pushes, time.Now()
+func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m branch, o candidate) (landed bool, err error) {
+	p, start := m.pushes, time.Now()
 	defer func() { metrics.Pushes.Observe(start, err) }()
-	pushErr := m.Server.Push(ctx, m.Spec.Branch, o.Commit)
+	sent := o.Commit
+	// To decide again on each new tip takes longer than a busy branch stands still.
+	pushErr := m.Server.Push(ctx, m.Spec.Branch, sent, func() *gittree.Commit {
+		rebased := m.Rebase(ctx, o.Commit, o.Paths())
+		sent = cmp.Or(rebased, sent)
+		return rebased
+	})
 	p.ended, p.failure = r.clock.Now(), nil
-	err = m.Poll(ctx, o.Commit.Snapshot)
-	if pushErr == nil && m.Tip.Commit != o.Commit.Commit {
-		err = errors.Join(err, r.remotes.Acknowledge(ctx, repo, m.Mirror, o.Commit.Snapshot))
+	err = m.Poll(ctx, sent.Snapshot)
+	if pushErr == nil && m.Tip.Commit != sent.Commit {
+		err = errors.Join(err, r.remotes.Acknowledge(ctx, repo, m.Mirror, sent.Snapshot))
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	switch m.Tip.Commit {
-	case before:
+	switch plumbing.NewHash(m.Tip.Commit) {
+	case sent.Parent:
 		if pushErr == nil {
 			pushErr = errDropped
 		}
@@ -116,11 +125,11 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 			p.refusals++
 			p.failure = fmt.Errorf("%w; held: %s", p.failure, names(o.approved))
 		}
-	case o.Commit.Commit:
+	case plumbing.NewHash(sent.Commit):
 		p.refusals = 0
 		log.FromContext(ctx).Info("published", "drafts", len(o.Changes), "commit", m.Tip.Commit)
 	}
-	return p.failure
+	return m.Tip.Commit == sent.Commit, p.failure
 }
 
 func names(changes []publish.Change) string {

@@ -31,6 +31,9 @@ import (
 // +kubebuilder:rbac:groups=sluice.dev,resources=repositories/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
+// searchInterval is how often a Repository looks whether the search for a commit has ended.
+const searchInterval = 2 * time.Second
+
 type reconciler struct {
 	lookup.Reader
 	clock   clock.PassiveClock
@@ -123,6 +126,9 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (retry
 		repo.Status.Held = len(b.pushes.held) > 0
 		return err
 	})
+	if r.remotes.Searching(client.ObjectKeyFromObject(repo)) {
+		retry = requeue.Soonest(retry, searchInterval)
+	}
 	if byPullRequest && !reached {
 		err = problem.Join(r.holdPullRequests(ctx, repo), err)
 	}

@@ -37,6 +37,16 @@ func (c *Cache[V]) Get(key string) (V, bool) {
 	return v.value, ok
 }
 
+// Values returns all values, and counts none as used.
+func (c *Cache[V]) Values() (values []V) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, v := range c.values.Values() {
+		values = append(values, v.value)
+	}
+	return values
+}
+
 // Add adds or replaces a value, and drops the oldest to make room.
 func (c *Cache[V]) Add(key string, value V, size int) {
 	c.mu.Lock()

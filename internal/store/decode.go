@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/lru"
 )
 
 // ErrMalformed says that a blob is not of the type asked for.
@@ -12,33 +15,44 @@ var ErrMalformed = errors.New("is not of the expected type")
 
 // Read returns the value whose JSON digest names.
 func Read[T any](ctx context.Context, s *Store, digest string) (*T, error) {
-	v, _, err := read[T](ctx, s, digest)
+	v, _, err := read[T](ctx, s, digest, nil)
 	return v, err
 }
 
-func read[T any](ctx context.Context, s *Store, digest string) (*T, int, error) {
+func read[T any](ctx context.Context, s *Store, digest string, earlier []*T) (*T, int, error) {
 	data, err := s.Get(ctx, digest)
 	if err != nil {
 		return nil, 0, err
 	}
+	var errPage error
+	getPage := func(digest string) ([]byte, error) {
+		page, err := s.Get(ctx, digest)
+		errPage = cmp.Or(errPage, err)
+		return page, err
+	}
 	v := new(T)
-	if err := json.Unmarshal(data, v); err != nil {
+	size, err := blob.Decode(v, data, getPage, earlier)
+	if errPage != nil {
+		return nil, 0, errPage
+	} else if err != nil {
 		return nil, 0, fmt.Errorf("%s %w: %w", digest, ErrMalformed, err)
 	}
-	return v, len(data), nil
+	return v, size, nil
 }
 
 // Shared is Read for the large blobs that every site consults, such as a
 // ledger. It decodes each once, so callers must not change the value.
 func Shared[T any](ctx context.Context, s *Store, digest string) (*T, error) {
-	key := fmt.Sprintf("%T %s", (*T)(nil), digest)
-	v, err, _ := s.decoding.Do(key, func() (any, error) {
-		if v, ok := s.decoded.Get(key); ok {
+	if v, ok := s.decoded.get(digest).(*T); ok {
+		return v, nil
+	}
+	v, err, _ := s.decoding.Do(fmt.Sprintf("%T %s", (*T)(nil), digest), func() (any, error) {
+		if v, ok := s.decoded.get(digest).(*T); ok {
 			return v, nil
 		}
-		v, size, err := read[T](ctx, s, digest)
+		v, size, err := read(ctx, s, digest, earlier[T](s.decoded))
 		if err == nil {
-			s.decoded.Add(key, v, size)
+			s.decoded.add(digest, v, size)
 		}
 		return v, err
 	})
@@ -46,10 +60,47 @@ func Shared[T any](ctx context.Context, s *Store, digest string) (*T, error) {
 	return value, err
 }
 
+// Sizes are counted in encoded bytes.
 const (
-	// decodedBudget is counted in encoded bytes.
-	decodedBudget = 24 << 20
-	// decodedFloor values stay whatever their size, so that the blobs of one
-	// very large rollout do not evict each other.
-	decodedFloor = 6
+	smallBudget = 24 << 20
+	// A large value would evict all others, so a few of them stay whatever their size.
+	largeValue  = 6 << 20
+	largeValues = 4
 )
+
+// decodedValues holds the values that were used last, by their digests.
+type decodedValues struct{ small, large *lru.Cache[any] }
+
+func newDecodedValues() decodedValues {
+	return decodedValues{lru.New[any](smallBudget, 0), lru.New[any](0, largeValues)}
+}
+
+// get returns nil for a value that is not there.
+func (d decodedValues) get(digest string) any {
+	if v, ok := d.large.Get(digest); ok {
+		return v
+	}
+	v, _ := d.small.Get(digest)
+	return v
+}
+
+func (d decodedValues) add(digest string, v any, size int) {
+	if size < largeValue {
+		d.small.Add(digest, v, size)
+	} else {
+		d.large.Add(digest, v, size)
+	}
+}
+
+// earlier returns the values whose pages a new T may share.
+func earlier[T any](d decodedValues) (values []*T) {
+	if _, paged := any(new(T)).(blob.Paged[T]); !paged {
+		return nil
+	}
+	for _, v := range append(d.large.Values(), d.small.Values()...) {
+		if typed, ok := v.(*T); ok {
+			values = append(values, typed)
+		}
+	}
+	return values
+}

@@ -6,13 +6,12 @@ import (
 	"sync"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/lru"
 )
 
 // InMemory returns a store for one command, which leaves no draft on disk. It can
 // only be written and read: it is not watched, collected or closed.
 func InMemory() *Store {
-	return &Store{decoded: lru.New[any](decodedBudget, decodedFloor), memory: &memory{blobs: blob.Set{}}}
+	return &Store{decoded: newDecodedValues(), memory: &memory{blobs: blob.Set{}}}
 }
 
 type memory struct {

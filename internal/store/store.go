@@ -19,7 +19,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/lru"
 )
 
 // backend is what differs between the two databases.
@@ -51,7 +50,7 @@ type Store struct {
 	epoch string
 	// damage is the first sign that the content is gone.
 	damage   atomic.Pointer[error]
-	decoded  *lru.Cache[any]
+	decoded  decodedValues
 	decoding singleflight.Group
 	now      func() time.Time
 	// memory, if set, takes the place of the database.
@@ -65,7 +64,7 @@ var addressLike = regexp.MustCompile(`://|^\w{2,}:/|^[^/]+:[^/]*@|(^|\s)(host|us
 // Open opens the store at a postgres:// address or in a SQLite file, and creates
 // what is missing.
 func Open(ctx context.Context, location string) (*Store, error) {
-	s := &Store{decoded: lru.New[any](decodedBudget, decodedFloor), now: time.Now}
+	s := &Store{decoded: newDecodedValues(), now: time.Now}
 	open, name := s.openSQLite, location
 	// An address can hold a password, so no error repeats it.
 	switch {

@@ -17,7 +17,7 @@ import (
 func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate) *Plan {
 	rejects := a.Spec.Decision == v1alpha1.Reject
 	if quoted.Terms != nil && !rejects {
-		return quoted
+		return quoted.unsettled(a, sites)
 	}
 	plan := *quoted
 	plan.Entries = slices.Clone(quoted.Entries)
@@ -27,6 +27,22 @@ func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate) *Plan
 		plan.bind(a, sites)
 	}
 	return &plan
+}
+
+// unsettled returns p without the drafts that are in Git already. So an Approval of one site's
+// change costs that site, in each count and in its copies, and not the fleet.
+func (p *Plan) unsettled(a *v1alpha1.Approval, sites map[string]Candidate) *Plan {
+	selector := selectorFor(a)
+	rest := &Plan{UID: p.UID, AutoRollback: p.AutoRollback, Terms: p.Terms, Refused: p.Refused, Settled: p.Settled}
+	for _, entry := range p.Entries {
+		// A Hydration that is missing may only be missing from the cache.
+		if site, exists := sites[entry.Hydration]; !exists || !published(entry, site) {
+			rest.Entries = append(rest.Entries, entry)
+		} else if selector.Matches(labels.Set(entry.Labels)) {
+			rest.Settled++
+		}
+	}
+	return rest
 }
 
 // spare marks the drafts that it is too late to reject.

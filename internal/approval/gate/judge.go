@@ -72,6 +72,7 @@ func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallie
 	release := Release{Drafts: map[string][]Entry{}}
 	approvals := map[types.UID]bool{}
 	unseen := false
+	j.Counts.Drafts, j.Counts.Published = vote.Plan.Settled, vote.Plan.Settled
 	for _, entry := range vote.Entries {
 		j.Counts.Drafts++
 		site, exists := sites[entry.Hydration]

@@ -2,12 +2,15 @@
 package gate
 
 import (
+	"encoding/json"
 	"slices"
+	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 )
 
 // Plan is the drafts of one set, with the terms on which they go. Publishing them does
@@ -23,6 +26,47 @@ type Plan struct {
 	Terms *Terms `json:"terms,omitempty"`
 	// Refused are the blueprints that a Reject keeps from reaching further sites.
 	Refused []string `json:"refused,omitempty"`
+	// Settled counts, in what an Approval covers, the entries that are left out since Git had their drafts already.
+	Settled int32 `json:"settled,omitempty"`
+
+	// list lets the next plan share the pages that have not changed.
+	list blob.List[Entry]
+}
+
+// StoredPlan is a plan as the store has it, if it has pages.
+type StoredPlan struct {
+	*Plan
+	Entries blob.List[Entry] `json:"entries"`
+}
+
+// References returns the digests of the blobs that s needs.
+func (s *StoredPlan) References() []string { return s.Entries.Pages() }
+
+// Add adds p to blobs, and returns its digest. That covers the pages, since it covers their digests.
+func (p *Plan) Add(blobs blob.Set, pager *blob.Pager[Entry]) string {
+	list := pager.Add(blobs, p.Entries, func(e *Entry) string { return e.Hydration })
+	if len(list.Pages()) == 0 {
+		return blobs.AddJSON(p)
+	}
+	return blobs.AddJSON(StoredPlan{p, list})
+}
+
+// Pages returns the digests of the pages that p was read from.
+func (p *Plan) Pages() []string { return p.list.Pages() }
+
+// Decode implements blob.Paged.
+func (p *Plan) Decode(data []byte, get blob.Getter, earlier []*Plan) (pageBytes int, _ error) {
+	stored := StoredPlan{Plan: p}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return 0, err
+	}
+	var lists []blob.List[Entry]
+	for _, other := range earlier {
+		lists = append(lists, other.list)
+	}
+	err := stored.Entries.Read(get, lists)
+	p.Entries, p.list = stored.Entries.Items, stored.Entries
+	return stored.Entries.Bytes(), err
 }
 
 // Entry is one Hydration's draft.
@@ -62,7 +106,7 @@ func (p *Plan) entry(hydration string) (Entry, bool) {
 	if p == nil {
 		return Entry{}, false
 	}
-	i, ok := slices.BinarySearchFunc(p.Entries, hydration, func(e Entry, name string) int { return strings.Compare(e.Hydration, name) })
+	i, ok := sort.Find(len(p.Entries), func(i int) int { return strings.Compare(hydration, p.Entries[i].Hydration) })
 	if !ok {
 		return Entry{}, false
 	}

@@ -40,17 +40,23 @@ type Vote struct {
 // NewVote returns a's vote on a plan, which Cover has returned unless a is automatic.
 func NewVote(a *v1alpha1.Approval, plan *Plan) *Vote {
 	v := &Vote{Approval: a, Plan: plan, Entries: plan.Entries, fleetTerms: map[*v1alpha1.PackageVariantSet][]string{}}
-	// A selector that cannot be read approves nothing, and vetoes everything.
-	var err error
-	if v.selector, err = a.Spec.Selector.AsSelector(); err != nil && v.rejects() {
-		v.selector = labels.Everything()
-	} else if err != nil {
-		v.selector = labels.Nothing()
-	}
+	v.selector = selectorFor(a)
 	if a.Spec.Selector != nil {
 		v.Entries = slices.DeleteFunc(slices.Clone(plan.Entries), func(e Entry) bool { return !v.selector.Matches(labels.Set(e.Labels)) })
 	}
 	return v
+}
+
+// selectorFor returns a's. One that cannot be read approves nothing, and vetoes everything.
+func selectorFor(a *v1alpha1.Approval) labels.Selector {
+	selector, err := a.Spec.Selector.AsSelector()
+	switch {
+	case err == nil:
+		return selector
+	case a.Spec.Decision == v1alpha1.Reject:
+		return labels.Everything()
+	}
+	return labels.Nothing()
 }
 
 // Check says why a vote cannot be judged, if that is so.

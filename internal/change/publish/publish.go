@@ -61,6 +61,17 @@ type Batch struct {
 	Held []string
 }
 
+// Paths returns those that the commit changes, and the sites that it has to keep from vanishing.
+func (b Batch) Paths() (paths []string) {
+	for _, c := range b.Changes {
+		paths = append(paths, c.Paths()...)
+		for _, leave := range c.Leave {
+			paths = append(paths, site.Of(c.To, leave.Path))
+		}
+	}
+	return paths
+}
+
 // Build commits, on top of tip, each change that fits tip's ledger. Of changes
 // with overlapping paths it takes the first, and none that would give a site an
 // object twice, or give one up without the change that takes it. tags are all

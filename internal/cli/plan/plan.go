@@ -154,7 +154,7 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 	}
 	p.Reader = lookup.Reader{Cache: p.cache, Store: store.InMemory()}
 	p.remotes = &mirror.Remotes{
-		Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, SkipUndone: true,
+		Reader: p.Reader, Live: p.cache, Flux: refuseFlux, StandIns: map[client.ObjectKey]mirror.StandIn{}, Planning: true,
 	}
 	p.drafter = hydrate.NewDrafter(p.Reader, p.objects, options.Workers)
 	p.drafter.Live = p.cache

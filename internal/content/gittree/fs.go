@@ -2,40 +2,66 @@ package gittree
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// FS returns a folder as a file system. It follows no links: a reader decides
+var errOutside = errors.New("was not fetched")
+
+// FS is a folder as a file system. It follows no links: a reader decides
 // about each through fs.ReadLinkFS. A submodule is an irregular file.
-func (n *Node) FS() fs.FS { return nodeFS{n} }
+type FS struct {
+	root *Node
+	// Missed are the files and folders outside the Scope that a reader has asked for. What it
+	// has made of the errors says nothing about the commit.
+	Missed []string
+}
 
-type nodeFS struct{ root *Node }
+// FS returns n as a file system, for one reader at a time.
+func (n *Node) FS() *FS { return &FS{root: n} }
 
-func (f nodeFS) find(op, name string) (Entry, error) {
+func (f *FS) find(op, name string) (Entry, error) {
 	if !fs.ValidPath(name) {
 		return Entry{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
-	e, ok := f.root.Find(name)
-	if !ok {
-		return Entry{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrNotExist}
+	e, _ := f.root.Find(".")
+	if name == "." {
+		return e, nil
+	}
+	at := ""
+	for step := range strings.SplitSeq(name, "/") {
+		e, at = e.Node.entry(step), path.Join(at, step)
+		switch {
+		case e.Node == nil:
+			return Entry{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrNotExist}
+		case e.Node.outside:
+			f.Missed = append(f.Missed, at)
+			return Entry{}, &fs.PathError{Op: op, Path: name, Err: errOutside}
+		}
 	}
 	return e, nil
 }
 
-func (f nodeFS) Open(name string) (fs.File, error) {
+// Open implements fs.FS.
+func (f *FS) Open(name string) (fs.File, error) {
 	e, err := f.find("open", name)
 	if err != nil {
 		return nil, err
+	} else if e.IsFile() && e.Node.large {
+		return nil, ErrLargeFile
 	}
 	info := fileInfo{e}
 	return &file{Reader: bytes.NewReader(info.data()), info: info, unread: e.Node.Entries()}, nil
 }
 
-func (f nodeFS) ReadDir(name string) ([]fs.DirEntry, error) {
+// ReadDir implements fs.ReadDirFS.
+func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 	e, err := f.find("readdir", name)
 	if err != nil {
 		return nil, err
@@ -43,7 +69,8 @@ func (f nodeFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return (&file{info: fileInfo{e}, unread: e.Node.Entries()}).ReadDir(-1)
 }
 
-func (f nodeFS) Lstat(name string) (fs.FileInfo, error) {
+// Lstat implements fs.ReadLinkFS.
+func (f *FS) Lstat(name string) (fs.FileInfo, error) {
 	e, err := f.find("lstat", name)
 	if err != nil {
 		return nil, err
@@ -51,7 +78,8 @@ func (f nodeFS) Lstat(name string) (fs.FileInfo, error) {
 	return fileInfo{e}, nil
 }
 
-func (f nodeFS) ReadLink(name string) (string, error) {
+// ReadLink implements fs.ReadLinkFS.
+func (f *FS) ReadLink(name string) (string, error) {
 	e, err := f.find("readlink", name)
 	if err != nil {
 		return "", err

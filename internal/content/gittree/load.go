@@ -3,17 +3,19 @@ package gittree
 import (
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/plumbing/storer"
 )
 
-// ErrNoCommit says that a remote has no commit with the hash asked for.
-var ErrNoCommit = errors.New("no such commit")
+var (
+	// ErrNoCommit says that a remote has no commit with the hash asked for.
+	ErrNoCommit = errors.New("no such commit")
+	// ErrLargeFile says that a file is too large to be held.
+	ErrLargeFile = fmt.Errorf("the file is larger than %d MiB", MaxFileSize>>20)
+)
 
 // Revision is a commit of a branch's history.
 type Revision struct {
@@ -22,48 +24,88 @@ type Revision struct {
 	Time   time.Time
 }
 
-// Loader turns fetched objects into Nodes, one for each distinct object.
+// Objects are those that were fetched. Both methods fail with plumbing.ErrObjectNotFound for any other.
+// kind is what the object is expected to be, and a tag counts as a commit.
+type Objects interface {
+	Size(kind plumbing.ObjectType, hash plumbing.Hash) (int64, error)
+	Read(kind plumbing.ObjectType, hash plumbing.Hash) (Object, error)
+}
+
+// Loader turns objects into Nodes, one for each distinct object. It reads none that lies outside its Scope.
 type Loader struct {
-	objects storer.EncodedObjectStorer
-	nodes   map[plumbing.Hash]*Node
+	fetched Objects
+	known   *Known
+	scope   *Scope
+	// parts holds the folders that lead to the Scope, which each commit of a history has again.
+	parts map[part]*Node
 }
 
-// NewLoader returns a Loader of some objects. Its Snapshots share their equal Nodes.
-func NewLoader(objects storer.EncodedObjectStorer) *Loader {
-	return &Loader{objects, map[plumbing.Hash]*Node{}}
+type part struct {
+	hash  plumbing.Hash
+	scope *Scope
 }
 
-// Load returns the snapshot of a commit, or of the commit that a tag names.
-func Load(objects storer.EncodedObjectStorer, hash plumbing.Hash) (s Snapshot, err error) {
-	for {
-		o, err := object.GetObject(objects, hash)
-		if err != nil {
-			return Snapshot{}, err
-		}
-		switch o := o.(type) {
-		case *object.Tag:
-			hash = o.Target
-			if s.Tag != "" {
-				continue // The outer tag's signature covers this one.
-			}
-			s.Tag = o.Name
-			if s.TagSeal, err = sealOf(o, o.PGPSignature); err != nil {
-				return Snapshot{}, err
-			}
-		case *object.Commit:
-			s.Commit = hash.String()
-			s.Message = o.Message
-			s.Parents = parentsOf(o)
-			s.Header = headerOf(o)
-			s.Root, err = NewLoader(objects).node(o.TreeHash, filemode.Dir, 0)
-			if err == nil {
-				s.Seal, err = sealOf(o, o.PGPSignature)
-			}
-			return s, err
-		default:
-			return Snapshot{}, ErrNoCommit
-		}
+// NewLoader returns a Loader whose Snapshots share their equal Nodes with each other and with known, which it adds to.
+func NewLoader(fetched Objects, known *Known, scope *Scope) *Loader {
+	return &Loader{fetched, known, scope, map[part]*Node{}}
+}
+
+func (l *Loader) object(kind plumbing.ObjectType, hash plumbing.Hash) (Object, error) {
+	if o, ok := l.known.Object(hash); ok {
+		return o, nil
 	}
+	o, err := l.fetched.Read(kind, hash)
+	if err != nil {
+		return Object{}, fmt.Errorf("read %s %s: %w", kind, hash, err)
+	}
+	return o, nil
+}
+
+// Has reports whether a commit is at hand. Its files may not be.
+func (l *Loader) Has(commit plumbing.Hash) (bool, error) {
+	_, err := l.object(plumbing.CommitObject, commit)
+	if errors.Is(err, plumbing.ErrObjectNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Load returns a commit, or the commit that a tag names.
+func (l *Loader) Load(hash plumbing.Hash) (Revision, error) {
+	o, err := l.object(plumbing.CommitObject, hash)
+	switch {
+	case err != nil:
+		return Revision{}, err
+	case o.Type == plumbing.CommitObject:
+		return l.commit(hash, o)
+	case o.Type != plumbing.TagObject:
+		return Revision{}, ErrNoCommit
+	}
+	var tag object.Tag
+	if err := tag.Decode(o.encoded()); err != nil {
+		return Revision{}, err
+	}
+	r, err := l.Load(tag.Target)
+	if err != nil {
+		return Revision{}, err
+	}
+	// Of nested tags the outer one counts, since its signature covers the others.
+	r.Tag = tag.Name
+	r.TagSeal, err = sealOf(&tag, tag.PGPSignature)
+	return r, err
+}
+
+func (l *Loader) commit(hash plumbing.Hash, o Object) (_ Revision, err error) {
+	var c object.Commit
+	if err := c.Decode(o.encoded()); err != nil {
+		return Revision{}, err
+	}
+	s := Snapshot{Commit: hash.String(), Message: c.Message, Parents: parentsOf(&c), Header: headerOf(&c), encoded: o.Data}
+	if s.Root, err = l.node(c.TreeHash, filemode.Dir, l.scope, 0); err != nil {
+		return Revision{}, err
+	}
+	s.Seal, err = sealOf(&c, c.PGPSignature)
+	return Revision{s, c.Author.String(), c.Author.When}, err
 }
 
 // headerKey names Sluice's header in a commit. Unlike a message, no log shows a header,
@@ -87,41 +129,57 @@ func parentsOf(c *object.Commit) []string {
 	return parents
 }
 
-func (l *Loader) node(hash plumbing.Hash, mode filemode.FileMode, depth int) (*Node, error) {
-	if n, ok := l.nodes[hash]; ok {
+func (l *Loader) node(hash plumbing.Hash, mode filemode.FileMode, scope *Scope, depth int) (_ *Node, err error) {
+	if n := l.known.whole(hash); n != nil {
+		return n, nil
+	} else if n := l.parts[part{hash, scope}]; n != nil {
 		return n, nil
 	}
 	n := &Node{hash: hash, files: 1}
-	var err error
 	switch mode {
 	case filemode.Submodule:
+		return n, nil
 	case filemode.Dir:
-		err = l.fillDir(n, depth)
+		err = l.fillDir(n, scope, depth)
 	default:
 		err = l.fillFile(n)
 	}
-	l.nodes[hash] = n
-	return n, err
+	switch {
+	case err != nil:
+		return nil, err
+	case n.partial:
+		l.parts[part{hash, scope}] = n
+	default:
+		l.known.nodes[hash] = n
+	}
+	return n, nil
 }
 
-func (l *Loader) fillDir(n *Node, depth int) error {
+func (l *Loader) fillDir(n *Node, scope *Scope, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("folders are nested more than %d deep", maxDepth)
 	}
-	t, err := object.GetTree(l.objects, n.hash)
+	o, err := l.object(plumbing.TreeObject, n.hash)
 	if err != nil {
+		return err
+	}
+	var t object.Tree
+	if err := t.Decode(o.encoded()); err != nil {
 		return fmt.Errorf("read tree %s: %w", n.hash, err)
 	}
 	n.entries = make([]Entry, len(t.Entries))
 	for i, e := range t.Entries {
-		child, err := l.node(e.Hash, e.Mode, depth+1)
-		if err != nil {
+		var child *Node
+		if inner, wanted := scope.enter(e.Name); !wanted {
+			child = &Node{hash: e.Hash, files: 1, outside: true, partial: true}
+		} else if child, err = l.node(e.Hash, e.Mode, inner, depth+1); err != nil {
 			return err
 		}
 		n.files += child.files
 		if n.files > MaxFiles {
 			return fmt.Errorf("the commit has more than %d files", MaxFiles)
 		}
+		n.partial = n.partial || child.partial
 		n.entries[i] = Entry{Name: e.Name, Node: child, mode: e.Mode}
 	}
 	sortEntries(n.entries)
@@ -129,22 +187,15 @@ func (l *Loader) fillDir(n *Node, depth int) error {
 }
 
 func (l *Loader) fillFile(n *Node) error {
-	o, err := l.objects.EncodedObject(plumbing.BlobObject, n.hash)
+	size, err := l.fetched.Size(plumbing.BlobObject, n.hash)
 	if err != nil {
 		return fmt.Errorf("read blob %s: %w", n.hash, err)
 	}
-	r, err := o.Reader()
-	if err != nil {
-		return err
+	if l.scope != nil && size > MaxFileSize {
+		n.large = true
+		return nil
 	}
-	n.data = make([]byte, o.Size())
-	_, err = io.ReadFull(r, n.data)
-	return errors.Join(err, r.Close())
-}
-
-// Revision returns a commit as part of a history.
-func (l *Loader) Revision(c *object.Commit) (Revision, error) {
-	root, err := l.node(c.TreeHash, filemode.Dir, 0)
-	snapshot := Snapshot{Commit: c.Hash.String(), Root: root, Message: c.Message, Parents: parentsOf(c), Header: headerOf(c)}
-	return Revision{snapshot, c.Author.String(), c.Author.When}, err
+	o, err := l.object(plumbing.BlobObject, n.hash)
+	n.data = o.Data
+	return err
 }

@@ -3,6 +3,8 @@
 package gittree
 
 import (
+	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,6 +35,9 @@ type Snapshot struct {
 	// Tag is the name inside the annotated tag that led here, and TagSeal is its signature.
 	Tag     string
 	TagSeal Seal
+
+	// encoded is the commit's object.
+	encoded []byte
 }
 
 // Node is a file's content or a folder's entries. A nil Node is an empty folder.
@@ -41,6 +46,9 @@ type Node struct {
 	data    []byte
 	entries []Entry // sorted by name
 	files   int
+	// Only the hash is known of a Node that is outside a Scope, or too large for one.
+	// partial is set if it is outside, or has anything below it that is.
+	outside, large, partial bool
 }
 
 // Entry is a name in a folder.
@@ -67,8 +75,14 @@ func (n *Node) Hash() string {
 	return n.hash.String()
 }
 
-// Data returns a file's content, which must not be changed.
+// ID is Hash in a form that suits a map's key. n must not be nil.
+func (n *Node) ID() plumbing.Hash { return n.hash }
+
+// Data returns a file's content, which must not be changed. A Large file has none.
 func (n *Node) Data() []byte { return n.data }
+
+// Large reports whether n is a file that was not read, since it is larger than MaxFileSize.
+func (n *Node) Large() bool { return n.large }
 
 // Entries returns a folder's entries by name, which must not be changed.
 func (n *Node) Entries() []Entry {
@@ -79,27 +93,22 @@ func (n *Node) Entries() []Entry {
 }
 
 // Find returns the entry at a slash-separated path. "" and "." are n itself.
-func (n *Node) Find(path string) (Entry, bool) {
+func (n *Node) Find(at string) (Entry, bool) {
 	found := Entry{Name: ".", Node: n, mode: filemode.Dir}
-	if path == "" || path == "." {
+	if at == "" || at == "." {
 		return found, true
 	}
-	for name := range strings.SplitSeq(path, "/") {
-		entries := found.Node.Entries()
-		i, ok := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int {
-			return strings.Compare(e.Name, name)
-		})
-		if !ok {
+	for name := range strings.SplitSeq(at, "/") {
+		if found = found.Node.entry(name); found.Node == nil {
 			return Entry{}, false
 		}
-		found = entries[i]
 	}
 	return found, true
 }
 
-// Dir returns the folder at path, which is empty if there is none.
-func (n *Node) Dir(path string) *Node {
-	if e, ok := n.Find(path); ok && e.IsDir() {
+// Dir returns the folder at a path, which is empty if there is none.
+func (n *Node) Dir(at string) *Node {
+	if e, ok := n.Find(at); ok && e.IsDir() {
 		return e.Node
 	}
 	return nil
@@ -109,18 +118,53 @@ func sortEntries(entries []Entry) {
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// SharedWith returns n, made of other's Nodes wherever the content is the same.
-func (n *Node) SharedWith(other *Node) *Node {
-	if other == nil {
-		return n
-	} else if n.hash == other.hash {
-		return other
+// Changes yields the paths at which two folders differ, down to files and to what is outside their Scope.
+func Changes(a, b *Node) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		changes("", Entry{Node: a, mode: filemode.Dir}, Entry{Node: b, mode: filemode.Dir}, yield)
 	}
-	shared := *n
-	shared.entries = slices.Clone(n.entries)
-	for i, e := range shared.entries {
-		theirs, _ := other.Find(e.Name)
-		shared.entries[i].Node = e.Node.SharedWith(theirs.Node)
+}
+
+func changes(name string, a, b Entry, yield func(string) bool) bool {
+	if a.same(b) {
+		return true
 	}
-	return &shared
+	if (a.isLeaf() || b.isLeaf()) && !yield(name) {
+		return false
+	}
+	for _, inner := range namesOf(a.Node, b.Node) {
+		if !changes(path.Join(name, inner), a.Node.entry(inner), b.Node.entry(inner), yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// entry returns the zero Entry for a name that n lacks.
+func (n *Node) entry(name string) Entry {
+	entries := n.Entries()
+	if i, ok := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) }); ok {
+		return entries[i]
+	}
+	return Entry{}
+}
+
+func (e Entry) same(other Entry) bool {
+	if e.Node == nil || other.Node == nil {
+		return e.Node == other.Node
+	}
+	return e.mode == other.mode && e.Node.hash == other.Node.hash
+}
+
+// isLeaf reports whether e exists, and is anything but a folder whose entries are known.
+func (e Entry) isLeaf() bool { return e.Node != nil && (!e.IsDir() || e.Node.outside) }
+
+// namesOf returns the sorted names that either folder has.
+func namesOf(a, b *Node) []string {
+	var names []string
+	for _, e := range slices.Concat(a.Entries(), b.Entries()) {
+		names = append(names, e.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

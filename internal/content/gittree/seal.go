@@ -2,7 +2,6 @@ package gittree
 
 import (
 	"cmp"
-	"io"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -20,20 +19,8 @@ func sealOf(o signable, signature string) (Seal, error) {
 	if signature == "" {
 		return Seal{}, nil
 	}
-	payload, err := payloadOf(o)
-	return Seal{string(payload), signature}, err
-}
-
-func payloadOf(o signable) ([]byte, error) {
-	encoded := &plumbing.MemoryObject{}
-	if err := o.EncodeWithoutSignature(encoded); err != nil {
-		return nil, err
-	}
-	r, err := encoded.Reader()
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(r)
+	payload, err := encode(o.EncodeWithoutSignature)
+	return Seal{string(payload.Data), signature}, err
 }
 
 // Author makes a commit. Name and Email default to Sluice's.
@@ -51,9 +38,9 @@ func (a Author) sign(c *object.Commit) (Seal, error) {
 	if a.Sign == nil {
 		return Seal{}, nil
 	}
-	payload, err := payloadOf(c)
+	payload, err := encode(c.EncodeWithoutSignature)
 	if err == nil {
-		c.PGPSignature, err = a.Sign(payload)
+		c.PGPSignature, err = a.Sign(payload.Data)
 	}
-	return Seal{string(payload), c.PGPSignature}, err
+	return Seal{string(payload.Data), c.PGPSignature}, err
 }

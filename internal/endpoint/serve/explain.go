@@ -35,9 +35,9 @@ type Tracing struct {
 	Inputs  hydrate.Inputs
 	// Live reads the Secret of a Repository that encrypts.
 	Live client.Reader
-	// History returns up to depth commits of a Repository's branch, and whether
+	// History returns up to depth commits of a Repository's branch with one folder, and whether
 	// there is no older one.
-	History func(ctx context.Context, repo *v1alpha1.Repository, depth int) ([]gittree.Revision, bool, error)
+	History func(ctx context.Context, repo *v1alpha1.Repository, folder string, depth int) ([]gittree.Revision, bool, error)
 }
 
 // Question asks where a field of an object came from.
@@ -224,7 +224,8 @@ func (q *explainRequest) versions(ctx context.Context, depth int) ([]explain.Ver
 	if err != nil {
 		return nil, false, err
 	}
-	history, whole, err := q.port.options.Tracing.History(ctx, repo, depth)
+	folder := path.Join(ledger.Directory(repo.Spec.Git), f.Path)
+	history, whole, err := q.port.options.Tracing.History(ctx, repo, folder, depth)
 	if err != nil {
 		return nil, false, err
 	}
@@ -233,7 +234,7 @@ func (q *explainRequest) versions(ctx context.Context, depth int) ([]explain.Ver
 		v := explain.Version{
 			Commit: revision.Commit, Author: text.Line(revision.Author, 256), Time: revision.Time.UTC(), Files: tree.Files{},
 		}
-		if dir := revision.Root.Dir(path.Join(ledger.Directory(repo.Spec.Git), f.Path)); dir != nil {
+		if dir := revision.Root.Dir(folder); dir != nil {
 			v.Tree = dir.Hash()
 			addFiles(v.Files, "", dir)
 		}

@@ -138,5 +138,6 @@ func decode[T any](get blob.Getter, digest string) (*T, error) {
 		return nil, err
 	}
 	v := new(T)
-	return v, json.Unmarshal(data, v)
+	_, err = blob.Decode(v, data, get, nil)
+	return v, err
 }

@@ -219,7 +219,7 @@ func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, select
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return w.send(ctx, set.Status.Plan.Digest)
+	return w.send(ctx, append([]string{set.Status.Plan.Digest}, plan.Pages()...)...)
 }
 
 func (w *walk) changes(ctx context.Context, namespace string, digests []string) error {

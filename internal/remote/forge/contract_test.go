@@ -127,7 +127,7 @@ func contract(t *testing.T, p place) {
 		return must(edit.Commit("Add "+file+"\n", gittree.Author{When: time.Now()}))
 	}
 	root := commit(gittree.Snapshot{}, "README.md")
-	must(0, remote.Push(ctx, "main", root))
+	must(0, remote.Push(ctx, "main", root, nil))
 	must(0, testbed.Poll(ctx, "the host to notice its first commit", func() error {
 		rights, err := host.Rights(ctx, "main")
 		if err == nil && rights.Protected == "" {
@@ -183,7 +183,7 @@ func contract(t *testing.T, p place) {
 	must(0, testbed.Poll(ctx, "the merge", func() error { return merge(ctx, host, request) }))
 	must(0, remote.Delete(ctx, gittree.Refs{Branches: map[string]string{first: c.Commit}}))
 	want("after the merge", pr.Number, c, first, false, true)
-	if tip := must(remote.Fetch(ctx, must(remote.List(ctx)).Branches["main"])); tip.Root.Hash() != c.Root.Hash() {
+	if tip := must(remote.Fetch(ctx, must(remote.List(ctx)).Branches["main"], git.Held{})); tip.Root.Hash() != c.Root.Hash() {
 		t.Error("main does not hold what was merged")
 	}
 
@@ -200,7 +200,7 @@ func contract(t *testing.T, p place) {
 	if got := must(host.Check(ctx, c.Commit)); got != v1alpha1.CheckFailure {
 		t.Errorf("its status is then %q", got)
 	}
-	if history := must(remote.Ancestry(ctx, c.Commit, 2, 1<<20)); len(history) != 2 {
+	if history := must(remote.Ancestry(ctx, c.Commit, 2, git.Held{}, 1<<20)); len(history) != 2 {
 		t.Errorf("its commit can then be read with %d ancestors", len(history)-1)
 	}
 

@@ -17,14 +17,14 @@ func (r *Remote) CreateBranch(ctx context.Context, branch string, c *gittree.Com
 		return err
 	}
 	create := &packp.Command{Name: plumbing.NewBranchReferenceName(branch), New: plumbing.NewHash(c.Commit)}
-	return r.call(ctx, transferTimeout, receivePack, func(server *packp.AdvRefs, send sender) error {
+	return r.call(ctx, receivePack, func(server *packp.AdvRefs, send sender) error {
 		return update(server, send, []*packp.Command{create}, &pack, false)
 	})
 }
 
 // Delete deletes the refs that still have the hashes given. As with Push, callers read the result back.
 func (r *Remote) Delete(ctx context.Context, refs gittree.Refs) error {
-	return r.call(ctx, transferTimeout, receivePack, func(server *packp.AdvRefs, send sender) error {
+	return r.call(ctx, receivePack, func(server *packp.AdvRefs, send sender) error {
 		var commands []*packp.Command
 		for prefix, hashes := range map[string]map[string]string{"refs/heads/": refs.Branches, "refs/tags/": refs.Tags} {
 			for name, hash := range hashes {

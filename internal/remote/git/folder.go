@@ -20,14 +20,14 @@ import (
 // readWorktree lays what git status lists over HEAD, so ignored files stay out, and
 // a clean checkout is its commit.
 func (l *Local) readWorktree(ctx context.Context, dir string) error {
-	err := l.committed.call(ctx, listTimeout, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
+	err := l.committed.call(ctx, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
 		if advertised.Head != nil {
 			l.head = advertised.Head.String()
 		}
 		return nil
 	})
 	if err == nil && l.head != "" {
-		l.files, err = l.committed.Fetch(ctx, l.head)
+		l.files, err = l.committed.Fetch(ctx, l.head, Held{})
 	}
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	repo, remote := serve(t)
 	// Git sorts the folder "a" between "a.b" and "a0".
 	first := write(t, gittree.Snapshot{}, "a/x", "a.b", "a-b", "a0", "gone/deep/x", "ü/x")
-	if err := remote.Push(t.Context(), "main", first); err != nil {
+	if err := remote.Push(t.Context(), "main", first, nil); err != nil {
 		t.Fatal(err)
 	}
 	edit := first.Edit()
@@ -64,7 +64,7 @@ func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	if got := binary.BigEndian.Uint32(pack.Bytes()[8:]); got != 2 {
 		t.Errorf("%d objects are sent, want the commit and the root", got)
 	}
-	if err := remote.Push(t.Context(), "main", second); err != nil {
+	if err := remote.Push(t.Context(), "main", second, nil); err != nil {
 		t.Fatal(err)
 	}
 	must(repo.Git("fsck", "--strict"))
@@ -72,7 +72,7 @@ func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	if diff := cmp.Diff([]string{"a-b", "a.b", "a", "a0", "copy", "ü"}, strings.Fields(got)); diff != "" {
 		t.Error(diff)
 	}
-	fetched := must(remote.Fetch(t.Context(), must(remote.List(t.Context())).Branches["main"]))
+	fetched := must(remote.Fetch(t.Context(), must(remote.List(t.Context())).Branches["main"], Held{}))
 	if err := fstest.TestFS(fetched.Root.FS(), "a/x", "a.b", "copy/x"); err != nil || fetched.Commit != second.Commit {
 		t.Error(fetched.Commit, err)
 	}
@@ -85,10 +85,10 @@ func TestPushNeverUndoesAnother(t *testing.T) {
 	} {
 		repo, remote := serve(t)
 		must(repo.Commit("main", "One", map[string][]byte{"a": {1}}))
-		tip := must(remote.Fetch(t.Context(), must(repo.Commit("main", "Two", map[string][]byte{"a": {2}}))))
+		tip := must(remote.Fetch(t.Context(), must(repo.Commit("main", "Two", map[string][]byte{"a": {2}})), Held{}))
 		must(repo.Git(move...))
 		before := must(remote.List(t.Context()))
-		if err := remote.Push(t.Context(), "main", write(t, tip, "b")); err == nil || !cmp.Equal(before, must(remote.List(t.Context()))) {
+		if err := remote.Push(t.Context(), "main", write(t, tip, "b"), nil); err == nil || !cmp.Equal(before, must(remote.List(t.Context()))) {
 			t.Errorf("%s: the push moved the branch: %v", name, err)
 		}
 	}
@@ -101,7 +101,7 @@ func TestHookIsHeardInItsOwnWords(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(repo.Git("config", "core.hooksPath", hooks))
-	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a")); err == nil ||
+	if err := remote.Push(t.Context(), "main", write(t, gittree.Snapshot{}, "a"), nil); err == nil ||
 		!strings.Contains(err.Error(), "main is frozen") {
 		t.Errorf("got %v", err)
 	}

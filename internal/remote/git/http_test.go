@@ -51,15 +51,15 @@ func use(t *testing.T, address string, o Options) error {
 	}
 	var tip gittree.Snapshot
 	if hash := refs.Branches["main"]; hash != "" {
-		if tip, err = remote.Fetch(t.Context(), hash); err != nil {
+		if tip, err = remote.Fetch(t.Context(), hash, Held{}); err != nil {
 			return err
 		}
 	}
 	commit := write(t, tip, rand.Text())
-	if err := remote.Push(t.Context(), "main", commit); err != nil {
+	if err := remote.Push(t.Context(), "main", commit, nil); err != nil {
 		return err
 	}
-	_, err = remote.Fetch(t.Context(), commit.Commit)
+	_, err = remote.Fetch(t.Context(), commit.Commit, Held{})
 	return err
 }
 
@@ -191,7 +191,7 @@ func TestServerThatInsistsOnMultiACK(t *testing.T) {
 		}
 	})
 	expect(t, "use", use(t, repo.URL, Options{}), "")
-	if found, err := remote.Find(t.Context(), first); err != nil || found.Commit != first {
+	if found, err := remote.Search(t.Context(), first, nil, []string{must(repo.Git("rev-parse", "main"))}, nil); err != nil || found.Commit != first {
 		t.Errorf("found %q: %v", found.Commit, err)
 	}
 }

@@ -72,7 +72,7 @@ func (l *Local) ShowAs(branches []string, everywhere bool) {
 func (l *Local) List(ctx context.Context) (gittree.Refs, error) {
 	refs := gittree.Refs{Branches: map[string]string{}, Tags: map[string]string{}}
 	if l.committed != nil {
-		if err := l.committed.call(ctx, listTimeout, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
+		if err := l.committed.call(ctx, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
 			collectRefs(advertised, "refs/remotes/origin/", refs.Branches)
 			collectRefs(advertised, "refs/heads/", refs.Branches)
 			collectRefs(advertised, "refs/tags/", refs.Tags)
@@ -97,24 +97,35 @@ func (l *Local) List(ctx context.Context) (gittree.Refs, error) {
 	return refs, nil
 }
 
-// Fetch does the same as Find, since a local repository has every commit at hand.
-func (l *Local) Fetch(ctx context.Context, hash string) (gittree.Snapshot, error) {
-	return l.Find(ctx, hash)
+// Poll returns the refs and a branch's tip.
+func (l *Local) Poll(ctx context.Context, branch string, held Held) (news News, err error) {
+	news.Refs, err = l.List(ctx)
+	if hash := news.Refs.Branches[branch]; hash != "" {
+		news.Tip, err = l.Fetch(ctx, hash, held)
+	}
+	return news, err
 }
 
-// Find returns the files of a commit, or those on disk for the hash that Files gives.
-func (l *Local) Find(ctx context.Context, hash string) (gittree.Snapshot, error) {
-	switch {
-	case hash == l.files.Commit:
-		return l.files, nil
-	case l.committed == nil:
+// Fetch returns the files of a commit, or those on disk for the hash that Files gives.
+func (l *Local) Fetch(ctx context.Context, hash string, held Held) (gittree.Snapshot, error) {
+	for _, known := range append([]gittree.Snapshot{l.files}, held.Commits...) {
+		if known.Commit == hash {
+			return known, nil
+		}
+	}
+	if l.committed == nil {
 		return gittree.Snapshot{}, gittree.ErrNoCommit
 	}
-	return l.committed.Find(ctx, hash)
+	return l.committed.Fetch(ctx, hash, held)
+}
+
+// Search finds nothing, since Fetch has every commit of a local repository at hand.
+func (*Local) Search(context.Context, string, *gittree.Scope, []string, []string) (gittree.Snapshot, error) {
+	return gittree.Snapshot{}, gittree.ErrNoCommit
 }
 
 // History returns up to depth commits, as Remote.History does. Edits on disk count as one more commit.
-func (l *Local) History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error) {
+func (l *Local) History(ctx context.Context, hash string, depth int, held Held) (history []gittree.Revision, whole bool, err error) {
 	if hash == l.files.Commit && l.Edited() {
 		if l.head == "" {
 			return []gittree.Revision{{Snapshot: l.files}}, true, nil
@@ -122,10 +133,6 @@ func (l *Local) History(ctx context.Context, hash string, depth int) (history []
 		history = []gittree.Revision{{Snapshot: l.files}}
 		hash = l.head
 	}
-	older, whole, err := l.committed.History(ctx, hash, depth)
-	if len(history) > 0 && len(older) > 0 {
-		// A history's folders are equal only if they are one Node.
-		history[0].Root = history[0].Root.SharedWith(older[0].Root)
-	}
+	older, whole, err := l.committed.History(ctx, hash, depth, held)
 	return append(history, older...), whole, err
 }

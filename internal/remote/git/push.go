@@ -26,10 +26,12 @@ const receivePack = "git-receive-pack"
 // ErrRefused says that the server was offered a push, and turned it down.
 var ErrRefused = errors.New("the server refuses the push")
 
+var errMoved = errors.New("the branch has moved")
+
 // Atomic reports whether the server can change several refs together, or not at all.
 // Azure DevOps and CodeCommit cannot.
 func (r *Remote) Atomic(ctx context.Context) (atomic bool, err error) {
-	err = r.call(ctx, listTimeout, receivePack, func(server *packp.AdvRefs, _ sender) error {
+	err = r.call(ctx, receivePack, func(server *packp.AdvRefs, _ sender) error {
 		atomic = server.Capabilities.Supports(capability.Atomic)
 		return nil
 	})
@@ -40,19 +42,28 @@ func (r *Remote) Atomic(ctx context.Context) (atomic bool, err error) {
 // refuses if the branch is anywhere else, so a push never undoes another's.
 // The commit's NewTags need a server that is Atomic.
 //
+// If the branch has moved, rebase, which may be nil, can give a commit on its new tip.
+// It is called with the connection open, so that nothing is left to do but to send that.
+//
 // Neither result is proof: a reply can be lost, and a proxy can answer for a
 // push that it dropped. Callers read the tip back.
-func (r *Remote) Push(ctx context.Context, branch string, c *gittree.Commit) error {
-	var pack bytes.Buffer
-	if err := c.Pack(&pack); err != nil {
-		return err
-	}
-	move := &packp.Command{Name: plumbing.NewBranchReferenceName(branch), Old: c.Parent, New: plumbing.NewHash(c.Commit)}
-	tags, tagsWentFirst := tagCommands(c), false
+func (r *Remote) Push(ctx context.Context, branch string, c *gittree.Commit, rebase func() *gittree.Commit) error {
+	ref, tagsWentFirst := plumbing.NewBranchReferenceName(branch), false
 	talk := func(server *packp.AdvRefs, send sender) error {
+		if server.References[ref.String()] != c.Parent {
+			if rebase == nil {
+				return errMoved
+			} else if c = rebase(); c == nil {
+				return errMoved
+			}
+		}
+		var pack bytes.Buffer
+		if err := c.Pack(&pack); err != nil {
+			return err
+		}
+		move := &packp.Command{Name: ref, Old: c.Parent, New: plumbing.NewHash(c.Commit)}
+		tags := tagCommands(c)
 		switch {
-		case server.References[move.Name.String()] != c.Parent:
-			return errors.New("the branch has moved")
 		case len(tags) == 0 || tagsWentFirst:
 			return update(server, send, []*packp.Command{move}, &pack, false)
 		case server.Capabilities.Supports(capability.Atomic):
@@ -64,10 +75,10 @@ func (r *Remote) Push(ctx context.Context, branch string, c *gittree.Commit) err
 		tagsWentFirst = true
 		return update(server, send, tags, nil, false)
 	}
-	if err := r.call(ctx, transferTimeout, receivePack, talk); err != nil || !tagsWentFirst {
+	if err := r.call(ctx, receivePack, talk); err != nil || !tagsWentFirst {
 		return err
 	}
-	return r.call(ctx, transferTimeout, receivePack, talk)
+	return r.call(ctx, receivePack, talk)
 }
 
 // tagCommands gives a new tag no old value, so no tag ever moves.
@@ -103,7 +114,7 @@ func (r *Remote) CreateTags(ctx context.Context, commits map[string]string) erro
 		return update(server, send, commands, &pack, false)
 	}
 	// Tags can take a permission of their own, and the lack of that must not hold back the branch.
-	return r.login.Try(ctx, "tag "+r.path, func() error { return r.callNow(ctx, transferTimeout, receivePack, talk) })
+	return r.login.Try(ctx, "tag "+r.path, func() error { return r.callNow(ctx, receivePack, talk) })
 }
 
 // update sends one request. pack is nil if the commands only delete.

@@ -69,7 +69,7 @@ func TestForbiddenTagDoesNotHoldTheBranch(t *testing.T) {
 	})
 	remote := must(NewRemote(repo.URL, Options{Secret: secret("bearerToken", "token"), Hosts: &access.Hosts{}}))
 	first := write(t, gittree.Snapshot{}, "a")
-	expect(t, "first", remote.Push(t.Context(), "main", first), "")
+	expect(t, "first", remote.Push(t.Context(), "main", first, nil), "")
 	expect(t, "tag", remote.CreateTags(t.Context(), map[string]string{"a/v1": first.Commit}), "403")
-	expect(t, "second", remote.Push(t.Context(), "main", write(t, first.Snapshot, "b")), "")
+	expect(t, "second", remote.Push(t.Context(), "main", write(t, first.Snapshot, "b"), nil), "")
 }

@@ -1,42 +1,46 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
-	"github.com/go-git/go-git/v5/storage/memory"
 
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
-const uploadPack = "git-upload-pack"
+// Limits on the commits that come along with a new tip.
+const (
+	maxNews      = 64
+	maxNewsBytes = 64 << 20
+)
 
 // Reader is a repository to read from: a Remote, or a Local.
 type Reader interface {
 	List(ctx context.Context) (gittree.Refs, error)
-	Fetch(ctx context.Context, hash string) (gittree.Snapshot, error)
-	Find(ctx context.Context, hash string) (gittree.Snapshot, error)
-	History(ctx context.Context, hash string, depth int) (history []gittree.Revision, whole bool, err error)
+	Poll(ctx context.Context, branch string, held Held) (News, error)
+	Fetch(ctx context.Context, hash string, held Held) (gittree.Snapshot, error)
+	Search(ctx context.Context, hash string, scope *gittree.Scope, tips, skip []string) (gittree.Snapshot, error)
+	History(ctx context.Context, hash string, depth int, held Held) (history []gittree.Revision, whole bool, err error)
 }
 
 // List returns the remote's refs. An empty repository has none.
-func (r *Remote) List(ctx context.Context) (gittree.Refs, error) {
-	refs := gittree.Refs{Branches: map[string]string{}, Tags: map[string]string{}}
-	err := r.call(ctx, listTimeout, uploadPack, func(advertised *packp.AdvRefs, _ sender) error {
-		collectRefs(advertised, "refs/heads/", refs.Branches)
-		collectRefs(advertised, "refs/tags/", refs.Tags)
+func (r *Remote) List(ctx context.Context) (refs gittree.Refs, err error) {
+	err = r.call(ctx, uploadPack, func(server *packp.AdvRefs, _ sender) error {
+		refs = refsOf(server)
 		return nil
 	})
 	return refs, err
+}
+
+func refsOf(server *packp.AdvRefs) gittree.Refs {
+	refs := gittree.Refs{Branches: map[string]string{}, Tags: map[string]string{}}
+	collectRefs(server, "refs/heads/", refs.Branches)
+	collectRefs(server, "refs/tags/", refs.Tags)
+	return refs
 }
 
 func collectRefs(advertised *packp.AdvRefs, prefix string, into map[string]string) {
@@ -47,88 +51,95 @@ func collectRefs(advertised *packp.AdvRefs, prefix string, into map[string]strin
 	}
 }
 
-// Fetch returns the files of a commit or tag that List gave.
-func (r *Remote) Fetch(ctx context.Context, hash string) (gittree.Snapshot, error) {
-	want := plumbing.NewHash(hash)
-	objects, err := r.shallow(ctx, want, 1, unbounded)
-	if err != nil {
-		return gittree.Snapshot{}, err
-	}
-	return gittree.Load(objects, want)
+// News is what a poll has found.
+type News struct {
+	Refs gittree.Refs
+	// Tip is the zero value if the branch does not exist.
+	Tip gittree.Snapshot
+	// Commits are some that the tip reaches. Whole is set if they are all those that no held commit reaches.
+	Commits []gittree.Revision
+	Whole   bool
 }
 
-func (r *Remote) shallow(ctx context.Context, want plumbing.Hash, depth int, maxBytes int64) (*memory.Storage, error) {
-	return r.download(ctx, maxBytes, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
-		req.Wants = []plumbing.Hash{want}
-		if !server.Capabilities.Supports(capability.Shallow) {
-			return nil
-		}
-		req.Depth = packp.DepthCommits(depth)
-		return req.Capabilities.Set(capability.Shallow)
-	})
-}
-
-// Find returns the files of any commit that a branch or tag reaches. Servers
-// need not hand out a commit by its hash, and their refusals all differ, so
-// after any failure it searches the whole history.
-func (r *Remote) Find(ctx context.Context, hash string) (gittree.Snapshot, error) {
-	if snapshot, err := r.Fetch(ctx, hash); err == nil {
-		return snapshot, nil
+// Poll lists the refs, and downloads what a branch has gained since the held commits. Both
+// happen in one exchange, since not every server hands out a commit that is no longer a tip.
+func (r *Remote) Poll(ctx context.Context, branch string, held Held) (news News, err error) {
+	q := query{Held: held, depth: 1, skip: held.hashes(), maxBytes: maxPackBytes}
+	if len(q.skip) > 0 {
+		q.depth = maxNews
 	}
-	objects, err := r.download(ctx, unbounded, func(req *packp.UploadPackRequest, server *packp.AdvRefs) error {
-		for name, hash := range server.References {
-			if ref := plumbing.ReferenceName(name); ref.IsBranch() || ref.IsTag() {
-				req.Wants = append(req.Wants, hash)
+	err = r.call(ctx, uploadPack, func(server *packp.AdvRefs, send sender) error {
+		news.Refs = refsOf(server)
+		hash := news.Refs.Branches[branch]
+		for _, known := range append(slices.Clip(held.Commits), gittree.Snapshot{}) {
+			if known.Commit == hash {
+				news.Tip, news.Whole = known, true
+				return nil
 			}
 		}
-		return nil
+		q.wants = []plumbing.Hash{plumbing.NewHash(hash)}
+		return q.run(ctx, server, send, func(d download) error { return news.read(d, q.wants[0]) })
 	})
-	want := plumbing.NewHash(hash)
-	if err == nil && objects.HasEncodedObject(want) != nil {
-		return gittree.Snapshot{}, gittree.ErrNoCommit
-	} else if err != nil {
-		return gittree.Snapshot{}, err
+	// The branch may have been rewound or rewritten, or a file has moved into the Scope.
+	if len(q.skip) > 0 && len(q.wants) > 0 && (errors.Is(err, plumbing.ErrObjectNotFound) || errors.Is(err, ErrTooLarge)) {
+		news.Tip, err = r.Fetch(ctx, q.wants[0].String(), held)
 	}
-	return gittree.Load(objects, want)
+	return news, err
 }
 
-// download fetches the objects that ask puts into the request.
-func (r *Remote) download(
-	ctx context.Context, maxBytes int64, ask func(*packp.UploadPackRequest, *packp.AdvRefs) error,
-) (*memory.Storage, error) {
-	objects := &boundedStorage{memory.NewStorage(), maxBytes}
-	return objects.Storage, r.call(ctx, transferTimeout, uploadPack, func(advertised *packp.AdvRefs, send sender) error {
-		// The request takes multi_ack where it is offered, as Azure DevOps demands.
-		// That changes nothing else, since it names no commit that is here already.
-		req := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
-		req.Capabilities.Delete(capability.ThinPack)
-		if err := ask(req, advertised); err != nil || len(req.Wants) == 0 {
-			return err
-		}
-		var request bytes.Buffer
-		if err := errors.Join(req.UploadRequest.Encode(&request), pktline.NewEncoder(&request).EncodeString("done\n")); err != nil {
-			return err
-		}
-		return send(request.Bytes(), func(answer io.Reader) error {
-			return limit(answer, maxPackBytes, func(answer io.Reader) error { return unpack(req, answer, objects) })
+func (n *News) read(d download, tip plumbing.Hash) error {
+	revision, err := d.Load(tip)
+	if err != nil {
+		return err
+	}
+	n.Tip = revision.Snapshot
+	// The commits before it are only worth having. Whoever misses them asks for the history.
+	d.pack.left = maxNewsBytes
+	if commits, err := d.ancestry(tip); err == nil {
+		n.Commits = commits
+		n.Whole = !slices.ContainsFunc(commits, func(c gittree.Revision) bool {
+			return len(c.Parents) > 0 && slices.Contains(d.cut, plumbing.NewHash(c.Commit))
 		})
-	})
+	}
+	return nil
 }
 
-func unpack(req *packp.UploadPackRequest, answer io.Reader, objects *boundedStorage) error {
-	response := packp.NewUploadPackResponse(req)
-	if err := response.Decode(io.NopCloser(answer)); err != nil {
+// Fetch returns the files of a commit or tag. A server need not hand out one that List does not give.
+func (r *Remote) Fetch(ctx context.Context, hash string, held Held) (s gittree.Snapshot, err error) {
+	want := plumbing.NewHash(hash)
+	err = r.download(ctx, query{Held: held, wants: []plumbing.Hash{want}, depth: 1, maxBytes: maxPackBytes}, func(d download) error {
+		revision, err := d.Load(want)
+		s = revision.Snapshot
 		return err
+	})
+	return s, err
+}
+
+// Search returns the files of a commit that one of tips reaches, or ErrNoCommit. It downloads
+// their history to disk, without that of skip, which is known not to have the commit.
+func (r *Remote) Search(ctx context.Context, hash string, scope *gittree.Scope, tips, skip []string) (s gittree.Snapshot, err error) {
+	if len(tips) == 0 {
+		return s, gittree.ErrNoCommit
 	}
-	var pack io.Reader = response
-	if req.Capabilities.Supports(capability.Sideband64k) {
-		pack = sideband.NewDemuxer(sideband.Sideband64k, pack)
-	} else if req.Capabilities.Supports(capability.Sideband) {
-		pack = sideband.NewDemuxer(sideband.Sideband, pack)
-	}
-	if err := packfile.UpdateObjectStorage(objects, pack); err != nil {
+	want := plumbing.NewHash(hash)
+	q := query{Held: Held{Scope: scope}, wants: hashesOf(tips), skip: hashesOf(skip), maxBytes: maxPackBytes}
+	err = r.download(ctx, q, func(d download) error {
+		if found, err := d.Has(want); err != nil {
+			return err
+		} else if !found {
+			return gittree.ErrNoCommit
+		}
+		revision, err := d.Load(want)
+		s = revision.Snapshot
 		return err
+	})
+	return s, err
+}
+
+func hashesOf(names []string) []plumbing.Hash {
+	hashes := make([]plumbing.Hash, len(names))
+	for i, name := range names {
+		hashes[i] = plumbing.NewHash(name)
 	}
-	_, _ = io.Copy(io.Discard, answer) // A connection that is read to its end can be used again.
-	return nil
+	return hashes
 }

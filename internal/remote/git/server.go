@@ -1,6 +1,6 @@
 // Package git fetches from and pushes to Git repositories without a checkout. It
-// keeps one commit's files in memory and no history, so neither memory nor the
-// cost of a push grows with a repository's age.
+// downloads only what its caller lacks, and keeps only what that asks for, so neither
+// memory nor the cost of a push grows with a repository's age or with others' files.
 package git
 
 import (
@@ -91,20 +91,27 @@ func ParseURL(address string) (*url.URL, error) {
 // Retry ends the wait that follows a refusal of the credentials.
 func (r *Remote) Retry() { r.login.Retry() }
 
-// call gives talk the refs of a service, and ends it after timeout.
-func (r *Remote) call(ctx context.Context, timeout time.Duration, service string, talk func(*packp.AdvRefs, sender) error) error {
+// call gives talk the refs of a service.
+func (r *Remote) call(ctx context.Context, service string, talk func(*packp.AdvRefs, sender) error) error {
 	// Reading and pushing take different permissions.
-	return r.login.Try(ctx, service+" "+r.path, func() error { return r.callNow(ctx, timeout, service, talk) })
+	return r.login.Try(ctx, service+" "+r.path, func() error { return r.callNow(ctx, service, talk) })
 }
 
-func (r *Remote) callNow(ctx context.Context, timeout time.Duration, service string, talk func(*packp.AdvRefs, sender) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the server took more than %s", timeout))
-	defer cancel()
+func (r *Remote) callNow(ctx context.Context, service string, talk func(*packp.AdvRefs, sender) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	endAfter := func(timeout time.Duration) *time.Timer {
+		return time.AfterFunc(timeout, func() { cancel(fmt.Errorf("the server took more than %s", timeout)) })
+	}
+	listing := endAfter(listTimeout)
+	defer listing.Stop()
 	err := r.server.call(ctx, service, func(refs io.Reader, send sender) error {
 		advertised, err := readRefs(refs)
 		if err != nil {
 			return err
 		}
+		listing.Stop()
+		defer endAfter(transferTimeout).Stop()
 		return talk(advertised, send)
 	})
 	if err != nil && ctx.Err() != nil {
@@ -118,7 +125,7 @@ func limit(r io.Reader, size int64, read func(io.Reader) error) error {
 	limited := &io.LimitedReader{R: r, N: size}
 	err := read(limited)
 	if limited.N == 0 {
-		return fmt.Errorf("the download is larger than %d MiB", size>>20)
+		return fmt.Errorf("%w: it has more than %d MiB", ErrTooLarge, size>>20)
 	}
 	return err
 }

@@ -111,7 +111,7 @@ func TestRefusalOverSSHIsHeard(t *testing.T) {
 	edit := gittree.Snapshot{}.Edit()
 	expect(t, "write", edit.Write("large", noise), "")
 	err := must(NewRemote("ssh://git@"+host+"/repo.git", Options{Secret: login})).Push(t.Context(), "main",
-		must(edit.Commit("Large\n", gittree.Author{})))
+		must(edit.Commit("Large\n", gittree.Author{})), nil)
 	if expect(t, "push", err, "exceeds maximum allowed size"); !errors.Is(err, ErrRefused) {
 		t.Errorf("%v is no refusal", err)
 	}

@@ -77,7 +77,7 @@ func (a *Artifact) Resolve(want Want) (Ref, Source) {
 
 // Extract answers a Want that Resolve took, and adds the blueprint to blobs.
 func (a *Artifact) Extract(want Want, blobs blob.Set) Source {
-	answer := extract(want, a.Revision, a.root, want.Package, blobs)
+	answer, _ := extract(want, a.Revision, a.root, want.Package, blobs)
 	if answer.Reason == "" {
 		answer.Artifact, answer.URL = a.Digest, a.URL
 	}

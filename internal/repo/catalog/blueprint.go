@@ -38,14 +38,17 @@ func ReadBlueprint(get blob.Getter, digest string) (render.Source, error) {
 	return render.Source{Files: files, Dir: stored.Dir}, err
 }
 
-// extract answers want with the folder dir of a revision's files.
-func extract(want Want, revision string, root *gittree.Node, dir string, blobs blob.Set) Source {
+// extract answers want with the folder dir of a revision's files. missed is as for Offer.Extract.
+func extract(want Want, revision string, root *gittree.Node, dir string, blobs blob.Set) (_ Source, missed []string) {
 	if root.Dir(dir) == nil {
-		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package)
+		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package), nil
 	}
-	source, err := render.Collect(root.FS(), dir)
-	if err != nil {
-		return failed(want, v1alpha1.RenderFailedReason, "%v", err)
+	files := root.FS()
+	source, err := render.Collect(files, dir)
+	if len(files.Missed) > 0 {
+		return Source{}, files.Missed
+	} else if err != nil {
+		return failed(want, v1alpha1.RenderFailedReason, "%v", err), nil
 	}
 	answer := Source{Want: want, Digest: addBlueprint(blobs, source), Site: siteAmong(source, dir, root)}
 	if chart, ok := source.AsChart(); ok {
@@ -53,7 +56,7 @@ func extract(want Want, revision string, root *gittree.Node, dir string, blobs b
 			answer.ChartDigest = digest
 		}
 	}
-	return answer
+	return answer, nil
 }
 
 func addBlueprint(blobs blob.Set, source render.Source) string {

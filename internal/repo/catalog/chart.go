@@ -129,5 +129,6 @@ func extractChart(want Want, ref Ref, data []byte, blobs blob.Set) Source {
 	if err != nil {
 		return failed(want, v1alpha1.RenderFailedReason, "chart %s: %v", ref.Tag, err)
 	}
-	return extract(want, ref.Name, root, ".", blobs)
+	answer, _ := extract(want, ref.Name, root, ".", blobs)
+	return answer
 }

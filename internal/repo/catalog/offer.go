@@ -120,13 +120,14 @@ func (o *Offer) NotFound(want Want) Source {
 
 // Extract answers want from the commit that Resolve named, and adds the
 // blueprint to blobs. A refusal names the tag too, so that its move is reported.
-func (o *Offer) Extract(want Want, ref Ref, commit gittree.Snapshot, blobs blob.Set) (answer Source) {
+// The answer is void if the blueprint refers to paths that the commit was fetched without: those are missed.
+func (o *Offer) Extract(want Want, ref Ref, commit gittree.Snapshot, blobs blob.Set) (answer Source, missed []string) {
 	if by, err := o.trust.check(ref, commit); err != nil {
 		answer = failed(want, v1alpha1.VerificationFailedReason, "%v", err)
 	} else {
-		answer = extract(want, cmp.Or(ref.Name, ref.Hash), commit.Root, path.Join(ledger.Directory(o.remote), want.Package), blobs)
+		answer, missed = extract(want, cmp.Or(ref.Name, ref.Hash), commit.Root, path.Join(ledger.Directory(o.remote), want.Package), blobs)
 		answer.Signers = by
 	}
 	answer.Tag, answer.Commit = ref.Tag, commit.Commit
-	return answer
+	return answer, missed
 }

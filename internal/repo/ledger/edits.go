@@ -30,6 +30,14 @@ func (l *Ledger) Untraced() []*Folder {
 	return folders
 }
 
+// TracePaths returns the paths of the repository that Trace reads for the Untraced folders.
+func (l *Ledger) TracePaths() (paths []string) {
+	for _, f := range l.Untraced() {
+		paths = append(paths, path.Join(Directory(l.Remote), f.Path), path.Join(Directory(l.Remote), f.Lock.Package))
+	}
+	return paths
+}
+
 // Trace looks in history, which starts at l's commit, for who edited f, and for the
 // files that were published there, which it adds to blobs unless they are
 // stored. whole says that there is no older commit: only then does it give up.
@@ -38,7 +46,7 @@ func (l *Ledger) Trace(f *Folder, history []gittree.Revision, whole, stored bool
 	now := history[0].Root.Dir(dir)
 	last, begun := history[0], whole
 	for _, revision := range history[1:] {
-		if revision.Root.Dir(dir) != now {
+		if !sameNode(revision.Root.Dir(dir), now) {
 			begun = true
 			break
 		}
@@ -52,14 +60,14 @@ func (l *Ledger) Trace(f *Folder, history []gittree.Revision, whole, stored bool
 
 // findPublished also looks where the lock says that the folder once was.
 func (l *Ledger) findPublished(f *Folder, history []gittree.Revision, blobs blob.Set) bool {
-	seen := map[*gittree.Node]bool{nil: true}
+	seen := map[string]bool{"": true}
 	for _, revision := range history {
 		for _, name := range []string{f.Path, f.Lock.Package} {
 			dir := revision.Root.Dir(path.Join(Directory(l.Remote), name))
-			if seen[dir] {
+			if seen[dir.Hash()] {
 				continue
 			}
-			seen[dir] = true
+			seen[dir.Hash()] = true
 			candidate := scan{digests: map[*gittree.Node]string{}, blobs: blob.Set{}}
 			if candidate.read(dir).Files == f.Lock.Output {
 				for _, data := range candidate.blobs {

@@ -3,12 +3,13 @@ package ledger
 
 import (
 	"fmt"
-	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -46,15 +47,23 @@ type Ledger struct {
 	// Past maps each commit that a rollback wants to its own ledger's digest, or
 	// to "" if the remote has no such commit.
 	Past map[string]string `json:"past,omitempty"`
+	// Unread says, for each such commit that cannot be fetched now, why not.
+	Unread map[string]string `json:"unread,omitempty"`
 	// Images holds the locks' pins by digest, since a set's folders share them.
 	Images map[string]*lock.Images `json:"images,omitempty"`
 	// Rules are what drafts are checked against at this tip.
 	Rules Rules `json:"rules,omitzero"`
 
+	// These two let the next ledger share the pages that have not changed.
+	folderList  blob.List[Folder]
+	foreignList blob.List[string]
+
 	indexOnce sync.Once
 	byOwner   map[lock.Owner][]*Folder
 	setsOnce  sync.Once
 	bySet     map[lock.Owner]*Set
+	echoOnce  sync.Once
+	echoes    map[string]string
 }
 
 // Folder is what Git holds at one path.
@@ -119,9 +128,8 @@ func (f *Folder) describe() string {
 }
 
 func (l *Ledger) search(path string) (int, bool) {
-	return slices.BinarySearchFunc(l.Folders, path, func(f Folder, path string) int {
-		return strings.Compare(f.Path, path)
-	})
+	// Unlike slices.BinarySearchFunc, this copies no Folder.
+	return sort.Find(len(l.Folders), func(i int) int { return strings.Compare(path, l.Folders[i].Path) })
 }
 
 // Folder returns the folder at path, or nil.
@@ -130,6 +138,20 @@ func (l *Ledger) Folder(path string) *Folder {
 		return &l.Folders[i]
 	}
 	return nil
+}
+
+// inOrder returns a faster Folder, for paths that come in ascending order.
+func (l *Ledger) inOrder() func(path string) *Folder {
+	rest := l.Folders
+	return func(path string) *Folder {
+		for len(rest) > 0 && rest[0].Path < path {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0].Path == path {
+			return &rest[0]
+		}
+		return nil
+	}
 }
 
 // OwnedBy returns the folders that owner published, without people's copies.
@@ -177,19 +199,6 @@ func (l *Ledger) OutOfTurn(f *Folder, isNew bool) bool {
 	return f.Record.Offer != "" && !inTurn && (known || isNew)
 }
 
-// References returns the digests of the blobs that l needs.
-func (l *Ledger) References() []string {
-	digests := append(slices.Collect(maps.Values(l.Past)), l.Rules.CRDs.Files, l.Rules.Policies.Files)
-	for i := range l.Folders {
-		f := &l.Folders[i]
-		digests = append(digests, f.Files, f.LockFile)
-		if f.Lock != nil {
-			digests = append(digests, f.Lock.Output, f.Lock.Render, f.Lock.Previous.Files)
-		}
-	}
-	return digests
-}
-
 // Obstacle says why no folder can be published at path, whatever the path
 // itself holds. The folders in freed are removed by the same commit.
 func (l *Ledger) Obstacle(path string, freed []string) error {
@@ -226,27 +235,28 @@ func (l *Ledger) ForeignFile(path string) string {
 // Changes returns the paths that differ between two ledgers, and the owners of
 // the folders among them.
 func Changes(a, b *Ledger) (paths []string, owners []lock.Owner) {
+	note := func(path string, f *Folder) {
+		paths = append(paths, path)
+		if f != nil && f.Lock != nil {
+			owners = append(owners, f.Lock.Owner)
+		}
+	}
 	for _, pair := range [][2]*Ledger{{a, b}, {b, a}} {
 		this, other := pair[0], pair[1]
+		theirs := other.inOrder()
 		for i := range this.Folders {
-			if f := &this.Folders[i]; !f.same(other.Folder(f.Path)) {
-				paths = append(paths, f.Path)
-				if f.Lock != nil {
-					owners = append(owners, f.Lock.Owner)
-				}
+			if f := &this.Folders[i]; !f.same(theirs(f.Path)) {
+				note(f.Path, f)
 			}
 		}
 		for path, undo := range this.Undone {
 			if !undo.equal(other.Undone[path]) {
-				paths = append(paths, path)
-				if f := this.Folder(path); f != nil && f.Lock != nil {
-					owners = append(owners, f.Lock.Owner)
-				}
+				note(path, this.Folder(path))
 			}
 		}
 		for _, file := range this.Foreign {
 			if _, ok := slices.BinarySearch(other.Foreign, file); !ok {
-				paths = append(paths, file)
+				note(file, nil)
 			}
 		}
 	}

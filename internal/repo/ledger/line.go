@@ -20,12 +20,16 @@ func bySluice(commit gittree.Snapshot, marked bool) bool {
 }
 
 // graph holds the commits at hand by their hash.
-type graph map[string]gittree.Snapshot
+type graph struct {
+	commits map[string]gittree.Snapshot
+	// since, unless it is "", is a tip that the branch has had. It reaches every commit that is not at hand.
+	since string
+}
 
-func graphOf(history []gittree.Revision) graph {
-	g := make(graph, len(history))
+func graphOf(history []gittree.Revision, since string) graph {
+	g := graph{make(map[string]gittree.Snapshot, len(history)), since}
 	for _, revision := range history {
-		g[revision.Commit] = revision.Snapshot
+		g.commits[revision.Commit] = revision.Snapshot
 	}
 	return g
 }
@@ -50,7 +54,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 	line := branchLine{sure: true}
 	at := tip
 	for at != "" && !ends(at) {
-		commit, found := g[at]
+		commit, found := g.commits[at]
 		if !found {
 			break
 		}
@@ -59,7 +63,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 		at, line.sure = parent, line.sure && sure
 	}
 	slices.Reverse(line.steps)
-	base, found := g[at]
+	base, found := g.commits[at]
 	switch {
 	case found || at == "":
 		line.base, line.reached = base, true
@@ -87,6 +91,9 @@ func (g graph) parent(commit gittree.Snapshot) (parent string, sure bool) {
 	sure = true
 	for _, other := range commit.Parents[1:] {
 		theirs := g.ancestors(other)
+		if theirs[g.since] && !ours[g.since] {
+			return other, true
+		}
 		inTheirs, whole := g.onlyIn(theirs, ours)
 		inOurs, _ := g.onlyIn(ours, theirs)
 		if inTheirs && whole && !inOurs && overlap(ours, theirs) {
@@ -101,7 +108,7 @@ func (g graph) parent(commit gittree.Snapshot) (parent string, sure bool) {
 func (g graph) ancestors(commit string) map[string]bool {
 	found := map[string]bool{commit: true}
 	for queue := []string{commit}; len(queue) > 0; queue = queue[1:] {
-		for _, parent := range g[queue[0]].Parents {
+		for _, parent := range g.commits[queue[0]].Parents {
 			if !found[parent] {
 				found[parent] = true
 				queue = append(queue, parent)
@@ -117,9 +124,9 @@ func (g graph) onlyIn(a, b map[string]bool) (own, whole bool) {
 	whole = true
 	for hash := range a {
 		if !b[hash] {
-			commit, found := g[hash]
+			commit, found := g.commits[hash]
 			own = own || bySluice(commit, false)
-			whole = whole && found
+			whole = whole && (found || b[g.since])
 		}
 	}
 	return own, whole

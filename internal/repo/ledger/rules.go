@@ -3,6 +3,8 @@ package ledger
 import (
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
@@ -35,7 +37,7 @@ func RulePath(path string) string { return strings.Trim(strings.TrimPrefix(path,
 func (s *Scanner) ScanRules(spec v1alpha1.Validation, tip gittree.Snapshot, blobs blob.Set) Rules {
 	scan := scan{digests: map[*gittree.Node]string{}, blobs: blobs}
 	known := s.rules
-	s.rules = map[string]Folder{}
+	s.rules = map[plumbing.Hash]*Folder{}
 	read := func(path string) RuleFolder {
 		if path == "" {
 			return RuleFolder{}
@@ -47,11 +49,11 @@ func (s *Scanner) ScanRules(spec v1alpha1.Validation, tip gittree.Snapshot, blob
 		if dir == nil {
 			return RuleFolder{Path: path, Problem: "the branch has no such folder"}
 		}
-		f, ok := known[dir.Hash()]
-		if !ok {
-			f = scan.read(dir)
+		f := known[dir.ID()]
+		if f == nil {
+			f = new(scan.read(dir))
 		}
-		s.rules[dir.Hash()] = f
+		s.rules[dir.ID()] = f
 		return RuleFolder{Path: path, Files: f.Files, Problem: f.Problem}
 	}
 	return Rules{CRDs: read(spec.CRDs), Policies: read(spec.Policies)}

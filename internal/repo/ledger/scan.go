@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
@@ -15,8 +17,10 @@ import (
 // Scanner reads one branch's ledger, tip after tip. It reads each folder only
 // when it has changed. The zero value is ready.
 type Scanner struct {
-	// folders holds the last scan's folders by their Git hash, and rules those of its Rules.
-	folders, rules map[string]Folder
+	// folders holds the last scan's folders by their Git hash, and rules those of its Rules. They have no Path.
+	folders, rules map[plumbing.Hash]*Folder
+	folderPages    blob.Pager[Folder]
+	foreignPages   blob.Pager[string]
 }
 
 // Scan describes a tip, and also the folders in adopt that have no lock. It
@@ -25,7 +29,7 @@ type Scanner struct {
 func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
 	scan := scan{
 		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
-		known:  s.folders, seen: map[string]Folder{},
+		known:  s.folders, seen: make(map[plumbing.Hash]*Folder, len(s.folders)),
 		digests: map[*gittree.Node]string{}, blobs: blobs,
 	}
 	root := tip.Root.Dir(Directory(remote))
@@ -39,20 +43,33 @@ func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []
 
 	l := scan.ledger
 	slices.Sort(l.Foreign)
-	slices.SortFunc(l.Folders, func(a, b Folder) int { return strings.Compare(a.Path, b.Path) })
-	for i := range l.Folders {
-		f := &l.Folders[i]
-		f.Commit = tip.Commit
-		if previous != nil && previous.Remote == remote && f.same(previous.Folder(f.Path)) {
-			f.Commit, f.Edit = previous.Folder(f.Path).Commit, previous.Folder(f.Path).Edit
+	slices.SortFunc(scan.found, func(a, b placed) int { return strings.Compare(a.path, b.path) })
+	if previous == nil || previous.Remote != remote {
+		previous = &Ledger{}
+	}
+	before := previous.inOrder()
+	l.Folders = slices.Grow(l.Folders, len(scan.found))
+	for _, found := range scan.found {
+		f := *found.Folder
+		f.Path, f.Commit = found.path, tip.Commit
+		if was := before(f.Path); f.same(was) {
+			f.Commit, f.Edit = was.Commit, was.Edit
 		}
+		l.Folders = append(l.Folders, f)
 	}
 	return l
 }
 
+// placed is a folder's content at one path.
+type placed struct {
+	*Folder
+	path string
+}
+
 type scan struct {
 	ledger      *Ledger
-	known, seen map[string]Folder
+	known, seen map[plumbing.Hash]*Folder
+	found       []placed
 	// digests spares hashing a file that many sites share.
 	digests map[*gittree.Node]string
 	blobs   blob.Set
@@ -68,23 +85,22 @@ func (s *scan) walk(dir string, node *gittree.Node) {
 			s.add(name, e.Node)
 		case e.IsDir():
 			s.walk(name, e.Node)
-		case e.Name != KeepFile || len(e.Node.Data()) > 0:
+		case e.Name != KeepFile || len(e.Node.Data()) > 0 || e.Node.Large():
 			s.ledger.Foreign = append(s.ledger.Foreign, name)
 		}
 	}
 }
 
 func (s *scan) add(name string, dir *gittree.Node) {
-	f, ok := s.known[dir.Hash()]
-	if !ok {
-		f = s.read(dir)
+	f := s.known[dir.ID()]
+	if f == nil {
+		f = new(s.read(dir))
 	}
-	s.seen[dir.Hash()] = f
-	f.Path = name
+	s.seen[dir.ID()] = f
 	if f.images != nil {
 		s.ledger.Images[f.Images] = f.images
 	}
-	s.ledger.Folders = append(s.ledger.Folders, f)
+	s.found = append(s.found, placed{f, name})
 }
 
 func (s *scan) read(dir *gittree.Node) Folder {
@@ -119,6 +135,8 @@ func (s *scan) list(dir string, node *gittree.Node, listing blob.Listing, f *Fol
 		case name == lock.FileName && !e.IsDir():
 		case e.IsDir():
 			s.list(name, e.Node, listing, f)
+		case e.Node.Large():
+			f.Problem = fmt.Sprintf("%q is larger than %d MiB", name, gittree.MaxFileSize>>20)
 		case e.IsFile():
 			if s.digests[e.Node] == "" {
 				s.digests[e.Node] = s.blobs.Add(e.Node.Data())

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"strings"
+
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
@@ -45,9 +47,14 @@ func (l *Ledger) indexSets() {
 
 // Echo is a short digest of what a path holds, for a Hydration's status.inputs.
 func (l *Ledger) Echo(path string) string {
-	v := l.Folder(path).Version()
-	if v == (Version{}) {
-		return ""
-	}
-	return blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16)
+	// A set asks for each of its sites in every pass.
+	l.echoOnce.Do(func() {
+		l.echoes = make(map[string]string, len(l.Folders))
+		for i := range l.Folders {
+			if v := l.Folders[i].Version(); v != (Version{}) {
+				l.echoes[l.Folders[i].Path] = strings.Clone(blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16))
+			}
+		}
+	})
+	return l.echoes[path]
 }

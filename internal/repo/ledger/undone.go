@@ -48,12 +48,27 @@ type Known struct {
 	Merged []string
 	// Tagged is the last commit whose promised tags were all seen.
 	Tagged string
+	// Whole is set if the history has every commit that the previous ledger's tip does not reach.
+	Whole bool
 }
 
 // merges reports whether a commit with these changes is how a host has merged a pull request of Sluice's.
 func (k Known) merges(commit gittree.Snapshot, changes []LockChange) bool {
 	mark := Mark(StepsOf(changes))
 	return len(changes) > 0 && (strings.Contains(commit.Message, mark) || slices.Contains(k.Merged, mark))
+}
+
+// graph returns the commits of a history with what k knows of them. previous is as for Follow.
+func (k Known) graph(history []gittree.Revision, previous *Ledger) graph {
+	g := graphOf(history, "")
+	if commit, found := g.commits[k.Checkpoint.Commit]; found && previous == nil {
+		commit.Header = k.Checkpoint.Header
+		g.commits[commit.Commit] = commit
+	}
+	if k.Whole && previous != nil {
+		g.since = previous.tip()
+	}
+	return g
 }
 
 // Follow reads from the history what people have undone. l has just been scanned, and
@@ -68,16 +83,12 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	}
 	// A ledger of an earlier release was never followed, so all is still to be read.
 	resumes := previous != nil && previous.Undone != nil
-	commits, dir := graphOf(history), Directory(l.Remote)
-	if commit, found := commits[known.Checkpoint.Commit]; found && previous == nil {
-		commit.Header = known.Checkpoint.Header
-		commits[commit.Commit] = commit
-	}
-	line := commits.line(l.tip(), func(commit string) bool {
+	g, dir := known.graph(history, previous), Directory(l.Remote)
+	line := g.line(l.tip(), func(commit string) bool {
 		if resumes {
 			return commit == previous.tip()
 		}
-		return readCheckpoint(commits[commit], dir) != nil
+		return readCheckpoint(g.commits[commit], dir) != nil
 	})
 	continues := resumes && line.reached && line.base.Commit == previous.tip()
 

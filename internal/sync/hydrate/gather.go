@@ -194,7 +194,9 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	}
 	commit := h.Status.Rollback.Commit
 	digest, answered := l.Past[commit]
-	if !answered {
+	if why := l.Unread[commit]; why != "" {
+		return nil, problem.Wait(v1alpha1.FetchFailedReason, "Repository %q cannot read the commit to restore: %s", repo, why)
+	} else if !answered {
 		return nil, problem.Pend("waiting for Repository %q to read commit %s", repo, commit)
 	} else if digest == "" {
 		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "Repository %q has no commit %s", repo, commit)

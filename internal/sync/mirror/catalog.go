@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -116,8 +117,8 @@ type reading struct {
 	blobs          blob.Set
 }
 
-// sources answers the Wants, in their order. It downloads each commit or chart
-// once, and holds one at a time.
+// sources answers the Wants in their order, but for those whose commit is still being searched for.
+// It downloads each commit or chart once, and holds one at a time.
 func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.Source, error) {
 	r.answers = map[answerKey]catalog.Source{}
 	sources := make([]catalog.Source, len(wants))
@@ -137,7 +138,13 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 		open := sync.OnceValues(func() (extractor, error) { return r.from.open(ctx, ref) })
 		for _, i := range positions[ref] {
 			var err error
-			if sources[i], err = r.answer(wants[i], ref, open); err != nil {
+			sources[i], err = r.answer(wants[i], ref, open)
+			if errors.Is(err, errSearching) {
+				// The last answer stands until there is another.
+				if was, answered := r.last.Source(wants[i]); answered {
+					sources[i] = was
+				}
+			} else if err != nil {
 				return nil, err
 			}
 		}
@@ -148,7 +155,7 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 			r.keep(was)
 		}
 	}
-	return sources, nil
+	return slices.DeleteFunc(sources, func(s catalog.Source) bool { return s.Digest == "" && s.Reason == "" }), nil
 }
 
 func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extractor, error)) (catalog.Source, error) {

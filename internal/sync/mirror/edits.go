@@ -6,12 +6,14 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+	"github.com/sluice-gitops/sluice/internal/remote/git"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // trace reads just enough history to say who edited each folder of l, the ledger of commit,
 // and to store what a merge starts from. Most edits are in the last commit.
-func (r *Remotes) trace(ctx context.Context, m *Mirror, commit string, l *ledger.Ledger, blobs blob.Set) error {
+func (r *Remotes) trace(ctx context.Context, m *Mirror, commit gittree.Snapshot, l *ledger.Ledger, blobs blob.Set) error {
 	get := blobs.Over(r.Store.Getter(ctx))
 	// An edit that was traced before this mirror may have lost its published files since.
 	for i := range l.Folders {
@@ -22,7 +24,9 @@ func (r *Remotes) trace(ctx context.Context, m *Mirror, commit string, l *ledger
 		}
 	}
 	for depth := 2; len(l.Untraced()) > 0; depth *= 8 {
-		history, whole, err := m.reader.History(ctx, commit, depth)
+		// Only the edited folders are held, however many fleets the history has.
+		held := git.Held{Scope: gittree.NewScope(l.TracePaths()...), Commits: []gittree.Snapshot{commit}}
+		history, whole, err := m.reader.History(ctx, commit.Commit, depth, held)
 		if err != nil {
 			return m.Failed(v1alpha1.FetchFailedReason, "read the history of", err)
 		}

@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -38,7 +39,10 @@ func (r *Remotes) listed(ctx context.Context, repo *v1alpha1.Repository) (*Mirro
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror{reader: remote, Spec: repo.Spec.Git}
+	m := &Mirror{reader: remote, Spec: repo.Spec.Git, searches: map[string]*search{}, patience: time.Hour}
+	if err := m.hold(ctx, ownPaths(repo)); err != nil {
+		return nil, err
+	}
 	if m.Refs, err = m.reader.List(ctx); err != nil {
 		return nil, m.Failed(v1alpha1.FetchFailedReason, "read", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,17 +35,28 @@ type Mirror struct {
 	reader git.Reader
 	// standIn names what is read in place of Spec, if anything.
 	standIn string
+	// paths are those that are held of each commit, and scope is theirs. It is nil for a plan.
+	paths []string
+	scope *gittree.Scope
+	// polled is when the last pass began.
+	polled time.Time
+	// searches are by the hash that is wanted, and patience is how long a pass waits for one.
+	searches map[string]*search
+	patience time.Duration
 
 	scanner ledger.Scanner
 	// scanned is what the last ledger was read from, and its digest.
 	scanned scanKey
 	ledger  string
-	// past is the last ledger's Past.
+	// past holds the ledgers of the commits that rollbacks want.
 	past map[string]string
 	// drops is the store's Drops from before any of that was stored.
 	drops int64
 	// last is the newest commit that the branch is known to have had.
 	last followed
+	// recent are the commits that have been fetched or pushed since. whole is set if none is missing.
+	recent []gittree.Revision
+	whole  bool
 }
 
 // connect returns repo's mirror, with the credentials as they are now.
@@ -65,9 +77,15 @@ func (r *Remotes) connect(ctx context.Context, repo *v1alpha1.Repository) (*Mirr
 	case m.Spec != repo.Spec.Git:
 		m = &Mirror{Spec: repo.Spec.Git, link: m.link}
 	case m.drops != drops || r.storeLost(ctx, m):
-		m = &Mirror{Spec: repo.Spec.Git, Tip: m.Tip, link: m.link, last: m.last}
+		m = &Mirror{Spec: repo.Spec.Git, Tip: m.Tip, link: m.link, paths: m.paths, scope: m.scope, searches: m.searches, last: m.last}
 	}
-	m.drops = drops
+	if m.searches == nil {
+		m.searches = map[string]*search{}
+	}
+	m.drops, m.patience = drops, patience
+	if r.Planning {
+		m.patience = time.Hour
+	}
 	r.mirrors.Store(key, m)
 	m.reader, m.standIn = r.StandIns[key].Local, r.StandIns[key].URL
 	if m.reader != nil {
@@ -94,43 +112,6 @@ func checkRemote(remote v1alpha1.GitRemote) error {
 		return fmt.Errorf("spec.git.branch: %w", err)
 	}
 	return nil
-}
-
-// Poll reads the remote's refs, and its tip if that has moved. A commit that was
-// just pushed need not be fetched back.
-func (m *Mirror) Poll(ctx context.Context, pushed ...gittree.Snapshot) error {
-	refs, err := m.reader.List(ctx)
-	if err != nil {
-		return m.Failed(v1alpha1.FetchFailedReason, "read", err)
-	}
-	hash := refs.Branches[m.Spec.Branch]
-	for _, known := range append(pushed, m.Tip, gittree.Snapshot{}) {
-		if known.Commit == hash {
-			m.Refs, m.Tip = refs, known
-			return nil
-		}
-	}
-	tip, err := m.reader.Fetch(ctx, hash)
-	if err != nil {
-		return m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
-	}
-	m.Refs, m.Tip = refs, tip
-	return nil
-}
-
-// PollRefs reads all refs but the branch, so that the last Scan still describes Tip. It reports whether the branch has left that.
-func (m *Mirror) PollRefs(ctx context.Context) (moved bool, err error) {
-	refs, err := m.reader.List(ctx)
-	if err != nil {
-		return false, m.Failed(v1alpha1.FetchFailedReason, "read", err)
-	}
-	moved = refs.Branches[m.Spec.Branch] != m.Tip.Commit
-	delete(refs.Branches, m.Spec.Branch)
-	if m.Tip.Commit != "" {
-		refs.Branches[m.Spec.Branch] = m.Tip.Commit
-	}
-	m.Refs = refs
-	return moved, nil
 }
 
 // Failed words an error of the remote, and gives it its reason.

@@ -4,28 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
-	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 )
 
 // connector returns a mirror that has read its remote's refs.
 type connector func(context.Context, *v1alpha1.Repository) (*Mirror, error)
-
-// polled is the connector of a pass.
-func (r *Remotes) polled(ctx context.Context, repo *v1alpha1.Repository) (*Mirror, error) {
-	m, err := r.connect(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	if m.Server != nil && conditions.Requested(repo) {
-		m.Server.Retry()
-	}
-	return m, m.Poll(ctx)
-}
 
 // gitOrigin offers the folders of a Git repository.
 type gitOrigin struct {
@@ -40,8 +29,6 @@ type refListing struct {
 	packages catalog.Catalog
 	// trust is the digest of what must be signed.
 	trust string
-	// absent holds the commits that were looked for in vain.
-	absent map[string]bool
 }
 
 func (g *gitOrigin) list(ctx context.Context, _ []string, _ *catalog.Catalog) (catalog.Catalog, error) {
@@ -55,31 +42,37 @@ func (g *gitOrigin) list(ctx context.Context, _ []string, _ *catalog.Catalog) (c
 	}
 	if m.refs == nil || !m.refs.offer.Shows(g.mirror.Refs) {
 		offer := catalog.NewOffer(g.mirror.Spec, g.mirror.Refs, trust)
-		m.refs = &refListing{offer, offer.Catalog(g.mirror.Tip), trust.Digest, map[string]bool{}}
+		m.refs = &refListing{offer, offer.Catalog(g.mirror.Tip), trust.Digest}
 	}
 	return m.refs.packages, nil
 }
 
 func (g *gitOrigin) resolve(_ context.Context, want catalog.Want) (catalog.Ref, catalog.Source) {
-	listing := g.memory.refs
-	ref, refusal := listing.offer.Resolve(want)
-	if listing.absent[ref.Hash] {
-		return catalog.Ref{}, listing.offer.NotFound(want)
-	}
-	return ref, refusal
+	return g.memory.refs.offer.Resolve(want)
 }
 
 func (g *gitOrigin) open(ctx context.Context, ref catalog.Ref) (extractor, error) {
-	listing := g.memory.refs
+	offer := g.memory.refs.offer
 	commit, err := g.mirror.fetch(ctx, ref)
-	if errors.Is(err, gittree.ErrNoCommit) {
-		listing.absent[ref.Hash] = true
-		return func(want catalog.Want, _ blob.Set) catalog.Source { return listing.offer.NotFound(want) }, nil
-	} else if err != nil {
-		return nil, g.mirror.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
+	// Anyone can mistype a hash, so only a failure to fetch what is listed ends the pass.
+	if errors.Is(err, errSearching) || err != nil && ref.Name != "" && !errors.Is(err, gittree.ErrNoCommit) {
+		return nil, err
 	}
 	return func(want catalog.Want, blobs blob.Set) catalog.Source {
-		return listing.offer.Extract(want, ref, commit, blobs)
+		for err == nil {
+			source, missed := offer.Extract(want, ref, commit, blobs)
+			if len(missed) == 0 {
+				return source
+			}
+			// The blueprint refers to files outside the directory, so those are held from now on.
+			if err = g.mirror.hold(ctx, missed); err == nil {
+				commit, err = g.mirror.refetch(ctx, ref)
+			}
+		}
+		if errors.Is(err, gittree.ErrNoCommit) {
+			return offer.NotFound(want)
+		}
+		return catalog.Unread(want, err)
 	}, nil
 }
 
@@ -91,11 +84,23 @@ func (g *gitOrigin) outcome() (string, error) {
 }
 
 func (m *Mirror) fetch(ctx context.Context, ref catalog.Ref) (gittree.Snapshot, error) {
-	switch {
-	case ref.Hash == m.Tip.Commit:
-		return m.Tip, nil
-	case ref.Name != "":
-		return m.reader.Fetch(ctx, ref.Hash)
+	if ref.Name == "" {
+		return m.find(ctx, ref.Hash)
 	}
-	return m.reader.Find(ctx, ref.Hash)
+	return m.refetch(ctx, ref)
+}
+
+// refetch returns a commit that is known to exist, with all paths that are held now.
+func (m *Mirror) refetch(ctx context.Context, ref catalog.Ref) (gittree.Snapshot, error) {
+	if ref.Hash == m.Tip.Commit {
+		return m.Tip, nil
+	}
+	commit, err := m.reader.Fetch(ctx, ref.Hash, m.Held())
+	if err != nil && ref.Name == "" {
+		commit, err = m.reader.Search(ctx, ref.Hash, m.scope, slices.Collect(maps.Keys(m.tips())), nil)
+	}
+	if err != nil {
+		return commit, m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
+	}
+	return commit, nil
 }

@@ -32,9 +32,9 @@ type Remotes struct {
 	Flux func(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error)
 	// StandIns are read in place of the Git remotes of some Repositories. A manager has none.
 	StandIns map[client.ObjectKey]StandIn
-	// SkipUndone leaves out of the ledgers what people have undone, which takes
-	// history to find. It is only for those who never push.
-	SkipUndone bool
+	// Planning is for a command that never pushes. It holds every file of a commit, and waits for every search.
+	// It leaves out of the ledgers what people have undone, which takes history to find.
+	Planning bool
 
 	// mirrors holds each Repository's *Mirror by its key.
 	mirrors  sync.Map

@@ -33,26 +33,26 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 			tags[tag] = m.Refs.Tags[tag]
 		}
 	}
-	past, err := r.past(ctx, m, hydrations)
+	previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
+	past, unread, err := r.past(ctx, m, hydrations, previous)
 	if err != nil {
 		return nil, err
 	}
 	rules, merges := repo.Spec.Validation, ledger.Merges(repo.Status.PullRequests)
-	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, tags, rules.CRDs, rules.Policies, merges})}
+	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, unread, tags, rules.CRDs, rules.Policies, merges})}
 	if m.ledger == "" || m.scanned != key {
-		previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
-		l.Past, l.Tags, l.Merges = past, tags, merges
+		l.Past, l.Unread, l.Tags, l.Merges = past, unread, tags, merges
 		l.Rules = scanner.ScanRules(rules, m.Tip, blobs)
 		l.NoteGone(m.Tip, hydrations)
 		if err := r.follow(ctx, repo, m, l, merged); err != nil {
 			return nil, err
 		}
-		if err := r.trace(ctx, m, m.Tip.Commit, l, blobs); err != nil {
+		if err := r.trace(ctx, m, m.Tip, l, blobs); err != nil {
 			return nil, err
 		}
-		digest := blobs.AddJSON(l)
+		digest := scanner.Add(l, blobs)
 		if err := r.Store.Put(ctx, blobs); err != nil {
 			return nil, err
 		}
@@ -63,8 +63,14 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		return nil, err
 	}
 	m.last, m.Promise = followed{m.Tip, l}, l.Promise
+	m.recent, m.whole = nil, true
+	names := make(map[string]bool, len(hydrations))
+	for _, h := range hydrations {
+		names[h.Name] = true
+	}
 	status := l.Status(m.ledger, func(owner lock.Owner) bool {
-		return r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
+		return owner.Namespace == repo.Namespace && names[owner.Name] ||
+			r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
 	})
 	status.Checkpoint = checkpoint(repo, m, l)
 	repo.Status.Ledger = status

@@ -27,24 +27,25 @@ type followed struct {
 }
 
 // follow notes in l, the tip's ledger, what people have undone. It reads no history
-// where the tip is a child of the last one, as after Sluice's own push.
+// where the polls have brought every commit since the last one.
 func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, merged []string) error {
-	if r.SkipUndone {
+	if r.Planning {
 		return nil
 	}
 	previous, err := r.lastLedger(ctx, repo, m)
 	if err != nil {
 		return err
 	}
-	known := ledger.Known{Merged: merged, Tagged: repo.Status.TaggedCommit}
+	known := ledger.Known{Merged: merged, Tagged: repo.Status.TaggedCommit, Whole: m.whole}
 	if repo.Status.Ledger != nil {
 		known.Checkpoint = repo.Status.Ledger.Checkpoint
 	}
-	complete := l.Follow(previous, []gittree.Revision{{Snapshot: m.Tip}, {Snapshot: m.last.commit}}, known)
+	complete := l.Follow(previous, m.history(), known)
+	known.Whole = false
 	// The tip's parent is read whatever its size, so that a revert at the tip is never missed.
 	maxBytes := int64(math.MaxInt64)
 	for depth := 2; !complete && depth <= maxHistoryDepth; depth *= 4 {
-		history, err := m.Server.Ancestry(ctx, m.Tip.Commit, depth, maxBytes)
+		history, err := m.Server.Ancestry(ctx, m.Tip.Commit, depth, m.Held(), maxBytes)
 		if errors.Is(err, git.ErrTooLarge) {
 			break
 		} else if err != nil {
@@ -84,16 +85,16 @@ func (r *Remotes) lastLedger(ctx context.Context, repo *v1alpha1.Repository, m *
 
 // Acknowledge remembers a commit that the server has accepted, but that was not
 // read back as the tip. A rewind would leave no trace of it in Git. It must be
-// built on the tip of the last Scan.
+// built on the tip of the last Scan, or come from Rebase.
 func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed gittree.Snapshot) error {
 	scanner := m.scanner
 	l := scanner.Scan(m.Spec, pushed, nil, nil, blob.Set{})
-	l.Follow(m.last.ledger, []gittree.Revision{{Snapshot: pushed}, {Snapshot: m.last.commit}}, ledger.Known{})
+	l.Follow(m.last.ledger, append(m.history(), gittree.Revision{Snapshot: pushed}), ledger.Known{Whole: m.whole})
 	m.last = followed{pushed, l}
 	m.scanned = scanKey{} // Even the same tip now means something else.
 
 	blobs := blob.Set{}
-	digest := blobs.AddJSON(l)
+	digest := scanner.Add(l, blobs)
 	if err := r.Store.Put(ctx, blobs); err != nil {
 		return err
 	}

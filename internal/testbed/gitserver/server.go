@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // isolated keeps the configuration of the user and of the machine away from git.
@@ -157,6 +158,25 @@ func (r *Repo) Pushes() int {
 // A nil f ends that.
 func (r *Repo) Intercept(f func(w http.ResponseWriter, r *http.Request, next http.Handler)) {
 	r.intercept.Store(&f)
+}
+
+// CountDownloads returns the number of bytes that the server answers with from now on. It takes the place of Intercept.
+func (r *Repo) CountDownloads() *atomic.Int64 {
+	total := new(atomic.Int64)
+	r.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		next.ServeHTTP(countingWriter{w, total}, req)
+	})
+	return total
+}
+
+type countingWriter struct {
+	http.ResponseWriter
+	total *atomic.Int64
+}
+
+func (w countingWriter) Write(p []byte) (int, error) {
+	w.total.Add(int64(len(p)))
+	return w.ResponseWriter.Write(p)
 }
 
 func (r *Repo) serve(w http.ResponseWriter, req *http.Request) {
