@@ -153,6 +153,8 @@ func newManager(ctx context.Context, cfg *rest.Config, options Options) (manager
 		Controller:             config.Controller{SkipNameValidation: new(true)},
 	}
 	options.confine(&o)
+	var informers index.Informers
+	informers.Configure(&o)
 	mgr, err := manager.New(cfg, o)
 	if err != nil {
 		return nil, err
@@ -165,6 +167,6 @@ func newManager(ctx context.Context, cfg *rest.Config, options Options) (manager
 	return mgr, errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		addReadyChecks(mgr, options),
-		index.Register(ctx, mgr.GetFieldIndexer()),
+		informers.Register(ctx, mgr),
 	)
 }

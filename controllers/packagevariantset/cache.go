@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
@@ -36,12 +37,16 @@ type expansionCache struct {
 	// wants is a digest of the upstream and the targets.
 	wants string
 
-	// version hashes the objects that expansion was expanded from.
-	version   uint64
-	repos     map[string]*v1alpha1.Repository
+	// expanded is what expansion was expanded from.
+	expanded  expansionInputs
 	expansion fanout.Expansion
+	pairing   fanout.Pairing
+	// repos are those of the last pass.
+	repos map[string]*v1alpha1.Repository
 	// desired holds the Hydrations that the last pass wanted, by name.
 	desired map[string]*desired
+	objects siteObjects
+	pager   blob.Pager[gate.Entry]
 
 	// rollBack holds the publications that the last schedule would restore, by
 	// Hydration, and next is when that schedule ends.
@@ -57,7 +62,24 @@ type expansionCache struct {
 	writes map[string]write
 }
 
+// expansionInputs is all that an expansion depends on, besides the set.
+type expansionInputs struct {
+	repos map[string]*v1alpha1.Repository
+	// catalog is the digest of the upstream Repository's.
+	catalog string
+	// version hashes the addresses of objects. Holding those keeps any other from getting one of them.
+	version uint64
+	objects map[schema.GroupVersionKind][]*unstructured.Unstructured
+}
+
+func (a expansionInputs) same(b expansionInputs) bool {
+	return a.version == b.version && a.catalog == b.catalog && fanout.SameRepositories(a.repos, b.repos)
+}
+
 type desired struct {
+	// pass is the last one that wanted it.
+	pass  int
+	echo  echo
 	from  *fanout.Variant
 	child *v1alpha1.Hydration
 	// found is the last resourceVersion that had all of child's fields.
@@ -92,6 +114,8 @@ func (r *reconciler) cacheFor(set *v1alpha1.PackageVariantSet) (*expansionCache,
 		return nil, err
 	}
 	cache := &expansionCache{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
+	cache.desired = map[string]*desired{}
+	cache.objects = siteObjects{inputs: r.inputs, namespace: set.Namespace, byKey: map[objectKey]*siteObject{}}
 	cache.wants = blob.SumJSON([]any{set.Spec.Upstream, set.Spec.Targets})
 	if spec := set.Spec.Rollout; spec != nil {
 		if cache.policy, err = rollout.Compile(*spec.DeepCopy()); err != nil {
@@ -127,19 +151,19 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 		return nil, err
 	}
 	in := fanout.Input{Children: children, Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos}
-	version := uint64(1)
-	for _, repo := range repos {
-		version += hash(repo)
+	now := expansionInputs{repos: repos, version: 1, objects: in.Objects}
+	if from := repos[set.Spec.Upstream.Repo]; from != nil && from.Status.Catalog != nil {
+		now.catalog = from.Status.Catalog.Digest
 	}
 	for _, kind := range cache.program.Kinds() {
 		if in.Objects[kind], err = r.inputs.List(ctx, kind, set.Namespace); err != nil {
 			return nil, err
 		}
 		for _, o := range in.Objects[kind] {
-			version += hash(o)
+			now.version += maphash.Comparable(seed, o)
 		}
 	}
-	if version != cache.version {
+	if !now.same(cache.expanded) {
 		in.Catalog = sync.OnceValues(func() (*catalog.Catalog, error) {
 			repo, err := r.Repository(ctx, set.Namespace, set.Spec.Upstream.Repo)
 			if err != nil {
@@ -151,10 +175,11 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 		if err != nil {
 			return nil, err
 		}
-		cache.version, cache.repos, cache.expansion = version, repos, expansion
+		cache.expanded, cache.expansion = now, expansion
 	}
+	cache.repos = repos
 
-	return fanout.Pair(set.Name, cache.expansion.Variants, children, func(name string) bool {
+	return cache.pairing.Pair(set.Name, cache.expansion.Variants, children, func(name string) bool {
 		key := client.ObjectKey{Namespace: set.Namespace, Name: name}
 		other := &v1alpha1.Hydration{}
 		err := r.Cache.Get(ctx, key, other, client.UnsafeDisableDeepCopy)
@@ -169,13 +194,13 @@ func hash(o metav1.Object) uint64 {
 }
 
 // desiredChild returns a member's Hydration, built once for as long as its variant stays the same.
-// One changed target expands all again, and leaves the others as they were.
 func (cache *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
 	d := cache.desired[member.Name]
-	sameVariant := d != nil && member.Variant != nil && reflect.DeepEqual(d.from, member.Variant)
+	sameVariant := d != nil && d.from != nil && member.Variant != nil && d.from.Same(member.Variant)
 	if !sameVariant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
 		d = &desired{child: fanout.Desired(set, member, pin)}
+		cache.desired[member.Name] = d
 	}
-	d.from = member.Variant
+	d.from, d.pass = member.Variant, cache.objects.pass
 	return d
 }

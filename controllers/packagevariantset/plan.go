@@ -15,7 +15,7 @@ func (r *reconciler) plan(
 ) error {
 	out := fleet.Plan(fleet.Input{
 		Set: set, Policy: cache.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
-		Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now,
+		Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now, Pager: &cache.pager,
 	})
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {
 		return err

@@ -6,25 +6,20 @@ import (
 	"fmt"
 	"hash/maphash"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/render/recipe"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// inputSnapshot reads each input of a set's sites once in a pass, so that all are held to the
+// inputSnapshot reads the blueprints and ledgers of a set's sites once in a pass, so that all are held to the
 // same moment.
 type inputSnapshot struct {
 	r       *reconciler
 	set     *v1alpha1.PackageVariantSet
 	sources map[v1alpha1.Upstream]sourceAnswer
 	ledgers map[string]ledgerAnswer
-	objects map[objectKey]*objectAnswer
 }
 
 type sourceAnswer struct {
@@ -52,21 +47,8 @@ func (a ledgerAnswer) encryption(folder string) string {
 	return lookup.EncryptionEcho(a.repo, folder)
 }
 
-type objectKey struct {
-	kind schema.GroupVersionKind
-	name string
-}
-
-type objectAnswer struct {
-	object *unstructured.Unstructured
-	err    error
-	// reader is the first Hydration to read it, and shared is set if another does too.
-	reader string
-	shared bool
-}
-
 func newInputSnapshot(r *reconciler, set *v1alpha1.PackageVariantSet) *inputSnapshot {
-	return &inputSnapshot{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}, map[objectKey]*objectAnswer{}}
+	return &inputSnapshot{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}}
 }
 
 // blueprint returns the digest of a spec's blueprint. It fails while a Repository is about
@@ -107,20 +89,6 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 	return answer
 }
 
-// echo returns what h's status.inputs.objects has to be.
-func (a *inputSnapshot) echo(ctx context.Context, h *v1alpha1.Hydration) string {
-	return recipe.Echo(&h.Spec, h.Status.Inputs, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
-		answer := a.objects[objectKey{kind, name}]
-		if answer == nil {
-			answer = &objectAnswer{reader: h.Name}
-			answer.object, answer.err = a.r.inputs.Get(ctx, kind, h.Namespace, name)
-			a.objects[objectKey{kind, name}] = answer
-		}
-		answer.shared = answer.shared || answer.reader != h.Name
-		return answer.object, answer.err
-	})
-}
-
 // sum returns the ledgers that were read, and a hash of the inputs that sites share. It
 // fails if the store lacks a ledger, since no plan can say then what Git holds.
 func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64, err error) {
@@ -136,11 +104,6 @@ func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64,
 	}
 	for _, source := range a.sources {
 		shared += maphash.String(seed, source.blueprint)
-	}
-	for _, answer := range a.objects {
-		if answer.shared && answer.object != nil {
-			shared += hash(answer.object)
-		}
 	}
 	return ledgers, shared, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +57,8 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	}
 	s.sites = make([]fleet.Site, len(members))
 	answers := newInputSnapshot(r, set)
-	inFlight, wanted := map[string]write{}, make(map[string]*desired, len(members))
+	inFlight := map[string]write{}
+	cache.objects.pass++
 	pinner := &fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: members}
 	for i, member := range members {
 		site := &s.sites[i]
@@ -85,14 +87,13 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		}
 		site.Blueprint = blueprint
 		want := cache.desiredChild(set, member, pinner.Pin(member, blueprint))
-		wanted[member.Name] = want
 		if w, waiting := s.place(site, member, want, cache.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
 		if site.Child == nil {
 			continue
 		}
-		site.Objects = answers.echo(ctx, site.Child)
+		site.Objects = cache.objects.echo(ctx, site.Child, &want.echo)
 		site.Doubted = fleet.Proves(site.Child, set) && r.doubts(ctx, set, site)
 		if site.Removed() {
 			s.delete = append(s.delete, site.Child)
@@ -101,8 +102,10 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 			return nil, err
 		}
 	}
-	cache.writes, cache.desired = inFlight, wanted
+	cache.writes = inFlight
+	maps.DeleteFunc(cache.desired, func(_ string, d *desired) bool { return d.pass != cache.objects.pass })
 	s.ledgers, s.shared, err = answers.sum()
+	s.shared += cache.objects.sum()
 	return s, err
 }
 

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Input struct {
 	Repositories map[string]*v1alpha1.Repository
 	Ledgers      map[string]*ledger.Ledger
 	Now          time.Time
+	// Pager, which may be nil, has the pages of the last plan.
+	Pager *blob.Pager[gate.Entry]
 }
 
 // Outcome is what a set says of such a fleet.
@@ -47,6 +50,7 @@ func Plan(in Input) Outcome {
 	set := in.Set
 	out := Outcome{LastRollout: set.Status.LastRollout, Blobs: blob.Set{}}
 	plan := gate.Plan{UID: set.UID, Terms: gate.NewTerms(set)}
+	plan.Entries = slices.Grow(plan.Entries, len(in.Summary.Drafted))
 	for _, site := range in.Summary.Drafted {
 		entry := gate.EntryOf(site.Child)
 		entry.Labels, entry.Terms = site.Labels, gate.NewSiteTerms(site.Child, set.Spec.Rollout, site.Zone)
@@ -60,7 +64,7 @@ func Plan(in Input) Outcome {
 		plan.Terms.Idle, plan.Terms.Excused, plan.Terms.Unchecked = out.Idle, out.Excused, out.Unchecked
 		plan.Terms.OutOfTurn = out.OutOfTurn
 	}
-	out.Plan = &v1alpha1.PlanStatus{Digest: out.Blobs.AddJSON(plan)}
+	out.Plan = &v1alpha1.PlanStatus{Digest: plan.Add(out.Blobs, cmp.Or(in.Pager, &blob.Pager[gate.Entry]{}))}
 	return out
 }
 

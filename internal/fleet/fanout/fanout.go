@@ -22,10 +22,11 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// Program is a set's spec, compiled once for all its targets.
+// Program is a set's spec, compiled once for all its targets. It takes one Expand at a time.
 type Program struct {
 	set     *v1alpha1.PackageVariantSet
 	targets []target
+	memo    memo
 }
 
 // Compile checks a set's selectors and expressions.
@@ -99,6 +100,8 @@ type Variant struct {
 	Zone *time.Location
 	// Err is set if the template fails for this target, which holds it alone.
 	Err error
+
+	origin *evaluation
 }
 
 // Expand fails, rather than give fewer variants, if the catalog cannot be read.
@@ -107,29 +110,54 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	if err != nil {
 		return Expansion{}, err
 	}
-	var out Expansion
-	siteNames := map[string]string{}
 	from := in.Repositories[p.set.Spec.Upstream.Repo]
 	revisions := &resolver{in: in, charts: from != nil && from.Spec.Helm != nil, chosen: map[catalog.Want]resolved{}}
-	for _, t := range p.targets {
-		for _, s := range t.sites(p.set.Namespace, in) {
+	last := p.memo.renew(in.Repositories)
+	kept := make([]*evaluation, 0, len(last))
+	for i := range p.targets {
+		t := &p.targets[i]
+		selected := func(o *unstructured.Unstructured) bool { return last[memoKey{t, o, names[0]}] != nil }
+		for _, s := range t.sites(p.set.Namespace, in, selected) {
 			for _, name := range names {
-				v := p.variant(s, name)
-				siteNames[v.Target] = s.name
-				if keep, err := t.fill(p.vars(s, name), in, revisions, &v); err != nil {
-					siteLabels := labels.Merge(s.labels(), t.spec.Template.Labels)
-					out.Variants = append(out.Variants, Variant{Target: v.Target, SiteLabels: siteLabels, Err: err})
-				} else if keep {
-					v.SiteLabels = labels.Merge(s.labels(), v.Labels)
-					out.Variants = append(out.Variants, v)
+				key := memoKey{t, s.object, name}
+				e := last[key]
+				if !e.stands(revisions) {
+					e = p.evaluate(t, s, name, in, revisions)
+				}
+				if s.object != nil {
+					p.memo.evaluations[key] = e
+				}
+				if e.variant != nil {
+					kept = append(kept, e)
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(out.Variants, func(a, b Variant) int { return strings.Compare(a.Target, b.Target) })
-	separate(out.Variants, siteNames, in.Children)
+	slices.SortStableFunc(kept, func(a, b *evaluation) int { return strings.Compare(a.variant.Target, b.variant.Target) })
+	out := Expansion{Variants: slices.Grow([]Variant(nil), len(kept))}
+	for _, e := range kept {
+		out.Variants = append(out.Variants, *e.variant)
+	}
+	separate(out.Variants, in.Children)
 	out.Upstreams, err = revisions.upstreams()
 	return out, err
+}
+
+// evaluate applies t to one site and package.
+func (p *Program) evaluate(t *target, s site, name string, in Input, revisions *resolver) *evaluation {
+	s = s.withFields()
+	e, v := &evaluation{site: s.name}, p.variant(s, name)
+	keep, err := t.fill(p.vars(s, name), in, &v, func(want catalog.Want) resolved {
+		e.want, e.chosen = want, revisions.of(want)
+		return e.chosen
+	})
+	if err != nil {
+		e.variant = &Variant{Target: v.Target, SiteLabels: labels.Merge(s.labels(), t.spec.Template.Labels), Err: err, origin: e}
+	} else if keep {
+		v.SiteLabels, v.origin = labels.Merge(s.labels(), v.Labels), e
+		e.variant = &v
+	}
+	return e
 }
 
 // variant is a site's variant of a package, before its template.
@@ -162,7 +190,7 @@ func templateFailed(err error) error {
 }
 
 // fill applies t to one variant, and reports whether its filter keeps it.
-func (t *target) fill(v vars, in Input, revisions *resolver, out *Variant) (bool, error) {
+func (t *target) fill(v vars, in Input, out *Variant, resolve func(catalog.Want) resolved) (bool, error) {
 	if t.filter != nil {
 		if keep, err := t.filter(v); err != nil {
 			return false, templateFailed(err)
@@ -175,7 +203,7 @@ func (t *target) fill(v vars, in Input, revisions *resolver, out *Variant) (bool
 		return false, templateFailed(err)
 	}
 	upstream := &out.Spec.Upstream
-	chosen := revisions.of(catalog.Want{Package: upstream.Package, Revision: cmp.Or(revision, upstream.Revision)})
+	chosen := resolve(catalog.Want{Package: upstream.Package, Revision: cmp.Or(revision, upstream.Revision)})
 	if chosen.err != nil {
 		return false, chosen.err
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -95,7 +96,7 @@ func TestEveryTemplateField(t *testing.T) {
     pipeline:
       mutators: [{image: set-labels, configMap: {a: b, size: "1"}}]
       validators: [{image: starlark, configPath: check.yaml}]`)
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Variant{})); diff != "" {
 		t.Error(diff)
 	}
 }

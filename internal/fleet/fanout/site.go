@@ -17,13 +17,12 @@ func checkSite(to v1alpha1.Downstream) error {
 
 // separate makes each package its own site where the template names none and
 // different targets share a parent folder, as in clusters/<name>. That lasts
-// while the package stays, so that the last of them is still a site. names
-// has each Target without its package.
-func separate(variants []Variant, names map[string]string, children []*v1alpha1.Hydration) {
+// while the package stays, so that the last of them is still a site.
+func separate(variants []Variant, children []*v1alpha1.Hydration) {
 	parent := func(to v1alpha1.Downstream) v1alpha1.Downstream {
 		return v1alpha1.Downstream{Repo: to.Repo, Package: path.Dir(to.Package)}
 	}
-	first, shared := map[v1alpha1.Downstream]*Variant{}, map[v1alpha1.Downstream]bool{}
+	first, shared := make(map[v1alpha1.Downstream]*Variant, len(variants)), map[v1alpha1.Downstream]bool{}
 	for i := range variants {
 		v := &variants[i]
 		if v.Err != nil {
@@ -32,7 +31,7 @@ func separate(variants []Variant, names map[string]string, children []*v1alpha1.
 		dir := parent(v.Spec.Downstream)
 		if other := first[dir]; other == nil {
 			first[dir] = v
-		} else if names[other.Target] != names[v.Target] && other.Spec.Downstream.Package != v.Spec.Downstream.Package {
+		} else if other.origin.site != v.origin.site && other.Spec.Downstream.Package != v.Spec.Downstream.Package {
 			shared[dir] = true
 		}
 	}
@@ -41,6 +40,9 @@ func separate(variants []Variant, names map[string]string, children []*v1alpha1.
 		if to := child.Spec.Downstream; to.Site == to.Package {
 			own[to.Folder()] = true
 		}
+	}
+	if len(shared)+len(own) == 0 {
+		return
 	}
 	for i := range variants {
 		if to := &variants[i].Spec.Downstream; variants[i].Err == nil && to.Site == "" && (shared[parent(*to)] || own[*to]) {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types/ref"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -32,7 +33,9 @@ type target struct {
 
 // site is one thing that a target selects.
 type site struct {
-	name string
+	// object is set for an objectSelector. Then withFields gives the rest.
+	object *unstructured.Unstructured
+	name   string
 	// packageName is set where a Repository is listed with packageNames.
 	packageName string
 	// fields are CEL's view of it.
@@ -91,19 +94,28 @@ func (t *target) selects(o metav1.Object) bool {
 	return (t.name == "" || matches(t.name, o.GetName())) && t.labels.Matches(labels.Set(o.GetLabels()))
 }
 
+// withFields returns s with what expressions see of its object, if it has one.
+func (s site) withFields() site {
+	if s.object == nil {
+		return s
+	}
+	s.name, s.fields = s.object.GetName(), objectVar(s.object)
+	for _, field := range []string{"spec", "data", "status"} {
+		s.fields[field] = s.object.Object[field]
+		if s.fields[field] == nil {
+			s.fields[field] = map[string]any{}
+		}
+	}
+	return s
+}
+
 // sites returns all that t selects, before its filter.
-func (t *target) sites(namespace string, in Input) []site {
+// selected says which objects it is known to select.
+func (t *target) sites(namespace string, in Input, selected func(*unstructured.Unstructured) bool) []site {
 	var sites []site
 	for _, o := range in.Objects[t.kind] {
-		if t.selects(o) {
-			fields := objectVar(o)
-			for _, field := range []string{"spec", "data", "status"} {
-				fields[field] = o.Object[field]
-				if fields[field] == nil {
-					fields[field] = map[string]any{}
-				}
-			}
-			sites = append(sites, site{name: o.GetName(), fields: fields})
+		if selected(o) || t.selects(o) {
+			sites = append(sites, site{object: o})
 		}
 	}
 	if t.spec.RepositorySelector != nil {
@@ -146,7 +158,7 @@ func repositorySites(namespace string, listed v1alpha1.RepositoryTarget, in Inpu
 			o = repo
 		}
 		for _, packageName := range packageNames {
-			sites = append(sites, site{name, packageName, objectVar(o)})
+			sites = append(sites, site{name: name, packageName: packageName, fields: objectVar(o)})
 		}
 	}
 	return sites

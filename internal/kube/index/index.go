@@ -88,13 +88,18 @@ var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
 	},
 }
 
-// Register adds all indexes. A manager calls it once.
+// Register adds all indexes to what stands in for a manager's cache.
 func Register(ctx context.Context, indexer client.FieldIndexer) error {
 	for name, keys := range hydrationIndexes {
 		if err := register(ctx, indexer, &v1alpha1.Hydration{}, name, keys); err != nil {
 			return err
 		}
 	}
+	return registerOthers(ctx, indexer)
+}
+
+// registerOthers adds the indexes of the kinds that no fleet multiplies.
+func registerOthers(ctx context.Context, indexer client.FieldIndexer) error {
 	if err := register(ctx, indexer, &v1alpha1.Repository{}, ByBranch, func(r *v1alpha1.Repository) []string {
 		if !r.Spec.Deployment {
 			return nil
@@ -126,6 +131,9 @@ func register[T client.Object](ctx context.Context, indexer client.FieldIndexer,
 // Hydrations returns the cached Hydrations with a key in an index. They share
 // memory with the cache and must not be changed.
 func Hydrations(ctx context.Context, c client.Reader, namespace, index, key string) ([]*v1alpha1.Hydration, error) {
+	if indexed, ok := c.(indexedClient); ok {
+		return indexed.hydrations(namespace, index, key)
+	}
 	var list v1alpha1.HydrationList
 	err := c.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
 	return pointers(list.Items), err

@@ -81,8 +81,8 @@ type version struct {
 	withStatus      bool
 }
 
-// digests is a cache, so that a set does not hash every site's objects in each reconcile.
-var digests, _ = lru.New[version, string](1 << 16)
+// digests is a cache, so that an object which all sites read is not hashed for each of them.
+var digests, _ = lru.New[version, string](1 << 10)
 
 // contentDigest leaves out what no render reads, so that a new label costs no status write.
 func contentDigest(o *unstructured.Unstructured, withStatus bool) string {

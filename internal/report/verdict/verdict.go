@@ -4,7 +4,6 @@ package verdict
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 )
@@ -93,7 +93,7 @@ func Of(in Input) Verdicts {
 	for _, f := range in.Failed {
 		failed[f.Hydration] = true
 	}
-	places, index := in.Places.BySite(), map[string]int{}
+	places, index := in.Places.BySite(), map[any]int{}
 	byName := func(a, b *v1alpha1.Hydration) int { return strings.Compare(a.Name, b.Name) }
 	for _, h := range slices.SortedFunc(slices.Values(in.Sites), byName) {
 		v, place := Own(h), places[h.Name]
@@ -107,11 +107,15 @@ func Of(in Input) Verdicts {
 		if failed[h.Name] {
 			v.State = Failed
 		}
-		key, _ := json.Marshal(v) // It holds only plain values.
-		i, seen := index[string(key)]
+		// A verdict without a draft has no pointer, and is its own key.
+		var key any = v
+		if v.Draft != nil {
+			key = blob.SumJSON(v)
+		}
+		i, seen := index[key]
 		if !seen {
 			i = len(all.Groups)
-			index[string(key)] = i
+			index[key] = i
 			all.Groups = append(all.Groups, Group{Verdict: v})
 		}
 		all.Groups[i].Sites = append(all.Groups[i].Sites, h.Name)
