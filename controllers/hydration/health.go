@@ -2,6 +2,7 @@ package hydration
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,8 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 		conditions.MarkHealth(h, "", "")
 		return 0
 	}
+	// Note the commit first, so that no ledger that brings it falls between this and the next line.
+	r.reported.Store(client.ObjectKeyFromObject(h), report.Commit)
 	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
 	message, left := health.Track(h, report, l, r.clock.Now())
 	if listening != nil {
@@ -68,4 +71,11 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 		listening.Counts, listening.Soak = true, set.Spec.Rollout.Soak.Duration
 	}
 	return report, listening
+}
+
+// hasReported reports whether h's site was last known to be at one of some commits.
+func (r *reconciler) hasReported(h *v1alpha1.Hydration, commits []string) bool {
+	stored, _ := r.reported.Load(client.ObjectKeyFromObject(h))
+	commit, _ := stored.(string)
+	return slices.Contains(commits, commit)
 }

@@ -50,6 +50,7 @@ func (r *reconciler) neighbourEvents() handler.TypedEventHandler[*v1alpha1.Hydra
 		},
 		DeleteFunc: func(ctx context.Context, e event.TypedDeleteEvent[*v1alpha1.Hydration], q queue) {
 			r.drafter.Forget(client.ObjectKeyFromObject(e.Object))
+			r.reported.Delete(client.ObjectKeyFromObject(e.Object))
 			r.wakeNeighbours(ctx, q, e.Object)
 		},
 	}

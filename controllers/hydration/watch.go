@@ -2,6 +2,7 @@ package hydration
 
 import (
 	"context"
+	"path"
 	"reflect"
 	"slices"
 
@@ -25,6 +26,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
+	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -110,8 +112,8 @@ func (w waker) by(ctx context.Context, name, key string, keep func(*v1alpha1.Hyd
 	w.add(ctx, slices.DeleteFunc(found, func(h *v1alpha1.Hydration) bool { return keep != nil && !keep(h) }), err)
 }
 
-func (w waker) overlapping(ctx context.Context, repo, path string) {
-	found, err := index.Overlapping(ctx, w.cache, w.namespace, repo, path)
+func (w waker) overlapping(ctx context.Context, repo, folder string) {
+	found, err := index.Overlapping(ctx, w.cache, w.namespace, repo, folder)
 	w.add(ctx, found, err)
 }
 
@@ -218,12 +220,15 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	}
 	// A new tip can be the one that a site has reported, or that a rollback
 	// wants. A blueprint's tags are in no folder.
-	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
-		return h.Spec.Health != nil || h.Pin() != nil || h.Spec.AsBlueprint != nil
-	})
+	tips := after.TipsSince(before)
 	paths, owners := ledger.Changes(before, after)
-	for _, path := range paths {
-		w.overlapping(ctx, is.Name, path)
+	// A kustomization decides which folders a site's report is about.
+	rescoped := slices.ContainsFunc(paths, func(name string) bool { return kustomize.IsKustomization(path.Base(name)) })
+	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
+		return h.Pin() != nil || h.Spec.AsBlueprint != nil || h.Spec.Health != nil && (rescoped || r.hasReported(h, tips))
+	})
+	for _, name := range paths {
+		w.overlapping(ctx, is.Name, name)
 	}
 	w.around(ctx, is.Name, paths)
 	for _, owner := range owners {
