@@ -180,6 +180,7 @@ type ReleaseStatus struct {
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.spent`
 // +kubebuilder:resource:shortName=appr,categories=sluice
 // +kubebuilder:selectablefield:JSONPath=`.spec.subject.name`
 // +kubebuilder:printcolumn:name="Subject",type=string,JSONPath=`.spec.subject.name`

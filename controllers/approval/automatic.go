@@ -2,9 +2,7 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,9 +14,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
-
-// keepAutomatic is how many of a subject's automatic Approvals stay to be seen.
-const keepAutomatic = 3
 
 // approveAutomatically approves the subject's current digest, if that would release a draft
 // that needs no approver.
@@ -53,25 +48,4 @@ func (r *reconciler) approveAutomatically(ctx context.Context, state *subjectSta
 		return fmt.Errorf("approve automatically: %w", err)
 	}
 	return nil
-}
-
-// pruneAutomatic deletes the older automatic Approvals that release nothing. People's
-// Approvals are theirs to delete.
-func (r *reconciler) pruneAutomatic(ctx context.Context, state *subjectState) error {
-	keep := keepAutomatic
-	if state.subject == nil {
-		keep = 0
-	}
-	var errs []error
-	for _, a := range slices.Backward(state.approvals) {
-		if !a.Spec.Automatic {
-			continue
-		}
-		idle := a.Status.Counts != nil && a.Status.Release == nil && a.Spec.Digest != state.digest()
-		keep--
-		if keep < 0 && idle {
-			errs = append(errs, client.IgnoreNotFound(r.client.Delete(ctx, a.DeepCopy(), client.Preconditions{UID: &a.UID})))
-		}
-	}
-	return errors.Join(errs...)
 }

@@ -51,7 +51,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 	}
 	errStatuses := r.updateStatuses(ctx, state)
 	errAutomatic := r.approveAutomatically(ctx, state)
-	errPrune := r.pruneAutomatic(ctx, state)
+	errPrune := r.prune(ctx, state)
 	r.pacer.Observe(req, start, state.backlog())
 	return requeue.Result(errors.Join(errStatuses, errAutomatic, errPrune), state.interval())
 }

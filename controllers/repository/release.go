@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +28,9 @@ import (
 // startupGrace is how long after a start a release waits for the rest of its drafts. They come
 // back one by one if the store was lost, and each push makes every cluster fetch the branch.
 const startupGrace = time.Minute
+
+// unspent selects the Approvals that still have a say.
+var unspent = client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("status.spent", "true")}
 
 // releases is what the cached Approvals release to one Repository.
 type releases struct {
@@ -143,7 +147,7 @@ func (r *reconciler) confirm(
 	if err := errors.Join(
 		r.live.Get(ctx, client.ObjectKeyFromObject(repo), &current),
 		r.live.List(ctx, &sets, client.InNamespace(repo.Namespace)),
-		r.live.List(ctx, &approvals, client.InNamespace(repo.Namespace)),
+		r.live.List(ctx, &approvals, client.InNamespace(repo.Namespace), unspent),
 	); err != nil {
 		return nil, false, fmt.Errorf("confirm the release: %w", err)
 	}

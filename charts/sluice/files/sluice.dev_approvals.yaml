@@ -396,6 +396,7 @@ spec:
         - spec
         type: object
     selectableFields:
+    - jsonPath: .status.spent
     - jsonPath: .spec.subject.name
     served: true
     storage: true

@@ -1,7 +1,10 @@
 package policy
 
 import (
+	"time"
+
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/rule"
@@ -16,7 +19,9 @@ type matchKey struct {
 // A rule's answer depends on nothing but its key, so the whole process shares these caches.
 var (
 	compiledRules, _ = lru.New[v1alpha1.AutomaticRule, *rule.Rule](256)
-	matches, _       = lru.New[matchKey, bool](1 << 16)
+	// Every pass asks for every waiting draft in turn, so with a bound on its size this would miss
+	// each time for a fleet beyond that. It keeps what has been asked for lately instead.
+	matches = expirable.NewLRU[matchKey, bool](0, nil, 5*time.Minute)
 )
 
 // Matches reports whether a Repository's rule for automatic approval, which may be nil,
@@ -27,6 +32,7 @@ func Matches(spec *v1alpha1.AutomaticRule, digest string, store Store, get blob.
 	}
 	key := matchKey{*spec, digest}
 	if match, ok := matches.Get(key); ok {
+		matches.Add(key, match) // This renews it.
 		return match, nil
 	}
 	compiled, ok := compiledRules.Get(*spec)
