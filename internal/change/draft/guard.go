@@ -6,8 +6,8 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
-	"github.com/sluice-gitops/sluice/internal/lru"
 	"github.com/sluice-gitops/sluice/internal/render/hook"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // guardedKinds take other objects or data with them when they are pruned.
@@ -129,7 +129,7 @@ type object struct {
 	defines manifest.ID
 	// runsOnce is set for a hook that the next change is meant to replace.
 	runsOnce bool
-	// file is not cached, since files of several names can have one digest.
+	// file is the name of its file.
 	file string
 }
 
@@ -143,10 +143,6 @@ func (o object) needs(other object) bool {
 	return other.defines == manifest.ID{Group: o.id.Group, Kind: o.id.Kind}
 }
 
-// parsed holds the objects of files by their digest. Sites share many files, and a
-// waiting draft is weighed again in every pass. Its budget comes to about 10 MiB.
-var parsed = lru.New[[]object](50_000, 0)
-
 // changedObjects reads the files that other does not have in the same form. It
 // returns their deployed objects, and the files that do not parse.
 func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID]object, map[string][]byte, error) {
@@ -156,50 +152,30 @@ func changedObjects(get blob.Getter, files, other blob.Listing) (map[manifest.ID
 		if other[name] == digest || !manifest.HasExtension(name) {
 			continue
 		}
-		found, ok := parsed.Get(digest)
-		if !ok {
-			data, err := get(digest)
-			if err != nil {
-				return nil, nil, err
-			}
-			if found, err = objectsIn(name, data); err != nil {
-				unreadable[name] = data
-			} else {
-				parsed.Add(digest, found, 1+len(found))
-			}
+		file, err := summary.Of(get, name, digest)
+		if err == nil && file.Broken {
+			unreadable[name], err = get(digest)
 		}
-		for _, o := range found {
-			o.file = name
-			if isKeptFile(name) {
-				o.lasts, o.mustStay = true, true
-			}
-			objects[o.id.Key()] = o
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, o := range file.Objects {
+			objects[o.ID.Key()] = objectOf(o, name)
 		}
 	}
 	return objects, unreadable, nil
 }
 
-// objectsIn returns what it could read, even with an error.
-func objectsIn(name string, data []byte) (objects []object, _ error) {
-	file, err := manifest.Read(name, data)
-	for _, o := range file.Objects {
-		if !isDeployed(o) {
-			continue
-		}
-		found := object{
-			id: o.ID(), guarded: isGuarded(o), runsOnce: hook.RunsOnce(o),
-			lasts: hook.Lasts(o), mustStay: hook.MustStay(o), protected: hook.IsProtected(o),
-		}
-		for _, crd := range manifest.CRDsIn([]*manifest.Object{o}) {
-			found.defines = manifest.ID{Group: crd.Group, Kind: crd.Kind}
-		}
-		objects = append(objects, found)
+func objectOf(o summary.Object, file string) object {
+	kept := isKeptFile(file)
+	found := object{
+		id: o.ID, guarded: o.IsKept || slices.Contains(guardedKinds, manifest.ID{Group: o.ID.Group, Kind: o.ID.Kind}),
+		lasts: o.Lasts || kept, mustStay: o.MustStay || kept, protected: o.IsProtected, runsOnce: o.RunsOnce, file: file,
 	}
-	return objects, err
-}
-
-func isGuarded(o *manifest.Object) bool {
-	return hook.IsKept(o) || slices.Contains(guardedKinds, manifest.ID{Group: o.Group(), Kind: o.Kind()})
+	if crd := o.Definition; crd != nil {
+		found.defines = manifest.ID{Group: crd.Group, Kind: crd.Kind}
+	}
+	return found
 }
 
 // mayBeGuarded reports whether a file that does not parse may hold a guarded object.

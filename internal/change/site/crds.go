@@ -6,14 +6,22 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // CRDs returns the custom kinds that the neighbours' folders in Git define, by group and kind.
 func CRDs(l *ledger.Ledger, neighbours []Neighbour, get blob.Getter) (crds manifest.CRDs, _ error) {
+	collect := func(f summary.File) {
+		for _, o := range f.Objects {
+			if o.Definition != nil {
+				crds = append(crds, o.Definition.CRD)
+			}
+		}
+	}
 	// A folder is listed once for its owner, and once for each Hydration that wants it.
 	for _, n := range slices.CompactFunc(slices.Clone(neighbours), func(a, b Neighbour) bool { return a.Path == b.Path }) {
-		if err := summarizeFolder(get, Files(l, n.Path), func(s summary) { crds = append(crds, s.crds...) }); err != nil {
+		if err := summarizeFolder(get, Files(l, n.Path), collect); err != nil {
 			return nil, err
 		}
 	}

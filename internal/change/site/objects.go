@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // objects holds identities by their Key. A version is no part of one: kustomize
@@ -72,9 +73,11 @@ func (o objects) lacks(key manifest.ID) bool { return !o.has(key) }
 
 // each visits the objects in those files that except does not have in the same form.
 func each(get blob.Getter, files, except blob.Listing, visit func(manifest.ID)) error {
-	return summarize(get, files, except, func(s summary) {
-		for _, id := range s.ids {
-			visit(id)
+	return summarize(get, files, except, func(f summary.File) {
+		for _, o := range f.Objects {
+			if o.ID.Name != "" {
+				visit(o.ID)
+			}
 		}
 	})
 }

@@ -3,6 +3,7 @@ package site
 import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -43,6 +44,6 @@ func SizeWarnings(d *draft.Draft, l *ledger.Ledger, others []Other, get blob.Get
 
 // sizeOf returns the bytes of a listing's manifests. "" is no folder.
 func sizeOf(get blob.Getter, listing string) (total int, _ error) {
-	err := summarizeFolder(get, listing, func(s summary) { total += s.size })
+	err := summarizeFolder(get, listing, func(f summary.File) { total += f.Size })
 	return total, err
 }

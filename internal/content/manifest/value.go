@@ -155,6 +155,13 @@ func IsString(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode
 }
 
+var bareWords = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
+
+// IsBareWord reports whether a node is a boolean in YAML 1.1 and a string in YAML 1.2.
+func IsBareWord(node *yaml.Node) bool {
+	return node.Style == 0 && len(node.Value) <= len("yes") && slices.Contains(bareWords, node.Value)
+}
+
 // typeMismatch matches the decoder's words, which quote the value and Go's types.
 var typeMismatch = regexp.MustCompile(`(?s)^line (\d+): cannot unmarshal !!(str|int|float|bool|null|seq|map|timestamp|binary)\b`)
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // The kinds are weighed by the KiB of their CRDs, and compiled they take about twenty times that.
@@ -80,7 +81,7 @@ func (c *cluster) resolve(gvk schema.GroupVersionKind) (*kind, error) {
 	case !found:
 		return uncheckedKind(gvk, "no package of the site and no folder of the Repository has its CustomResourceDefinition"), nil
 	}
-	id := fmt.Sprint(crd.definition.digest, gvk.Version, " ", c.minor)
+	id := fmt.Sprint(crd.Definition.Digest, gvk.Version, " ", c.minor)
 	k, err := customKinds.get(id, func() (compiled, error) {
 		definition, err := c.read(crd)
 		if err != nil {
@@ -88,13 +89,15 @@ func (c *cluster) resolve(gvk schema.GroupVersionKind) (*kind, error) {
 		}
 		k := customKind(definition, gvk)
 		k.id, k.minor = id, c.minor
-		return compiled{k, crd.definition.size}, nil
+		return compiled{k, crd.Definition.Size}, nil
 	})
 	return k.kind, err
 }
 
 func (c *cluster) definitionOf(kind schema.GroupKind) (object, bool, error) {
-	defines := func(o object) bool { return o.definition != nil && o.definition.defines == kind }
+	defines := func(o object) bool {
+		return o.Definition != nil && o.Definition.Group == kind.Group && o.Definition.Kind == kind.Kind
+	}
 	if crd, found, err := c.find(defines); found || err != nil {
 		return crd, found, err
 	}
@@ -115,15 +118,15 @@ func (c *cluster) creation(k *kind, o object) ([]cause, error) {
 			return checkCreation(k, part(content)), nil
 		})
 	}
-	if o.definition == nil {
+	if o.Definition == nil {
 		return check(k, c.key(o), func(o *manifest.Object) *manifest.Object { return o })
 	}
 	// A CRD can take a second to check, so sites that only label it differently share that.
-	causes, err := check(k, o.definition.digest, withoutLabels)
+	causes, err := check(k, o.Definition.Digest, summary.WithoutLabels)
 	if err != nil {
 		return nil, err
 	}
-	ofMetadata, err := check(uncheckedKind(k.gvk, ""), o.digest, onlyMetadata)
+	ofMetadata, err := check(uncheckedKind(k.gvk, ""), o.Digest, onlyMetadata)
 	return slices.Concat(causes, ofMetadata), err
 }
 
@@ -134,8 +137,8 @@ func onlyMetadata(o *manifest.Object) *manifest.Object {
 // transition returns what speaks against changing last, which is of the kind was, to next.
 func (c *cluster) transition(was, is *kind, last, next object) (transition, error) {
 	key := c.key(last) + c.key(next)
-	if next.definition != nil {
-		key = last.definition.digest + next.definition.digest
+	if next.Definition != nil {
+		key = last.Definition.Digest + next.Definition.Digest
 	}
 	return transitions.get(key+was.id+is.id, func() (t transition, err error) {
 		change := &change{was: was, is: is}
@@ -145,8 +148,8 @@ func (c *cluster) transition(was, is *kind, last, next object) (transition, erro
 		if change.next, err = c.read(next); err != nil {
 			return t, err
 		}
-		if next.definition != nil {
-			change.last, change.next = withoutLabels(change.last), withoutLabels(change.next)
+		if next.Definition != nil {
+			change.last, change.next = summary.WithoutLabels(change.last), summary.WithoutLabels(change.next)
 		}
 		return change.check(), nil
 	})

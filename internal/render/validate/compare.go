@@ -20,11 +20,11 @@ func checkNew(after *cluster, o object) ([]Finding, error) {
 }
 
 func checkRemoved(before *cluster, o object) ([]Finding, error) {
-	if before.policies == nil || o.neverPruned {
+	if before.policies == nil || o.NeverPruned {
 		return nil, nil
 	}
 	// The cluster does not delete what another package of the site takes over.
-	if _, moves, err := firstOf(before.coming, func(other object) bool { return other.id.Key() == o.id.Key() }); moves || err != nil {
+	if _, moves, err := firstOf(before.coming, func(other object) bool { return other.ID.Key() == o.ID.Key() }); moves || err != nil {
 		return nil, err
 	}
 	k, err := before.kind(o.gvk())
@@ -53,7 +53,7 @@ func checkUpdate(before, after *cluster, last, next object) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if last.digest == next.digest && was.id == is.id {
+	if last.Digest == next.Digest && was.id == is.id {
 		causes, err := after.standing(next)
 		return findingsOf(next, causes, v1alpha1.OutcomeHeld), err
 	}
@@ -62,9 +62,9 @@ func checkUpdate(before, after *cluster, last, next object) ([]Finding, error) {
 		return nil, err
 	}
 	var refused []Finding
-	neverUpdated := last.neverUpdated && next.neverUpdated
+	neverUpdated := last.NeverUpdated && next.NeverUpdated
 	// Only a cluster's webhook can convert an object from another version.
-	if last.version == next.version && !neverUpdated {
+	if last.Version == next.Version && !neverUpdated {
 		if causes, refused, err = checkTransition(before, was, is, last, next, causes); err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func checkTransition(before *cluster, was, is *kind, last, next object, created 
 	for i := range refused {
 		switch f := &refused[i]; {
 		case !f.Holds():
-		case next.replaced:
+		case next.Replaced:
 			f.Outcome = v1alpha1.OutcomeReplaced
 		case f.cause.mends:
 			// No cluster runs what Git holds, and its fix must not be held for differing from it.
@@ -126,7 +126,7 @@ func onlyForNewClusters(created []cause, o object) []cause {
 	for i, c := range created {
 		// The update of a CRD is checked without its labels and annotations.
 		isLabel := holds("metadata.labels", c.field) || holds("metadata.annotations", c.field)
-		if c.rule != (rule{}) && (o.definition == nil || !isLabel) {
+		if c.rule != (rule{}) && (o.Definition == nil || !isLabel) {
 			created[i].warns = true
 			created[i].message += "; only a cluster that has the object already accepts this"
 		}

@@ -86,9 +86,9 @@ func (r *reader) value(node *yaml.Node, s *shape) any {
 		return r.misfit(node, s, "")
 	case r.guess.hides(node):
 		return r.unknown(node, s)
-	case isBareWord(node) && s.want == booleanType:
+	case manifest.IsBareWord(node) && s.want == booleanType:
 		return r.misfit(node, s, ", which Flux reads as a string")
-	case isBareWord(node) && s.want != anyType:
+	case manifest.IsBareWord(node) && s.want != anyType:
 		return r.misfit(node, s, ", which kubectl and Argo CD read as a boolean: put it in quotes")
 	default:
 		value = scalar(node)
@@ -215,13 +215,6 @@ func scalar(node *yaml.Node) any {
 	}
 }
 
-var bareWords = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
-
-// isBareWord reports whether a node is a boolean in YAML 1.1 and a string in YAML 1.2.
-func isBareWord(node *yaml.Node) bool {
-	return node.Style == 0 && len(node.Value) <= len("yes") && slices.Contains(bareWords, node.Value)
-}
-
 // describe names a value for a message.
 func describe(node *yaml.Node, hide bool) string {
 	switch {
@@ -231,7 +224,7 @@ func describe(node *yaml.Node, hide bool) string {
 		return "a list"
 	case hide:
 		return "this value"
-	case manifest.IsString(node) && !isBareWord(node):
+	case manifest.IsString(node) && !manifest.IsBareWord(node):
 		return fmt.Sprintf("%.80q", node.Value)
 	}
 	return fmt.Sprintf("%.80s", node.Value)

@@ -29,16 +29,16 @@ func (f Finding) Holds() bool { return f.Outcome == v1alpha1.OutcomeHeld }
 // findingsOf gives the outcome to those causes that do not merely warn.
 func findingsOf(o object, causes []cause, outcome v1alpha1.Outcome) (findings []Finding) {
 	for _, c := range causes {
-		if o.id.Group == "" && o.id.Kind == "Secret" {
+		if o.ID.Group == "" && o.ID.Kind == "Secret" {
 			c = c.withoutInvalidKey()
 		}
-		f := Finding{Check: c.check, Outcome: outcome, Object: o.id, Field: c.field, Policy: c.policy, Message: c.message, File: o.path}
+		f := Finding{Check: c.check, Outcome: outcome, Object: o.ID, Field: c.field, Policy: c.policy, Message: c.message, File: o.path}
 		f.cause = c
 		if c.warns {
 			f.Outcome = v1alpha1.OutcomeWarned
 		}
 		if c.check == v1alpha1.CheckUnchecked {
-			f.Object, f.File = manifest.ID{Group: o.id.Group, Kind: o.id.Kind}, ""
+			f.Object, f.File = manifest.ID{Group: o.ID.Group, Kind: o.ID.Kind}, ""
 		}
 		findings = append(findings, f)
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // guess gives stand-ins for the values that only the cluster knows: encrypted ones, and Flux's variables.
@@ -33,7 +34,7 @@ var variable = regexp.MustCompile(`\$?\$\{#?[_a-zA-Z][^}]*\}`)
 // defaulted matches a variable with a default: ${name:=value}.
 var defaulted = regexp.MustCompile(`\$\{\w+:?[=-]([^}]*)\}`)
 
-func substitutes(o *manifest.Object) bool { return fluxSetting(o, "substitute") != "disabled" }
+func substitutes(o *manifest.Object) bool { return summary.FluxSetting(o, "substitute") != "disabled" }
 
 // variablesIn returns the variables of a text, in order.
 func variablesIn(text string) (found []string) {

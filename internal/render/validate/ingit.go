@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // changedFields holds the paths in which two objects differ. A fleet that breaks a policy asks for them in every pass.
@@ -44,7 +45,7 @@ func excuseWhatGitHolds(findings []Finding, before *cluster, last, next object) 
 }
 
 func (c *cluster) changes(last, next object) ([][]string, error) {
-	if last.digest == next.digest {
+	if last.Digest == next.Digest {
 		return nil, nil
 	}
 	return changedFields.get(c.key(last)+c.key(next), func() ([][]string, error) {
@@ -64,7 +65,7 @@ func (c *cluster) changes(last, next object) ([][]string, error) {
 func differingPaths(path []string, last, next *yaml.Node) (paths [][]string) {
 	isMapping := func(node *yaml.Node) bool { return node == nil || node.Kind == yaml.MappingNode }
 	switch a, b := manifest.Items(last), manifest.Items(next); {
-	case digestOf(last) == digestOf(next):
+	case summary.Digest(last) == summary.Digest(next):
 		return nil
 	case isMapping(last) && isMapping(next):
 		for _, key := range keysOf(last, next) {

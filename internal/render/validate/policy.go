@@ -61,7 +61,7 @@ func (c *cluster) admit(k *kind, last, next *object) ([]cause, error) {
 
 // namespaceOf returns nil if no package of the site has the object's Namespace, in Git or in a draft.
 func (c *cluster) namespaceOf(o object) (*object, error) {
-	isIt := func(other object) bool { return other.id == manifest.ID{Kind: "Namespace", Name: o.id.Key().Namespace} }
+	isIt := func(other object) bool { return other.ID == manifest.ID{Kind: "Namespace", Name: o.ID.Key().Namespace} }
 	namespace, found, err := c.find(isIt)
 	if !found && err == nil {
 		namespace, found, err = firstOf(c.coming, isIt)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
+	"github.com/sluice-gitops/sluice/internal/render/summary"
 )
 
 // maxProbes bounds the search for the fields whose change is refused.
@@ -111,7 +112,7 @@ type difference struct {
 // parts returns the fields or items that differ. Lists of different lengths have none.
 func (d difference) parts() (parts []difference) {
 	add := func(path string, last, next *yaml.Node, with func(*yaml.Node) *yaml.Node) {
-		if digestOf(last) != digestOf(next) {
+		if summary.Digest(last) != summary.Digest(next) {
 			put := func(node *yaml.Node) *yaml.Node { return d.put(with(node)) }
 			parts = append(parts, difference{path: path, last: last, next: next, put: put})
 		}

@@ -54,15 +54,15 @@ func Draft(ctx context.Context, in Input) ([]Finding, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		last, exists := left[o.id.Key()]
-		delete(left, o.id.Key())
+		last, exists := left[o.ID.Key()]
+		delete(left, o.ID.Key())
 		if !exists {
 			// An object that moves here from another package of the site is in the cluster already.
 			others, err := handedOver()
 			if err != nil {
 				return nil, err
 			}
-			last, exists = others[o.id.Key()]
+			last, exists = others[o.ID.Key()]
 		}
 		var found []Finding
 		if exists {
@@ -88,7 +88,7 @@ func Draft(ctx context.Context, in Input) ([]Finding, error) {
 func byID(objects []object) map[manifest.ID]object {
 	index := make(map[manifest.ID]object, len(objects))
 	for _, o := range objects {
-		index[o.id.Key()] = o
+		index[o.ID.Key()] = o
 	}
 	return index
 }
