@@ -111,15 +111,33 @@ func mergeOver(
 	if err != nil {
 		return nil, err
 	}
-	const agent, version = "agent", "v"
-	updater := (&merge.UpdaterBuilder{Converter: oneVersion{}, ReturnInputOnNoop: true}).BuildUpdater()
-	managers := fieldpath.ManagedFields{agent: fieldpath.NewVersionedSet(owned, version, true)}
-	merged, _, err := updater.Apply(stored, config, version, managers, agent, true)
+	merged, err := applyOwning(stored, config, owned)
 	if err != nil {
 		return nil, err
 	}
 	content, _ = merged.AsValue().Unstructured().(map[string]any)
 	return content, nil
+}
+
+// applyOwning applies config for an agent that owns some fields of stored.
+func applyOwning(stored, config *typed.TypedValue, owned *fieldpath.Set) (*typed.TypedValue, error) {
+	wanted, err := config.ToFieldSet()
+	if err != nil {
+		return nil, err
+	}
+	// Most of an apply's work is to prune the fields that the agent gives up, and most changes give up none.
+	if owned.Difference(wanted).Empty() {
+		return stored.Merge(config)
+	}
+	return mergeAndPrune(stored, config, owned)
+}
+
+func mergeAndPrune(stored, config *typed.TypedValue, owned *fieldpath.Set) (*typed.TypedValue, error) {
+	const agent, version = "agent", "v"
+	updater := (&merge.UpdaterBuilder{Converter: oneVersion{}, ReturnInputOnNoop: true}).BuildUpdater()
+	managers := fieldpath.ManagedFields{agent: fieldpath.NewVersionedSet(owned, version, true)}
+	merged, _, err := updater.Apply(stored, config, version, managers, agent, true)
+	return merged, err
 }
 
 // oneVersion is the converter for an object that is always applied in the same version.
