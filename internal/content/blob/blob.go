@@ -104,6 +104,17 @@ func (s Set) Over(next Getter) Getter {
 	}
 }
 
+// Remember returns a Getter that looks in s first, and adds to s what it gets from next. It is not safe for concurrent use.
+func (s Set) Remember(next Getter) Getter {
+	return s.Over(func(digest string) ([]byte, error) {
+		data, err := next(digest)
+		if err == nil {
+			s[digest] = data
+		}
+		return data, err
+	})
+}
+
 // encode panics on a value that JSON cannot hold: callers pass plain data.
 func encode(v any) []byte {
 	data, err := json.Marshal(v)

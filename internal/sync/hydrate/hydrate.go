@@ -120,7 +120,9 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 		return "", conflict
 	}
 	var dropped error
-	in.Get = r.Store.NotingGetter(ctx, &dropped)
+	// The steps of a pass ask for the same listings and files several times.
+	read := blob.Set{}
+	in.Get = read.Remember(r.Store.NotingGetter(ctx, &dropped))
 	if draft.NeedsRender(h, in) {
 		in.Render = draft.ConflictedRender(h, in)
 		if in.Render == nil {
@@ -128,7 +130,7 @@ func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary str
 		}
 	}
 	was := draft.Pending(h)
-	decision, verdict, err := r.decide(ctx, h, in)
+	decision, verdict, err := r.decide(ctx, h, in, read.Remember(r.Store.Getter(ctx)))
 	if dropped != nil {
 		// A decision without that blob could withdraw an approved draft. Its render may be what was dropped.
 		return "", problem.Join(r.Store.Put(ctx, decision.Blobs), dropped)

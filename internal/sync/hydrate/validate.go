@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/validate"
@@ -32,13 +33,13 @@ type verdict struct {
 	unruled error
 }
 
-// decide is draft.Decide with its verdict.
-func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.Input) (draft.Decision, verdict, error) {
+// decide is draft.Decide with its verdict. Validation reads with get, since a blob that it lacks fails only the verdict.
+func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, get blob.Getter) (draft.Decision, verdict, error) {
 	decision, err := draft.Decide(h, in)
 	if err != nil {
 		return decision, verdict{}, err
 	}
-	v := r.validate(ctx, h, in, decision)
+	v := r.validate(ctx, h, in, decision, get)
 	for _, f := range v.findings {
 		if f.Outcome == v1alpha1.OutcomeReplaced {
 			in.Replaced = append(in.Replaced, f.Object.String())
@@ -51,7 +52,9 @@ func (r *Drafter) decide(ctx context.Context, h *v1alpha1.Hydration, in draft.In
 	return decision, v, err
 }
 
-func (r *Drafter) validate(ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision) (v verdict) {
+func (r *Drafter) validate(
+	ctx context.Context, h *v1alpha1.Hydration, in draft.Input, decision draft.Decision, get blob.Getter,
+) (v verdict) {
 	d, to := decision.Draft, h.Spec.Downstream
 	if h.Spec.AsBlueprint != nil || d == nil && in.Want == nil {
 		return verdict{} // No cluster reads a blueprint.
@@ -66,7 +69,7 @@ func (r *Drafter) validate(ctx context.Context, h *v1alpha1.Hydration, in draft.
 	l := in.Ledgers[to.Repo]
 	check := validate.Input{
 		KubeVersion: h.Spec.KubernetesVersion(), Waivers: repo.Spec.Validation.Waivers, Restores: d != nil && d.Restores(l),
-		Get: decision.Blobs.Over(r.Store.Getter(ctx)),
+		Get: decision.Blobs.Over(get),
 	}
 	if err := r.CheckRules(ctx, repo, l); err == nil {
 		check.CRDs, check.Policies = l.Rules.CRDs.Files, l.Rules.Policies.Files
