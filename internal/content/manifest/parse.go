@@ -104,16 +104,21 @@ func (p *parser) expand(node *yaml.Node, at place) (*yaml.Node, error) {
 		return nil, p.errorf(node.Line, "the value is not of the type that its tag names")
 	}
 	p.anchored = p.anchored || node.Anchor != "" || node.Tag == yaml.MergeTag
-	out := *node
+	out := node
+	// From the first anchor on, an alias may lead to the same node again, and must find it as it was read.
+	if p.anchored {
+		out = new(*node)
+		out.Content = slices.Clone(node.Content)
+	}
 	out.Anchor = ""
-	out.Line = node.Line + p.offset
+	out.Line += p.offset
 	if node.Kind == yaml.ScalarNode {
-		fixStyle(&out, at.flow)
-		return &out, nil
+		fixStyle(out, at.flow)
+		return out, nil
 	}
 	at.depth++
 	at.flow = at.flow || node.Style&yaml.FlowStyle != 0
-	out.Content = make([]*yaml.Node, len(node.Content))
+	out.Content = slices.Clip(out.Content) // Nodes are shared, so an append must copy.
 	for i, child := range node.Content {
 		var err error
 		if out.Content[i], err = p.expand(child, at); err != nil {
@@ -121,9 +126,9 @@ func (p *parser) expand(node *yaml.Node, at place) (*yaml.Node, error) {
 		}
 	}
 	if node.Kind == yaml.MappingNode {
-		return &out, p.resolveKeys(&out)
+		return out, p.resolveKeys(out)
 	}
-	return &out, nil
+	return out, nil
 }
 
 // tagFits reports whether a value can be what a tag such as !!int makes it.
