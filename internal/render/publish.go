@@ -116,7 +116,7 @@ func (r *run) encodeFile(name string, objects []*manifest.Object) ([]byte, error
 type publishedText struct{}
 
 func encodeObject(o *manifest.Object) ([]byte, error) {
-	encode := func() ([]byte, error) { return manifest.Encode(o.With(withoutBookkeeping(o.Node))) }
+	encode := func() ([]byte, error) { return manifest.EncodeShared(o.With(withoutBookkeeping(o.Node))) }
 	if o.Unchanged() {
 		return manifest.Memo(o.Origin, publishedText{}, encode)
 	}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -45,6 +46,7 @@ type Document struct {
 	indent        yaml.SequenceIndentStyle
 	sealed        bool
 	memos         sync.Map
+	lastEncoded   atomic.Pointer[encoding] // for EncodeShared
 }
 
 // Memo returns what build derives from the document, and builds it once for

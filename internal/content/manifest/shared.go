@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -80,6 +81,41 @@ func marshal(o *Object, doc *yaml.Node, options *yaml.EncoderOptions) ([]byte, e
 		text = bytes.Join([][]byte{text[:at], filling, text[at+len(line)-1:]}, nil)
 	}
 	return text, err
+}
+
+// encoding is the text of a node.
+type encoding struct {
+	node *yaml.Node
+	text []byte
+}
+
+// EncodeShared is Encode for a document that many sites render. A function such as set-namespace changes most objects
+// alike for all sites, so it keeps the last text of each document. The caller must not change the text.
+func EncodeShared(o *Object) ([]byte, error) {
+	// The fields of a large document are shared already, and its text is not worth keeping twice.
+	if o.Origin == nil || o.Unchanged() || o.Origin.Size >= largeDocument {
+		return Encode(o)
+	}
+	if last := o.Origin.lastEncoded.Load(); last != nil && writtenAlike(last.node, o.Node) {
+		return last.text, nil
+	}
+	text, err := Encode(o)
+	if err != nil {
+		return nil, err
+	}
+	text = slices.Clip(text)
+	o.Origin.lastEncoded.Store(&encoding{o.Node, text})
+	return text, nil
+}
+
+// writtenAlike reports whether two nodes agree in all that the encoder reads.
+func writtenAlike(a, b *yaml.Node) bool {
+	if a == b {
+		return true
+	}
+	sameValue := a.Kind == b.Kind && a.Tag == b.Tag && a.Value == b.Value && a.Style == b.Style && a.Anchor == b.Anchor
+	sameComments := a.HeadComment == b.HeadComment && a.LineComment == b.LineComment && a.FootComment == b.FootComment
+	return sameValue && sameComments && slices.EqualFunc(a.Content, b.Content, writtenAlike)
 }
 
 // checkFields is checkValues for an object's root.
