@@ -84,9 +84,10 @@ func runChild() {
 func (c *child) setUp(s settings) (_ struct{}, err error) {
 	// The parent enforces the limit. These keep garbage from reaching it, and let an
 	// endless recursion fail as what it is.
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(200)
 	debug.SetMemoryLimit(s.Memory * 3 / 4)
 	debug.SetMaxStack(int(s.Memory / 4))
+	runtime.MemProfileRate = 0 // Nothing can ask a worker for its heap profile.
 
 	c.compiled = lru.New[*render.Blueprint](int(s.Memory/2/compiledGrowth), 1)
 	c.functions, err = custom.Load(s.FunctionsFile, s.Functions)
