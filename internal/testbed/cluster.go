@@ -33,6 +33,8 @@ type Cluster struct {
 	Client client.Client
 
 	env *envtest.Environment
+	// checkout is the folder whose manifests the cluster applies.
+	checkout string
 	// dir holds the data and certificates, which outlast a restart.
 	dir string
 	// signing guards envtest's certificate authority.
@@ -42,6 +44,13 @@ type Cluster struct {
 // StartCluster starts a cluster from the programs in KUBEBUILDER_ASSETS, or in
 // bin/ when that is unset. The caller must stop it.
 func StartCluster() (*Cluster, error) {
+	if errRoot != nil {
+		return nil, errRoot
+	}
+	return startCluster(root)
+}
+
+func startCluster(checkout string) (*Cluster, error) {
 	if short := flag.Lookup("test.short"); short != nil && short.Value.String() == "true" {
 		return nil, errors.New("-short allows no API server: call need.Server at the start of the test")
 	}
@@ -49,7 +58,7 @@ func StartCluster() (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{env: env}
+	c := &Cluster{env: env, checkout: checkout}
 	if c.dir, err = os.MkdirTemp("", "sluice-cluster-"); err != nil {
 		return nil, err
 	}

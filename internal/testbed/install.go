@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -56,10 +58,7 @@ func (c *Cluster) install(ctx context.Context) error {
 
 // ApplyKustomization applies a kustomize folder of the checkout.
 func (c *Cluster) ApplyKustomization(ctx context.Context, dir string) error {
-	path, err := Path(dir)
-	if err != nil {
-		return err
-	}
+	path := filepath.Join(c.checkout, dir)
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), path)
 	if err != nil {
 		return fmt.Errorf("build %s: %w", dir, err)
@@ -73,7 +72,7 @@ func (c *Cluster) ApplyKustomization(ctx context.Context, dir string) error {
 
 // ApplyFile applies a file of the checkout in the default namespace.
 func (c *Cluster) ApplyFile(ctx context.Context, file string) error {
-	manifests, err := readFile(file)
+	manifests, err := os.ReadFile(filepath.Join(c.checkout, file))
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,14 @@ func readFile(rel string) ([]byte, error) {
 
 // built returns the path of a file that `make target` puts into bin/.
 func built(name, target string) (string, error) {
-	path, err := Path("bin/" + name)
+	if errRoot != nil {
+		return "", errRoot
+	}
+	return builtIn(root, name, target)
+}
+
+func builtIn(checkout, name, target string) (string, error) {
+	path, err := filepath.Abs(filepath.Join(checkout, "bin", name))
 	if err != nil {
 		return "", err
 	}

@@ -54,11 +54,19 @@ func Interruptible() (context.Context, context.CancelFunc) {
 // of f ends if one of the stack's processes crashes, which is an error. An error
 // comes with the end of each process's log.
 func RunStack(ctx context.Context, f func(context.Context, *Stack) error) error {
+	if errRoot != nil {
+		return errRoot
+	}
+	return RunStackOf(ctx, root, f)
+}
+
+// RunStackOf is RunStack with the bin/sluice, CRDs, admission policies and roles of the checkout in that folder.
+func RunStackOf(ctx context.Context, checkout string, f func(context.Context, *Stack) error) error {
 	// Unless it has a logger, controller-runtime prints a stack trace.
 	logf.SetLogger(logf.Log.WithSink(logf.NullLogSink{}))
 
 	return RunPrograms(ctx, func(ctx context.Context, s *Stack) error {
-		if err := s.start(ctx); err != nil {
+		if err := s.start(ctx, checkout); err != nil {
 			return err
 		}
 		return f(ctx, s)
@@ -88,14 +96,14 @@ func RunPrograms(ctx context.Context, f func(context.Context, *Stack) error) (er
 	return nil
 }
 
-func (s *Stack) start(ctx context.Context) (err error) {
-	if s.Binary, err = Sluice(); err != nil {
+func (s *Stack) start(ctx context.Context, checkout string) (err error) {
+	if s.Binary, err = builtIn(checkout, "sluice", "build"); err != nil {
 		return err
 	}
 	if s.Git, err = gitserver.Start(filepath.Join(s.Dir, "git")); err != nil {
 		return err
 	}
-	if s.Cluster, err = StartCluster(); err != nil {
+	if s.Cluster, err = startCluster(checkout); err != nil {
 		return err
 	}
 	for _, file := range []string{"config/rbac/role.yaml", "config/rbac/leader_role.yaml"} {
