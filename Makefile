@@ -95,8 +95,11 @@ flux: $(FLUX) $(FLUX_CRDS)
 e2e: $(CLUSTER) $(KUBECTL) flux bin/argocd.crds.yaml bin/helm build ## Test the built binary with real Flux and Argo CD
 	$(GO_TEST) -tags e2e -count 1 -timeout 45m -parallel 2 -v ./e2e/...
 
-bench: $(CLUSTER) $(if $(filter chart,$(SHAPE)),bin/helm) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
-	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -baseline "$(BASELINE)" \
+BENCH_NEEDS_chart := bin/helm
+BENCH_NEEDS_fleet := bin/helm bin/kustomize-controller.crds.yaml
+
+bench: $(CLUSTER) $(BENCH_NEEDS_$(SHAPE)) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
+	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -released "$(RELEASED)" -profiles "$(PROFILES)" \
 		$(if $(PULL_REQUEST),-pull-request) -- $(MANAGER_FLAGS)
 
 # $(call generate,DEEPCOPY_DIR,CRD_DIR,RBAC_DIR)

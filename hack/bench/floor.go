@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -22,15 +25,39 @@ const (
 	floorNamespace   = "floor"
 )
 
-// sample is a real Hydration at the two stages of a rollout. The floor writes
+// sample is a real Hydration at each stage of a rollout. The floor writes
 // copies of it, so that its objects are the size of the manager's.
-type sample struct {
-	drafted, published *v1alpha1.Hydration
+type sample []*v1alpha1.Hydration
+
+// measureFloor fills in the floor of r. No manager may be running.
+func (b *bench) measureFloor(ctx context.Context, r *report) error {
+	first := b.samples[0]
+	encoded, err := json.Marshal(first[len(first)-1])
+	if err != nil {
+		return err
+	}
+	r.object = len(encoded)
+	// The rollout with the fewest reports sets the floor, so that a wasteful one does not raise it.
+	reports := slices.MinFunc(r.results, func(a, b result) int { return a.reports - b.reports }).reports
+	hydrations := b.Sites * len(b.samples)
+	r.floorWrites = hydrations*(1+len(first)) + reports
+	before, errBefore := b.CPU(ctx)
+	r.floor, err = floor(ctx, b.Cluster, hydrations+reports, func(ctx context.Context, c client.Client, i int) error {
+		if i >= hydrations {
+			// A commit of its own makes each report a real write.
+			return reportHealthy(ctx, c, testbed.Site("", i%b.Sites).Name, fmt.Sprintf("%040x", i))
+		}
+		return b.samples[i%len(b.samples)].write(ctx, c, fmt.Sprintf("upf-site-%05d", i))
+	})
+	after, errAfter := b.CPU(ctx)
+	r.floorCPU = after - before
+	return errors.Join(errBefore, err, errAfter)
 }
 
-// floor returns how long the API server needs for one create and two status
-// writes of that many Hydrations. No manager may be running.
-func floor(ctx context.Context, cluster *testbed.Cluster, s sample, sites int) (time.Duration, error) {
+// floor returns how long the API server needs for that many calls of write.
+func floor(
+	ctx context.Context, cluster *testbed.Cluster, calls int, write func(context.Context, client.Client, int) error,
+) (time.Duration, error) {
 	if err := cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: floorNamespace}}); err != nil {
 		return 0, err
 	}
@@ -51,8 +78,8 @@ func floor(ctx context.Context, cluster *testbed.Cluster, s sample, sites int) (
 	group, ctx := errgroup.WithContext(ctx)
 	for _, c := range clients {
 		group.Go(func() error {
-			for i := next.Add(1); i <= int64(sites); i = next.Add(1) {
-				if err := s.write(ctx, c, fmt.Sprintf("upf-site-%05d", i)); err != nil {
+			for i := next.Add(1); i <= int64(calls); i = next.Add(1) {
+				if err := write(ctx, c, int(i-1)); err != nil {
 					return fmt.Errorf("floor: %w", err)
 				}
 			}
@@ -63,8 +90,9 @@ func floor(ctx context.Context, cluster *testbed.Cluster, s sample, sites int) (
 	return time.Since(started), err
 }
 
+// write creates a Hydration, and gives it the status of each stage.
 func (s sample) write(ctx context.Context, c client.Client, name string) error {
-	model := s.drafted.DeepCopy()
+	model := s[0].DeepCopy()
 	h := &v1alpha1.Hydration{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       floorNamespace,
@@ -78,7 +106,7 @@ func (s sample) write(ctx context.Context, c client.Client, name string) error {
 	if err := c.Create(ctx, h); err != nil {
 		return err
 	}
-	for _, stage := range []*v1alpha1.Hydration{s.drafted, s.published} {
+	for _, stage := range s {
 		h.Status = *stage.Status.DeepCopy()
 		if err := c.Status().Update(ctx, h); err != nil {
 			return err

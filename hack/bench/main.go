@@ -3,12 +3,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,8 +19,11 @@ import (
 type options struct {
 	shape    string
 	upgrades int
-	baseline string
 	manager  []string
+	// released is the checkout of an earlier release to compare with.
+	released string
+	// profiles is the folder for the manager's profiles.
+	profiles string
 	// pullRequest adds an upgrade by pull request to the rollouts, and leaves out all else.
 	pullRequest bool
 }
@@ -28,9 +31,10 @@ type options struct {
 func main() {
 	var o options
 	sizes := flag.String("sites", "1000", "the sizes of the fleet, with spaces between them")
-	flag.StringVar(&o.shape, "shape", "upf", "upf, repositories, chart, crds, or a folder of manifests")
+	flag.StringVar(&o.shape, "shape", "upf", "upf, repositories, chart, crds, fleet, or a folder of manifests")
 	flag.IntVar(&o.upgrades, "upgrades", 1, "the number of upgrades")
-	flag.StringVar(&o.baseline, "baseline", "", "another build of sluice: only compare the rollouts of the two")
+	flag.StringVar(&o.released, "released", "", "the checkout of an earlier release, with its bin/sluice: also compare the rollouts of the two")
+	flag.StringVar(&o.profiles, "profiles", "", "a folder in which to save the manager's CPU and heap profiles")
 	flag.BoolVar(&o.pullRequest, "pull-request", false, "only compare a pull request with a push")
 	flag.Parse()
 	o.manager = flag.Args()
@@ -40,56 +44,79 @@ func main() {
 	}
 }
 
-func (o options) runAll(sizes []string) error {
-	if len(sizes) == 0 {
-		return errors.New("no number of sites is given")
+func (o options) runAll(fields []string) error {
+	sizes, err := parseSizes(fields)
+	if err != nil {
+		return err
 	}
 	ctx, stop := testbed.Interruptible()
 	defer stop()
 	var missed []error
-	var last *report
-	for _, size := range sizes {
-		sites, err := strconv.Atoi(size)
-		if err != nil || sites < 1 {
-			return fmt.Errorf("%q is not a number of sites", size)
-		}
-		if o.baseline != "" {
-			missed = append(missed, o.compareBuilds(ctx, sites))
-			continue
-		}
+	var smaller []*report
+	for _, sites := range sizes {
 		if o.pullRequest {
 			missed = append(missed, o.comparePullRequest(ctx, sites))
 			continue
 		}
+		// The release goes just before this build, since a shared machine's speed drifts. To save
+		// time, it runs only at the size that has targets for it, if that is among the sizes.
+		var released *report
+		if o.released != "" && (sites == burst || !slices.Contains(sizes, burst)) {
+			if released, err = o.run(ctx, sites, o.released); err != nil {
+				return errors.Join(append(missed, fmt.Errorf("the release in %s: %w", o.released, err))...)
+			}
+			missed = append(missed, released.print(os.Stdout))
+		}
 		r, err := o.run(ctx, sites, "")
 		if err != nil {
-			return err
+			return errors.Join(append(missed, err)...)
 		}
-		missed = append(missed, r.print(os.Stdout), r.check())
-		if last != nil {
-			missed = append(missed, r.compare(os.Stdout, last))
+		missed = append(missed, r.print(os.Stdout), r.check(), r.compareSizes(os.Stdout, smaller))
+		if released != nil {
+			missed = append(missed, r.compareRelease(os.Stdout, released))
 		}
-		last = r
+		smaller = append(smaller, r)
 	}
 	return errors.Join(missed...)
 }
 
-// run measures the given build of sluice, or else bin/sluice.
-func (o options) run(ctx context.Context, sites int, sluice string) (*report, error) {
-	// This is many times what a run needs, and only ends one that hangs.
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute+time.Duration(sites*(2+o.upgrades))*200*time.Millisecond)
-	defer cancel()
+// parseSizes returns the numbers of sites in rising order.
+func parseSizes(fields []string) ([]int, error) {
+	if len(fields) == 0 {
+		return nil, errors.New("no number of sites is given")
+	}
+	var sizes []int
+	for _, field := range fields {
+		sites, err := strconv.Atoi(field)
+		if err != nil || sites < 1 {
+			return nil, fmt.Errorf("%q is not a number of sites", field)
+		}
+		sizes = append(sizes, sites)
+	}
+	slices.Sort(sizes)
+	return sizes, nil
+}
+
+// run measures the rollouts of the release in that checkout. Without one, it measures every phase of this build.
+func (o options) run(ctx context.Context, sites int, release string) (*report, error) {
 	fleet, err := shapeOf(ctx, o.shape)
 	if err != nil {
 		return nil, err
 	}
-	r := &report{sites: sites}
+	if fleet.registry != nil {
+		defer fleet.registry.Close()
+	}
+	// This is many times what a run needs, and only ends one that hangs.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute+time.Duration(sites*len(fleet.packages)*(2+o.upgrades))*200*time.Millisecond)
+	defer cancel()
+	r := &report{sites: sites, shape: o.shape, release: release}
+	b := &bench{options: o, fleet: fleet, isRelease: release != "", pushEnded: make(chan struct{}, 1)}
+	measure := func(ctx context.Context, stack *testbed.Stack) error { return b.measure(ctx, stack, r) }
 	progress("starting the stack with %d sites", sites)
-	return r, testbed.RunStack(ctx, func(ctx context.Context, stack *testbed.Stack) error {
-		stack.Binary = cmp.Or(sluice, stack.Binary)
-		b := &bench{options: o, fleet: fleet}
-		return b.measure(ctx, stack, r)
-	})
+	if b.isRelease {
+		return r, testbed.RunStackOf(ctx, release, measure)
+	}
+	return r, testbed.RunStack(ctx, measure)
 }
 
 func progress(format string, args ...any) {

@@ -2,12 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,15 +21,27 @@ import (
 type bench struct {
 	options
 	*testbed.Fleet
-	fleet   shape
-	process *testbed.Process
+	fleet shape
+	// isRelease is set if the build is the earlier release.
+	isRelease bool
+	process   *testbed.Process
 	// remotes are the deployment repositories.
 	remotes []*gitserver.Repo
 	// pushes and pushed count requests and their bytes. The last ended at lastPush.
 	pushes, pushed atomic.Int64
 	lastPush       atomic.Pointer[time.Time]
-	version        int
-	sample         sample
+	// pushEnded wakes the clusters of SHAPE=fleet.
+	pushEnded chan struct{}
+	// synced is the commit that they have last looked at.
+	synced string
+	// version counts the versions of the blueprints, and changes the changes of one site.
+	version, changes int
+	// samples has one for each package.
+	samples []sample
+	// restarted is how long the last restart took.
+	restarted time.Duration
+	// profiler is nil unless profiles are wanted.
+	profiler *profiler
 }
 
 // measure runs every phase, and then the floor, and fills in r.
@@ -37,7 +50,7 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 		return err
 	}
 	for _, p := range b.phases() {
-		result, err := b.observe(ctx, p)
+		result, err := b.repeat(ctx, p)
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
@@ -45,19 +58,10 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 		r.results = append(r.results, result)
 	}
 	b.process.Stop()
-	if b.baseline != "" || b.pullRequest {
+	if b.isRelease || b.pullRequest || b.Sites > burst {
 		return nil
 	}
-	encoded, err := json.Marshal(b.sample.published)
-	if err != nil {
-		return err
-	}
-	r.object = len(encoded)
-	before, errBefore := b.CPU(ctx)
-	r.floor, err = floor(ctx, stack.Cluster, b.sample, r.sites)
-	after, errAfter := b.CPU(ctx)
-	r.floorCPU = after - before
-	return errors.Join(errBefore, err, errAfter)
+	return b.measureFloor(ctx, r)
 }
 
 func (b *bench) setUp(ctx context.Context, stack *testbed.Stack, sites int) (err error) {
@@ -79,6 +83,17 @@ func (b *bench) setUp(ctx context.Context, stack *testbed.Stack, sites int) (err
 	}
 	for _, remote := range b.remotes {
 		remote.Intercept(b.countPush)
+	}
+	if b.shape == fleetShape {
+		if err := b.setUpClusters(ctx); err != nil {
+			return err
+		}
+	}
+	if b.profiles != "" && !b.isRelease {
+		if b.profiler, err = newProfiler(ctx, filepath.Join(b.profiles, fmt.Sprint(filepath.Base(b.shape), "-", sites))); err != nil {
+			return err
+		}
+		b.manager = append(slices.Clip(b.manager), "--profile-address", b.profiler.address)
 	}
 	if b.process, err = b.StartManager(b.manager...); err != nil {
 		return err
@@ -109,6 +124,10 @@ func (b *bench) countPush(w http.ResponseWriter, r *http.Request, next http.Hand
 	b.pushes.Add(1)
 	next.ServeHTTP(w, r)
 	b.lastPush.Store(new(time.Now()))
+	select {
+	case b.pushEnded <- struct{}{}:
+	default:
+	}
 }
 
 type countingBody struct {
@@ -120,6 +139,30 @@ func (c *countingBody) Read(p []byte) (int, error) {
 	n, err := c.ReadCloser.Read(p)
 	c.total.Add(int64(n))
 	return n, err
+}
+
+// repeat observes a phase as often as it asks for, and returns the median.
+func (b *bench) repeat(ctx context.Context, p phase) (result, error) {
+	if p.prepare != nil {
+		if err := p.prepare(ctx); err != nil {
+			return result{}, err
+		}
+		if _, err := b.process.AwaitIdle(ctx); err != nil {
+			return result{}, err
+		}
+	}
+	if err := b.profiler.enter(p.name); err != nil {
+		return result{}, err
+	}
+	var results []result
+	for range max(1, p.times) {
+		r, err := b.observe(ctx, p)
+		if err != nil {
+			return result{}, err
+		}
+		results = append(results, r)
+	}
+	return median(results), b.profiler.saveHeap(ctx)
 }
 
 // observe runs a phase and counts what it cost, up to the moment when the
@@ -135,7 +178,11 @@ func (b *bench) observe(ctx context.Context, p phase) (result, error) {
 		return result{}, err
 	}
 
+	if !p.unprofiled {
+		b.profiler.start(ctx)
+	}
 	timing, err := p.run(ctx)
+	err = errors.Join(err, b.profiler.stop())
 	if err == nil && !p.leavesWork {
 		_, err = b.process.AwaitIdle(ctx)
 	}

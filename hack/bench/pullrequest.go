@@ -73,6 +73,9 @@ spec:
 	if err != nil {
 		return t, err
 	}
+	if err := b.profiler.stop(); err != nil {
+		return t, err
+	}
 	// The host must outlast the branch.
 	_, err = b.process.AwaitIdle(ctx)
 	if n := len(host.PullRequests()); err == nil && n != 1 {

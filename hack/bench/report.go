@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +13,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// maxGrowth is how much faster than the fleet its costs may grow.
-const maxGrowth = 1.2
-
 // maxDrift is how much a cost that has levelled off may still grow in ten upgrades.
 const maxDrift = 1.1
 
@@ -25,7 +23,7 @@ type targets struct {
 	writes int
 	// For the others, zero sets no limit.
 	floors, toGit float64
-	wall, diff    time.Duration
+	toPlan, diff  time.Duration
 	memory        uint64
 	cores         float64
 	// bytes limits what is pushed, and what is stored.
@@ -44,10 +42,33 @@ type result struct {
 	apiCPU        time.Duration
 }
 
+// median sums up the runs of one phase. It takes the median of each time, and the most of each count.
+func median(runs []result) result {
+	middle := func(of func(result) time.Duration) time.Duration {
+		sorted := slices.SortedFunc(slices.Values(runs), func(a, b result) int { return cmp.Compare(of(a), of(b)) })
+		return of(sorted[len(sorted)/2])
+	}
+	m := runs[len(runs)-1]
+	m.wall = middle(func(r result) time.Duration { return r.wall })
+	m.toPlan = middle(func(r result) time.Duration { return r.toPlan })
+	m.approvalToGit = middle(func(r result) time.Duration { return r.approvalToGit })
+	m.usage.CPU = middle(func(r result) time.Duration { return r.usage.CPU })
+	m.apiCPU = middle(func(r result) time.Duration { return r.apiCPU })
+	for _, r := range runs {
+		m.pushes, m.pushed = max(m.pushes, r.pushes), max(m.pushed, r.pushed)
+		m.writes = testbed.Writes{Hydrations: max(m.writes.Hydrations, r.writes.Hydrations), Other: max(m.writes.Other, r.writes.Other)}
+	}
+	return m
+}
+
 type report struct {
 	sites int
-	// floorCPU is the CPU time that the API server used for the floor.
+	shape string
+	// release is the checkout of the earlier release, if the report is about that.
+	release string
+	// floor is zero if it was not measured. floorCPU is the CPU time that the API server used for it.
 	floor, floorCPU time.Duration
+	floorWrites     int
 	// object is the size of a published Hydration, in bytes.
 	object  int
 	results []result
@@ -59,23 +80,37 @@ func (r *report) floors(d time.Duration) float64 {
 
 func (r *report) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s. ", r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	fmt.Fprintf(w, "The floor is %.2f s, or %.2f ms a write, with %.1f s of the API server's CPU. ",
-		r.floor.Seconds(), r.floor.Seconds()*1000/float64(3*r.sites), r.floorCPU.Seconds())
-	fmt.Fprintf(w, "A Hydration has %d bytes.\n\n", r.object)
-	fmt.Fprintln(w, "PHASE\tWALL\tFLOORS\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
-		"SITE WRITES\tOTHER WRITES\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
+	fmt.Fprintf(w, "\n%d sites on %d cores, %s/%s.", r.sites, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	if r.release != "" {
+		fmt.Fprintf(w, " This is the release in %s.", r.release)
+	}
+	if r.floor > 0 {
+		fmt.Fprintf(w, " The floor is %.2f s for %d writes, or %.2f ms each, with %.1f s of the API server's CPU. A Hydration has %d bytes.",
+			r.floor.Seconds(), r.floorWrites, r.floor.Seconds()*1000/float64(r.floorWrites), r.floorCPU.Seconds(), r.object)
+	}
+	fmt.Fprintln(w, "\n\nPHASE\tWALL\tFLOORS\tTO PLAN\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
+		"SITE WRITES\tOTHER WRITES\tREPORTS\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
 	for _, p := range r.results {
-		diff, toGit := "-", "-"
-		if p.approvalToGit > 0 {
-			diff = fmt.Sprintf("%.2f s", p.diff.Seconds())
-			toGit = fmt.Sprintf("%.2f s (%.2f)", p.approvalToGit.Seconds(), r.floors(p.approvalToGit))
+		floors, toGit := "-", seconds(p.approvalToGit)
+		if r.floor > 0 {
+			floors = fmt.Sprintf("%.2f", r.floors(p.wall))
 		}
-		fmt.Fprintf(w, "%s\t%.2f s\t%.2f\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%d MiB\n",
-			p.name, p.wall.Seconds(), r.floors(p.wall), diff, toGit, p.pushes, float64(p.pushed)/(1<<20),
-			p.writes.Hydrations, p.writes.Other, p.usage.CPU.Seconds(), p.apiCPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
+		if r.floor > 0 && p.approvalToGit > 0 {
+			toGit += fmt.Sprintf(" (%.2f)", r.floors(p.approvalToGit))
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%d\t%.2f s\t%.2f s\t%d MiB\t%d MiB\n",
+			p.name, seconds(p.wall), floors, seconds(p.toPlan), seconds(p.diff), toGit, p.pushes, float64(p.pushed)/(1<<20),
+			p.writes.Hydrations, p.writes.Other, p.reports, p.usage.CPU.Seconds(), p.apiCPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
 	}
 	return w.Flush()
+}
+
+// seconds returns "-" for a time that the phase does not have.
+func seconds(d time.Duration) string {
+	if d == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
 }
 
 // check returns every missed target.
@@ -91,7 +126,7 @@ func (r *report) check() error {
 			{"writes of Hydrations", float64(p.writes.Hydrations), float64(p.targets.writes), true},
 			{"floors", r.floors(p.wall), p.targets.floors, false},
 			{"floors from Approval to Git", r.floors(p.approvalToGit), p.targets.toGit, false},
-			{"seconds", p.wall.Seconds(), p.targets.wall.Seconds(), false},
+			{"seconds to a plan", p.toPlan.Seconds(), p.targets.toPlan.Seconds(), false},
 			{"seconds to show the diff", p.diff.Seconds(), p.targets.diff.Seconds(), false},
 			{"MiB", float64(p.usage.PeakMemory >> 20), float64(p.targets.memory >> 20), false},
 			{"bytes to push", float64(p.pushed), float64(p.targets.bytes), false},
@@ -127,25 +162,6 @@ func (r *report) checkLevel() error {
 		}
 		if last > maxDrift*earlier {
 			missed = append(missed, fmt.Errorf("%s has not levelled off: it grew %.2f times in ten upgrades", what, last/earlier))
-		}
-	}
-	return errors.Join(missed...)
-}
-
-// compare says how the rollouts have grown since those of a smaller fleet.
-func (r *report) compare(out io.Writer, smaller *report) error {
-	var missed []error
-	most := maxGrowth * float64(r.sites) / float64(smaller.sites)
-	for i, p := range r.results {
-		if p.approvalToGit == 0 {
-			continue
-		}
-		was := smaller.results[i]
-		wall := p.wall.Seconds() / was.wall.Seconds()
-		memory := float64(p.usage.PeakMemory) / float64(was.usage.PeakMemory)
-		fmt.Fprintf(out, "%s: %.1f times the time and %.1f times the memory of %d sites\n", p.name, wall, memory, smaller.sites)
-		if max(wall, memory) > most {
-			missed = append(missed, fmt.Errorf("%s grew more than %.3g times", p.name, most))
 		}
 	}
 	return errors.Join(missed...)

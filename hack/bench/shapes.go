@@ -4,20 +4,36 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// shape is a kind of fleet. Its package is always called upf.
+// shape is a kind of fleet.
 type shape struct {
-	// files returns the blueprint, whose output has testbed.UPFImage with that tag.
+	// packages are what every site gets, each from a set of the same name. The first is always called upf.
+	packages []blueprint
+	// spread gives each site a repository of its own.
+	spread bool
+	// rollout is one more line for the spec of each set.
+	rollout string
+	// registry has the images to pin. Only SHAPE=fleet has one.
+	registry *httptest.Server
+}
+
+type blueprint struct {
+	name string
+	// files returns the folder of that name, whose output has an image called upf with that tag.
 	files func(imageTag string) (map[string][]byte, error)
 	// template makes each site differ, also by its size.
 	template string
-	// spread gives each site a repository of its own.
-	spread bool
+}
+
+// single returns a shape with one package.
+func single(template string, files func(imageTag string) (map[string][]byte, error)) shape {
+	return shape{packages: []blueprint{{name: "upf", files: files, template: template}}}
 }
 
 const (
@@ -31,23 +47,27 @@ const (
 func shapeOf(ctx context.Context, name string) (shape, error) {
 	switch name {
 	case "upf", "repositories":
-		return shape{files: testbed.UPF, template: injected, spread: name == "repositories"}, nil
+		s := single(injected, testbed.UPF)
+		s.spread = name == "repositories"
+		return s, nil
 	case "crds":
-		return shape{files: withCRDs, template: injected}, nil
+		return single(injected, withCRDs), nil
 	case "chart":
-		return shape{files: func(tag string) (map[string][]byte, error) { return chart(ctx, tag) }, template: valued}, nil
+		return single(valued, func(tag string) (map[string][]byte, error) { return chart(ctx, tag) }), nil
+	case fleetShape:
+		return realFleet(ctx), nil
 	}
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
-		return shape{}, fmt.Errorf("the shape %q is none of upf, repositories, chart and crds, and no folder", name)
+		return shape{}, fmt.Errorf("the shape %q is none of upf, repositories, chart, crds and fleet, and no folder", name)
 	}
-	return shape{template: labelled, files: func(tag string) (map[string][]byte, error) {
+	return single(labelled, func(tag string) (map[string][]byte, error) {
 		files, err := testbed.ReadPackage(name, "upf")
 		if err == nil {
 			const release = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: release}\ndata: {image: '%s:%s'}\n"
 			files["upf/release.yaml"] = fmt.Appendf(nil, release, testbed.UPFImage, tag)
 		}
 		return files, err
-	}}, nil
+	}), nil
 }
 
 const crdBytes = 5e6
@@ -83,8 +103,8 @@ func chart(ctx context.Context, tag string) (map[string][]byte, error) {
 	return files, err
 }
 
-// set returns a set of all sites, or of the one that only names.
-func (s shape) set(name, revision, only string) []byte {
+// set returns a set that gives p to all sites, or to the one that only names.
+func (s shape) set(p blueprint, name, revision, only string) []byte {
 	repo, root := "repo: fleet", "clusters/"
 	if only != "" {
 		only, root = ", name: "+only, name+"/"
@@ -97,11 +117,12 @@ apiVersion: sluice.dev/v1alpha1
 kind: PackageVariantSet
 metadata: {name: %s}
 spec:
-  upstream: {repo: blueprints, package: upf, revision: %s}
+  upstream: {repo: blueprints, package: %s, revision: %s}
+  %s
   targets:
     - objectSelector: {apiVersion: v1, kind: ConfigMap, matchLabels: {fleet: edge}%s}
       template:
-        downstream: {%s, packageExpr: '%q + target.labels.region + "/" + target.name + "/upf"'}
+        downstream: {%s, packageExpr: '%q + target.labels.region + "/" + target.name + "/%s"'}
         %s
-`, name, revision, only, repo, root, s.template)
+`, name, p.name, revision, s.rollout, only, repo, root, p.name, p.template)
 }
