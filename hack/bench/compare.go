@@ -49,8 +49,8 @@ func (r *report) compareRollouts(out io.Writer, smaller *report) error {
 		was := before[i]
 		wall, cpu := ratio(p.wall, was.wall)/scale, ratio(p.usage.CPU, was.usage.CPU)/scale
 		memory := float64(p.usage.PeakMemory) / float64(was.usage.PeakMemory) / scale
-		growth := fmt.Sprintf("%s of %d sites took, for each site, %.2f times the time, %.2f times the CPU and %.2f times the memory of %d sites",
-			p.name, r.sites, wall, cpu, memory, smaller.sites)
+		growth := fmt.Sprintf("%s of %d sites took, for each site, %.2f times the time, %.2f times the CPU "+
+			"and %.2f times the memory of %d sites", p.name, r.sites, wall, cpu, memory, smaller.sites)
 		fmt.Fprintln(out, growth)
 		if max(wall, cpu, memory) > maxGrowth {
 			missed = append(missed, fmt.Errorf("%s, where %g is the most", growth, maxGrowth))
@@ -81,9 +81,10 @@ func (r *report) compareRelease(out io.Writer, released *report) error {
 	for i, p := range r.rollouts() {
 		was := before[i]
 		speedup, diff := ratio(was.wall, p.wall), ratio(p.diff, was.diff)
+		memory := float64(p.usage.PeakMemory) / float64(was.usage.PeakMemory)
 		fast := fmt.Sprintf("%s of %d sites was %.2f times as fast as the release's", p.name, r.sites, speedup)
-		fmt.Fprintf(out, "%s, with %.2f times the CPU, %.2f times the API CPU, %.2f times the memory and %.2f times the time for the diff\n",
-			fast, ratio(p.usage.CPU, was.usage.CPU), ratio(p.apiCPU, was.apiCPU), float64(p.usage.PeakMemory)/float64(was.usage.PeakMemory), diff)
+		fmt.Fprintf(out, "%s, with %.2f times the CPU, %.2f times the API CPU, %.2f times the memory and %.2f times the diff's time\n",
+			fast, ratio(p.usage.CPU, was.usage.CPU), ratio(p.apiCPU, was.apiCPU), memory, diff)
 		if r.shape != "upf" || r.sites != burst {
 			continue
 		}
@@ -91,7 +92,8 @@ func (r *report) compareRelease(out io.Writer, released *report) error {
 			missed = append(missed, fmt.Errorf("%s, where %g is the least", fast, minSpeedup))
 		}
 		if diff > 1 {
-			missed = append(missed, fmt.Errorf("the diff of the %s of %d sites took %.2f times as long as the release's", p.name, r.sites, diff))
+			slower := fmt.Errorf("the diff of the %s of %d sites took %.2f times as long as the release's", p.name, r.sites, diff)
+			missed = append(missed, slower)
 		}
 	}
 	return errors.Join(missed...)

@@ -33,7 +33,7 @@ func main() {
 	sizes := flag.String("sites", "1000", "the sizes of the fleet, with spaces between them")
 	flag.StringVar(&o.shape, "shape", "upf", "upf, repositories, chart, crds, fleet, or a folder of manifests")
 	flag.IntVar(&o.upgrades, "upgrades", 1, "the number of upgrades")
-	flag.StringVar(&o.released, "released", "", "the checkout of an earlier release, with its bin/sluice: also compare the rollouts of the two")
+	flag.StringVar(&o.released, "released", "", "the checkout of an earlier release to compare with, which has its bin/sluice")
 	flag.StringVar(&o.profiles, "profiles", "", "a folder in which to save the manager's CPU and heap profiles")
 	flag.BoolVar(&o.pullRequest, "pull-request", false, "only compare a pull request with a push")
 	flag.Parse()

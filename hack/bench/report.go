@@ -85,8 +85,9 @@ func (r *report) print(out io.Writer) error {
 		fmt.Fprintf(w, " This is the release in %s.", r.release)
 	}
 	if r.floor > 0 {
-		fmt.Fprintf(w, " The floor is %.2f s for %d writes, or %.2f ms each, with %.1f s of the API server's CPU. A Hydration has %d bytes.",
-			r.floor.Seconds(), r.floorWrites, r.floor.Seconds()*1000/float64(r.floorWrites), r.floorCPU.Seconds(), r.object)
+		fmt.Fprintf(w, " The floor is %.2f s for %d writes, or %.2f ms each, with %.1f s of the API server's CPU.",
+			r.floor.Seconds(), r.floorWrites, r.floor.Seconds()*1000/float64(r.floorWrites), r.floorCPU.Seconds())
+		fmt.Fprintf(w, " A Hydration has %d bytes.", r.object)
 	}
 	fmt.Fprintln(w, "\n\nPHASE\tWALL\tFLOORS\tTO PLAN\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
 		"SITE WRITES\tOTHER WRITES\tREPORTS\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")

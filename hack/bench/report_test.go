@@ -57,7 +57,9 @@ func costing(sites int, wall, cpu, diff, one float64) *report {
 
 func TestCostsMayNotOutgrowTheFleet(t *testing.T) {
 	// The fleet of 20,000 is slow, and must not hide a miss against the sizes that the targets name.
-	smaller := []*report{costing(500, 1, 1, 1, 9), costing(1000, 1, 1, 1, 1), costing(10_000, 100, 50, 1, 9), costing(20_000, 900, 900, 1, 9)}
+	smaller := []*report{
+		costing(500, 1, 1, 1, 9), costing(1000, 1, 1, 1, 1), costing(10_000, 100, 50, 1, 9), costing(20_000, 900, 900, 1, 9),
+	}
 	for want, r := range map[string]*report{
 		"<nil>": costing(30_000, 350, 175, 1, 2),
 		"upgrade of 30000 sites took, for each site, 1.30 times the time":                     costing(30_000, 390, 150, 1, 1),
@@ -90,7 +92,7 @@ func TestRolloutIsHeldToTheTargetsOfItsShapeAndSize(t *testing.T) {
 	for _, c := range []struct {
 		shape          string
 		sites, writes  int
-		floor, seconds time.Duration
+		floor, seconds int
 		mebibytes      uint64
 		want           string
 	}{
@@ -104,9 +106,9 @@ func TestRolloutIsHeldToTheTargetsOfItsShapeAndSize(t *testing.T) {
 		{"fleet", 2000, 96_013, 100, 150, 1228, "96013 writes"},
 	} {
 		b := bench{options: options{shape: c.shape}, Fleet: &testbed.Fleet{Sites: c.sites}}
-		r := report{sites: c.sites, floor: c.floor * time.Second, results: []result{{
+		r := report{sites: c.sites, floor: time.Duration(c.floor) * time.Second, results: []result{{
 			phase:  b.phases()[0],
-			timing: timing{wall: c.seconds * time.Second},
+			timing: timing{wall: time.Duration(c.seconds) * time.Second},
 			writes: testbed.Writes{Hydrations: c.writes},
 			usage:  testbed.Usage{PeakMemory: c.mebibytes << 20},
 		}}}
@@ -121,7 +123,8 @@ func TestReportWithoutFloorShowsNoFloors(t *testing.T) {
 	if err := costing(30_000, 300, 150, 1, 2).print(&out); err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.Join(strings.Fields(out.String()), " "); !strings.Contains(got, "upgrade 300.00 s - ") || strings.Contains(got, "floor") {
+	got := strings.Join(strings.Fields(out.String()), " ")
+	if !strings.Contains(got, "upgrade 300.00 s - ") || strings.Contains(got, "floor") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -180,7 +180,8 @@ func (b *bench) checkPublished(tag string) error {
 func (b *bench) addStage(ctx context.Context) error {
 	for i, p := range b.fleet.packages {
 		h := &v1alpha1.Hydration{}
-		if err := b.Client.Get(ctx, client.ObjectKey{Namespace: testbed.Namespace, Name: p.name + "-" + testbed.Site("", 0).Name}, h); err != nil {
+		key := client.ObjectKey{Namespace: testbed.Namespace, Name: p.name + "-" + testbed.Site("", 0).Name}
+		if err := b.Client.Get(ctx, key, h); err != nil {
 			return err
 		}
 		if len(b.samples[i]) > 0 && h.Status.Health != nil {
