@@ -2,10 +2,15 @@ package hydration
 
 import (
 	"context"
+	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
@@ -35,8 +40,6 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 		conditions.MarkHealth(h, "", "")
 		return 0
 	}
-	// Note the commit first, so that no ledger that brings it falls between this and the next line.
-	r.reported.Store(client.ObjectKeyFromObject(h), report.Commit)
 	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
 	message, left := health.Track(h, report, l, r.clock.Now())
 	if listening != nil {
@@ -46,6 +49,11 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 	return left
 }
 
+// uncheckable begins a draft's warning about its health check.
+const uncheckable = "the health check cannot be made: "
+
+func isUncheckable(warning string) bool { return strings.HasPrefix(warning, uncheckable) }
+
 // readReport also warns approvers of a check that cannot be made, since the site would time out.
 func (r *reconciler) readReport(ctx context.Context, h *v1alpha1.Hydration) health.Report {
 	report, err := r.inputs.Health(ctx, h.Namespace, h.Spec.Health)
@@ -53,7 +61,7 @@ func (r *reconciler) readReport(ctx context.Context, h *v1alpha1.Hydration) heal
 		return report
 	}
 	if h.Waiting() {
-		h.Status.Draft.Warnings = append(h.Status.Draft.Warnings, health.Message("the health check cannot be made: "+err.Error()))
+		h.Status.Draft.Warnings = append(h.Status.Draft.Warnings, health.Message(uncheckable+err.Error()))
 	}
 	return health.Report{Stuck: true, Message: health.Message(err.Error())}
 }
@@ -73,9 +81,33 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 	return report, listening
 }
 
-// hasReported reports whether h's site was last known to be at one of some commits.
-func (r *reconciler) hasReported(h *v1alpha1.Hydration, commits []string) bool {
-	stored, _ := r.reported.Load(client.ObjectKeyFromObject(h))
-	commit, _ := stored.(string)
-	return slices.Contains(commits, commit)
+// healthMoves reports whether a pass would now say something else of h's health. That costs far less than the pass.
+func (r *reconciler) healthMoves(ctx context.Context, h *v1alpha1.Hydration) bool {
+	// One that has yet to answer its spec has a pass coming.
+	if h.Spec.Health == nil || h.Status.ObservedGeneration != h.Generation {
+		return false
+	}
+	// Only what syncHealth writes is copied and compared, since every push asks this of every site.
+	next, was := *h, &h.Status
+	is := &next.Status
+	is.Health, is.Conditions, is.History = was.Health.DeepCopy(), slices.Clone(was.Conditions), slices.Clone(was.History)
+	if h.Waiting() {
+		is.Draft = new(*was.Draft)
+		is.Draft.Warnings = slices.DeleteFunc(slices.Clone(was.Draft.Warnings), isUncheckable)
+	}
+	r.syncHealth(ctx, &next)
+	return !reflect.DeepEqual(was.Health, is.Health) || !slices.Equal(was.Conditions, is.Conditions) ||
+		len(was.History) > 0 && !reflect.DeepEqual(&was.History[0], &is.History[0]) ||
+		h.Waiting() && !slices.Equal(was.Draft.Warnings, is.Draft.Warnings)
+}
+
+// healthEvents asks healthMoves again after each write, since an event may have been judged by the status before it.
+func (r *reconciler) healthEvents() handler.TypedEventHandler[*v1alpha1.Hydration, reconcile.Request] {
+	return handler.TypedFuncs[*v1alpha1.Hydration, reconcile.Request]{
+		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Hydration], q queue) {
+			if r.healthMoves(ctx, e.ObjectNew) {
+				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)})
+			}
+		},
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"sync"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -36,8 +35,6 @@ type reconciler struct {
 	inputs   *inputs.Watcher
 	drafter  *hydrate.Drafter
 	receiver *receiver.Receiver
-	// reported holds, by a Hydration's key, the commit that its site has last reported.
-	reported sync.Map
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {

@@ -2,6 +2,8 @@ package hydration
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -12,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // concerned reports whether another package's change can change h's status.
@@ -42,23 +45,73 @@ func (r *reconciler) neighbourEvents() handler.TypedEventHandler[*v1alpha1.Hydra
 		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Hydration], q queue) {
 			was, is := footprintOf(e.ObjectOld), footprintOf(e.ObjectNew)
 			if was.to != is.to {
-				r.wakeNeighbours(ctx, q, e.ObjectOld)
+				r.wakeNeighbours(ctx, q, e.ObjectOld, concerned)
 			}
 			if was != is {
-				r.wakeNeighbours(ctx, q, e.ObjectNew)
+				r.wakeNeighbours(ctx, q, e.ObjectNew, r.reachedByStep(ctx, e.ObjectOld, e.ObjectNew))
 			}
 		},
 		DeleteFunc: func(ctx context.Context, e event.TypedDeleteEvent[*v1alpha1.Hydration], q queue) {
 			r.drafter.Forget(client.ObjectKeyFromObject(e.Object))
-			r.reported.Delete(client.ObjectKeyFromObject(e.Object))
-			r.wakeNeighbours(ctx, q, e.Object)
+			r.wakeNeighbours(ctx, q, e.Object, concerned)
 		},
 	}
 }
 
-// wakeNeighbours also wakes h itself, unless it is alone: a change during its
-// last pass may have found it not yet concerned.
-func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hydration) {
+// reachedByStep returns which neighbours must look again after a Hydration's footprint has changed.
+// In a rollout every package is drafted and then published, and those two steps concern hardly any other.
+func (r *reconciler) reachedByStep(ctx context.Context, before, after *v1alpha1.Hydration) func(*v1alpha1.Hydration) bool {
+	was, is := footprintOf(before), footprintOf(after)
+	if was.to != is.to || site.Entangled(before) || site.Entangled(after) {
+		return concerned
+	}
+	switch published := after.Status.Published; {
+	case was.draft != "" && is.draft == "" && published != nil && published.Digest == was.draft:
+		return site.Entangled // The ledger has told the others.
+	case was.draft == "" && is.draft != "" && was.output == is.output:
+		return reachedBy(func() (site.Effect, error) {
+			d, err := r.drafter.NeighbourDraft(ctx, is.draft)
+			if err != nil {
+				return site.Effect{}, err
+			} else if d.Write == nil || len(d.Leave) > 0 {
+				return site.Effect{}, errors.ErrUnsupported
+			}
+			return site.EffectOf(r.Store.Getter(ctx), d.Write.Base.Files, d.Write.Output)
+		})
+	}
+	return concerned
+}
+
+// reachedByCommit is reachedByStep for a path that differs between two ledgers. It returns nil for all who are concerned.
+func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.Ledger, path string) func(*v1alpha1.Hydration) bool {
+	// What people have committed was compared with no neighbour.
+	f := after.Folder(path)
+	if _, undone := after.Undone[path]; undone || f == nil || f.Lock == nil || f.Edited() || f.Lock.Package != path {
+		return nil
+	}
+	reached := reachedBy(func() (site.Effect, error) {
+		return site.EffectOf(r.Store.Getter(ctx), site.Files(before, path), f.Files)
+	})
+	// The folder's own Hydration is woken by its path.
+	return func(h *v1alpha1.Hydration) bool { return h.Spec.Downstream.Package != path && reached(h) }
+}
+
+// reachedBy returns which neighbours a change concerns. It works out the effect only if it has to,
+// and without one it answers as for any change.
+func reachedBy(effectOf func() (site.Effect, error)) func(*v1alpha1.Hydration) bool {
+	effectOf = sync.OnceValues(effectOf)
+	return func(h *v1alpha1.Hydration) bool {
+		if !concerned(h) || site.Entangled(h) {
+			return concerned(h)
+		}
+		effect, err := effectOf()
+		return err != nil || effect.Reaches(h)
+	}
+}
+
+// wakeNeighbours wakes those that reached picks. It also wakes h itself, unless it is alone:
+// a change during its last pass may have found it not yet concerned.
+func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hydration, reached func(*v1alpha1.Hydration) bool) {
 	w, to := waker{r.Cache, q, h.Namespace}, h.Spec.Downstream
 	near, err := index.Near(ctx, r.Cache, h.Namespace, to)
 	var wake []*v1alpha1.Hydration
@@ -67,7 +120,7 @@ func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hy
 		together := site.Together(to, other.Spec.Downstream)
 		// One that is held may have taken h's folder for a part of its site.
 		// One that keeps an object only so that it is not pruned gives it up when h asks for it.
-		if together && (concerned(other) || hasDuplicate(h)) || hasDuplicate(other) {
+		if together && (hasDuplicate(h) || reached(other)) || hasDuplicate(other) {
 			wake = append(wake, other)
 		}
 		alone = alone && !together
@@ -79,21 +132,15 @@ func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hy
 	if l, err := r.LedgerOf(ctx, h.Namespace, to.Repo); err == nil {
 		for _, f := range l.OwnedBy(draft.OwnerOf(h)) {
 			if f.Path != to.Package {
-				w.around(ctx, to.Repo, []string{f.Path})
+				w.around(ctx, to.Repo, f.Path, concerned)
 			}
 		}
 	}
 }
 
-// around wakes the Hydrations whose site holds one of the paths.
-func (w waker) around(ctx context.Context, repo string, paths []string) {
-	seen := map[string]bool{}
-	for _, path := range paths {
-		for _, key := range index.Above(repo, path) {
-			if !seen[key] {
-				seen[key] = true
-				w.by(ctx, index.BySite, key, concerned)
-			}
-		}
+// around wakes those that reached picks of the Hydrations whose site holds a path.
+func (w waker) around(ctx context.Context, repo, path string, reached func(*v1alpha1.Hydration) bool) {
+	for _, key := range index.Above(repo, path) {
+		w.by(ctx, index.BySite, key, reached)
 	}
 }

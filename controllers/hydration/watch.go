@@ -26,7 +26,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
-	"github.com/sluice-gitops/sluice/internal/render/kustomize"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -65,6 +64,7 @@ func Setup(
 		}}).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.rivalEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.neighbourEvents())).
+		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Hydration{}, r.healthEvents())).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.Repository{}, r.repositoryEvents())).
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			watcher.Subscribe(func(change inputs.Change) { r.inputChanged(ctx, q, change) })
@@ -220,17 +220,21 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	}
 	// A new tip can be the one that a site has reported, or that a rollback
 	// wants. A blueprint's tags are in no folder.
-	tips := after.TipsSince(before)
-	paths, owners := ledger.Changes(before, after)
-	// A kustomization decides which folders a site's report is about.
-	rescoped := slices.ContainsFunc(paths, func(name string) bool { return kustomize.IsKustomization(path.Base(name)) })
 	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
-		return h.Pin() != nil || h.Spec.AsBlueprint != nil || h.Spec.Health != nil && (rescoped || r.hasReported(h, tips))
+		return h.Pin() != nil || h.Spec.AsBlueprint != nil || r.healthMoves(ctx, h)
 	})
+	paths, owners := ledger.Changes(before, after)
+	// The files of one folder all have the same neighbours.
+	swept := map[string]bool{}
 	for _, name := range paths {
 		w.overlapping(ctx, is.Name, name)
+		if reached := r.reachedByCommit(ctx, before, after, name); reached != nil {
+			w.around(ctx, is.Name, name, reached)
+		} else if dir := path.Dir(name); !swept[dir] {
+			swept[dir] = true
+			w.around(ctx, is.Name, name, concerned)
+		}
 	}
-	w.around(ctx, is.Name, paths)
 	for _, owner := range owners {
 		if owner.Namespace == is.Namespace {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKey(owner)})
@@ -243,5 +247,10 @@ func (r *reconciler) inputChanged(ctx context.Context, q queue, change inputs.Ch
 	if len(change.Objects) > 0 {
 		name = change.Objects[0].GetName()
 	}
-	waker{r.Cache, q, change.Readers}.by(ctx, index.ByInput, name, nil)
+	var keep func(*v1alpha1.Hydration) bool
+	// A site reports each commit of its branch, and that is news for few of its packages.
+	if change.Report && len(change.Objects) > 0 {
+		keep = func(h *v1alpha1.Hydration) bool { return r.healthMoves(ctx, h) }
+	}
+	waker{r.Cache, q, change.Readers}.by(ctx, index.ByInput, name, keep)
 }

@@ -40,14 +40,12 @@ func (o objects) in(get blob.Getter, listing string) (objects, error) {
 	if len(o) == 0 || listing == "" {
 		return nil, nil
 	}
-	files, err := get.Listing(listing)
-	if err != nil {
-		return nil, err
-	}
 	found := objects{}
-	return found, each(get, files, nil, func(id manifest.ID) {
-		if own, ok := o[id.Key()]; ok {
-			found[id.Key()] = own
+	return found, summarizeFolder(get, listing, func(s summary.File) {
+		for _, object := range s.Objects {
+			if own, ok := o[object.ID.Key()]; ok {
+				found[object.ID.Key()] = own
+			}
 		}
 	})
 }

@@ -41,6 +41,8 @@ type Change struct {
 	Kind schema.GroupVersionKind
 	// Readers is the namespace whose objects may read it, or "" if those of any may.
 	Readers string
+	// Report is set if it is read only for its site's health.
+	Report bool
 	// Objects holds the object before and after the event. It is empty when the
 	// kind has become available or unavailable.
 	Objects []*unstructured.Unstructured
@@ -95,7 +97,7 @@ func (w *Watcher) Subscribe(notify func(Change)) {
 }
 
 func (w *Watcher) notify(s scope, items ...any) {
-	change := Change{Kind: s.gvk, Readers: s.namespace, Objects: typed(items...)}
+	change := Change{Kind: s.gvk, Readers: s.namespace, Report: s.source != "", Objects: typed(items...)}
 	if w.shared(s) {
 		change.Readers = metav1.NamespaceAll
 	}

@@ -21,6 +21,8 @@ const (
 	perSite = time.Millisecond
 	// rest is how many times its own length a pass waits for more events.
 	rest = 10
+	// lately is how long after a pass its request counts as busy.
+	lately = 10 * time.Second
 )
 
 // Pacer delays a request by a multiple of its last pass's length. A small
@@ -35,6 +37,8 @@ type pause struct {
 	delay atomic.Int64
 	// event is the time of the last one.
 	event atomic.Pointer[time.Time]
+	// passed is when the last pass ended, in Unix time.
+	passed atomic.Int64
 }
 
 // Observe records a pass that began at start, and that found backlog sites about
@@ -44,12 +48,30 @@ func (p *Pacer[Request]) Observe(req Request, start time.Time, backlog int) {
 	if backlog > 0 {
 		limit = max(2*took, time.Duration(backlog)*perSite)
 	}
-	if delay := min(rest*took, limit); delay > minDelay {
-		stored, _ := p.slow.LoadOrStore(req, &pause{})
-		stored.(*pause).delay.Store(int64(delay))
-	} else {
+	if min(rest*took, limit) <= minDelay {
 		p.slow.Delete(req)
+		return
 	}
+	stored, _ := p.slow.LoadOrStore(req, &pause{})
+	own, _ := stored.(*pause)
+	own.passed.Store(time.Now().Unix())
+	// Large fleets that change together share one processor, and one API server.
+	busy := p.busy()
+	if backlog > 0 {
+		limit *= time.Duration(busy)
+	}
+	own.delay.Store(int64(min(rest*took*time.Duration(busy), limit)))
+}
+
+// busy counts the slow requests that have had a pass lately.
+func (p *Pacer[Request]) busy() (n int) {
+	since := time.Now().Add(-lately).Unix()
+	for _, stored := range p.slow.Range {
+		if stored.(*pause).passed.Load() >= since {
+			n++
+		}
+	}
+	return n
 }
 
 // Add enqueues req after its delay. Events within the delay share one pass. One

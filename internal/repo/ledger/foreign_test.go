@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -63,20 +62,5 @@ func TestOnlyOthersFilesLeaveADecisionStanding(t *testing.T) {
 	rewritten := commitOn(t, gittree.Snapshot{Root: base.Root}, "", files{"README": "1"})
 	if l.Untouched(rewritten.Commit, []gittree.Revision{base, rewritten}, nil) {
 		t.Error("a decision stands on a branch that was rewritten")
-	}
-}
-
-func TestTipsSince(t *testing.T) {
-	earlier := &Ledger{Tips: []string{"c", "b", "a"}}
-	for _, c := range [][2][]string{
-		{{"c", "b", "a"}, nil},
-		{{"e", "d", "c", "b", "a"}, {"e", "d"}},
-		{{"a", "c", "b"}, {"a"}},
-		{{"c", "d", "b", "a"}, {"d"}},
-		{{"b"}, {"b"}},
-	} {
-		if got := (&Ledger{Tips: c[0]}).TipsSince(earlier); !slices.Equal(got, c[1]) {
-			t.Errorf("%q has seen %q, want %q", c[0], got, c[1])
-		}
 	}
 }

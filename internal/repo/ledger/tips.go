@@ -13,19 +13,6 @@ func (l *Ledger) Holds(commit string, f *Folder) bool {
 	return at >= 0 && (since < 0 || at <= since)
 }
 
-// TipsSince returns the tips that l has seen after an earlier ledger's.
-func (l *Ledger) TipsSince(earlier *Ledger) []string {
-	var seen []string
-	// A tip that the branch returns to moves to the front.
-	last := slices.Index(l.Tips, earlier.tip())
-	for i, tip := range l.Tips {
-		if last < 0 || i < last || !slices.Contains(earlier.Tips, tip) {
-			seen = append(seen, tip)
-		}
-	}
-	return seen
-}
-
 // tips puts tip before those of previous, which may be nil.
 func tips(tip string, previous *Ledger) []string {
 	if tip == "" {

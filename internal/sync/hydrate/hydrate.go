@@ -47,6 +47,8 @@ type Drafter struct {
 	keys *lru.Cache[*sops.Keys]
 	// blueprints are those with findings, by their digests.
 	blueprints *lru.Cache[*validate.Blueprint]
+	// neighbours are by their digests.
+	neighbours *lru.Cache[*draft.Draft]
 	pending    pendingQuestions
 	expected   expectations
 }
@@ -58,6 +60,7 @@ func NewDrafter(reader lookup.Reader, objects Inputs, pool *worker.Pool) *Drafte
 		Reader: reader, Clock: clock.RealClock{}, inputs: objects,
 		workers: &workers{pool: pool, groups: groups}, descriptions: lru.New[description](maxRemembered, 1),
 		keys: lru.New[*sops.Keys](maxRemembered, 1), blueprints: lru.New[*validate.Blueprint](maxBlueprintBytes, 1),
+		neighbours: lru.New[*draft.Draft](maxNeighbours, 1),
 	}
 }
 

@@ -123,10 +123,12 @@ func (a *pendingQuestions) askedByOthers(h *v1alpha1.Hydration, questions []imag
 	for _, p := range questions {
 		q := question{h.Namespace, images.ScopeOf(h), images.KeyOf(h.Spec.Images.Refresh, p)}
 		first, ok := a.first[q]
-		if !ok {
-			a.first[q] = questioner{h.Name, now}
+		// The site that asked may be gone, so another takes over if the answer is slow.
+		if !ok || now.Sub(first.at) >= questionTTL {
+			first = questioner{h.Name, now}
+			a.first[q] = first
 		}
-		left = left && ok && first.name != h.Name && now.Sub(first.at) < questionTTL
+		left = left && first.name != h.Name
 	}
 	return left
 }

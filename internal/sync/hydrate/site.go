@@ -20,6 +20,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
+// maxNeighbours bounds the drafts that are kept for their neighbours. One takes about 2 KiB.
+const maxNeighbours = 8192
+
 // maxOverlaps bounds a Hydration's status.overlaps. Its message has no room for more.
 const maxOverlaps = 10
 
@@ -139,7 +142,7 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 		}
 		return other, nil
 	}
-	d, err := store.Read[draft.Draft](ctx, r.Store, digest)
+	d, err := r.NeighbourDraft(ctx, digest)
 	if errors.Is(err, blob.ErrMissing) && current.Status.Phase != v1alpha1.PhaseDrafted {
 		return other, nil // Nothing is about to store it again.
 	} else if err != nil || d.Repo != h.Spec.Downstream.Repo {
@@ -148,4 +151,16 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 	other.Draft = d
 	other.Yields = cmp.Or(h.CreationTimestamp.Compare(current.CreationTimestamp.Time), strings.Compare(h.Name, current.Name)) < 0
 	return other, nil
+}
+
+// NeighbourDraft returns a draft that all packages of a site read. It must not be changed.
+func (r *Drafter) NeighbourDraft(ctx context.Context, digest string) (*draft.Draft, error) {
+	if d, ok := r.neighbours.Get(digest); ok {
+		return d, nil
+	}
+	d, err := store.Read[draft.Draft](ctx, r.Store, digest)
+	if err == nil {
+		r.neighbours.Add(digest, d, 1)
+	}
+	return d, err
 }
