@@ -10,19 +10,22 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/policy"
-	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 )
 
 func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, error) {
 	state := &subjectState{req: req, now: r.clock.Now(), votes: map[*v1alpha1.Approval]*gate.Vote{}}
-	set, hydrations, err := r.members(ctx, state)
+	err := r.findSubject(ctx, state)
 	if err != nil {
 		return nil, err
 	}
-	if state.approvals, err = r.Approvals(ctx, req.Namespace, req.Subject, hydrations); err != nil || state.subject == nil {
+	if state.approvals, err = r.Approvals(ctx, req.Namespace, req.Subject); err != nil || state.subject == nil {
 		return state, err
+	}
+	set, _ := state.subject.(*v1alpha1.PackageVariantSet)
+	hydrations, err := r.members(ctx, state)
+	if err != nil {
+		return nil, err
 	}
 	if state.sites, err = r.Candidates(ctx, req.Namespace, set, hydrations, state.now); err != nil {
 		return nil, err
@@ -54,35 +57,27 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 	return state, nil
 }
 
-// members finds the subject and its Hydrations.
-func (r *reconciler) members(ctx context.Context, state *subjectState) (*v1alpha1.PackageVariantSet, []*v1alpha1.Hydration, error) {
-	key := client.ObjectKey{Namespace: state.req.Namespace, Name: state.req.Name}
+// findSubject leaves the subject nil if it does not exist, or is being deleted.
+func (r *reconciler) findSubject(ctx context.Context, state *subjectState) error {
+	var subject client.Object = &v1alpha1.PackageVariantSet{}
 	if state.req.Kind == v1alpha1.HydrationKind {
-		h := &v1alpha1.Hydration{}
-		if err := r.Cache.Get(ctx, key, h); err != nil || h.DeletionTimestamp != nil {
-			return nil, nil, client.IgnoreNotFound(err)
-		}
-		state.subject = h
-		return nil, []*v1alpha1.Hydration{h}, nil
+		subject = &v1alpha1.Hydration{}
 	}
-	set := &v1alpha1.PackageVariantSet{}
-	if err := r.Cache.Get(ctx, key, set); client.IgnoreNotFound(err) != nil {
-		return nil, nil, err
-	} else if err == nil && set.DeletionTimestamp == nil {
-		state.subject = set
+	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: state.req.Namespace, Name: state.req.Name}, subject)
+	if err == nil && subject.GetDeletionTimestamp() == nil {
+		state.subject = subject
 	}
-	// While a fleet is drafted there is mostly nothing to count, and listing it is dear.
-	if state.subject != nil && state.digest() == "" && !r.anyOpen(ctx, state.req) {
-		return set, nil, nil
-	}
-	children, err := index.Hydrations(ctx, r.Cache, key.Namespace, index.BySet, fanout.SetLabel(key.Name))
-	return set, children, err
+	return client.IgnoreNotFound(err)
 }
 
-// anyOpen reports whether an open Approval may be of a set or of its Hydrations.
-func (r *reconciler) anyOpen(ctx context.Context, req request) bool {
-	return slices.ContainsFunc([]string{index.SubjectKey(req.Subject), v1alpha1.HydrationKind}, func(key string) bool {
-		approvals, err := index.Approvals(ctx, r.Cache, req.Namespace, key)
-		return err != nil || slices.ContainsFunc(approvals, gate.Open)
-	})
+// members returns those of the subject's Hydrations that the count reads.
+func (r *reconciler) members(ctx context.Context, state *subjectState) ([]*v1alpha1.Hydration, error) {
+	if h, ok := state.subject.(*v1alpha1.Hydration); ok {
+		return []*v1alpha1.Hydration{h}, nil
+	}
+	// While a fleet is drafted there is mostly nothing to count.
+	if state.digest() == "" && !slices.ContainsFunc(state.approvals, gate.Open) {
+		return nil, nil
+	}
+	return r.AtStake(ctx, state.req.Namespace, state.req.Name, state.approvals)
 }

@@ -69,9 +69,9 @@ func (r *reconciler) forApproval(ctx context.Context, a *v1alpha1.Approval) []re
 	return []request{r.requestFor(ctx, a.Namespace, a.Spec.Subject)}
 }
 
-// enqueueAtOnce lets no time pass before a person's Approval of a Hydration is bound to its terms.
+// enqueueAtOnce lets no time pass before a person's Approval is counted. That also binds one of a Hydration to its terms.
 func (r *reconciler) enqueueAtOnce(ctx context.Context, e event.CreateEvent, q workqueue.TypedRateLimitingInterface[request]) {
-	if a, _ := e.Object.(*v1alpha1.Approval); !a.Spec.Automatic && a.Spec.Subject.Kind == v1alpha1.HydrationKind {
+	if a, _ := e.Object.(*v1alpha1.Approval); !a.Spec.Automatic {
 		q.Add(r.requestFor(ctx, a.Namespace, a.Spec.Subject))
 	}
 }

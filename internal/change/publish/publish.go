@@ -2,6 +2,7 @@
 package publish
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func Mark(changes []Change) string {
 func newBuilder(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, get blob.Getter) *builder {
 	return &builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
-		get: remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
+		get: blob.Set{}.Remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
 	}
 }
 
@@ -189,18 +190,6 @@ func (b *builder) load(c Change) error {
 		_, err = b.get.Files(c.Write.Render)
 	}
 	return err
-}
-
-// remember keeps one copy of a file that many sites share.
-func remember(get blob.Getter) blob.Getter {
-	seen := blob.Set{}
-	return seen.Over(func(digest string) ([]byte, error) {
-		data, err := get(digest)
-		if err == nil {
-			seen[digest] = data
-		}
-		return data, err
-	})
 }
 
 // claims maps a path to true if it is taken, and to false if one below it is.
@@ -349,7 +338,9 @@ func (b *builder) files(c Change) (tree.Files, error) {
 		l.PublishedAs = b.nextVersion(w.Path)
 		b.newTags = append(b.newTags, ledger.Tag(b.ledger.Remote, w.Path, l.PublishedAs))
 	}
-	files[lock.FileName], err = lock.Encode(l)
+	encoded, err := lock.Encode(l)
+	// The tip keeps every lock, so the encoder's spare room would be kept too.
+	files[lock.FileName] = bytes.Clone(encoded)
 	return files, err
 }
 

@@ -18,6 +18,8 @@ import (
 const (
 	// BySet holds the fanout.SetLabel of the owning set.
 	BySet = "set"
+	// ByWaiting is BySet for those whose draft is not in Git yet.
+	ByWaiting = "waiting"
 	// ByUpstream holds the upstream Repository's name.
 	ByUpstream = "upstream"
 	// ByDownstream holds the name of each Repository that may hold a folder.
@@ -56,7 +58,13 @@ func PathKey(repo, path string) string { return repo + "/" + path }
 func SubjectKey(s v1alpha1.Subject) string { return s.Kind + "/" + s.Name }
 
 var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
-	BySet:      func(h *v1alpha1.Hydration) []string { return []string{fanout.SetLabel(h.OwningSet())} },
+	BySet: func(h *v1alpha1.Hydration) []string { return []string{fanout.SetLabel(h.OwningSet())} },
+	ByWaiting: func(h *v1alpha1.Hydration) []string {
+		if !h.Waiting() {
+			return nil
+		}
+		return []string{fanout.SetLabel(h.OwningSet())}
+	},
 	ByUpstream: func(h *v1alpha1.Hydration) []string { return []string{h.Spec.Upstream.Repo} },
 	ByDownstream: func(h *v1alpha1.Hydration) []string {
 		return append(draft.EarlierRepos(h), h.Spec.Downstream.Repo)

@@ -7,18 +7,22 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// Approvals returns those of a subject, and of a set also those of the given Hydrations. The oldest comes first.
-func (r Reader) Approvals(
-	ctx context.Context, namespace string, subject v1alpha1.Subject, hydrations []*v1alpha1.Hydration,
-) ([]*v1alpha1.Approval, error) {
+// maxLookups is the number of Hydrations beyond which it is cheaper to list a set than to get each.
+const maxLookups = 1000
+
+// Approvals returns those of a subject, and of a set also those of its Hydrations. The oldest comes first.
+func (r Reader) Approvals(ctx context.Context, namespace string, subject v1alpha1.Subject) ([]*v1alpha1.Approval, error) {
 	approvals, err := index.Approvals(ctx, r.Cache, namespace, index.SubjectKey(subject))
 	if err != nil {
 		return nil, err
@@ -28,15 +32,57 @@ func (r Reader) Approvals(
 		if err != nil {
 			return nil, err
 		}
-		children := make(map[string]bool, len(hydrations))
-		for _, h := range hydrations {
-			children[h.Name] = true
-		}
-		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return !children[a.Spec.Subject.Name] })
+		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool {
+			return r.childOf(ctx, namespace, subject.Name, a.Spec.Subject.Name) == nil
+		})
 		approvals = append(approvals, single...)
 	}
 	slices.SortFunc(approvals, oldestFirst)
 	return approvals, nil
+}
+
+// childOf returns a set's Hydration of that name, or nil.
+func (r Reader) childOf(ctx context.Context, namespace, set, name string) *v1alpha1.Hydration {
+	h := &v1alpha1.Hydration{}
+	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, h, client.UnsafeDisableDeepCopy)
+	if err != nil || fanout.SetLabel(h.OwningSet()) != fanout.SetLabel(set) {
+		return nil
+	}
+	return h
+}
+
+// AtStake returns the Hydrations of a set that a count of its Approvals reads: those with a waiting draft, and those that
+// an open Approval covers. After one site's change that is one, however large the fleet.
+func (r Reader) AtStake(ctx context.Context, namespace, set string, approvals []*v1alpha1.Approval) ([]*v1alpha1.Hydration, error) {
+	covered := map[string]bool{}
+	for _, a := range approvals {
+		switch {
+		case !gate.Open(a):
+		case a.Spec.Subject.Kind == v1alpha1.HydrationKind:
+			covered[a.Spec.Subject.Name] = true
+		case a.Status.Covers == nil:
+			return index.Hydrations(ctx, r.Cache, namespace, index.BySet, fanout.SetLabel(set))
+		default:
+			plan, err := store.Shared[gate.Plan](ctx, r.Store, a.Status.Covers.Digest)
+			// The plan may be back in a moment, and a site that is left out would then count as deleted.
+			if err != nil || len(plan.Entries) > maxLookups {
+				return index.Hydrations(ctx, r.Cache, namespace, index.BySet, fanout.SetLabel(set))
+			}
+			for _, entry := range plan.Entries {
+				covered[entry.Hydration] = true
+			}
+		}
+	}
+	found, err := index.Hydrations(ctx, r.Cache, namespace, index.ByWaiting, fanout.SetLabel(set))
+	for _, h := range found {
+		delete(covered, h.Name)
+	}
+	for name := range covered {
+		if h := r.childOf(ctx, namespace, set, name); h != nil {
+			found = append(found, h)
+		}
+	}
+	return found, err
 }
 
 func oldestFirst(a, b *v1alpha1.Approval) int {

@@ -105,11 +105,13 @@ func (r Reader) tallies(
 	if set != nil {
 		subject = v1alpha1.Subject{Kind: v1alpha1.PackageVariantSetKind, Name: set.Name}
 	}
-	candidates, err := r.Candidates(ctx, namespace, set, sites, now)
+	// Only waiting drafts have a tally.
+	waiting := slices.DeleteFunc(slices.Clone(sites), func(h *v1alpha1.Hydration) bool { return !h.Waiting() })
+	candidates, err := r.Candidates(ctx, namespace, set, waiting, now)
 	if err != nil {
 		return nil, err
 	}
-	approvals, err := r.Approvals(ctx, namespace, subject, sites)
+	approvals, err := r.Approvals(ctx, namespace, subject)
 	if err != nil {
 		return nil, err
 	}

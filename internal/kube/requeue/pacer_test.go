@@ -57,3 +57,20 @@ func TestOnlyABurstWaits(t *testing.T) {
 		}
 	})
 }
+
+func TestFleetsThatChangeTogetherShareOnePace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p Pacer[string]
+		pass := func(name string) time.Duration {
+			p.Observe(name, time.Now().Add(-20*time.Millisecond), 2000)
+			return p.Delay(name)
+		}
+		if a, b, c := pass("a"), pass("b"), pass("c"); a != 200*time.Millisecond || b != 2*a || c != 3*a {
+			t.Errorf("the delays are %s, %s and %s", a, b, c)
+		}
+		time.Sleep(2 * lately)
+		if alone := pass("c"); alone != 200*time.Millisecond {
+			t.Errorf("once the others are quiet, it is %s", alone)
+		}
+	})
+}
