@@ -54,8 +54,8 @@ func TestAChangeLandsBesideAWriterWhoCommitsEverySecond(t *testing.T) {
 			t.Errorf("%d of the other writer's %d files are left", got, theirs)
 		}
 		mu.Unlock()
-		if got := w.git("log", "--format=%s", "--author=Sluice", "main"); strings.Count(got, "Publish") != 1 {
-			t.Errorf("Sluice's commits are %q", got)
+		if got, want := w.children()[0].Status.Published.Commit, w.git("log", "--format=%H", "--author=Sluice", "main"); got != want {
+			t.Errorf("a site was published by %s, and Sluice's commits are %q", got, want)
 		}
 	}
 }
@@ -65,12 +65,22 @@ func TestOthersFilesAreDownloadedOnce(t *testing.T) {
 	const size = 8 << 20
 	w := newWorld(t, 0)
 	w.patch(w.repo("fleet"), `{"spec":{"git":{"directory":"ours"}}}`)
-	fork := w.commit(w.fleet, map[string][]byte{"theirs/large": noise(size)})
+	w.commit(w.fleet, map[string][]byte{"theirs/large": noise(size)})
 	w.createSet(2)
+	w.awaitPublished(2)
+	fork := w.git("rev-parse", "main")
+	// Whoever reads the history back to the fork downloads this.
+	w.commit(w.fleet, map[string][]byte{"theirs/gone": noise(2 * size)[size:]})
+	w.commit(w.fleet, files("theirs/gone", ""))
+	w.patch(w.site(0), `{"data":{"size":"large"}}`)
+	w.awaitFile("ours/"+sitePath(0)+"/sluice.lock", `"sequence": 2,`)
 	w.awaitPublished(2)
 	sent := w.fleet.CountDownloads()
 
 	w.awaitTip("fleet", w.commit(w.fleet, files("theirs/line", "1")))
+	amended := w.git("commit-tree", "-p", "main~", "-m", "Amended", "main^{tree}")
+	w.git("update-ref", "refs/heads/main", amended)
+	w.awaitTip("fleet", amended)
 	// A merge, either way round, of a branch that is older than Sluice's commit.
 	for i, parents := range [][2]string{{"main", "side"}, {"side", "main"}} {
 		side := w.git("commit-tree", "-p", fork, "-m", fmt.Sprint("Side ", i), fork+"^{tree}")
@@ -154,12 +164,50 @@ func TestACommitThatCannotBeHadHoldsItsSiteAlone(t *testing.T) {
 	}
 
 	broken.Store(true)
-	w.patch(w.child(1), `{"spec":{"rollback":{"to":%q}}}`, first)
+	w.sluice("eve", "", "rollback hydration/"+w.child(1).Name+" --to "+first, false, "takes effect once its commit can be fetched")
 	await(w, w.child(1), v1alpha1.FetchFailedReason, nil, first, "500")
 	resize("large")
 	await(w, w.repo("fleet"), v1alpha1.SyncedReason, nil)
 	broken.Store(false)
 	w.awaitFile(sitePath(1)+"/deployment.yaml", "upf:1.0.0")
+}
+
+// Over SSH, Git by default hands out only the commits that a ref names.
+func TestARollbackKeepsAnEditWhereOnlyTipsAreServed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0)
+	w.createSet(2)
+	w.awaitPublished(2)
+	w.commit(w.fleet, files(sitePath(0)+"/notes.yaml", configMap("notes", "kept")))
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Drift != nil })
+	edited := w.git("rev-parse", "main")
+	w.applySet("v2", "edge")
+	w.awaitFile(sitePath(0)+"/deployment.yaml", "upf:1.1.0")
+	w.fleet.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte("want "+edited)) {
+			http.Error(rw, "not our ref", http.StatusBadRequest)
+			return
+		}
+		next.ServeHTTP(rw, r)
+	})
+	w.patch(w.child(0), `{"spec":{"rollback":{"to":%q}}}`, edited)
+	w.eventually("the edited version", w.folderHas(sitePath(0), "upf:1.0.0", "kept"))
+}
+
+func TestADraftThatComesBackHoldsItsYoungerRival(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	w.release("shared", "v1", files("shared/a.yaml", configMap("shared", "x")))
+	a := w.applyHydration("a", "shared", "v1", "site/a")
+	await(w, a, v1alpha1.AwaitingApprovalReason, nil)
+	w.patch(a, `{"spec":{"suspend":true}}`)
+	await(w, a, v1alpha1.SuspendedReason, nil)
+	b := w.applyHydration("b", "shared", "v1", "site/b")
+	await(w, b, v1alpha1.AwaitingApprovalReason, nil)
+	w.patch(a, `{"spec":{"suspend":false}}`)
+	await(w, b, v1alpha1.DuplicateObjectReason, nil)
 }
 
 // Past 256 sites, the ledger and the plan lie in pages.

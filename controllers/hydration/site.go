@@ -68,7 +68,8 @@ func (r *reconciler) reachedByStep(ctx context.Context, before, after *v1alpha1.
 	switch published := after.Status.Published; {
 	case was.draft != "" && is.draft == "" && published != nil && published.Digest == was.draft:
 		return site.Entangled // The ledger has told the others.
-	case was.draft == "" && is.draft != "" && was.output == is.output:
+	// A draft that comes back after a pause can outrank a neighbour's, and then notes no overlap.
+	case !draft.Unpublished(&before.Status) && is.draft != "" && was.output == is.output:
 		return reachedBy(func() (site.Effect, error) {
 			d, err := r.drafter.NeighbourDraft(ctx, is.draft)
 			if err != nil {

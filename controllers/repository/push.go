@@ -35,6 +35,8 @@ type pushes struct {
 	deferred bool
 	// refusals counts the commits in a row that the server has turned down.
 	refusals int
+	// lost counts the races in a row that other writers have won. Every other try then waits for its moment.
+	lost int
 	// held is the last batch's Held.
 	held []string
 
@@ -103,7 +105,7 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 	sent := o.Commit
 	// To decide again on each new tip takes longer than a busy branch stands still.
 	pushErr := m.Server.Push(ctx, m.Spec.Branch, sent, func() *gittree.Commit {
-		rebased := m.Rebase(ctx, o.Commit, o.Paths())
+		rebased := m.Rebase(ctx, o.Commit, o.Paths(), p.lost%2 == 1)
 		sent = cmp.Or(rebased, sent)
 		return rebased
 	})
@@ -115,8 +117,8 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 	if err != nil {
 		return false, err
 	}
-	switch plumbing.NewHash(m.Tip.Commit) {
-	case sent.Parent:
+	switch {
+	case plumbing.NewHash(m.Tip.Commit) == sent.Parent:
 		if pushErr == nil {
 			pushErr = errDropped
 		}
@@ -125,9 +127,11 @@ func (r *reconciler) push(ctx context.Context, repo *v1alpha1.Repository, m bran
 			p.refusals++
 			p.failure = fmt.Errorf("%w; held: %s", p.failure, names(o.approved))
 		}
-	case plumbing.NewHash(sent.Commit):
-		p.refusals = 0
-		log.FromContext(ctx).Info("published", "drafts", len(o.Changes), "commit", m.Tip.Commit)
+	case pushErr != nil && m.Tip.Commit != sent.Commit:
+		p.lost++
+	default:
+		p.refusals, p.lost = 0, 0
+		log.FromContext(ctx).Info("published", "drafts", len(o.Changes), "commit", sent.Commit)
 	}
 	return m.Tip.Commit == sent.Commit, p.failure
 }

@@ -16,9 +16,14 @@ func TestWhomAChangeReaches(t *testing.T) {
 		crd       = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.example.com}\n" +
 			"spec: {group: example.com, names: {kind: A}, scope: Namespaced}\n"
 	)
+	creating := func(name string) *v1alpha1.Hydration {
+		h := &v1alpha1.Hydration{Spec: v1alpha1.HydrationSpec{Helm: &v1alpha1.Helm{}}}
+		h.Spec.Helm.Namespace, h.Spec.Helm.CreateNamespace = name, true
+		return h
+	}
 	neighbours := map[string]*v1alpha1.Hydration{
-		"b": {Spec: v1alpha1.HydrationSpec{Helm: &v1alpha1.Helm{Namespace: "shop", CreateNamespace: true}}},
-		"o": {Spec: v1alpha1.HydrationSpec{Helm: &v1alpha1.Helm{Namespace: "other", CreateNamespace: true}}},
+		"b": creating("shop"),
+		"o": creating("other"),
 		"p": {},
 		"r": {Status: v1alpha1.HydrationStatus{Inputs: v1alpha1.InputsStatus{Validation: "rules"}}},
 	}

@@ -2,6 +2,7 @@ package rollback
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -27,11 +28,24 @@ func Report(out io.Writer, s subject.Ref, now subject.State, before, after []v1a
 		PrintOwnPins(out, s, pinned)
 		pinned = subject.Filter(pinned, func(h *v1alpha1.Hydration) bool { return !hasOwnPin(h) })
 	}
-	if printRestores(out, before, pinned) == 0 {
-		return fmt.Errorf("the pin restores nothing: name a commit from %s with --to, or remove it with %s",
-			s.Command("history"), s.Command("unpin"))
+	unread := subject.Filter(pinned, cannotFetch)
+	restored := printRestores(out, before, subject.Filter(pinned, func(h *v1alpha1.Hydration) bool { return !cannotFetch(h) }))
+	if len(unread) > 0 {
+		fmt.Fprintf(out, "The commit to restore cannot be fetched for %s:\n", text.Count(len(unread), "site"))
+		subject.PrintSites(out, unread)
 	}
-	return nil
+	switch {
+	case restored > 0:
+		return nil
+	case len(unread) > 0:
+		return errors.New("the pin stands, and takes effect once its commit can be fetched")
+	}
+	return fmt.Errorf("the pin restores nothing: name a commit from %s with --to, or remove it with %s",
+		s.Command("history"), s.Command("unpin"))
+}
+
+func cannotFetch(h *v1alpha1.Hydration) bool {
+	return h.Status.Ready().Reason == v1alpha1.FetchFailedReason
 }
 
 // PrintOwnPins names the sites of a set that have a pin of their own, which wins over the set's.

@@ -72,40 +72,54 @@ func (l *Loader) Has(commit plumbing.Hash) (bool, error) {
 
 // Load returns a commit, or the commit that a tag names.
 func (l *Loader) Load(hash plumbing.Hash) (Revision, error) {
+	r, root, err := l.outline(hash)
+	if err == nil {
+		r.Root, err = l.node(root, filemode.Dir, l.scope, 0)
+	}
+	return r, err
+}
+
+// LoadOrBare is Load, but gives a Bare commit where some of the files are not at hand.
+func (l *Loader) LoadOrBare(hash plumbing.Hash) (Revision, error) {
+	r, err := l.Load(hash)
+	if r.Commit != "" && errors.Is(err, plumbing.ErrObjectNotFound) {
+		r.Bare, err = true, nil
+	}
+	return r, err
+}
+
+// outline returns a commit without its files, and the hash of those.
+func (l *Loader) outline(hash plumbing.Hash) (r Revision, root plumbing.Hash, _ error) {
 	o, err := l.object(plumbing.CommitObject, hash)
 	switch {
 	case err != nil:
-		return Revision{}, err
+		return r, root, err
 	case o.Type == plumbing.CommitObject:
-		return l.commit(hash, o)
+		return decodeCommit(hash, o)
 	case o.Type != plumbing.TagObject:
-		return Revision{}, ErrNoCommit
+		return r, root, ErrNoCommit
 	}
 	var tag object.Tag
 	if err := tag.Decode(o.encoded()); err != nil {
-		return Revision{}, err
+		return r, root, err
 	}
-	r, err := l.Load(tag.Target)
-	if err != nil {
-		return Revision{}, err
+	if r, root, err = l.outline(tag.Target); err != nil {
+		return r, root, err
 	}
 	// Of nested tags the outer one counts, since its signature covers the others.
 	r.Tag = tag.Name
 	r.TagSeal, err = sealOf(&tag, tag.PGPSignature)
-	return r, err
+	return r, root, err
 }
 
-func (l *Loader) commit(hash plumbing.Hash, o Object) (_ Revision, err error) {
+func decodeCommit(hash plumbing.Hash, o Object) (r Revision, root plumbing.Hash, err error) {
 	var c object.Commit
 	if err := c.Decode(o.encoded()); err != nil {
-		return Revision{}, err
+		return r, root, err
 	}
 	s := Snapshot{Commit: hash.String(), Message: c.Message, Parents: parentsOf(&c), Header: headerOf(&c), encoded: o.Data}
-	if s.Root, err = l.node(c.TreeHash, filemode.Dir, l.scope, 0); err != nil {
-		return Revision{}, err
-	}
 	s.Seal, err = sealOf(&c, c.PGPSignature)
-	return Revision{s, c.Author.String(), c.Author.When}, err
+	return Revision{s, c.Author.String(), c.Author.When}, c.TreeHash, err
 }
 
 // headerKey names Sluice's header in a commit. Unlike a message, no log shows a header,

@@ -23,8 +23,9 @@ const (
 type Snapshot struct {
 	// Commit is the commit's hash.
 	Commit string
-	// Root is the top folder.
+	// Root is the top folder. Bare is set if that was not read, so that only the commit's place in a history is known.
 	Root *Node
+	Bare bool
 	// Message is the commit's message, and Parents are the hashes of its parents.
 	Message string
 	Parents []string

@@ -45,17 +45,17 @@ func (r *Remote) Ancestry(ctx context.Context, hash string, depth int, held Held
 	tip := plumbing.NewHash(hash)
 	q := query{Held: held, wants: []plumbing.Hash{tip}, depth: depth, maxBytes: min(maxBytes, maxPackBytes)}
 	err = r.download(ctx, q, func(d download) error {
-		history, err = d.ancestry(tip)
+		history, err = d.ancestry(tip, d.Load)
 		return err
 	})
 	return history, err
 }
 
 // ancestry returns tip's commit, and those at hand that it reaches.
-func (d download) ancestry(tip plumbing.Hash) (history []gittree.Revision, _ error) {
+func (d download) ancestry(tip plumbing.Hash, load func(plumbing.Hash) (gittree.Revision, error)) (history []gittree.Revision, _ error) {
 	seen := map[string]bool{}
 	for queue := []plumbing.Hash{tip}; len(queue) > 0; queue = queue[1:] {
-		revision, err := d.Load(queue[0])
+		revision, err := load(queue[0])
 		if err != nil {
 			return nil, err
 		}

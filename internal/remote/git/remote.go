@@ -14,7 +14,7 @@ import (
 
 // Limits on the commits that come along with a new tip.
 const (
-	maxNews      = 64
+	maxNews      = 512
 	maxNewsBytes = 64 << 20
 )
 
@@ -94,8 +94,9 @@ func (n *News) read(d download, tip plumbing.Hash) error {
 	}
 	n.Tip = revision.Snapshot
 	// The commits before it are only worth having. Whoever misses them asks for the history.
+	// A merged branch can have old versions of our files, which the server takes for known.
 	d.pack.left = maxNewsBytes
-	if commits, err := d.ancestry(tip); err == nil {
+	if commits, err := d.ancestry(tip, d.LoadOrBare); err == nil {
 		n.Commits = commits
 		n.Whole = !slices.ContainsFunc(commits, func(c gittree.Revision) bool {
 			return len(c.Parents) > 0 && slices.Contains(d.cut, plumbing.NewHash(c.Commit))

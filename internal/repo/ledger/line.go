@@ -55,7 +55,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 	at := tip
 	for at != "" && !ends(at) {
 		commit, found := g.commits[at]
-		if !found {
+		if !found || commit.Bare {
 			break
 		}
 		line.steps = append(line.steps, commit)
@@ -65,7 +65,7 @@ func (g graph) line(tip string, ends func(commit string) bool) branchLine {
 	slices.Reverse(line.steps)
 	base, found := g.commits[at]
 	switch {
-	case found || at == "":
+	case found && !base.Bare || at == "":
 		line.base, line.reached = base, true
 	case at == tip:
 		line.base, line.reached = gittree.Snapshot{Commit: at}, ends(at)

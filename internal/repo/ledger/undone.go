@@ -91,6 +91,13 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 		return readCheckpoint(g.commits[commit], dir) != nil
 	})
 	continues := resumes && line.reached && line.base.Commit == previous.tip()
+	// A branch that was rewritten need only be read back to where it left the tips that it had.
+	forked := false
+	if resumes && !line.reached {
+		if shorter := g.line(l.tip(), func(commit string) bool { return slices.Contains(previous.Tips, commit) }); shorter.reached {
+			line, forked = shorter, true
+		}
+	}
 
 	undone := undoneMap{}
 	if continues {
@@ -101,6 +108,9 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 		maps.Copy(undone, readCheckpoint(line.base, dir))
 		l.Marked = line.base.Header != ""
 		l.Promise = Promise{}.after(line.base, dir)
+		if forked {
+			l.inherit(previous, line.base.Commit)
+		}
 	}
 	l.Unsearched = previous == nil && !line.reached || previous != nil && previous.Unsearched
 	before := line.base
@@ -120,6 +130,15 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	}
 	l.Undone = undone
 	return line.reached && line.sure
+}
+
+// inherit takes from previous what it knows of the commits up to fork, which is one of its tips.
+func (l *Ledger) inherit(previous *Ledger, fork string) {
+	l.Marked = l.Marked || previous.Marked
+	dropped := previous.Tips[:max(0, slices.Index(previous.Tips, fork))]
+	if l.Promise.Commit == "" && !slices.Contains(dropped, previous.Promise.Commit) {
+		l.Promise = previous.Promise
+	}
 }
 
 // tip returns the commit that l describes, or "" for a missing branch.

@@ -40,9 +40,7 @@ func (r *Remotes) listed(ctx context.Context, repo *v1alpha1.Repository) (*Mirro
 		return nil, err
 	}
 	m := &Mirror{reader: remote, Spec: repo.Spec.Git, searches: map[string]*search{}, patience: time.Hour}
-	if err := m.hold(ctx, ownPaths(repo)); err != nil {
-		return nil, err
-	}
+	m.hold(ownPaths(repo))
 	if m.Refs, err = m.reader.List(ctx); err != nil {
 		return nil, m.Failed(v1alpha1.FetchFailedReason, "read", err)
 	}

@@ -65,9 +65,8 @@ func (g *gitOrigin) open(ctx context.Context, ref catalog.Ref) (extractor, error
 				return source
 			}
 			// The blueprint refers to files outside the directory, so those are held from now on.
-			if err = g.mirror.hold(ctx, missed); err == nil {
-				commit, err = g.mirror.refetch(ctx, ref)
-			}
+			g.mirror.hold(missed)
+			commit, err = g.mirror.refetch(ctx, ref)
 		}
 		if errors.Is(err, gittree.ErrNoCommit) {
 			return offer.NotFound(want)
@@ -84,23 +83,30 @@ func (g *gitOrigin) outcome() (string, error) {
 }
 
 func (m *Mirror) fetch(ctx context.Context, ref catalog.Ref) (gittree.Snapshot, error) {
-	if ref.Name == "" {
-		return m.find(ctx, ref.Hash)
+	switch {
+	case ref.Hash == m.Tip.Commit:
+		return m.Tip, nil
+	case ref.Name == "":
+		commit, err := m.find(ctx, ref.Hash)
+		if err == nil {
+			delete(m.searches, ref.Hash)
+		}
+		return commit, err
 	}
 	return m.refetch(ctx, ref)
 }
 
 // refetch returns a commit that is known to exist, with all paths that are held now.
 func (m *Mirror) refetch(ctx context.Context, ref catalog.Ref) (gittree.Snapshot, error) {
-	if ref.Hash == m.Tip.Commit {
-		return m.Tip, nil
-	}
 	commit, err := m.reader.Fetch(ctx, ref.Hash, m.Held())
 	if err != nil && ref.Name == "" {
 		commit, err = m.reader.Search(ctx, ref.Hash, m.scope, slices.Collect(maps.Keys(m.tips())), nil)
 	}
 	if err != nil {
 		return commit, m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
+	}
+	if ref.Hash == m.Tip.Commit {
+		m.Tip = commit
 	}
 	return commit, nil
 }

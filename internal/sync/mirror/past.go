@@ -72,5 +72,6 @@ func (r *Remotes) readPast(ctx context.Context, m *Mirror, hash string, scanner 
 		return "", err
 	}
 	*scanner = next
+	delete(m.searches, hash)
 	return digest, nil
 }

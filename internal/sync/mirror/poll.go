@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -36,30 +37,25 @@ func (m *Mirror) Held(more ...gittree.Snapshot) git.Held {
 	return git.Held{Scope: m.scope, Commits: append(slices.Clip(more), m.Tip)}
 }
 
-// hold adds paths to what is kept of each commit, and fetches them for the tip.
-func (m *Mirror) hold(ctx context.Context, paths []string) error {
+// hold adds paths to what is kept of each commit that is fetched from now on. It reports whether any is new.
+func (m *Mirror) hold(paths []string) bool {
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.paths, paths))))
 	if len(all) == len(m.paths) {
-		return nil
+		return false
 	}
-	was := m.Tip.Commit
-	// If the fetch fails, as it does for a tip that has been rewritten, the next poll starts afresh.
-	m.paths, m.scope, m.Tip, m.recent, m.whole = all, gittree.NewScope(all...), gittree.Snapshot{}, nil, false
-	if was == "" {
-		return nil
-	}
-	tip, err := m.reader.Fetch(ctx, was, m.Held())
-	if err != nil {
-		return m.Failed(v1alpha1.FetchFailedReason, "fetch from", err)
-	}
-	m.Tip = tip
-	return nil
+	m.paths, m.scope = all, gittree.NewScope(all...)
+	return true
 }
 
 // Poll reads the remote's refs, and what is new on its branch. A commit that was
 // just pushed need not be fetched back.
 func (m *Mirror) Poll(ctx context.Context, pushed ...gittree.Snapshot) error {
 	news, err := m.reader.Poll(ctx, m.Spec.Branch, m.Held(pushed...))
+	return m.take(news, err)
+}
+
+// take notes the outcome of a poll.
+func (m *Mirror) take(news git.News, err error) error {
 	if err != nil && news.Refs.Branches == nil {
 		return m.Failed(v1alpha1.FetchFailedReason, "read", err)
 	} else if err != nil {
@@ -95,20 +91,6 @@ func (m *Mirror) PollRefs(ctx context.Context) (moved bool, err error) {
 	return moved, nil
 }
 
-// Rebase polls, and returns c on top of the new tip. c was built on the tip of the last Scan, and rests on some
-// paths besides the ledger's. It returns nil unless others have changed only files that are their own.
-func (m *Mirror) Rebase(ctx context.Context, c *gittree.Commit, paths []string) *gittree.Commit {
-	// The poll that follows every push reports a failure.
-	if m.Poll(ctx) != nil || !m.whole || !m.last.ledger.Untouched(m.Tip.Commit, m.history(), paths) {
-		return nil
-	}
-	next, err := c.Onto(m.Tip)
-	if err != nil {
-		return nil
-	}
-	return next
-}
-
 // polled is the connector of a pass.
 func (r *Remotes) polled(ctx context.Context, repo *v1alpha1.Repository) (*Mirror, error) {
 	m, err := r.connect(ctx, repo)
@@ -118,11 +100,11 @@ func (r *Remotes) polled(ctx context.Context, repo *v1alpha1.Repository) (*Mirro
 	m.polled = time.Now()
 	if m.Server != nil && conditions.Requested(repo) {
 		m.Server.Retry()
+		maps.DeleteFunc(m.searches, func(_ string, s *search) bool { return s.running == nil && s.failures > 0 })
 	}
-	if !r.Planning {
-		if err := m.hold(ctx, ownPaths(repo)); err != nil {
-			return m, err
-		}
+	// A tip without a new folder of rules would show that as empty.
+	if !r.Planning && m.hold(ownPaths(repo)) {
+		m.Tip, m.recent, m.whole = gittree.Snapshot{}, nil, false
 	}
 	return m, m.Poll(ctx)
 }

@@ -34,6 +34,9 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		}
 	}
 	previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
+	if previous != nil && repo.Status.Ledger.Acknowledged != "" && m.last.ledger != nil {
+		previous = m.last.ledger // Folders date from the commit that published them, though another has followed it.
+	}
 	past, unread, err := r.past(ctx, m, hydrations, previous)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,9 @@ const (
 	// overdue is when a search that goes on counts as a failure, so that its sites hold no plan.
 	overdue = 30 * time.Second
 	// searchAgain is the least time between two searches for one commit.
-	searchAgain = 5 * time.Second
+	// It doubles with each failure, since every try can download the whole history.
+	searchAgain  = 5 * time.Second
+	maxDoublings = 6
 	// forgetSearch is how long a search is remembered that nobody asks about.
 	forgetSearch = time.Hour
 )
@@ -37,6 +39,8 @@ type search struct {
 	running chan outcome
 	// last has no error before the first search has ended.
 	last outcome
+	// failures counts those in a row.
+	failures int
 }
 
 type outcome struct {
@@ -47,10 +51,10 @@ type outcome struct {
 }
 
 // find returns a commit by its hash. Its error is gittree.ErrNoCommit, errSearching, or a failure in words.
+// The commit is kept until its search is deleted.
 func (m *Mirror) find(ctx context.Context, hash string) (gittree.Snapshot, error) {
 	for _, known := range m.history() {
-		if known.Commit == hash {
-			delete(m.searches, hash)
+		if known.Commit == hash && !known.Bare {
 			return known.Snapshot, nil
 		}
 	}
@@ -68,7 +72,6 @@ func (m *Mirror) find(ctx context.Context, hash string) (gittree.Snapshot, error
 	s.await(wait)
 	switch {
 	case s.last.commit.Commit != "":
-		delete(m.searches, hash)
 		return s.last.commit, nil
 	case errors.Is(s.last.err, gittree.ErrNoCommit):
 		return gittree.Snapshot{}, s.last.err
@@ -98,7 +101,7 @@ func (s *search) unsearched(tips map[string]bool) []string {
 
 func (s *search) due(tips map[string]bool) bool {
 	settled := errors.Is(s.last.err, gittree.ErrNoCommit) && len(s.unsearched(tips)) == 0
-	return !settled && time.Since(s.started) > searchAgain
+	return !settled && s.last.commit.Commit == "" && time.Since(s.started) > searchAgain<<min(s.failures, maxDoublings)
 }
 
 func (s *search) start(ctx context.Context, reader git.Reader, hash string, held git.Held, tips map[string]bool) {
@@ -124,6 +127,9 @@ func (s *search) await(wait time.Duration) {
 	select {
 	case s.last = <-s.running:
 		s.running = nil
+		if s.failures++; s.last.err == nil || errors.Is(s.last.err, gittree.ErrNoCommit) {
+			s.failures = 0
+		}
 	case <-time.After(wait):
 	}
 }

@@ -88,7 +88,7 @@ func (r *Remotes) lastLedger(ctx context.Context, repo *v1alpha1.Repository, m *
 // built on the tip of the last Scan, or come from Rebase.
 func (r *Remotes) Acknowledge(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, pushed gittree.Snapshot) error {
 	scanner := m.scanner
-	l := scanner.Scan(m.Spec, pushed, nil, nil, blob.Set{})
+	l := scanner.Scan(m.Spec, pushed, nil, m.last.ledger, blob.Set{})
 	l.Follow(m.last.ledger, append(m.history(), gittree.Revision{Snapshot: pushed}), ledger.Known{Whole: m.whole})
 	m.last = followed{pushed, l}
 	m.scanned = scanKey{} // Even the same tip now means something else.
