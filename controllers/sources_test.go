@@ -195,7 +195,10 @@ func TestChartsAreListedAndFetched(t *testing.T) {
 		w.charts.Publish("web", "1.1.0", "second")
 		w.applyChartSet("w*", "")
 		if w.url == w.charts.Registry {
-			await(w.world, w.set(), v1alpha1.PackageNotFoundReason, nil, "OCI registry")
+			// The set may first see the Repository as it was, in Git.
+			await(w.world, w.set(), v1alpha1.PackageNotFoundReason, func(s *v1alpha1.PackageVariantSet) bool {
+				return strings.Contains(s.Status.Ready().Message, "OCI registry")
+			})
 		} else {
 			w.awaitPublished(3)
 		}

@@ -90,6 +90,10 @@ func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.
 	if _, undone := after.Undone[path]; undone || f == nil || f.Lock == nil || f.Edited() || f.Lock.Package != path {
 		return nil
 	}
+	// The packages of a site that has vanished wait for each other.
+	if len(before.Pruned(path))+len(after.Pruned(path)) > 0 {
+		return nil
+	}
 	reached := reachedBy(func() (site.Effect, error) {
 		return site.EffectOf(r.Store.Getter(ctx), site.Files(before, path), f.Files)
 	})

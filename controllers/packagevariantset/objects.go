@@ -56,7 +56,7 @@ func (s *siteObjects) echo(ctx context.Context, h *v1alpha1.Hydration, last *ech
 		return last.digest
 	}
 	*last = echo{of: h, pass: s.pass}
-	last.digest = recipe.Echo(&h.Spec, h.Status.Inputs, func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+	read := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		key := objectKey{kind, name}
 		if s.byKey[key] == nil {
 			s.byKey[key] = &siteObject{objectKey: key}
@@ -64,7 +64,8 @@ func (s *siteObjects) echo(ctx context.Context, h *v1alpha1.Hydration, last *ech
 		o := s.refresh(ctx, s.byKey[key], h)
 		last.reads = append(last.reads, o)
 		return o.object, o.err
-	})
+	}
+	last.digest = recipe.Echo(&h.Spec, h.Status.Inputs, read)
 	return last.digest
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -74,13 +75,19 @@ func (c indexedClient) hydrations(namespace, index, key string) (found []*v1alph
 		if !informer.HasSynced() {
 			return nil, errors.New("the cache of Hydrations is still being filled")
 		}
-		items, err := informer.GetIndexer().ByIndex(index, namespace+"/"+key)
-		if err != nil {
-			return nil, err
+		indexer, namespaces := informer.GetIndexer(), []string{namespace}
+		if namespace == metav1.NamespaceAll {
+			namespaces = indexer.ListIndexFuncValues(toolscache.NamespaceIndex)
 		}
-		for _, item := range items {
-			h, _ := item.(*v1alpha1.Hydration)
-			found = append(found, h)
+		for _, namespace := range namespaces {
+			items, err := indexer.ByIndex(index, namespace+"/"+key)
+			if err != nil {
+				return nil, err
+			}
+			for _, item := range items {
+				h, _ := item.(*v1alpha1.Hydration)
+				found = append(found, h)
+			}
 		}
 	}
 	return found, nil

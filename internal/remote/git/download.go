@@ -1,12 +1,10 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -25,7 +23,7 @@ const uploadPack = "git-upload-pack"
 const (
 	// memoryBudget is shared by all remotes of the process. A download that needs more runs alone.
 	memoryBudget = 256 << 20
-	// smallDownload does not wait, so that one repository's history holds up no other's poll.
+	// smallDownload needs no disk and does not wait, so that one repository's history holds up no other's poll.
 	smallDownload = 1 << 20
 )
 
@@ -86,20 +84,14 @@ func (q query) run(ctx context.Context, server *packp.AdvRefs, send sender, read
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp("", "sluice-pack-")
-	if err != nil {
-		return err
-	}
-	// Where an open file can be removed, not even a crash leaves it behind.
-	_ = os.Remove(file.Name())
-	defer os.Remove(file.Name())
-	defer file.Close()
+	var saved spool
+	defer saved.discard()
 
 	response := packp.NewUploadPackResponse(req)
 	var need int64
 	err = send(body, func(answer io.Reader) error {
 		return limit(answer, q.maxBytes, func(answer io.Reader) (err error) {
-			need, err = save(req, response, answer, file)
+			need, err = save(req, response, answer, &saved)
 			return err
 		})
 	})
@@ -112,7 +104,8 @@ func (q query) run(ctx context.Context, server *packp.AdvRefs, send sender, read
 		}
 		defer unpacking.Release(need)
 	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
+	file, err := saved.rewind()
+	if err != nil {
 		return err
 	}
 	known := gittree.NewKnown(q.Commits...)
@@ -143,9 +136,9 @@ func (q query) encode(server *packp.AdvRefs) (*packp.UploadPackRequest, []byte, 
 	return req, body.Bytes(), nil
 }
 
-// save writes the answer's pack to a file, and returns the memory that reading all of it would take. That
+// save writes the answer's pack, and returns the memory that reading all of it would take. That
 // counts the objects unpacked, since the commits of a fleet are so alike that a small pack can fill the memory.
-func save(req *packp.UploadPackRequest, response *packp.UploadPackResponse, answer io.Reader, file io.Writer) (need int64, _ error) {
+func save(req *packp.UploadPackRequest, response *packp.UploadPackResponse, answer io.Reader, to io.Writer) (need int64, _ error) {
 	if err := response.Decode(io.NopCloser(answer)); err != nil {
 		return 0, err
 	}
@@ -155,13 +148,12 @@ func save(req *packp.UploadPackRequest, response *packp.UploadPackResponse, answ
 	} else if req.Capabilities.Supports(capability.Sideband) {
 		data = sideband.NewDemuxer(sideband.Sideband, data)
 	}
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	err := scanPack(packfile.NewScanner(io.TeeReader(data, buffered)), func(_ *packfile.ObjectHeader, size int64, _ plumbing.Hash) {
+	err := scanPack(packfile.NewScanner(io.TeeReader(data, to)), func(_ *packfile.ObjectHeader, size int64, _ plumbing.Hash) {
 		need += entryBytes + size
 	})
 	if err != nil {
 		return 0, err
 	}
 	_, _ = io.Copy(io.Discard, answer) // A connection that is read to its end can be used again.
-	return need, buffered.Flush()
+	return need, nil
 }

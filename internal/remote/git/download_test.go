@@ -141,7 +141,8 @@ func TestAReaderLearnsWhatIsOutsideTheScope(t *testing.T) {
 	if _, err := fs.Lstat(files, "apps/none/x"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gives %v", err)
 	}
-	if _, err := fs.Lstat(files, "apps/base/x"); err == nil || errors.Is(err, fs.ErrNotExist) || !slices.Equal(files.Missed, []string{"apps/base"}) {
+	_, err := fs.Lstat(files, "apps/base/x")
+	if err == nil || errors.Is(err, fs.ErrNotExist) || !slices.Equal(files.Missed, []string{"apps/base"}) {
 		t.Errorf("a file outside gives %v, and %q is missed", err, files.Missed)
 	}
 	if tip.Edit().Write("apps/base/y", nil) == nil {

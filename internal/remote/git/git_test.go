@@ -88,7 +88,8 @@ func TestPushNeverUndoesAnother(t *testing.T) {
 		tip := must(remote.Fetch(t.Context(), must(repo.Commit("main", "Two", map[string][]byte{"a": {2}})), Held{}))
 		must(repo.Git(move...))
 		before := must(remote.List(t.Context()))
-		if err := remote.Push(t.Context(), "main", write(t, tip, "b"), nil); err == nil || !cmp.Equal(before, must(remote.List(t.Context()))) {
+		err := remote.Push(t.Context(), "main", write(t, tip, "b"), nil)
+		if err == nil || !cmp.Equal(before, must(remote.List(t.Context()))) {
 			t.Errorf("%s: the push moved the branch: %v", name, err)
 		}
 	}

@@ -191,7 +191,8 @@ func TestServerThatInsistsOnMultiACK(t *testing.T) {
 		}
 	})
 	expect(t, "use", use(t, repo.URL, Options{}), "")
-	if found, err := remote.Search(t.Context(), first, nil, []string{must(repo.Git("rev-parse", "main"))}, nil); err != nil || found.Commit != first {
+	tips := []string{must(repo.Git("rev-parse", "main"))}
+	if found, err := remote.Search(t.Context(), first, nil, tips, nil); err != nil || found.Commit != first {
 		t.Errorf("found %q: %v", found.Commit, err)
 	}
 }

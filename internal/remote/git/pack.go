@@ -23,7 +23,7 @@ const (
 	baseBytes = 8 << 20
 )
 
-// pack reads objects from a pack on disk. go-git's parser puts every object into memory. This
+// pack reads objects from a saved pack. go-git's parser puts every object into memory. This
 // applies a delta only once an object is missed, so the files of others stay on disk.
 type pack struct {
 	scanner *packfile.Scanner
@@ -93,7 +93,7 @@ func (d *deltaStart) Write(p []byte) (int, error) {
 func (d *deltaStart) size() int64 {
 	_, n := binary.Uvarint(*d)
 	size, _ := binary.Uvarint((*d)[max(n, 0):])
-	return int64(min(size, 1<<40)) //nolint:gosec // It is bounded.
+	return int64(min(size, 1<<40))
 }
 
 func openPack(file io.ReadSeeker, known *gittree.Known, maxBytes int64) (*pack, error) {

@@ -94,9 +94,8 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	// A branch that was rewritten need only be read back to where it left the tips that it had.
 	forked := false
 	if resumes && !line.reached {
-		if shorter := g.line(l.tip(), func(commit string) bool { return slices.Contains(previous.Tips, commit) }); shorter.reached {
-			line, forked = shorter, true
-		}
+		line = g.line(l.tip(), func(commit string) bool { return slices.Contains(previous.Tips, commit) })
+		forked = line.reached
 	}
 
 	undone := undoneMap{}
@@ -122,14 +121,17 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	if previous != nil && !continues {
 		undone.bridge(previous, l, line.has(previous.tip()))
 	}
+	l.setUndone(undone)
+	return line.reached && line.sure
+}
 
+func (l *Ledger) setUndone(undone undoneMap) {
 	for name, undo := range undone {
 		stamp := l.Folder(name).stamp()
 		undo.Gone = stamp == nil || stamp.Sequence < undo.Sequence
 		undone[name] = undo
 	}
 	l.Undone = undone
-	return line.reached && line.sure
 }
 
 // inherit takes from previous what it knows of the commits up to fork, which is one of its tips.

@@ -51,7 +51,7 @@ func (m *Mirror) watch(ctx context.Context, polls int) (git.News, error) {
 			news, err := reader.Poll(ctx, branch, held)
 			results[i] <- result{news, err}
 		})
-		defer timer.Stop() //nolint:gocritic // All of them run until the watch ends.
+		defer timer.Stop()
 	}
 	last := <-results[0]
 	for _, next := range results[1:] {
