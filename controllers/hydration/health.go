@@ -31,7 +31,7 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 	case check == nil:
 	case check.Source == v1alpha1.HealthFromWebhook:
 		report, listening = r.lastReport(ctx, h)
-		health.RestartTimeout(h.Status.Health, r.started)
+		health.RestartTimeout(h.Status.Health, r.started())
 	default:
 		report = r.readReport(ctx, h)
 	}
@@ -74,7 +74,7 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 	}
 	set := &v1alpha1.PackageVariantSet{}
 	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}, set, client.UnsafeDisableDeepCopy)
-	listening := &health.Listening{Since: r.started, Received: received}
+	listening := &health.Listening{Since: r.started(), Received: received}
 	if err == nil && fleet.Proves(h, set) {
 		listening.Counts, listening.Soak = true, set.Spec.Rollout.Soak.Duration
 	}

@@ -30,7 +30,7 @@ const recheckInterval = 5 * time.Minute
 type reconciler struct {
 	lookup.Reader
 	clock    clock.PassiveClock
-	started  time.Time
+	started  requeue.Start
 	status   *conditions.Writer
 	inputs   *inputs.Watcher
 	drafter  *hydrate.Drafter

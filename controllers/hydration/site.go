@@ -3,6 +3,8 @@ package hydration
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -91,7 +93,7 @@ func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.
 		return nil
 	}
 	// The packages of a site that has vanished wait for each other.
-	if len(before.Pruned(path))+len(after.Pruned(path)) > 0 {
+	if !maps.EqualFunc(before.Gone, after.Gone, slices.Equal) {
 		return nil
 	}
 	reached := reachedBy(func() (site.Effect, error) {

@@ -52,10 +52,11 @@ func Setup(
 	drafter.Clock = clk
 	drafter.Live = mgr.GetAPIReader()
 	r := &reconciler{
-		clock:  clk,
-		Reader: reader,
-		status: &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
-		inputs: watcher, drafter: drafter,
+		clock:   clk,
+		started: requeue.NewStart(clk),
+		Reader:  reader,
+		status:  &conditions.Writer{Client: mgr.GetClient(), Stored: conditions.RecordChanges(mgr.GetEventRecorder(conditions.Reporter))},
+		inputs:  watcher, drafter: drafter,
 	}
 	return builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.Hydration{}, builder.WithPredicates(requeue.Asked, r.cancelRenders())).
@@ -71,7 +72,7 @@ func Setup(
 			return nil
 		})).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.HydrationList{}, requeue.Itself)).
-		WatchesRawSource(requeue.NoteStart(&r.started, clk)).
+		WatchesRawSource(r.started.Source()).
 		WatchesRawSource(r.listen(mgr, healthAddress)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: maxReconciles,

@@ -22,13 +22,14 @@ import (
 // listen serves the webhook for clusters' events at address, unless that is "".
 // It returns the source that wakes their Hydrations.
 func (r *reconciler) listen(mgr manager.Manager, address string) source.Source {
+	keys := func(ctx context.Context, site client.ObjectKey) ([]byte, error) {
+		return r.webhookKey(ctx, mgr.GetAPIReader(), site)
+	}
+	// Other sources ask the receiver as soon as they start. It has no event before this one has.
+	var wake func(site client.ObjectKey)
+	r.receiver = receiver.New(keys, r.clock, func(site client.ObjectKey) { wake(site) })
 	return source.Func(func(ctx context.Context, q queue) error {
-		keys := func(ctx context.Context, site client.ObjectKey) ([]byte, error) {
-			return r.webhookKey(ctx, mgr.GetAPIReader(), site)
-		}
-		r.receiver = receiver.New(keys, r.clock, func(site client.ObjectKey) {
-			waker{r.Cache, q, site.Namespace}.by(ctx, index.ByInput, site.Name, nil)
-		})
+		wake = func(site client.ObjectKey) { waker{r.Cache, q, site.Namespace}.by(ctx, index.ByInput, site.Name, nil) }
 		if address == "" {
 			return nil
 		}

@@ -38,7 +38,7 @@ const (
 type reconciler struct {
 	lookup.Reader
 	clock   clock.PassiveClock
-	started time.Time
+	started requeue.Start
 	client  client.Client
 	status  *conditions.Writer
 	inputs  *inputs.Watcher

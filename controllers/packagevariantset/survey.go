@@ -113,7 +113,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 func (r *reconciler) doubts(ctx context.Context, set *v1alpha1.PackageVariantSet, site *fleet.Site) bool {
 	h := site.Child
 	if h.Spec.Health.Source == v1alpha1.HealthFromWebhook {
-		return health.Unheard(h.Status.Health, set.Spec.Rollout.Soak.Duration, r.started, r.clock.Now())
+		return health.Unheard(h.Status.Health, set.Spec.Rollout.Soak.Duration, r.started(), r.clock.Now())
 	}
 	report, err := r.inputs.Health(ctx, h.Namespace, h.Spec.Health)
 	return err != nil || health.Doubts(h, report, site.Ledger)

@@ -29,11 +29,12 @@ const workers = 4
 // Setup adds the PackageVariantSet reconciler to a manager.
 func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher *inputs.Watcher) error {
 	r := &reconciler{
-		clock:  clk,
-		Reader: lookup.Reader{Cache: mgr.GetClient(), Store: s},
-		client: mgr.GetClient(),
-		status: &conditions.Writer{Client: mgr.GetClient()},
-		inputs: watcher,
+		clock:   clk,
+		started: requeue.NewStart(clk),
+		Reader:  lookup.Reader{Cache: mgr.GetClient(), Store: s},
+		client:  mgr.GetClient(),
+		status:  &conditions.Writer{Client: mgr.GetClient()},
+		inputs:  watcher,
 	}
 	if err := r.notifier.setUp(mgr, r.status); err != nil {
 		return err
@@ -52,7 +53,7 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 			return nil
 		})).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.PackageVariantSetList{}, requeue.Itself)).
-		WatchesRawSource(requeue.NoteStart(&r.started, clk)).
+		WatchesRawSource(r.started.Source()).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 		Complete(r)
 }

@@ -37,7 +37,7 @@ const searchInterval = 2 * time.Second
 type reconciler struct {
 	lookup.Reader
 	clock   clock.PassiveClock
-	started time.Time
+	started requeue.Start
 	// live reads past the cache.
 	live   client.Reader
 	status *conditions.Writer

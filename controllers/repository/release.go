@@ -85,7 +85,7 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 		}
 		partial = partial || release.Partial && len(release.Drafts[repo.Name]) > 0
 	}
-	if (behind || partial) && r.clock.Since(r.started) < startupGrace {
+	if (behind || partial) && r.clock.Since(r.started()) < startupGrace {
 		return releases{}, true, nil
 	}
 	return out, behind, nil

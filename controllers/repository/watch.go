@@ -47,6 +47,7 @@ func Setup(
 ) error {
 	r := &reconciler{
 		clock:   clk,
+		started: requeue.NewStart(clk),
 		Reader:  lookup.Reader{Cache: mgr.GetClient(), Store: s},
 		live:    mgr.GetAPIReader(),
 		inputs:  watcher,
@@ -76,7 +77,7 @@ func Setup(
 		WatchesRawSource(source.Func(r.fluxChanges)).
 		WatchesRawSource(r.images.repositoriesDue.source(0)).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.RepositoryList{}, requeue.Itself)).
-		WatchesRawSource(requeue.NoteStart(&r.started, clk)).
+		WatchesRawSource(r.started.Source()).
 		WatchesRawSource(r.listen(mgr, webhookAddress)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 		Complete(r)

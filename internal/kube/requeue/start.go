@@ -2,6 +2,7 @@ package requeue
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -10,11 +11,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// NoteStart returns a source that sets started before its controller's first pass. On a standby
-// replica that is when it is elected, which can be weeks after its setup. Like a status, it has whole seconds.
-func NoteStart(started *time.Time, clk clock.PassiveClock) source.Source {
+// Start is when a controller began to work. On a standby replica that is when it was elected, which
+// can be weeks after its setup. Like a status, it has whole seconds.
+type Start func() time.Time
+
+// NewStart returns a Start that takes the time when it is first asked.
+func NewStart(clk clock.PassiveClock) Start {
+	return sync.OnceValue(func() time.Time { return clk.Now().Truncate(time.Second) })
+}
+
+// Source returns one that asks as its controller begins.
+func (s Start) Source() source.Source {
 	return source.Func(func(context.Context, workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		*started = clk.Now().Truncate(time.Second)
+		s()
 		return nil
 	})
 }
