@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,6 +111,30 @@ func TestApproveCommandNarrowsAndRejects(t *testing.T) {
 	w.sluice("bob noc", "y\n", "reject set/upf -m leaks", true, "vetoes 1 waiting draft")
 	w.sluice("alice noc", "", "approve set/upf --yes", true, "rejected by bob")
 	w.assertPushes(1)
+}
+
+func TestApproveCommandClaimsTheGroupThatOneSiteAsksFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	w.createSet(2)
+	w.awaitPlan(2, 2)
+	w.patch(w.child(1), `{"spec":{"approval":{"groups":["ran"]}}}`)
+	w.eventually("the review names the group", func() error {
+		var out strings.Builder
+		cmd := w.command("alice", "diff set/upf")
+		cmd.SetOut(&out)
+		if err := cmd.ExecuteContext(w.ctx); !strings.Contains(out.String(), "in ran") {
+			return errors.Join(err, fmt.Errorf("it says %q", out.String()))
+		}
+		return nil
+	})
+	w.sluice("alice ran chess", "", "approve set/upf --yes", true, "Approved as alice")
+	w.awaitPublished(2)
+	var approvals v1alpha1.ApprovalList
+	w.must(suite.cluster.Client.List(w.ctx, &approvals, client.InNamespace(w.ns)))
+	if len(approvals.Items) != 1 || !slices.Equal(approvals.Items[0].Spec.Groups, []string{"ran"}) {
+		t.Errorf("got %+v, want one Approval with the group ran", approvals.Items)
+	}
 }
 
 func TestEmergencyCommandReleasesScheduledDrafts(t *testing.T) {

@@ -299,7 +299,7 @@ func confirm(question string, in io.Reader, out io.Writer) bool {
 
 // decide creates the Approval, and says what came of it.
 func (o *decideOptions) decide(ctx context.Context, s *subjectClient, now subject.State, out io.Writer) error {
-	a, err := s.sign(ctx, now.Object, o.Spec(s.Subject, now, time.Now()))
+	a, err := s.sign(ctx, now.Object, o.shown, o.Spec(s.Subject, now, time.Now()))
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -23,15 +24,17 @@ import (
 const maxGroups = 32
 
 // sign creates an Approval of o as the caller. Its name comes from its spec, so
-// approving twice does no harm.
-func (s *subjectClient) sign(ctx context.Context, o conditions.Object, spec v1alpha1.ApprovalSpec) (*v1alpha1.Approval, error) {
+// approving twice does no harm. shown is the review that the caller has seen, and may be nil.
+func (s *subjectClient) sign(
+	ctx context.Context, o conditions.Object, shown *diff.Report, spec v1alpha1.ApprovalSpec,
+) (*v1alpha1.Approval, error) {
 	self, err := whoAmI(ctx, s.api)
 	if err != nil {
 		return nil, err
 	}
 	groups := sets.New(self.Groups...)
 	// A user who may not read which groups count claims all of their groups.
-	if named, err := s.namedGroups(ctx, o); err == nil {
+	if named, err := s.namedGroups(ctx, o, shown); err == nil {
 		groups = groups.Intersection(named)
 	} else if !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("find the groups that may approve: %w", err)
@@ -68,7 +71,11 @@ func (s *subjectClient) sign(ctx context.Context, o conditions.Object, spec v1al
 }
 
 // namedGroups returns the groups that a quorum of o's drafts may ask for.
-func (s *subjectClient) namedGroups(ctx context.Context, o conditions.Object) (sets.Set[string], error) {
+func (s *subjectClient) namedGroups(ctx context.Context, o conditions.Object, shown *diff.Report) (sets.Set[string], error) {
+	// Listing a large set's Hydrations takes longer than the rest of a small change's way to Git.
+	if named, known := vote.GroupsAskedFor(shown); known {
+		return named, nil
+	}
 	named := sets.New[string]()
 	var repos v1alpha1.RepositoryList
 	if err := s.api.List(ctx, &repos, client.InNamespace(s.namespace)); err != nil {

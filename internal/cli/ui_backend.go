@@ -80,7 +80,7 @@ func (b *uiBackend) Decide(ctx context.Context, d ui.Decision) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	a, err := s.sign(ctx, object, r.Spec(s.Subject, subject.StateOf(object), time.Now()))
+	a, err := s.sign(ctx, object, nil, r.Spec(s.Subject, subject.StateOf(object), time.Now()))
 	if err != nil {
 		return "", err
 	}

@@ -13,10 +13,12 @@ import (
 	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
+	"github.com/sluice-gitops/sluice/internal/report/diff"
 	"github.com/sluice-gitops/sluice/internal/report/verdict"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -131,6 +133,24 @@ func (r Request) Repeats(user string, groups []string, waiting []verdict.Waiting
 		counted = counted || has && !w.Draft.Approved
 	}
 	return counted
+}
+
+// GroupsAskedFor returns the groups that the quorums of a review's drafts name.
+// They are known only if the review, which may be nil, has a verdict for each draft.
+func GroupsAskedFor(shown *diff.Report) (groups sets.Set[string], known bool) {
+	if shown == nil {
+		return nil, false
+	}
+	drafts, judged := 0, 0
+	for _, g := range shown.Groups {
+		drafts += len(g.Sites)
+	}
+	groups = sets.New[string]()
+	for _, w := range shown.Verdicts {
+		judged += len(w.Sites)
+		groups.Insert(slices.Concat(w.Draft.Groups...)...)
+	}
+	return groups, drafts > 0 && judged == drafts
 }
 
 // DeletionsHeading returns the line that introduces the drafts which need allowDeletions.
