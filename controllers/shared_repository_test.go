@@ -73,7 +73,7 @@ func TestOthersFilesAreDownloadedOnce(t *testing.T) {
 	w.commit(w.fleet, map[string][]byte{"theirs/gone": noise(2 * size)[size:]})
 	w.commit(w.fleet, files("theirs/gone", ""))
 	w.patch(w.site(0), `{"data":{"size":"large"}}`)
-	w.awaitFile("ours/"+sitePath(0)+"/sluice.lock", `"sequence": 2,`)
+	w.awaitFile("ours/"+sitePath(0)+"/deployment.yaml", "replicas: 6")
 	w.awaitPublished(2)
 	sent := w.fleet.CountDownloads()
 
@@ -127,7 +127,9 @@ func TestACommitThatCannotBeHadHoldsItsSiteAlone(t *testing.T) {
 	w.awaitPublished(3)
 	first := w.git("rev-parse", "main")
 	w.applySet("v2", "edge")
-	w.awaitFile(sitePath(0)+"/deployment.yaml", "upf:1.1.0")
+	for i := range 3 {
+		w.awaitFile(sitePath(i)+"/deployment.yaml", "upf:1.1.0")
+	}
 
 	// A search is a download without a depth.
 	var searches atomic.Int32
@@ -146,9 +148,8 @@ func TestACommitThatCannotBeHadHoldsItsSiteAlone(t *testing.T) {
 		next.ServeHTTP(rw, r)
 	})
 	resize := func(size string) {
-		next := w.lock(sitePath(2)).Sequence + 1
 		w.patch(w.site(2), `{"data":{"size":%q}}`, size)
-		w.awaitFile(sitePath(2)+"/sluice.lock", fmt.Sprintf(`"sequence": %d,`, next))
+		w.awaitFile(sitePath(2)+"/deployment.yaml", map[string]string{"small": "replicas: 2", "medium": "replicas: 3", "large": "replicas: 6"}[size])
 	}
 
 	w.patch(w.child(0), `{"spec":{"rollback":{"to":%q}}}`, strings.Repeat("ab", 20))
