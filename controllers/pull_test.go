@@ -239,6 +239,10 @@ func TestClosedPullRequestStaysClosedAndAnAlteredOneIsNotMerged(t *testing.T) {
 	closePull := func(n int) {
 		w.awaitPull(n, "success")
 		w.host.Edit(n, func(pr *forgeserver.PullRequest) { pr.Open = false })
+		// The set may still show the one that was closed before.
+		await(w.world, w.set(), v1alpha1.PublishingReason, func(s *v1alpha1.PackageVariantSet) bool {
+			return strings.Contains(s.Status.Ready().Message, fmt.Sprint("/pull/", n))
+		})
 		w.awaitState(v1alpha1.PullRequestDeclined, fmt.Sprint("/pull/", n), "a person has closed")
 		w.awaitOnlyMain()
 		w.assertPulls(n)
