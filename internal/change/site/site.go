@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -18,11 +19,7 @@ import (
 func Together(a, b v1alpha1.Downstream) bool {
 	reaches := func(a, b v1alpha1.Downstream) bool { return a.SiteHolds(b.Package) && (a.Site != "" || b.Site == "") }
 	// Nested packages are a conflict of paths.
-	return !overlap(a.Package, b.Package) && (reaches(a, b) || reaches(b, a))
-}
-
-func overlap(a, b string) bool {
-	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+	return !tree.Nested(a.Package, b.Package) && (reaches(a, b) || reaches(b, a))
 }
 
 // Neighbour is another package of a site, in Git or on its way there.
@@ -50,7 +47,7 @@ func Neighbours(
 	}
 	// A folder outlives its Hydration, and stays while that moves away.
 	for _, f := range below(l, to.SiteFolder()) {
-		if f.Lock == nil || f.Lock.PublishedAs != "" || overlap(f.Path, to.Package) {
+		if f.Lock == nil || f.Lock.PublishedAs != "" || tree.Nested(f.Path, to.Package) {
 			continue
 		}
 		owner, there := find(f.Lock.Owner), v1alpha1.Downstream{Package: f.Path}

@@ -81,6 +81,11 @@ func isGitDir(segment string) bool {
 	return name == ".git" || strings.Contains(name, "~") && shortGitName.MatchString(name)
 }
 
+// Nested reports whether one path is at or below the other. "." is the root.
+func Nested(a, b string) bool {
+	return a == "." || b == "." || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+}
+
 // Parents returns the folders above p, nearest first, without the root.
 func Parents(p string) []string {
 	var parents []string

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"path"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/validate"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -58,7 +58,7 @@ func checkPoliciesStand(repo *v1alpha1.Repository, d *draft.Draft) error {
 			continue
 		}
 		at := path.Join(ledger.Directory(d.Remote), folder)
-		if strings.HasPrefix(at+"/", policies+"/") || strings.HasPrefix(policies+"/", at+"/") {
+		if tree.Nested(at, policies) {
 			return problem.Stall(v1alpha1.InvalidPathReason,
 				"%q overlaps the policies of Repository %q, which only a commit to Git can change", folder, repo.Name)
 		}

@@ -34,7 +34,7 @@ func (l *Ledger) Untouched(tip string, history []gittree.Revision, paths []strin
 			return false
 		}
 		for name := range gittree.Changes(before.Root, after.Root) {
-			if l.describes(name) || slices.ContainsFunc(fenced, func(other string) bool { return nested(name, other) }) {
+			if l.describes(name) || slices.ContainsFunc(fenced, func(other string) bool { return tree.Nested(name, other) }) {
 				return false
 			}
 		}
@@ -47,12 +47,7 @@ func (l *Ledger) Untouched(tip string, history []gittree.Revision, paths []strin
 func (l *Ledger) describes(file string) bool {
 	name, inside := strings.CutPrefix(file, prefixOf(l.Remote))
 	if !inside {
-		return nested(file, Directory(l.Remote))
+		return tree.Nested(file, Directory(l.Remote))
 	}
 	return path.Base(name) == lock.FileName || slices.ContainsFunc(tree.Parents(name), func(p string) bool { return l.Folder(p) != nil })
-}
-
-// nested reports whether one path is at or below the other. "." is the root.
-func nested(a, b string) bool {
-	return a == "." || b == "." || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }

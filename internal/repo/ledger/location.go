@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 )
 
 // sshLogin is where a repository's SSH address differs from its HTTPS address.
@@ -56,9 +57,8 @@ func SameFolder(a v1alpha1.GitRemote, inA string, b v1alpha1.GitRemote, inB stri
 
 // Overlap reports whether one remote's directory is at or below the other's.
 func Overlap(a, b v1alpha1.GitRemote) bool {
-	contains := func(outer, inner string) bool { return outer == "." || strings.HasPrefix(inner+"/", outer+"/") }
 	here, there := path.Clean(Directory(a)), path.Clean(Directory(b))
-	return SameRepository(a, b) && a.Branch == b.Branch && (contains(here, there) || contains(there, here))
+	return SameRepository(a, b) && a.Branch == b.Branch && tree.Nested(here, there)
 }
 
 // Tag returns the tag of a version of the package at a path.
