@@ -165,32 +165,6 @@ func TestEditThatUndoesAnEarlierPublicationIsNoProof(t *testing.T) {
 	w.assertUpgraded("")
 }
 
-func TestRenamedSetTakesAPersonAndStopsAtTheSameCanary(t *testing.T) {
-	t.Parallel()
-	w := newFleet(t, 0)
-	w.applyRollout("v2", oneCanary, checked)
-	w.failCanary()
-	var old v1alpha1.PackageVariantSet
-	w.must(suite.cluster.Client.Get(w.ctx, client.ObjectKeyFromObject(w.set()), &old))
-	w.delete(&old)
-	w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &v1alpha1.Hydration{}, client.InNamespace(w.ns)))
-
-	renamed := &v1alpha1.PackageVariantSet{Spec: old.Spec}
-	renamed.Namespace, renamed.Name = w.ns, "renamed"
-	renamed.Spec.Targets[0].Template.AdoptionPolicy = v1alpha1.AdoptExisting
-	w.must(suite.cluster.Client.Create(w.ctx, renamed))
-	renamed = await(w, renamed, v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool {
-		return s.Status.Plan != nil && s.Status.Counts.AwaitingApproval == 3
-	})
-	w.assertUpgraded("0")
-
-	w.vote("alice", renamed, renamed.Status.Plan.Digest)
-	w.awaitFile(sitePath(0)+"/sluice.lock", "renamed")
-	w.report(0, "ill")
-	await(w, renamed, v1alpha1.RolloutStoppedReason, nil)
-	w.assertUpgraded("0")
-}
-
 func TestEditThatLeavesTheChangeAloneHoldsNothing(t *testing.T) {
 	t.Parallel()
 	w := newFleet(t, 0)

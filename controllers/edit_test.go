@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -115,8 +116,11 @@ func TestEditIsApprovedAndOutlastsAnUpgrade(t *testing.T) {
 	w.awaitPublished(2)
 	w.must(w.folderHas(sitePath(1), "upf:2.0.0", "value: new", "LOG_LEVEL\n              value: trace", "value: added")())
 	w.must(w.folderHas(sitePath(0), "value: info", "PodDisruptionBudget")())
-	if w.folderHas(sitePath(1), "PodDisruptionBudget")() == nil {
-		t.Error("the removed object is back")
+	for name, data := range w.folder(sitePath(1)) {
+		// The lock has the patch that removes it.
+		if path.Base(name) != "sluice.lock" && strings.Contains(string(data), "PodDisruptionBudget") {
+			t.Error("the removed object is back in", name)
+		}
 	}
 }
 

@@ -149,7 +149,8 @@ func TestACommitThatCannotBeHadHoldsItsSiteAlone(t *testing.T) {
 	})
 	resize := func(size string) {
 		w.patch(w.site(2), `{"data":{"size":%q}}`, size)
-		w.awaitFile(sitePath(2)+"/deployment.yaml", map[string]string{"small": "replicas: 2", "medium": "replicas: 3", "large": "replicas: 6"}[size])
+		replicas := map[string]string{"small": "2", "medium": "3", "large": "6"}[size]
+		w.awaitFile(sitePath(2)+"/deployment.yaml", "replicas: "+replicas)
 	}
 
 	w.patch(w.child(0), `{"spec":{"rollback":{"to":%q}}}`, strings.Repeat("ab", 20))

@@ -298,7 +298,7 @@ func (m *manager) syncSet(c api) {
 		set.Status.Rollout.Schedule = ""
 	}
 	shared := fnv.New64()
-	shared.Write([]byte(c.inputs.shared + blueprint + c.repo.ledger.Set(namespace, setName).Digest))
+	shared.Write([]byte(c.inputs.shared + blueprint + c.repo.ledger.Set(set).Digest))
 	if m.barrier.Passes(sites, shared.Sum64(), m.now) {
 		m.plan(c, set, fleet.Input{Set: set, Sites: sites, Summary: &summary, Progress: progress, Now: m.now})
 	}

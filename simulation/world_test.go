@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -9,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice-gitops/sluice/internal/content/gittree"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -132,7 +133,7 @@ func (w *world) meta(name string) metav1.ObjectMeta {
 }
 
 func (w *world) loseStore() {
-	w.Reader = lookup.Reader{Store: store.InMemory()}
+	w.Reader = lookup.Reader{Cache: noNeighbours{}, Store: store.InMemory()}
 	w.manager = newManager(w, nil)
 }
 
@@ -231,3 +232,8 @@ func (w *world) commit(message string, change func(*gittree.Edit) error) {
 	w.commits = append(w.commits, must(edit.Commit(message+"\n", gittree.Author{Name: "Someone", When: w.now})).Snapshot)
 	w.model.edited(before, w.tip())
 }
+
+// noNeighbours is a cache that lists nothing, since a simulated site has one package.
+type noNeighbours struct{ client.Reader }
+
+func (noNeighbours) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }

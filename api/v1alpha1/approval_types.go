@@ -94,10 +94,27 @@ type ApprovalSpec struct {
 	// +optional
 	Comment string `json:"comment,omitempty"`
 
+	// batch ties it to the approver's Approvals of other subjects, so that their drafts
+	// go in one commit. They wait for each other for 30 seconds at most.
+	// +optional
+	Batch *Batch `json:"batch,omitempty"`
+
 	// automatic marks the Approvals that the manager makes where no approver
 	// is required. They never count toward a quorum.
 	// +optional
 	Automatic bool `json:"automatic,omitempty"`
+}
+
+// Batch names some Approvals that one person makes at once.
+type Batch struct {
+	// name is the same in all of them.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// size is their number.
+	// +kubebuilder:validation:Minimum=2
+	Size int32 `json:"size"`
 }
 
 // ApprovalStatus says what has become of the drafts that an Approval covers.

@@ -121,6 +121,10 @@ const (
 const (
 	// InvalidTemplateReason: a selector or an expression does not compile.
 	InvalidTemplateReason = "InvalidTemplate"
+	// InvalidInventoryReason: a file of targets is missing, empty, cut off or ambiguous.
+	InvalidInventoryReason = "InvalidInventory"
+	// InvalidDependencyReason: dependsOn names a set that does not exist, or leads back to this one.
+	InvalidDependencyReason = "InvalidDependency"
 	// TemplateFailedReason: the template gives no valid Hydration for a target.
 	TemplateFailedReason = "TemplateFailed"
 	// TargetsFailedReason: targets failed for several reasons.

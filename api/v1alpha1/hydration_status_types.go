@@ -261,6 +261,12 @@ type DraftStatus struct {
 	// +optional
 	From string `json:"from,omitempty"`
 
+	// crds is a short digest of the custom kinds that the draft's charts were told of,
+	// if its set has dependsOn. The draft is rendered again when they change.
+	// +kubebuilder:validation:MaxLength=8
+	// +optional
+	CRDs string `json:"crds,omitempty"`
+
 	// repo is the Repository that the draft changes.
 	// +kubebuilder:validation:MaxLength=253
 	Repo string `json:"repo"`

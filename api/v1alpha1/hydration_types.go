@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // SetLabel holds the name of a Hydration's set. A name over 63 characters is
 // shortened and ends in a hash.
@@ -8,6 +12,9 @@ const SetLabel = "sluice.dev/set"
 
 // TargetAnnotation names the target that a set made a Hydration for.
 const TargetAnnotation = "sluice.dev/target"
+
+// ReportedVersionAnnotation marks a Hydration whose kubeVersion is the one that its target reports.
+const ReportedVersionAnnotation = "sluice.dev/reported-version"
 
 // State says whether a Hydration's folder is wanted.
 // +kubebuilder:validation:Enum=Present;Absent
@@ -36,6 +43,11 @@ type HydrationSpec struct {
 	// +optional
 	Injectors []Injector `json:"injectors,omitempty"`
 
+	// row stands in for the ConfigMap of its name, in injectors and helm.valuesFrom.
+	// A set takes it from its inventory.
+	// +optional
+	Row *Row `json:"row,omitempty"`
+
 	// packageContext changes the blueprint's package context.
 	// +optional
 	PackageContext *PackageContext `json:"packageContext,omitempty"`
@@ -62,7 +74,8 @@ type HydrationSpec struct {
 	// +optional
 	Patches []Patch `json:"patches,omitempty"`
 
-	// sitePatches apply after patches. No set ever writes them.
+	// sitePatches apply after patches. No set changes them. One that creates the Hydration
+	// of a folder in Git gives it those that the folder's lock records.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
@@ -167,6 +180,12 @@ func (h *Hydration) OwningSet() string {
 		return h.Labels[SetLabel]
 	}
 	return ""
+}
+
+// SiteName returns the name of the target that h's set made it for, without any package, or "".
+func (h *Hydration) SiteName() string {
+	name, _, _ := strings.Cut(h.Annotations[TargetAnnotation], "/")
+	return name
 }
 
 // Pin returns the rollback in force, or nil.

@@ -16,6 +16,15 @@ type PackageVariantSetSpec struct {
 	// +listType=atomic
 	Targets []Target `json:"targets"`
 
+	// dependsOn names other sets of the namespace. At each site, an approved draft waits
+	// until their packages there are published, and healthy if they are checked.
+	// Removals go in the reverse order.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
+
 	// approval raises the number of approvers for the whole set.
 	// +optional
 	Approval Quorum `json:"approval,omitzero"`
@@ -36,10 +45,23 @@ type PackageVariantSetSpec struct {
 	// +optional
 	Notify []Notification `json:"notify,omitempty"`
 
+	// paused keeps each site on the version of the blueprint that Git holds for it. All
+	// other changes are still drafted, and take a person's Approval made during the pause.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
 	// suspend leaves the Hydrations' specs as they are, and releases none of
 	// their drafts.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+}
+
+// Dependency names a set whose package a site needs first.
+type Dependency struct {
+	// name is the set's.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
 }
 
 // PackageVariantSetStatus says how far the fleet is.
@@ -67,6 +89,13 @@ type PackageVariantSetStatus struct {
 	// that the locks in Git show to be later is taken up again.
 	// +optional
 	LastRollout *metav1.MicroTime `json:"lastRollout,omitempty"`
+
+	// formerNames are the other names of this set that the locks of its folders still have.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=253
+	// +listType=atomic
+	// +optional
+	FormerNames []string `json:"formerNames,omitempty"`
 
 	// pullRequests are the first 16 that its drafts wait for.
 	// +kubebuilder:validation:MaxItems=16
@@ -218,6 +247,17 @@ type PackageVariantSet struct {
 
 // Summary returns the conditions and the generation that they describe.
 func (s *PackageVariantSet) Summary() *Summary { return &s.Status.Summary }
+
+// Sources returns the names of the Repositories that the set reads its blueprint and its inventories from.
+func (s *PackageVariantSet) Sources() []string {
+	names := []string{s.Spec.Upstream.Repo}
+	for _, t := range s.Spec.Targets {
+		if t.File != nil {
+			names = append(names, t.File.Repo)
+		}
+	}
+	return names
+}
 
 // PackageVariantSetList is a list of PackageVariantSets.
 //

@@ -137,6 +137,10 @@ type Publication struct {
 	// +optional
 	Failed bool `json:"failed,omitempty"`
 
+	// silent is true if the site has timed out, and is not known to have taken it up.
+	// +optional
+	Silent bool `json:"silent,omitempty"`
+
 	// edited is a short digest of the folder, if people have edited it since.
 	// +kubebuilder:validation:MaxLength=12
 	// +optional

@@ -38,6 +38,15 @@ type Rollout struct {
 	// +optional
 	MaxFailures *intstr.IntOrString `json:"maxFailures,omitempty"`
 
+	// maxSilent is how many sites, or what share of those that change, may be passed over
+	// because they time out without having taken up the change. They prove nothing, and
+	// further ones count as failures. It defaults to 0.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=4
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(100|[0-9]{1,2})%$')",message="must be a number or a percentage"
+	// +optional
+	MaxSilent *intstr.IntOrString `json:"maxSilent,omitempty"`
+
 	// autoRollback restores the waves in which sites have failed, once the
 	// rollout stops. The plan says so, and its Approval covers that.
 	// +optional
@@ -136,6 +145,10 @@ type RolloutStatus struct {
 
 	// failures is the number of members that are unhealthy, rolled back or undone by hand.
 	Failures int32 `json:"failures"`
+
+	// silent is the number of members that maxSilent has let it pass over.
+	// +optional
+	Silent int32 `json:"silent,omitempty"`
 
 	// stopped is true while failures exceed maxFailures.
 	// +optional

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Target selects sites in one of four ways, and says how to make each one's
+// Target selects sites in one of five ways, and says how to make each one's
 // Hydration.
-// +kubebuilder:validation:XValidation:rule="[has(self.objectSelector), has(self.repositories), has(self.repositorySelector), has(self.list)].exists_one(given, given)",message="give one of objectSelector, repositories, repositorySelector and list"
+// +kubebuilder:validation:XValidation:rule="[has(self.objectSelector), has(self.repositories), has(self.repositorySelector), has(self.list), has(self.file)].exists_one(given, given)",message="give one of objectSelector, repositories, repositorySelector, list and file"
 type Target struct {
 	// objectSelector selects objects in the set's namespace.
 	// +optional
@@ -32,6 +32,10 @@ type Target struct {
 	// +listMapKey=name
 	// +optional
 	List []ListedTarget `json:"list,omitempty"`
+
+	// file reads the sites from an inventory in a Repository, one from each row.
+	// +optional
+	File *FileTarget `json:"file,omitempty"`
 
 	// filter keeps the sites for which it gives true. A site for which it fails
 	// is held, not lost.
@@ -58,6 +62,48 @@ type RepositoryTarget struct {
 	// +listType=set
 	// +optional
 	PackageNames []string `json:"packageNames,omitempty"`
+}
+
+// FileTarget names an inventory. A row's column "name" is target.name, and
+// target.data has all its columns, in lower case.
+type FileTarget struct {
+	// repo is the name of a Repository of Git or of a Flux source.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Repo string `json:"repo"`
+
+	// path is the file below the Repository's directory. One that ends in .yaml, .yml
+	// or .json holds a list of rows. Any other is read as CSV.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Path string `json:"path"`
+
+	// revision is a tag, a branch or a full commit hash. It defaults to the
+	// Repository's branch. A branch is followed as it moves.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// labels are the columns that become each target's labels.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	// +listType=set
+	// +optional
+	Labels []string `json:"labels,omitempty"`
+}
+
+// Row is a site's line of an inventory.
+// +structType=atomic
+type Row struct {
+	// name is the site's.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// data holds the cells by column.
+	// +kubebuilder:validation:MaxProperties=256
+	Data map[string]string `json:"data"`
 }
 
 // ListedTarget is a site that has no object of its own.

@@ -62,8 +62,8 @@ type Template struct {
 	Pipeline *PipelineTemplate `json:"pipeline,omitempty"`
 
 	// kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
-	// which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
-	// to the newest version that Sluice knows.
+	// which APIs are removed or deprecated. It defaults to helm.kubeVersion, then to the
+	// version that a ClusterProfile target reports, and else to the newest that Sluice knows.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^v?1\.[1-9][0-9]([.+-].*)?$`
 	// +optional
@@ -104,7 +104,14 @@ type DownstreamTemplate struct {
 	// +optional
 	RepoExpr Expression `json:"repoExpr,omitempty"`
 
-	// package is the folder. It defaults to the upstream package.
+	// under is a folder that has one for each target, so that the variant goes to
+	// <under>/<target>/<package>. It can be "." for the Repository's directory.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Under string `json:"under,omitempty"`
+
+	// package is the folder. It defaults to the upstream package, or with under to
+	// the last element of that.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Package string `json:"package,omitempty"`

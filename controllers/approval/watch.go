@@ -42,6 +42,8 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock) error {
 		Watches(&v1alpha1.Approval{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.enqueueAtOnce}).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, forSet)).
 		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
+		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forRelated)).
+		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, r.forRelated)).
 		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository), specChanged).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.ApprovalList{}, r.forApproval)).
 		WithLogConstructor(func(req *request) logr.Logger {
@@ -85,6 +87,18 @@ func forHydration(_ context.Context, h *v1alpha1.Hydration) []request {
 		return []request{{h.Namespace, v1alpha1.Subject{Kind: v1alpha1.PackageVariantSetKind, Name: set}}}
 	}
 	return []request{{h.Namespace, v1alpha1.Subject{Kind: v1alpha1.HydrationKind, Name: h.Name}}}
+}
+
+// forRelated names the sets whose drafts may wait for a set, or for one of its Hydrations.
+func (r *reconciler) forRelated(ctx context.Context, o client.Object) (requests []request) {
+	set := o.GetName()
+	if h, ok := o.(*v1alpha1.Hydration); ok {
+		set = h.OwningSet()
+	}
+	for _, name := range r.Related(ctx, o.GetNamespace(), set) {
+		requests = append(requests, request{o.GetNamespace(), v1alpha1.Subject{Kind: v1alpha1.PackageVariantSetKind, Name: name}})
+	}
+	return requests
 }
 
 // forRepository follows a change of the quorum.

@@ -21,7 +21,9 @@ import (
 
 // concerned reports whether another package's change can change h's status.
 func concerned(h *v1alpha1.Hydration) bool {
-	return draft.Pending(h) != "" || hasDuplicate(h) || h.CreatedNamespace() != "" || len(h.Status.Findings) > 0
+	// A chart can fail for lack of a CRD.
+	failed := h.Status.Phase == v1alpha1.PhaseFailed
+	return draft.Pending(h) != "" || failed || hasDuplicate(h) || h.CreatedNamespace() != "" || len(h.Status.Findings) > 0
 }
 
 // hasDuplicate reports whether h is blocked because another package of its site has one of its objects.

@@ -222,7 +222,8 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	// A new tip can be the one that a site has reported, or that a rollback
 	// wants. A blueprint's tags are in no folder.
 	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
-		return h.Pin() != nil || h.Spec.AsBlueprint != nil || r.healthMoves(ctx, h)
+		recalled := after.Recalled != before.Recalled && after.Recalled != "" && len(h.Status.History) <= 1
+		return h.Pin() != nil || h.Spec.AsBlueprint != nil || recalled || r.healthMoves(ctx, h)
 	})
 	paths, owners := ledger.Changes(before, after)
 	// The files of one folder all have the same neighbours.

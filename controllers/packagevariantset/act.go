@@ -19,6 +19,8 @@ import (
 
 const (
 	fieldOwner = "sluice-packagevariantset"
+	// heirOwner has the site patches that a new Hydration takes from Git, which the set's next apply must leave alone.
+	heirOwner = "sluice-site-patches"
 	// connections write at once.
 	connections = 8
 	// maxWrites ends a pass, so that the status shows progress and a changed
@@ -62,9 +64,13 @@ func (r *reconciler) apply(ctx context.Context, h *v1alpha1.Hydration) error {
 	if err != nil {
 		return err
 	}
+	owner := fieldOwner
+	if h.Annotations[fanout.InheritedAnnotation] != "" {
+		owner = heirOwner
+	}
 	// Asking for metadata alone spares the API server and us the rest of the reply.
 	reply := &metav1.PartialObjectMetadata{TypeMeta: h.TypeMeta, ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: h.Name}}
-	err = r.client.Patch(ctx, reply, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(fieldOwner), client.ForceOwnership)
+	err = r.client.Patch(ctx, reply, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(owner), client.ForceOwnership)
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsRequestEntityTooLargeError(err):
 		return problem.Stall(v1alpha1.TemplateFailedReason, "the API server refuses its Hydration: %w", err)

@@ -3,6 +3,7 @@ package packagevariantset
 import (
 	"context"
 	"hash/maphash"
+	"maps"
 	"reflect"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
@@ -67,13 +69,14 @@ type expansionInputs struct {
 	repos map[string]*v1alpha1.Repository
 	// catalog is the digest of the upstream Repository's.
 	catalog string
+	tables  map[*v1alpha1.FileTarget]*inventory.Table
 	// version hashes the addresses of objects. Holding those keeps any other from getting one of them.
 	version uint64
 	objects map[schema.GroupVersionKind][]*unstructured.Unstructured
 }
 
 func (a expansionInputs) same(b expansionInputs) bool {
-	return a.version == b.version && a.catalog == b.catalog && fanout.SameRepositories(a.repos, b.repos)
+	return a.version == b.version && a.catalog == b.catalog && maps.Equal(a.tables, b.tables) && fanout.SameRepositories(a.repos, b.repos)
 }
 
 type desired struct {
@@ -141,7 +144,9 @@ func (r *reconciler) cacheOf(key client.ObjectKey) *expansionCache {
 }
 
 // members pairs the set's targets with its children.
-func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache) ([]fanout.Member, error) {
+func (r *reconciler) members(
+	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, ns fanout.Namespace,
+) ([]fanout.Member, error) {
 	repos, err := r.Repositories(ctx, set.Namespace)
 	if err != nil {
 		return nil, err
@@ -151,7 +156,13 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 		return nil, err
 	}
 	in := fanout.Input{Children: children, Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos}
-	now := expansionInputs{repos: repos, version: 1, objects: in.Objects}
+	in.Tables, err = cache.program.Tables(func(file *v1alpha1.FileTarget) (*inventory.Table, error) {
+		return r.Inventory(ctx, set.Namespace, file)
+	})
+	if err != nil {
+		return nil, err
+	}
+	now := expansionInputs{repos: repos, tables: in.Tables, version: 1, objects: in.Objects}
 	if from := repos[set.Spec.Upstream.Repo]; from != nil && from.Status.Catalog != nil {
 		now.catalog = from.Status.Catalog.Digest
 	}
@@ -179,12 +190,7 @@ func (r *reconciler) members(ctx context.Context, set *v1alpha1.PackageVariantSe
 	}
 	cache.repos = repos
 
-	return cache.pairing.Pair(set.Name, cache.expansion.Variants, children, func(name string) bool {
-		key := client.ObjectKey{Namespace: set.Namespace, Name: name}
-		other := &v1alpha1.Hydration{}
-		err := r.Cache.Get(ctx, key, other, client.UnsafeDisableDeepCopy)
-		return err == nil && fanout.SetLabel(other.OwningSet()) != fanout.SetLabel(set.Name)
-	}), nil
+	return cache.pairing.Pair(set.Name, cache.expansion.Variants, children, ns), nil
 }
 
 var seed = maphash.MakeSeed()

@@ -5,7 +5,6 @@ package packagevariantset
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -110,13 +109,16 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	if err != nil {
 		return err
 	}
+	if err := r.SetsByName(ctx, set.Namespace).Check(set); err != nil {
+		return err
+	}
 	survey, err := r.survey(ctx, set, cache)
 	if err != nil {
 		return err
 	}
-	set.Status.Upstreams = slices.Clone(cache.expansion.Upstreams)
+	set.Status.Upstreams = survey.upstreams
 	set.Status.PullRequests = fleet.PullRequests(set, cache.repos)
-	survey.notes.PullRequests = set.Status.PullRequests
+	survey.notes.PullRequests, survey.notes.Paused = set.Status.PullRequests, set.Spec.Paused
 	summary := fleet.Summarize(survey.sites, survey.progress)
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	set.Status.SeveralPackages = summary.Unit != "site"

@@ -51,22 +51,24 @@ func newInputSnapshot(r *reconciler, set *v1alpha1.PackageVariantSet) *inputSnap
 	return &inputSnapshot{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}}
 }
 
-// blueprint returns the digest of a spec's blueprint. It fails while a Repository is about
+// blueprint returns the digest of an upstream's. It fails while a Repository is about
 // to answer: a child written before that would cost an extra status write. Any
 // other problem is the child's to report.
-func (a *inputSnapshot) blueprint(ctx context.Context, spec *v1alpha1.HydrationSpec) (string, error) {
-	source, ok := a.sources[spec.Upstream]
+func (a *inputSnapshot) blueprint(ctx context.Context, upstream v1alpha1.Upstream) (string, error) {
+	source, ok := a.sources[upstream]
 	if !ok {
-		found, _, err := a.r.Source(ctx, a.set.Namespace, spec.Upstream)
-		source = sourceAnswer{found.Digest, err}
-		a.sources[spec.Upstream] = source
+		source.blueprint, source.err = a.r.BlueprintDigest(ctx, a.set.Namespace, upstream)
+		a.sources[upstream] = source
 	}
-	for _, err := range []error{source.err, a.ledger(ctx, spec.Downstream.Repo).err} {
-		if problem.IsPending(err) {
-			return source.blueprint, err
-		}
+	return source.blueprint, source.err
+}
+
+// pending fails as blueprint does.
+func (a ledgerAnswer) pending() error {
+	if problem.IsPending(a.err) {
+		return a.err
 	}
-	return source.blueprint, nil
+	return nil
 }
 
 func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
@@ -98,7 +100,7 @@ func (a *inputSnapshot) sum() (ledgers map[string]*ledger.Ledger, shared uint64,
 			return nil, 0, answer.err
 		} else if answer.Ledger != nil {
 			ledgers[name] = answer.Ledger
-			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set.Namespace, a.set.Name).Digest, answer.images, answer.plainSecrets))
+			shared += maphash.String(seed, fmt.Sprint(answer.Set(a.set).Digest, answer.images, answer.plainSecrets))
 			shared += maphash.String(seed, answer.encryption(".")+answer.validation)
 		}
 	}

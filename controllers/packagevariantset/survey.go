@@ -14,11 +14,13 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -40,6 +42,9 @@ type survey struct {
 	ledgers map[string]*ledger.Ledger
 	shared  uint64
 
+	// upstreams are for the set's status.
+	upstreams []v1alpha1.ResolvedUpstream
+
 	apply  []*v1alpha1.Hydration
 	delete []*v1alpha1.Hydration
 }
@@ -51,24 +56,33 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	if err := r.addReleases(ctx, set, s); err != nil {
 		return nil, err
 	}
-	members, err := r.members(ctx, set, cache)
+	answers := newInputSnapshot(r, set)
+	ns, err := r.Namespace(ctx, set.Namespace, func(repo string) *ledger.Ledger { return answers.ledger(ctx, repo).Ledger })
 	if err != nil {
 		return nil, err
 	}
+	members, err := r.members(ctx, set, cache, ns)
+	if err != nil {
+		return nil, err
+	}
+	steering := &fleet.Steering{
+		Pinner:    fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: members},
+		Namespace: ns,
+		Blueprint: func(u v1alpha1.Upstream) (string, error) { return answers.blueprint(ctx, u) },
+	}
+	if err := steering.Recall(func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
+		return nil, err
+	}
+	set.Status.FormerNames = ns.FormerNames(set.Name, members)
 	s.sites = make([]fleet.Site, len(members))
-	answers := newInputSnapshot(r, set)
 	inFlight := map[string]write{}
 	cache.objects.pass++
-	pinner := &fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: members}
 	for i, member := range members {
 		site := &s.sites[i]
 		*site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child}
 		site.Labels, site.Zone = member.Site(set.Spec.Rollout)
-		var spec *v1alpha1.HydrationSpec
-		if v := member.Variant; v != nil {
-			spec, site.Err = &v.Spec, v.Err
-		} else {
-			spec = &member.Child.Spec
+		if member.Variant != nil {
+			site.Err = member.Variant.Err
 		}
 		if site.Last != nil {
 			repo := answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
@@ -79,14 +93,28 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		if site.Err != nil {
 			continue
 		}
-		blueprint, err := answers.blueprint(ctx, spec)
-		if errors.Is(err, blob.ErrMissing) {
+		course, err := steering.Steer(i)
+		if err == nil {
+			err = answers.ledger(ctx, course.Spec().Downstream.Repo).pending()
+		}
+		switch {
+		case errors.Is(err, blob.ErrMissing):
 			return nil, err
-		} else if err != nil {
+		case problem.IsStalled(err):
+			site.Err = err
+			continue
+		case err != nil:
 			s.notes.Pending = err.Error()
 		}
-		site.Blueprint = blueprint
-		want := cache.desiredChild(set, member, pinner.Pin(member, blueprint))
+		member.Variant, site.Blueprint = course.Variant, course.Blueprint
+		want := cache.desiredChild(set, member, course.Pin)
+		if f := ns.Inherits(member); f != nil {
+			l, err := draft.ReadLock(f, r.Store.Getter(ctx))
+			if err != nil {
+				return nil, err
+			}
+			want, member.Child = &desired{child: fanout.Heir(want.child, l.SitePatches)}, nil
+		}
 		if w, waiting := s.place(site, member, want, cache.writes[member.Name], err == nil); waiting {
 			inFlight[member.Name] = w
 		}
@@ -103,6 +131,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		}
 	}
 	cache.writes = inFlight
+	s.upstreams = steering.Upstreams(cache.expansion.Upstreams)
 	maps.DeleteFunc(cache.desired, func(_ string, d *desired) bool { return d.pass != cache.objects.pass })
 	s.ledgers, s.shared, err = answers.sum()
 	s.shared += cache.objects.sum()
@@ -133,10 +162,16 @@ func (r *reconciler) addNeeds(
 		return err
 	}
 	setting := gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h), AfterOutOfTurn: cache.outOfTurn}
+	// One draft's words stand for all.
+	if s.notes.Hold == "" && s.progress[h.Status.Draft.Digest] == fleet.Scheduled {
+		if setting.Awaited, err = r.Awaited(ctx, h, set); err != nil {
+			return err
+		}
+	}
 	needs := gate.NewCandidate(h, setting, s.now)
 	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
-	if s.notes.Freeze == "" {
-		s.notes.Freeze = needs.FreezeNote()
+	if s.notes.Hold == "" {
+		s.notes.Hold = needs.HoldNote()
 	}
 	return nil
 }

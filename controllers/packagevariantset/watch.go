@@ -41,9 +41,11 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 	}
 	return builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(requeue.Asked)).
+		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forRelated)).
+		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forNamespace), builder.WithPredicates(requeue.Asked)).
 		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
 		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
-		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forRepository)).
+		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forNamespace)).
 		WatchesRawSource(source.Func(func(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			watcher.Subscribe(func(change inputs.Change) {
 				for _, req := range append(r.forInput(change), r.forReaders(ctx, change)...) {
@@ -85,9 +87,18 @@ func (r *reconciler) setOf(ctx context.Context, a *v1alpha1.Approval) string {
 	return h.OwningSet()
 }
 
-// forRepository wakes the whole namespace: an expression can name any Repository.
-func (r *reconciler) forRepository(_ context.Context, repo *v1alpha1.Repository) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, _ *expansionCache) bool { return key.Namespace == repo.Namespace })
+// forNamespace wakes all sets of a namespace. An expression can name any Repository, and
+// another set's spec can close a cycle, or by its end leave folders to take over.
+func (r *reconciler) forNamespace(_ context.Context, o client.Object) []reconcile.Request {
+	return r.setsWhere(func(key client.ObjectKey, _ *expansionCache) bool { return key.Namespace == o.GetNamespace() })
+}
+
+// forRelated keeps a set's message current about what its drafts wait for.
+func (r *reconciler) forRelated(ctx context.Context, set *v1alpha1.PackageVariantSet) (requests []reconcile.Request) {
+	for _, name := range r.Related(ctx, set.Namespace, set.Name) {
+		requests = append(requests, named(set.Namespace, name)...)
+	}
+	return requests
 }
 
 func (r *reconciler) forInput(change inputs.Change) []reconcile.Request {

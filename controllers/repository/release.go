@@ -67,12 +67,17 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 		return err
 	}
 	partial := false
+	incomplete := gate.Incomplete(approvals.Items, r.clock.Now())
 	for i := range approvals.Items {
 		release, err := r.Release(ctx, &approvals.Items[i])
 		if err != nil {
 			if err := waitOn(err); err != nil {
 				return out, false, err
 			}
+			continue
+		}
+		if slices.ContainsFunc(release.Approvals, func(uid types.UID) bool { return incomplete[uid] }) {
+			behind = behind || len(release.Drafts[repo.Name]) > 0
 			continue
 		}
 		for _, entry := range release.Drafts[repo.Name] {

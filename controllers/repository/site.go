@@ -55,13 +55,14 @@ func (r *reconciler) place(ctx context.Context, released releases, changes []pub
 }
 
 // handovers returns what neighbours want of the objects that c takes out of one folder,
-// and the Namespace that c needs of them.
+// and the Namespace and the CRDs that c needs of them.
 func (r *reconciler) handovers(
 	ctx context.Context, c *publish.Change, from v1alpha1.Downstream, neighbours []site.Neighbour, l *ledger.Ledger,
 ) ([]site.Handover, error) {
 	neighbours = slices.DeleteFunc(neighbours, func(n site.Neighbour) bool { return slices.Contains(c.Paths(), n.Path) })
+	writes := c.Write != nil && c.Write.Path == from.Package
 	borrowed := ""
-	if c.Write != nil && c.Write.Path == from.Package && c.Write.Inputs.RestoredFrom == "" {
+	if writes && c.Write.Inputs.RestoredFrom == "" {
 		borrowed = c.Write.Inputs.BorrowedNamespace
 	}
 	if len(neighbours) == 0 && borrowed == "" {
@@ -69,7 +70,11 @@ func (r *reconciler) handovers(
 	}
 	get := r.Store.Getter(ctx)
 	departure, err := site.Departing(c.Draft, c.To, from, l, get)
-	if err != nil || departure.Empty() && borrowed == "" {
+	var kinds site.Kinds
+	if err == nil && writes {
+		kinds, err = site.NewKinds(c.Write, get)
+	}
+	if err != nil || departure.Empty() && borrowed == "" && len(kinds) == 0 {
 		return nil, err
 	}
 	past := &ledger.Ledger{}
@@ -87,8 +92,10 @@ func (r *reconciler) handovers(
 			others[i].Had = site.Files(past, n.Path)
 		}
 	}
-	handovers, err := departure.Handovers(l, others, get)
-	if err != nil || borrowed == "" {
+	handovers, errObjects := departure.Handovers(l, others, get)
+	definitions, errDefinitions := site.Definitions(kinds, l, others, get)
+	handovers = append(handovers, definitions...)
+	if err := errors.Join(errObjects, errDefinitions); err != nil || borrowed == "" {
 		return handovers, err
 	}
 	namespace, err := site.Borrow(borrowed, l, others, get)

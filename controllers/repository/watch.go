@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
@@ -147,8 +148,14 @@ var (
 	hasNoSet         = predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()[v1alpha1.SetLabel] == "" })
 )
 
-func (r *reconciler) askedBySet(_ context.Context, set *v1alpha1.PackageVariantSet) []string {
-	return []string{set.Spec.Upstream.Repo}
+func (r *reconciler) askedBySet(ctx context.Context, set *v1alpha1.PackageVariantSet) []string {
+	names := set.Sources()
+	if set.Spec.Rollback != nil {
+		// It may need the history of its folders, and only it knows where those are.
+		repos, _ := r.Repositories(ctx, set.Namespace) // On failure, the next poll finds it.
+		names = slices.AppendSeq(names, maps.Keys(repos))
+	}
+	return names
 }
 
 // askedByHydration names only the Repositories that owe an answer, so that a
@@ -160,12 +167,13 @@ func (r *reconciler) askedByHydration(ctx context.Context, h *v1alpha1.Hydration
 	if requested || source.Want != catalog.WantOf(h.Spec.Upstream) {
 		names = append(names, h.Spec.Upstream.Repo)
 	}
-	if to := h.Spec.Downstream; h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting {
-		if l, err := r.LedgerOf(ctx, h.Namespace, to.Repo); err != nil || l.ForeignFile(to.Package) != "" {
-			names = append(names, to.Repo)
-		}
+	to := h.Spec.Downstream
+	l, err := r.LedgerOf(ctx, h.Namespace, to.Repo)
+	if h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting && (err != nil || l.ForeignFile(to.Package) != "") {
+		names = append(names, to.Repo)
 	}
-	if h.Status.Rollback != nil || h.Spec.AsBlueprint != nil {
+	f := l.PublishedBy(h)
+	if h.Status.Rollback != nil || h.Spec.AsBlueprint != nil || f != nil && draft.LacksHistory(h, f) {
 		names = append(names, h.Spec.Downstream.Repo)
 	}
 	return names

@@ -24,12 +24,20 @@ import (
 // decideOptions are those of approve and reject.
 type decideOptions struct {
 	vote.Request
-	cluster Cluster
+	choice
 	yes     bool
 	unfold  bool
 	timeout time.Duration
 	output  outputFlag
+}
 
+// ballot is the decision on one subject.
+type ballot struct {
+	decideOptions
+	subject *subjectClient
+	now     subject.State
+	// among is set if there are several subjects.
+	among bool
 	// shown is the summary that was printed, and made is the Approval that was created. Either may be nil.
 	shown *diff.Report
 	made  *v1alpha1.Approval
@@ -38,7 +46,7 @@ type decideOptions struct {
 func newApproveCommand() *cobra.Command {
 	o := decideOptions{Request: vote.Request{Decision: v1alpha1.Approve}}
 	cmd := o.command(&cobra.Command{
-		Use:   "approve (set/NAME [-l SELECTOR] | hydration/NAME)",
+		Use:   "approve (set/NAME... | hydration/NAME... | --all) [-l SELECTOR | --site SITE]",
 		Short: "Approve a set's plan or a Hydration's draft",
 		Long: `Show a set's current plan, or a Hydration's current draft, as diff does, and
 approve it in your own name.
@@ -46,6 +54,9 @@ approve it in your own name.
 The Approval covers exactly those drafts and no later ones, on the terms that are
 shown: loosening a wave, a window or a quorum takes another. Until its
 drafts are pushed, "sluice withdraw" takes it back.
+
+Several subjects get one review and one question, and their drafts one commit, as
+far as waves, windows and dependsOn allow.
 
 Without --allow-deletions, it leaves out each draft that
   - removes or moves a folder, or deletes a blueprint's version
@@ -68,8 +79,8 @@ Without --allow-deletions, it leaves out each draft that
   # Skip waves and windows. This takes the role sluice-emergency too.
   sluice approve set/upf --emergency -m "INC-77: sessions are dropping"
 
-  # Approve the removal of one site.
-  sluice approve hydration/upf-site-00007 --allow-deletions`,
+  # Approve the removal of one site, with all its packages.
+  sluice approve --all --site site-00007 --allow-deletions`,
 	})
 	flags := cmd.Flags()
 	flags.BoolVar(&o.AllowDeletions, "allow-deletions", false,
@@ -82,7 +93,7 @@ Without --allow-deletions, it leaves out each draft that
 func newRejectCommand() *cobra.Command {
 	o := decideOptions{Request: vote.Request{Decision: v1alpha1.Reject}}
 	return o.command(&cobra.Command{
-		Use:   "reject (set/NAME [-l SELECTOR] | hydration/NAME)",
+		Use:   "reject (set/NAME... | hydration/NAME... | --all) [-l SELECTOR | --site SITE]",
 		Short: "Veto a set's plan or a Hydration's draft",
 		Long: `Veto a set's current plan, or a Hydration's current draft, in your own name.
 
@@ -100,86 +111,92 @@ lift it, run "sluice withdraw".`,
 // command adds what approve and reject share.
 func (o *decideOptions) command(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
-	o.cluster.addNamespacedFlags(flags)
+	o.addTo(cmd, o.Verb())
 	addTimeoutFlag(flags, &o.timeout)
-	var selector selectorFlag
-	flags.StringVar(&o.Digest, "digest", "", "the plan or draft to "+o.Verb()+" (default: the current one)")
-	flags.VarP(&selector, "selector", "l", o.Verb()+" only the sites with these labels")
+	flags.StringVar(&o.Digest, "digest", "", "the plan, draft or review of several subjects to "+o.Verb()+" (default: the current one)")
 	flags.StringVarP(&o.Comment, "comment", "m", "", "why, for the record")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	expires := flags.Duration("expires", 0, "end the decision after this long, for drafts that are not in Git by then")
 	addUnfoldFlag(cmd, &o.unfold)
 	o.output.addTo(cmd)
 	flags.Lookup("output").Usage = "print the Approval as json or yaml, and all else on standard error"
-	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o.Selector = selector.selector
+		o.Selector = o.selector.selector
 		if flags.Changed("expires") {
 			o.Expires = expires
 		}
-		if !o.output.structured() {
-			return o.run(cmd.Context(), args[0], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
-		}
-		if err := o.run(cmd.Context(), args[0], cmd.InOrStdin(), cmd.ErrOrStderr(), cmd.ErrOrStderr()); err != nil || o.made == nil {
-			return err
-		}
-		o.made.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.ApprovalKind))
-		o.made.ManagedFields = nil
-		return o.output.encode(cmd.OutOrStdout(), o.made)
+		return o.run(cmd, args)
 	}
 	return cmd
 }
 
-func (o *decideOptions) run(ctx context.Context, arg string, in io.Reader, out, errOut io.Writer) error {
+func (o *decideOptions) run(cmd *cobra.Command, args []string) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	if o.output.structured() {
+		out = cmd.ErrOrStderr()
+	}
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	s, err := o.cluster.open(arg, o.Selector)
+	subjects, err := o.open(ctx, args)
 	if err != nil {
 		return err
 	}
-	now, err := s.await(ctx, o.timeout)
-	if err != nil {
+	ballots, err := o.prepare(ctx, subjects, out, cmd.ErrOrStderr())
+	if err != nil || len(ballots) == 0 {
 		return err
 	}
-	affected, err := o.affected(ctx, s, now)
-	if err != nil {
+	if !o.yes && !confirm(string(o.Decision), cmd.InOrStdin(), out) {
+		return fmt.Errorf("not %s: answer yes, or pass --yes", o.Past())
+	}
+	if err := cast(ctx, ballots, out); err != nil || !o.output.structured() {
 		return err
 	}
-	needed, err := o.Check(s.Ref, now, affected)
+	return o.output.encode(cmd.OutOrStdout(), approvalsOf(ballots))
+}
+
+// prepare shows the subject's changes, and reports whether there is anything to decide.
+func (o *ballot) prepare(ctx context.Context, out, errOut io.Writer) (needed bool, _ error) {
+	s := o.subject
+	affected, err := o.affected(ctx, s, o.now)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if !needed {
-		fmt.Fprintf(out, "Nothing awaits approval in %s: %s\n", s, now.Message)
-		return o.noteIfStale(ctx, s, errOut)
+	needed, err = o.Check(s.Ref, o.now, affected)
+	switch {
+	case err != nil:
+		return false, leftOutError{err}
+	case !needed && o.among && *subject.SuspendField(o.now.Object):
+		return false, leftOutError{s.ErrSuspended()}
+	case !needed && o.among:
+		return false, nil
+	case !needed:
+		fmt.Fprintf(out, "Nothing awaits approval in %s: %s\n", s, o.now.Message)
+		return false, o.noteIfStale(ctx, s, errOut)
 	}
-	if o.Outdated(now) {
+	if o.Outdated(o.now) {
 		fmt.Fprintf(out, "%s has changed since that digest. Only the drafts that are still current will be %s.\n", s, o.Past())
-		if now.Digest != "" {
+		if o.now.Digest != "" {
 			fmt.Fprint(out, "They are among these:\n\n")
 		}
 	}
-	if now.Digest != "" {
-		if now, err = o.show(ctx, s, now, out, errOut); err != nil {
-			return err
+	if o.now.Digest != "" {
+		if o.now, err = o.show(ctx, s, o.now, out, errOut); err != nil || o.changesNothing() {
+			return false, err
 		}
 	}
-	if earlier, err := o.repeats(ctx, s, now); err != nil || earlier != nil {
+	if earlier, err := o.repeats(ctx, s, o.now); err != nil || earlier != nil {
 		if earlier != nil {
 			fmt.Fprintf(out, "You have %s that already, and a person counts once. %s takes it back.\n",
 				o.Past(), earlier.Command("withdraw"))
 		}
-		return err
+		return false, err
 	}
-	if err := o.showTerms(ctx, s, now, out); err != nil {
-		return err
-	}
-	if !o.yes && !confirm(string(o.Decision), in, out) {
-		return fmt.Errorf("not %s: answer yes, or pass --yes", o.Past())
-	}
-	return o.decide(ctx, s, now, out)
+	return true, o.showTerms(ctx, s, o.now, out)
 }
+
+// changesNothing reports whether the subject is one of several, and the selector matches none of its drafts.
+func (o *ballot) changesNothing() bool { return o.among && o.shown != nil && o.shown.Changed == 0 }
 
 // noteIfStale is for a subject that seems to need nothing, as it also does while no manager runs.
 func (o *decideOptions) noteIfStale(ctx context.Context, s *subjectClient, errOut io.Writer) error {
@@ -203,10 +220,10 @@ func (o *decideOptions) affected(ctx context.Context, s *subjectClient, now subj
 }
 
 // show prints the changes, and returns the state that they belong to, which can be newer than now.
-func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.State, out, errOut io.Writer) (subject.State, error) {
+func (o *ballot) show(ctx context.Context, s *subjectClient, now subject.State, out, errOut io.Writer) (subject.State, error) {
 	// With --yes the summary is only for the record, so do not wait long for it.
 	timeout := o.timeout
-	if o.yes {
+	if o.yes && !o.among {
 		timeout = min(timeout, 2*time.Second)
 	}
 	files, err := o.cluster.files(s.api, timeout)
@@ -223,6 +240,9 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 		now = subject.StateOf(shown)
 		now.Digest = r.Digest
 		o.shown = r
+		if o.changesNothing() {
+			return now, nil
+		}
 		addVerdicts(ctx, files, shown, r)
 		if o.unfold {
 			r.Unfold()
@@ -250,7 +270,7 @@ func (o *decideOptions) show(ctx context.Context, s *subjectClient, now subject.
 }
 
 // repeats returns the subject of the caller's earlier decision, if this one would add nothing to that.
-func (o *decideOptions) repeats(ctx context.Context, s *subjectClient, now subject.State) (*subjectClient, error) {
+func (o *ballot) repeats(ctx context.Context, s *subjectClient, now subject.State) (*subjectClient, error) {
 	if o.shown == nil {
 		return nil, nil
 	}
@@ -270,7 +290,7 @@ func (o *decideOptions) repeats(ctx context.Context, s *subjectClient, now subje
 }
 
 // showTerms says how this decision differs from a plain one.
-func (o *decideOptions) showTerms(ctx context.Context, s *subjectClient, now subject.State, out io.Writer) error {
+func (o *ballot) showTerms(ctx context.Context, s *subjectClient, now subject.State, out io.Writer) error {
 	if o.Selector != nil {
 		fmt.Fprintf(out, "This covers only the sites with %s.\n", subject.FormatSelector(o.Selector))
 	}
@@ -295,19 +315,4 @@ func confirm(question string, in io.Reader, out io.Writer) bool {
 	line, _ := bufio.NewReader(in).ReadString('\n') // No input is a no.
 	answer := strings.ToLower(strings.TrimSpace(line))
 	return answer == "y" || answer == "yes"
-}
-
-// decide creates the Approval, and says what came of it.
-func (o *decideOptions) decide(ctx context.Context, s *subjectClient, now subject.State, out io.Writer) error {
-	a, err := s.sign(ctx, now.Object, o.shown, o.Spec(s.Subject, now, time.Now()))
-	if err != nil {
-		return err
-	}
-	outcome, err := s.settle(ctx, o.Request, a, now, o.timeout)
-	if err != nil {
-		return err
-	}
-	o.made = a
-	fmt.Fprintf(out, "%s as %s in approval/%s: %s\n", o.Done(), text.Line(a.Spec.Approver, 512), a.Name, outcome)
-	return nil
 }

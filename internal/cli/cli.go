@@ -27,8 +27,8 @@ func NewCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newDiffCommand(), newApproveCommand(), newRejectCommand(), newWithdrawCommand(), newExplainCommand(), newUICommand(),
-		newStatusCommand(), newHistoryCommand(), newDriftCommand(),
-		newSuspendCommand(), newResumeCommand(), newReconcileCommand(),
+		newStatusCommand(), newHistoryCommand(), newDriftCommand(), newFindCommand(),
+		newPauseCommand(), newSuspendCommand(), newResumeCommand(), newReconcileCommand(),
 		newRollbackCommand(), newUnpinCommand(), newEditCommand(), newResolveCommand(),
 		newRenderCommand(), newPlanCommand(), newPkgCommand(),
 		newCheckCommand(), newBootstrapCommand(), newImportCommand(),

@@ -104,24 +104,32 @@ func completeName(kind schema.GroupVersionKind) cobra.CompletionFunc {
 	}
 }
 
-// completeSite offers the sites of the set in args without the set's name, unless that is being typed.
+// completeSite offers the sites of the set in args, or else of all sets.
 func completeSite(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	set, err := subject.Parse(strings.Join(args, "/"))
-	if err != nil || set.Kind != v1alpha1.PackageVariantSetKind {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+	var filter client.ListOption = client.HasLabels{v1alpha1.SetLabel}
+	if set, err := subject.Parse(strings.Join(args, "/")); err == nil && set.Kind == v1alpha1.PackageVariantSetKind {
+		filter = client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(set.Name)}
 	}
-	ofSet := client.MatchingLabels{v1alpha1.SetLabel: fanout.SetLabel(set.Name)}
-	names := listNames(cmd, v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind), ofSet)
-	for i, name := range names {
-		if short := strings.TrimPrefix(name, set.Name+"-"); strings.HasPrefix(short, typed) {
-			names[i] = short
+	var names []string
+	for _, o := range listMetadata(cmd, v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind), filter) {
+		name := (&v1alpha1.Hydration{ObjectMeta: o.ObjectMeta}).SiteName()
+		if !strings.HasPrefix(name, typed) {
+			name = o.Name
 		}
+		names = append(names, name)
 	}
-	return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
+	return slices.Compact(slices.Sorted(slices.Values(startingWith(typed, names)))), cobra.ShellCompDirectiveNoFileComp
 }
 
-// listNames returns no names if the cluster cannot be read, because a completion cannot show an error.
-func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...client.ListOption) (names []string) {
+func listNames(cmd *cobra.Command, kind schema.GroupVersionKind) (names []string) {
+	for _, o := range listMetadata(cmd, kind) {
+		names = append(names, o.Name)
+	}
+	return names
+}
+
+// listMetadata returns nothing if the cluster cannot be read, because a completion cannot show an error.
+func listMetadata(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...client.ListOption) []metav1.PartialObjectMetadata {
 	cluster := clusterOf(cmd)
 	cluster.defaultTimeout(completionTimeout)
 	var list metav1.PartialObjectMetadataList
@@ -133,10 +141,7 @@ func listNames(cmd *cobra.Command, kind schema.GroupVersionKind, filter ...clien
 	if err := api.List(cmd.Context(), &list, append(filter, client.InNamespace(namespace))...); err != nil {
 		return nil
 	}
-	for i := range list.Items {
-		names = append(names, list.Items[i].Name)
-	}
-	return names
+	return list.Items
 }
 
 func completeContext(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

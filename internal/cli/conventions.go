@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
 )
 
@@ -17,8 +18,8 @@ var helpGroups = []struct {
 	commands []string
 }{
 	{"Review and approve:", []string{"diff", "approve", "reject", "withdraw", "explain", "ui"}},
-	{"See the fleet:", []string{"status", "history", "drift"}},
-	{"Steer the fleet:", []string{"suspend", "resume", "reconcile", "rollback", "unpin", "edit", "resolve"}},
+	{"See the fleet:", []string{"status", "history", "drift", "find"}},
+	{"Steer the fleet:", []string{"pause", "suspend", "resume", "reconcile", "rollback", "unpin", "edit", "resolve"}},
 	{"Work on blueprints:", []string{"render", "plan", "pkg"}},
 	{"Set up:", []string{"manager", "check", "bootstrap", "import"}},
 }
@@ -61,6 +62,9 @@ func Conform(cmd *cobra.Command) *cobra.Command {
 		if (!cmd.HasParent() || cmd.Parent() == cmd.Root()) && slices.Contains(group.commands, cmd.Name()) {
 			cmd.GroupID = group.title
 		}
+	}
+	if slices.Contains(subjectKinds(cmd), v1alpha1.HydrationKind) && cmd.Flags().Lookup("site") == nil {
+		addSiteFlag(cmd)
 	}
 	addCompletion(cmd)
 	if cmd.HasSubCommands() {
@@ -122,7 +126,11 @@ func subjectKinds(cmd *cobra.Command) (kinds []string) {
 
 // joinSubject reads "set upf" as "set/upf", as kubectl does.
 func joinSubject(cmd *cobra.Command, args []string) []string {
-	if len(args) < 2 || !slices.Contains(subjectKinds(cmd), subject.ParseKind(args[0])) {
+	kinds := subjectKinds(cmd)
+	if slices.Contains(kinds, v1alpha1.HydrationKind) {
+		kinds = append(kinds, v1alpha1.PackageVariantSetKind) // With --site, a set names a Hydration.
+	}
+	if len(args) < 2 || !slices.Contains(kinds, subject.ParseKind(args[0])) {
 		return args
 	}
 	return append([]string{args[0] + "/" + args[1]}, args[2:]...)

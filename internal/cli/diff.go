@@ -22,18 +22,16 @@ import (
 )
 
 type diffOptions struct {
-	cluster  Cluster
-	output   outputFlag
-	selector selectorFlag
-	site     string
-	unfold   bool
-	timeout  time.Duration
+	choice
+	output  outputFlag
+	unfold  bool
+	timeout time.Duration
 }
 
 func newDiffCommand() *cobra.Command {
 	var o diffOptions
 	cmd := &cobra.Command{
-		Use:   "diff (set/NAME [-l SELECTOR | --site SITE] | hydration/NAME)",
+		Use:   "diff (set/NAME... | hydration/NAME... | --all) [-l SELECTOR | --site SITE]",
 		Short: "Show what waits to be published, each distinct change once",
 		Long: `Show the changes that are not in Git yet. Sites whose changes differ only in their
 own values form one group. Removals and failures come first, then the main change, then
@@ -49,64 +47,117 @@ A single site is shown as a unified diff. The values of Secrets never are.`,
   sluice diff set/upf -l region=west
 
   # Read every line that changes at one site.
-  sluice diff set/upf --site site-00007`,
-		Args: cobra.ExactArgs(1),
+  sluice diff set/upf --site site-00007
+
+  # Review all packages of one site.
+  sluice diff --all --site site-00007`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return o.run(cmd.Context(), args[0], cmd.OutOrStdout())
+			return o.run(cmd.Context(), args, cmd.OutOrStdout())
 		},
 	}
 	flags := cmd.Flags()
-	o.cluster.addNamespacedFlags(flags)
+	o.addTo(cmd, "show")
 	addTimeoutFlag(flags, &o.timeout)
 	o.output.addTo(cmd, "markdown")
 	addUnfoldFlag(cmd, &o.unfold)
-	flags.VarP(&o.selector, "selector", "l", "show only the sites with these labels")
-	flags.StringVar(&o.site, "site", "", "show one site in full, by the name of its Hydration or target")
 	return cmd
 }
 
-func (o *diffOptions) run(ctx context.Context, arg string, out io.Writer) error {
-	if o.site != "" && o.selector.selector != nil {
-		return errors.New("--site picks one site, and --selector several: leave one of them out")
-	}
-	s, err := o.cluster.open(arg, o.selector.selector)
-	if err == nil && o.site != "" {
-		s, err = s.child(ctx, o.site)
-	}
+func (o *diffOptions) run(ctx context.Context, args []string, out io.Writer) error {
+	subjects, err := o.open(ctx, args)
 	if err != nil {
 		return err
 	}
-	now, err := s.await(ctx, o.timeout)
-	switch {
-	case err != nil:
-		return err
-	case s.IsSet() && *subject.SuspendField(now.Object):
-		return s.ErrSuspended()
-	case now.Drafting, s.IsSet() && now.Digest == "":
-		return fmt.Errorf("%s has no changes to show yet: %s", s, now.Message)
-	}
-	files, err := o.cluster.files(s.api, o.timeout)
+	files, err := o.cluster.files(subjects[0].api, o.timeout)
 	if err != nil {
+		return err
+	}
+	states, err := awaitAll(ctx, subjects, o.timeout)
+	if err != nil {
+		return err
+	}
+	if o.several(subjects) {
+		return o.showSeveral(ctx, files, subjects, states, out)
+	}
+	s, now := subjects[0], states[0]
+	if err := checkReviewable(s, now); err != nil {
 		return err
 	}
 	if h, ok := now.Object.(*v1alpha1.Hydration); ok && o.output.format == "" && draft.Unpublished(&h.Status) {
 		return s.printDraft(ctx, files, h, out)
 	}
-	r, err := s.review(ctx, files, now.Object, o.selector.selector)
+	r, err := o.report(ctx, files, s, now)
 	if err != nil {
 		return err
+	}
+	return o.write(out, r)
+}
+
+func checkReviewable(s *subjectClient, now subject.State) error {
+	switch {
+	case s.IsSet() && *subject.SuspendField(now.Object):
+		return s.ErrSuspended()
+	case now.Drafting, s.IsSet() && now.Digest == "":
+		return fmt.Errorf("%s has no changes to show yet: %s", s, now.Message)
+	}
+	return nil
+}
+
+func (o *diffOptions) report(ctx context.Context, files *serve.Client, s *subjectClient, now subject.State) (*diff.Report, error) {
+	r, err := s.review(ctx, files, now.Object, o.selector.selector)
+	if err != nil {
+		return nil, err
 	}
 	addVerdicts(ctx, files, now.Object, r)
 	if o.unfold {
 		r.Unfold()
 	}
+	return r, nil
+}
+
+// showSeveral prints one review of all subjects.
+func (o *diffOptions) showSeveral(
+	ctx context.Context, files *serve.Client, subjects []*subjectClient, states []subject.State, out io.Writer,
+) error {
+	all := diff.Joint{Digest: o.jointDigest(subjects, states)}
+	var leftOut []error
+	for i, s := range subjects {
+		err := checkReviewable(s, states[i])
+		if o.all && *subject.SuspendField(states[i].Object) {
+			err = s.ErrSuspended()
+		}
+		if err != nil && o.mayLeaveOut(states[i]) {
+			leftOut, all.Notes = append(leftOut, err), append(all.Notes, "Left out: "+err.Error())
+			continue
+		} else if err != nil {
+			return err
+		}
+		r, err := o.report(ctx, files, s, states[i])
+		if err != nil {
+			return fmt.Errorf("%s: %w", s, err)
+		}
+		all.Add(r)
+	}
+	if len(all.Reviews) == 0 {
+		return errors.Join(leftOut...)
+	}
+	return o.write(out, &all)
+}
+
+// printable is a review of one subject or of several.
+type printable interface {
+	WriteText(io.Writer, text.Painter) error
+	WriteMarkdown(io.Writer) error
+}
+
+func (o *diffOptions) write(out io.Writer, review printable) error {
 	switch {
 	case o.output.structured():
-		return o.output.encode(out, r)
+		return o.output.encode(out, review)
 	case o.output.format == "markdown":
-		return r.WriteMarkdown(out)
+		return review.WriteMarkdown(out)
 	}
-	return r.WriteText(out, text.Painter(coloured(out)))
+	return review.WriteText(out, text.Painter(coloured(out)))
 }
 
 // printDraft prints one site's draft as a unified diff.
@@ -132,37 +183,6 @@ func (s *subjectClient) printDraft(ctx context.Context, files *serve.Client, h *
 	fmt.Fprintln(out)
 	printUnified(out, lines)
 	return nil
-}
-
-// child finds a set's Hydration by its own name or its target's.
-func (s *subjectClient) child(ctx context.Context, name string) (*subjectClient, error) {
-	if !s.IsSet() {
-		return nil, fmt.Errorf("--site picks a site of a set, and %s is one site", s)
-	}
-	// Two guesses find most sites without listing the fleet.
-	for _, guess := range []string{name, s.Name + "-" + name} {
-		child := s.other(v1alpha1.HydrationKind, guess)
-		if o, err := child.get(ctx); err == nil && o.(*v1alpha1.Hydration).OwningSet() == s.Name {
-			return child, nil
-		}
-	}
-	sites, err := s.currentSites(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, h := range sites {
-		if slices.Contains(strings.Split(h.Annotations[v1alpha1.TargetAnnotation], "/"), name) {
-			names = append(names, h.Name)
-		}
-	}
-	switch len(names) {
-	case 0:
-		return nil, fmt.Errorf("%s has no site %q: %s names those that change", s, name, s.Command("diff", "-o", "yaml"))
-	case 1:
-		return s.other(v1alpha1.HydrationKind, names[0]), nil
-	}
-	return nil, fmt.Errorf("%q has several Hydrations, so name one: %s", name, text.Names(names, len(names)))
 }
 
 // review sums up the unpublished drafts of o. only may be nil. If o's status has
@@ -203,7 +223,9 @@ func (s *subjectClient) reviewSite(ctx context.Context, files *serve.Client, h *
 	r.Changed = 1
 	r.SetFindings(siteFindings(h))
 	r.Groups, err = diff.Groups([]*draft.Draft{d}, get)
-	r.CountSites(nil)
+	places := diff.Places{}
+	places.Add(h)
+	r.CountSites(places)
 	return r, err
 }
 

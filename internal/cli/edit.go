@@ -47,7 +47,8 @@ If anything fails, the spec stays as it was and your text is kept in a file.`,
 			if e.subjectClient, err = cluster.open(args[0], nil); err != nil {
 				return err
 			} else if e.IsSet() {
-				return fmt.Errorf("edit takes one site, as hydration/NAME: to change all of %s, give its template patches", e.Ref)
+				return fmt.Errorf("edit takes one site, as hydration/NAME or with --site: "+
+					"to change all of %s, give its template patches", e.Ref)
 			}
 			if e.files, err = cluster.files(e.api, e.timeout); err != nil {
 				return err

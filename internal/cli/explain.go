@@ -94,7 +94,7 @@ func (c *Cluster) explain(ctx context.Context, site string, question serve.Quest
 	if err != nil {
 		return nil, err
 	} else if s.IsSet() {
-		return nil, fmt.Errorf("explain takes one site, as hydration/NAME: each site of %s has values of its own", s)
+		return nil, fmt.Errorf("explain takes one site, as hydration/NAME or with --site: each site of %s has values of its own", s)
 	}
 	now, err := s.await(ctx, timeout)
 	if err != nil {

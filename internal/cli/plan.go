@@ -213,7 +213,7 @@ func (f *planFlags) print(out io.Writer, result *plan.Result) error {
 	}
 	// Each review counts its own sites, so their sum would count a site with several packages again.
 	if len(result.Reviews) > 1 && result.ChangedSites < result.Changed {
-		fmt.Fprintf(out, "\nIn all, %s.\n", diff.Changing(result.ChangedSites, result.Changed))
+		fmt.Fprintf(out, "\n%s\n", result.Total())
 	}
 	return nil
 }

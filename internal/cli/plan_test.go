@@ -282,6 +282,8 @@ func TestPlanNamesWhatItCannotUse(t *testing.T) {
 		{planRepos + planSet("app", "", "{name: a}", `labelExprs: [{key: a, valueExpr: '"no label"'}]`), blueprints, 4,
 			[]string{"TemplateFailed"}},
 		{strings.Replace(good, "  targets:", "  rollback: {to: Previous}\n  targets:", 1), blueprints, 4,
+			[]string{"no previous version"}},
+		{strings.Replace(good, "  targets:", "  rollback: {to: LastHealthy}\n  targets:", 1), blueprints, 4,
 			[]string{"only the cluster knows"}},
 		{flux, "--exit-code", 1, []string{`Flux GitRepository "b"`, "--repo blueprints=DIR"}},
 		{flux, blueprints, 0, []string{"ConfigMap"}},

@@ -74,7 +74,7 @@ func (o *rollbackOptions) run(ctx context.Context, arg string, out io.Writer) er
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Pinned %s to %s, until %s.\n", s, rollback.Describe(to, o.selector.selector), s.Command("unpin"))
+	fmt.Fprintf(out, "Pinned %s to %s, until %s.\n%s", s, rollback.Describe(to, o.selector.selector), s.Command("unpin"), s.undoing)
 	now, err := s.awaitDrafts(ctx, o.timeout)
 	if err != nil {
 		return err

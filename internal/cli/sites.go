@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,4 +58,39 @@ func listHydrations(ctx context.Context, api client.Client, namespace string) ([
 		return nil, fmt.Errorf("list the Hydrations: %w", err)
 	}
 	return list.Items, nil
+}
+
+// children finds a set's Hydrations by their own name, or by their target's or a part of that.
+func (s *subjectClient) children(ctx context.Context, name string) (found []*subjectClient, _ error) {
+	if !s.IsSet() {
+		return nil, fmt.Errorf("--site picks a site of a set, and %s is none", s)
+	}
+	o, err := s.get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	guesses := []string{name}
+	if set, _ := o.(*v1alpha1.PackageVariantSet); !set.Status.SeveralPackages && len(set.Spec.Targets) == 1 {
+		guesses = append(guesses, fanout.UsualName(s.Name, name))
+	}
+	// These find most sites without listing the fleet. A renamed site has another's name.
+	for _, guess := range guesses {
+		child := s.other(v1alpha1.HydrationKind, guess)
+		o, err := child.get(ctx)
+		if h, _ := o.(*v1alpha1.Hydration); err == nil && h.OwningSet() == s.Name && (h.Name == name || h.SiteName() == name) {
+			return []*subjectClient{child}, nil
+		}
+	}
+	sites, err := s.sites(ctx, o)
+	for _, h := range sites {
+		target := h.Annotations[v1alpha1.TargetAnnotation]
+		if target == name || slices.Contains(strings.Split(target, "/"), name) {
+			found = append(found, s.other(v1alpha1.HydrationKind, h.Name))
+		}
+	}
+	return found, err
+}
+
+func (s *subjectClient) errNoSite(name string) error {
+	return fmt.Errorf("%s has no site %q: %s names those that change", s, name, s.Command("diff", "-o", "yaml"))
 }

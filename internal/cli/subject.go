@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/advice"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/cli/vote"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
@@ -25,6 +26,8 @@ type subjectClient struct {
 	namespace string
 	// approvals is nil until openApprovals has listed them.
 	approvals []v1alpha1.Approval
+	// undoing says whose apply will take back the last edit, if anyone's.
+	undoing string
 }
 
 // open connects to the set or Hydration that arg names. Only a set takes a selector.
@@ -135,6 +138,7 @@ func (s *subjectClient) edit(ctx context.Context, change func(conditions.Object,
 		if err := change(o, sites); err != nil {
 			return err
 		}
+		s.undoing = advice.Undoing(before, o)
 		return s.patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 }

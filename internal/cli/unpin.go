@@ -56,7 +56,7 @@ func (s *subjectClient) unpin(ctx context.Context, timeout time.Duration, out io
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Unpinned %s.\n", s)
+	fmt.Fprintf(out, "Unpinned %s.\n%s", s, s.undoing)
 	if s.IsSet() {
 		rollback.PrintOwnPins(out, s.Ref, sites)
 	} else if h := &sites[0]; h.Spec.FleetRollback != nil {

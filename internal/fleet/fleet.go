@@ -101,6 +101,7 @@ type Summary struct {
 
 	checked    int32
 	unhealthy  []string
+	silent     []string
 	needPerson int
 	required   int32
 	retrying   bool
@@ -190,8 +191,10 @@ type Notes struct {
 	Push string
 	// PullRequests are those that drafts wait for.
 	PullRequests []v1alpha1.PullRequestLink
-	// Freeze is about a Repository's freeze.
-	Freeze string
+	// Hold is about a Repository's freeze, or another set that a draft waits for.
+	Hold string
+	// Paused is set if the set is.
+	Paused bool
 	// Rollout is about waves and windows. Stopped is set if it says so.
 	Rollout string
 	Stopped bool
@@ -206,8 +209,12 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	if c.Invalid > 0 {
 		invalid = "what Git holds for " + text.Count(c.Invalid, s.Unit) + " breaks a schema or a policy"
 	}
+	paused := ""
+	if notes.Paused {
+		paused = "paused, so each site keeps its version"
+	}
 	say := func(parts ...string) string {
-		parts = append(parts, notes.Rollout, invalid, s.failed(all))
+		parts = append(parts, paused, notes.Rollout, invalid, s.failed(all))
 		return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; ")
 	}
 	switch {
@@ -226,7 +233,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		err = problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", say(waiting, s.needs(), notes.Approval))
 	case c.Scheduled > 0:
 		approved := fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all)
-		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Freeze, notes.pullRequests(), notes.Approval))
+		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Hold, notes.pullRequests(), notes.Approval))
 	case c.Failed > 0 && s.retrying:
 		err = problem.Wait(s.failureReason(), "%s", say())
 	case c.Failed > 0:

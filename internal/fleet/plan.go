@@ -76,13 +76,18 @@ func (out *Outcome) decide(in Input) {
 	var folders []*ledger.Folder
 	digests := map[string]string{}
 	for _, repo := range slices.Sorted(maps.Keys(in.Ledgers)) {
-		published := in.Ledgers[repo].Set(in.Set.Namespace, in.Set.Name)
-		folders, digests[repo] = append(folders, published.Folders...), published.Digest
+		published := in.Ledgers[repo].Set(in.Set)
+		folders, digests[repo] = append(folders, published.Folders()...), published.Digest
 	}
 	last := resume(&in.Set.Status, folders)
 	out.Decision = in.Policy.Decide(append(sites, abandoned(sites, folders)...), last, in.Now)
 	if out.Status == nil {
-		if last != nil {
+		switch {
+		case last == nil:
+		case in.Set.Spec.Paused:
+			// Only the pause has left it without drafts. The locks resume it, and with it all that has failed.
+			out.LastRollout = nil
+		default:
 			out.LastRollout = &last.Since
 		}
 		return

@@ -118,7 +118,8 @@ func pinOf(h *v1alpha1.Hydration) rollout.Pin {
 
 func versionOf(p v1alpha1.Publication) rollout.Version {
 	return rollout.Version{
-		Time: p.Time.Time, Blueprint: p.Blueprint, Failed: p.Failed || p.Health.Failed(), Undone: p.Undone, OutOfTurn: p.OutOfTurn,
+		Time: p.Time.Time, Blueprint: p.Blueprint, Failed: p.Failed || p.Health.Failed(), Silent: p.Silent,
+		Undone: p.Undone, OutOfTurn: p.OutOfTurn,
 	}
 }
 
@@ -170,7 +171,11 @@ func (s *Summary) addSite(h *v1alpha1.Hydration) {
 		s.Counts.Healthy++
 	} else if status.State.Failed() {
 		s.Counts.Unhealthy++
-		s.unhealthy = append(s.unhealthy, h.Name)
+		if len(h.Status.History) > 0 && h.Status.History[0].Silent {
+			s.silent = append(s.silent, h.Name)
+		} else {
+			s.unhealthy = append(s.unhealthy, h.Name)
+		}
 	}
 }
 
@@ -182,7 +187,13 @@ func (s *Summary) Health() (v1alpha1.HealthState, string) {
 	case s.checked == 0:
 		return "", ""
 	case c.Unhealthy > 0:
-		return v1alpha1.HealthUnhealthy, message + "; unhealthy: " + text.Names(s.unhealthy, len(s.unhealthy))
+		if len(s.unhealthy) > 0 {
+			message += "; unhealthy: " + text.Names(s.unhealthy, len(s.unhealthy))
+		}
+		if len(s.silent) > 0 {
+			message += "; silent: " + text.Names(s.silent, len(s.silent))
+		}
+		return v1alpha1.HealthUnhealthy, message
 	case c.Healthy < s.checked:
 		return v1alpha1.HealthPending, message
 	}

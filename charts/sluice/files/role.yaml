@@ -75,6 +75,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - multicluster.x-k8s.io
+  resources:
+  - clusterprofiles
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - sluice.dev
   resources:
   - approvals

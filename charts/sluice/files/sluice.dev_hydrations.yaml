@@ -839,8 +839,31 @@ spec:
                 - to
                 type: object
                 x-kubernetes-map-type: atomic
+              row:
+                description: |-
+                  row stands in for the ConfigMap of its name, in injectors and helm.valuesFrom.
+                  A set takes it from its inventory.
+                properties:
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: data holds the cells by column.
+                    maxProperties: 256
+                    type: object
+                  name:
+                    description: name is the site's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - data
+                - name
+                type: object
+                x-kubernetes-map-type: atomic
               sitePatches:
-                description: sitePatches apply after patches. No set ever writes them.
+                description: |-
+                  sitePatches apply after patches. No set changes them. One that creates the Hydration
+                  of a folder in Git gives it those that the folder's lock records.
                 items:
                   description: Patch changes rendered objects, as an entry of Flux's
                     or kustomize's patches does.
@@ -1108,6 +1131,12 @@ spec:
                       has allowed. It takes no further approver, if it undoes an edit or the set's
                       failed rollout calls for it.
                     type: boolean
+                  crds:
+                    description: |-
+                      crds is a short digest of the custom kinds that the draft's charts were told of,
+                      if its set has dependsOn. The draft is rendered again when they change.
+                    maxLength: 8
+                    type: string
                   digest:
                     description: digest names the draft. An Approval of the Hydration
                       quotes it.
@@ -1406,6 +1435,10 @@ spec:
                       type: string
                     rollback:
                       description: rollback is true if it restored earlier bytes.
+                      type: boolean
+                    silent:
+                      description: silent is true if the site has timed out, and is
+                        not known to have taken it up.
                       type: boolean
                     time:
                       description: time is when it did.

@@ -107,6 +107,27 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              dependsOn:
+                description: |-
+                  dependsOn names other sets of the namespace. At each site, an approved draft waits
+                  until their packages there are published, and healthy if they are checked.
+                  Removals go in the reverse order.
+                items:
+                  description: Dependency names a set whose package a site needs first.
+                  properties:
+                    name:
+                      description: name is the set's.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               notify:
                 description: |-
                   notify lists webhooks that hear when the set awaits approval, ends a wave,
@@ -140,6 +161,11 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              paused:
+                description: |-
+                  paused keeps each site on the version of the blueprint that Git holds for it. All
+                  other changes are still drafted, and take a person's Approval made during the pause.
+                type: boolean
               rollback:
                 description: rollback pins sites to earlier bytes until it is removed.
                 properties:
@@ -241,6 +267,19 @@ spec:
                     description: |-
                       maxFailures is how many sites, or what share of those that change, may fail
                       before the rollout stops. It defaults to 0.
+                    maxLength: 4
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number or a percentage
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[0-9]{1,2})%$'')'
+                  maxSilent:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxSilent is how many sites, or what share of those that change, may be passed over
+                      because they time out without having taken up the change. They prove nothing, and
+                      further ones count as failures. It defaults to 0.
                     maxLength: 4
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -389,9 +428,46 @@ spec:
                   longer selected keeps its folder until a person approves the removal.
                 items:
                   description: |-
-                    Target selects sites in one of four ways, and says how to make each one's
+                    Target selects sites in one of five ways, and says how to make each one's
                     Hydration.
                   properties:
+                    file:
+                      description: file reads the sites from an inventory in a Repository,
+                        one from each row.
+                      properties:
+                        labels:
+                          description: labels are the columns that become each target's
+                            labels.
+                          items:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: set
+                        path:
+                          description: |-
+                            path is the file below the Repository's directory. One that ends in .yaml, .yml
+                            or .json holds a list of rows. Any other is read as CSV.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        repo:
+                          description: repo is the name of a Repository of Git or
+                            of a Flux source.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        revision:
+                          description: |-
+                            revision is a tag, a branch or a full commit hash. It defaults to the
+                            Repository's branch. A branch is followed as it moves.
+                          maxLength: 255
+                          type: string
+                      required:
+                      - path
+                      - repo
+                      type: object
                     filter:
                       description: |-
                         filter keeps the sites for which it gives true. A site for which it fails
@@ -627,8 +703,9 @@ spec:
                           description: downstream says where each variant goes.
                           properties:
                             package:
-                              description: package is the folder. It defaults to the
-                                upstream package.
+                              description: |-
+                                package is the folder. It defaults to the upstream package, or with under to
+                                the last element of that.
                               maxLength: 1024
                               type: string
                             packageExpr:
@@ -656,6 +733,12 @@ spec:
                               description: siteExpr computes site.
                               maxLength: 4096
                               minLength: 1
+                              type: string
+                            under:
+                              description: |-
+                                under is a folder that has one for each target, so that the variant goes to
+                                <under>/<target>/<package>. It can be "." for the Repository's directory.
+                              maxLength: 1024
                               type: string
                           type: object
                           x-kubernetes-validations:
@@ -980,8 +1063,8 @@ spec:
                         kubeVersion:
                           description: |-
                             kubeVersion is the version of Kubernetes that the site runs, such as 1.34. It decides
-                            which APIs are removed or deprecated. It defaults to helm.kubeVersion, or else
-                            to the newest version that Sluice knows.
+                            which APIs are removed or deprecated. It defaults to helm.kubeVersion, then to the
+                            version that a ClusterProfile target reports, and else to the newest that Sluice knows.
                           maxLength: 64
                           pattern: ^v?1\.[1-9][0-9]([.+-].*)?$
                           type: string
@@ -1492,10 +1575,10 @@ spec:
                         rule: '!(has(self.kubeVersion) && has(self.kubeVersionExpr))'
                   type: object
                   x-kubernetes-validations:
-                  - message: give one of objectSelector, repositories, repositorySelector
-                      and list
+                  - message: give one of objectSelector, repositories, repositorySelector,
+                      list and file
                     rule: '[has(self.objectSelector), has(self.repositories), has(self.repositorySelector),
-                      has(self.list)].exists_one(given, given)'
+                      has(self.list), has(self.file)].exists_one(given, given)'
                 maxItems: 64
                 minItems: 1
                 type: array
@@ -1752,6 +1835,15 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              formerNames:
+                description: formerNames are the other names of this set that the
+                  locks of its folders still have.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               lastHandledReconcileAt:
                 description: |-
                   lastHandledReconcileAt is the last value of the annotation
@@ -1865,6 +1957,11 @@ spec:
                       It is absent while targets are pending.
                     maxLength: 71
                     type: string
+                  silent:
+                    description: silent is the number of members that maxSilent has
+                      let it pass over.
+                    format: int32
+                    type: integer
                   since:
                     description: since is when it began. The sites published from
                       then on are its members.

@@ -90,7 +90,7 @@ spec:
             - --health-namespaces={{ join "," . }}
             {{- end }}
             {{- with .Values.inputKinds }}
-            - --input-kinds=ConfigMap,Repository.sluice.dev,Cluster.cluster.x-k8s.io,WorkloadCluster.infra.nephio.org
+            - --input-kinds=ConfigMap,Repository.sluice.dev,Cluster.cluster.x-k8s.io,WorkloadCluster.infra.nephio.org,ClusterProfile.multicluster.x-k8s.io
             {{- range . }}
             - --input-kinds={{ print .kind "." .group | trimSuffix "." }}
             {{- end }}

@@ -95,6 +95,25 @@ spec:
                   automatic marks the Approvals that the manager makes where no approver
                   is required. They never count toward a quorum.
                 type: boolean
+              batch:
+                description: |-
+                  batch ties it to the approver's Approvals of other subjects, so that their drafts
+                  go in one commit. They wait for each other for 30 seconds at most.
+                properties:
+                  name:
+                    description: name is the same in all of them.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  size:
+                    description: size is their number.
+                    format: int32
+                    minimum: 2
+                    type: integer
+                required:
+                - name
+                - size
+                type: object
               comment:
                 description: comment is recorded in the commit and the locks.
                 maxLength: 512

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/approval/window"
 )
 
@@ -16,6 +17,9 @@ type Setting struct {
 	Repo *v1alpha1.Repository
 	// Matches is set if the draft matches Repo's rule for automatic approval.
 	Matches bool
+
+	// Awaited is what the draft waits for at its site, by the sets' dependsOn.
+	Awaited order.Wait
 
 	// The rest is what a set with a rollout has said. It is zero while the set has no plan.
 	Plan *Plan
@@ -60,7 +64,7 @@ func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
 	// Any editor can write a pin, so only the set's word makes a rollback a covered one.
 	restores := draft.Covered && in.Restores
 	matchesWhen := in.Matches && policy.Automatic != nil && policy.Automatic.When != ""
-	site.NeedsPerson = draft.Needs != "" || (draft.Prunes && !matchesWhen || in.AfterOutOfTurn) && !restores
+	site.NeedsPerson = draft.Needs != "" || (draft.Prunes && !matchesWhen || in.AfterOutOfTurn || site.paused()) && !restores
 	if in.Matches && !site.NeedsPerson {
 		quorums[0].Required = 0
 	} else if policy.Automatic != nil || site.NeedsPerson {
@@ -72,8 +76,13 @@ func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
 		site.Required = 0
 	}
 	site.Freeze = Freeze(in.Repo, now)
-	site.Held = site.rollout() != nil && !in.InTurn || site.Freeze.Reason != ""
+	site.Held = site.held()
 	return site
+}
+
+// held reports whether the draft must wait even with its quorum.
+func (s Candidate) held() bool {
+	return s.rollout() != nil && !s.InTurn || s.Freeze.Reason != "" || s.Awaited.For != ""
 }
 
 // Freeze returns the freeze that binds a Repository, which may be nil. Its Reason is
@@ -90,12 +99,15 @@ func Freeze(repo *v1alpha1.Repository, now time.Time) window.State {
 	return state
 }
 
-// FreezeNote says which freeze the draft waits for and until when, or "" if there is none.
-func (s Candidate) FreezeNote() string {
-	if s.Freeze.Reason == "" {
-		return ""
+// HoldNote says which freeze or which other set the draft waits for, or "" if there is none.
+func (s Candidate) HoldNote() string {
+	switch {
+	case s.Freeze.Reason != "":
+		return fmt.Sprintf("waiting for %s until %s", s.Freeze.Reason, s.Freeze.Until.Format(time.RFC3339))
+	case s.Awaited.For != "":
+		return s.Name + " waits for " + s.Awaited.For
 	}
-	return fmt.Sprintf("waiting for %s until %s", s.Freeze.Reason, s.Freeze.Until.Format(time.RFC3339))
+	return ""
 }
 
 func (s Candidate) policy() v1alpha1.ApprovalPolicy {
@@ -113,6 +125,8 @@ func (s Candidate) rollout() *v1alpha1.Rollout {
 }
 
 func (s Candidate) suspended() bool { return s.Set != nil && s.Set.Spec.Suspend }
+
+func (s Candidate) paused() bool { return s.Set != nil && s.Set.Spec.Paused }
 
 // quorums returns the Repository's, the Hydration's and the set's.
 func (s Candidate) quorums() [3]v1alpha1.Quorum {

@@ -24,7 +24,7 @@ func Confirm(
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]
 		site := &t.Site
-		if site.InTurn && site.Folders != l.Set(site.Namespace, site.Set.Name).Digest {
+		if site.InTurn && site.Folders != l.Set(site.Set).Digest {
 			site.InTurn, site.Held, behind = false, true, true
 		}
 		if releasing := t.Releasing(); releasing != nil {
@@ -36,6 +36,7 @@ func Confirm(
 
 func (t *Tally) sign(change publish.Change, votes []*Vote, l *ledger.Ledger) publish.Change {
 	change.Rollout = t.Site.place(change.Draft, l)
+	change.SitePatches = t.Site.Spec.SitePatches
 	change.Restorable, change.RevertsEdits = true, t.Site.Spec.DriftPolicy == v1alpha1.DriftRevert
 	for _, v := range votes {
 		change.Approvals = append(change.Approvals, v.Approval)

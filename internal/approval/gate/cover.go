@@ -74,7 +74,7 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Candidate) {
 			terms.Unknown = terms.Unknown || changedSince(a, repo, &repo.Status.Summary)
 		}
 		if set := site.Set; set != nil {
-			terms.Quorum, terms.Rollout = set.Spec.Approval, set.Spec.Rollout
+			terms.setSet(set)
 			terms.Unknown = terms.Unknown || changedSince(a, set, &set.Status.Summary)
 		}
 		if site.Plan != nil && site.Plan.Terms != nil {

@@ -45,8 +45,8 @@ type Judgement struct {
 	outside int32
 	// vetoed counts those that a Reject names. It leaves the others to a person.
 	vetoed int32
-	// freeze says what a scheduled draft waits for, if that is its Repository's freeze.
-	freeze string
+	// hold says what a scheduled draft waits for, if that is not its set's rollout.
+	hold string
 }
 
 // Judge sorts a vote's drafts. Only an approving vote releases any.
@@ -89,7 +89,7 @@ func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallie
 			release.Partial = release.Partial || site.Phase() == v1alpha1.PhaseDrafting
 		case tally.Releasing() == nil:
 			j.Counts.Scheduled++
-			j.freeze = cmp.Or(j.freeze, site.FreezeNote())
+			j.hold = cmp.Or(j.hold, site.HoldNote())
 			release.Scheduled = append(release.Scheduled, site.Status.Draft.Digest)
 		default:
 			j.Counts.Released++
@@ -236,8 +236,8 @@ func (j *Judgement) Ready() (reason, message string, err error) {
 			return "", "", problem.Stall(v1alpha1.NotInGroupReason, "%s", strings.Join(parts, "; "))
 		}
 		return "", "", problem.Wait(v1alpha1.AwaitingApprovalReason, "%s", strings.Join(parts, "; "))
-	case c.Scheduled > 0 && j.freeze != "":
-		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; %s", text.Count(c.Scheduled, "draft"), j.freeze)
+	case c.Scheduled > 0 && j.hold != "":
+		return "", "", problem.Wait(v1alpha1.ScheduledReason, "approved %s; %s", text.Count(c.Scheduled, "draft"), j.hold)
 	case c.Scheduled > 0:
 		return "", "", problem.Wait(v1alpha1.ScheduledReason,
 			"approved %s; each goes in its wave and window", text.Count(c.Scheduled, "draft"))

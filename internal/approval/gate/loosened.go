@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/approval/window"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -28,6 +29,11 @@ func (v *Vote) loosened(entry Entry, site Candidate) []string {
 	}
 	repo := shown.Repositories[site.Status.Draft.Repo]
 	found := looserQuorum([3]v1alpha1.Quorum{repo.Quorum, entry.Terms.Quorum, shown.Quorum}, site.quorums())
+	for _, d := range shown.DependsOn {
+		if !order.Needs(site.Set, d.Name) {
+			found = append(found, "dependsOn no longer has "+d.Name)
+		}
+	}
 	if v.Spec.Emergency {
 		return found // It skips the rest in any case.
 	}
@@ -86,7 +92,10 @@ func looserRollout(was, is *v1alpha1.Rollout, now time.Time) (found []string) {
 		changed("soak", was.Soak.Duration, is.Soak.Duration)
 	}
 	if looserBudget(was.MaxFailures, is.MaxFailures) {
-		changed("maxFailures", describeBudget(was), describeBudget(is))
+		changed("maxFailures", describeBudget(was.MaxFailures), describeBudget(is.MaxFailures))
+	}
+	if looserBudget(was.MaxSilent, is.MaxSilent) {
+		changed("maxSilent", describeBudget(was.MaxSilent), describeBudget(is.MaxSilent))
 	}
 	if was.AutoRollback && !is.AutoRollback {
 		changed("autoRollback", true, false)

@@ -51,6 +51,7 @@ const (
 	NotInGroup    Flaw = "NotInGroup"
 	NoDeletions   Flaw = "NoDeletions"
 	TermsLoosened Flaw = "TermsLoosened"
+	BeforePause   Flaw = "BeforePause"
 	SameRole      Flaw = "SameRole"
 )
 
@@ -59,6 +60,7 @@ var flaws = map[Flaw]string{
 	NotInGroup:    "it is from outside those groups",
 	NoDeletions:   "it does not allow deletions",
 	TermsLoosened: "the terms have been loosened since",
+	BeforePause:   "the set has been paused since",
 	SameRole:      "the sessions of one AWS role count once, unless the Repository's approval.namedSessions has it",
 }
 

@@ -75,6 +75,8 @@ func (t *Tally) approve(v *Vote, entry Entry) {
 		t.discount(v, NoDeletions)
 	case len(v.loosened(entry, t.Site)) > 0:
 		t.discount(v, TermsLoosened)
+	case t.Site.paused() && !v.Plan.Terms.Paused:
+		t.discount(v, BeforePause)
 	default:
 		t.addPerson(v)
 	}
@@ -131,7 +133,8 @@ func (t *Tally) quorum() []*Vote {
 // Releasing returns the votes that let the draft go now, or nil if it must wait.
 func (t *Tally) Releasing() []*Vote {
 	votes := t.quorum()
-	if t.Site.Held && !slices.ContainsFunc(votes, func(v *Vote) bool { return v.Spec.Emergency && !v.Spec.Automatic }) {
+	isEmergency := func(v *Vote) bool { return v.Spec.Emergency && !v.Spec.Automatic }
+	if t.Site.Awaited.Firm || t.Site.Held && !slices.ContainsFunc(votes, isEmergency) {
 		return nil
 	}
 	return votes

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -14,9 +16,11 @@ import (
 // Terms are all that limits how a plan's drafts go to Git. Approvers agree to them as
 // they do to the bytes.
 type Terms struct {
-	// Quorum and Rollout are the set's.
-	Quorum  v1alpha1.Quorum   `json:"quorum,omitzero"`
-	Rollout *v1alpha1.Rollout `json:"rollout,omitempty"`
+	// These four are the set's.
+	DependsOn []v1alpha1.Dependency `json:"dependsOn,omitempty"`
+	Paused    bool                  `json:"paused,omitempty"`
+	Quorum    v1alpha1.Quorum       `json:"quorum,omitzero"`
+	Rollout   *v1alpha1.Rollout     `json:"rollout,omitempty"`
 	// Repositories are by name.
 	Repositories map[string]RepositoryTerms `json:"repositories,omitempty"`
 	// Idle are the selectors of the waves in which no site changes.
@@ -52,9 +56,13 @@ type SiteTerms struct {
 func NewTerms(set *v1alpha1.PackageVariantSet) *Terms {
 	t := &Terms{Repositories: map[string]RepositoryTerms{}}
 	if set != nil {
-		t.Quorum, t.Rollout = set.Spec.Approval, set.Spec.Rollout
+		t.setSet(set)
 	}
 	return t
+}
+
+func (t *Terms) setSet(set *v1alpha1.PackageVariantSet) {
+	t.DependsOn, t.Paused, t.Quorum, t.Rollout = set.Spec.DependsOn, set.Spec.Paused, set.Spec.Approval, set.Spec.Rollout
 }
 
 // AddRepository adds the terms of a Repository, which may be nil.
@@ -98,6 +106,9 @@ func (p *Plan) Describe() (lines []string) {
 			reverting++
 		}
 	}
+	for _, d := range t.DependsOn {
+		parts = append(parts, "after set/"+d.Name)
+	}
 	if t.Rollout != nil {
 		parts = append(parts, describeRollout(t.Rollout)...)
 		parts = append(parts, fmt.Sprintf("health checked at %s of %s", text.Number(checked), text.Count(len(p.Entries), "site")))
@@ -107,6 +118,9 @@ func (p *Plan) Describe() (lines []string) {
 	}
 	if len(parts) > 0 {
 		lines = append(lines, "Terms: "+strings.Join(parts, "; ")+".")
+	}
+	if t.Paused {
+		lines = append(lines, "The set is paused, so each site keeps its version of the blueprint. Every other change shown here goes.")
 	}
 	for _, selector := range t.Idle {
 		lines = append(lines, fmt.Sprintf("No site changes in the wave %q, so it proves nothing for the waves after it.", selector))
@@ -145,7 +159,10 @@ func describeRollout(r *v1alpha1.Rollout) (parts []string) {
 	if r.Soak.Duration > 0 {
 		parts = append(parts, "soak "+r.Soak.Duration.String())
 	}
-	parts = append(parts, "maxFailures "+describeBudget(r))
+	parts = append(parts, "maxFailures "+describeBudget(r.MaxFailures))
+	if r.MaxSilent != nil {
+		parts = append(parts, "maxSilent "+describeBudget(r.MaxSilent))
+	}
 	if r.AutoRollback {
 		parts = append(parts, "autoRollback")
 	}
@@ -178,11 +195,11 @@ func selectorOf(wave v1alpha1.Wave) string {
 	return selector.String()
 }
 
-func describeBudget(r *v1alpha1.Rollout) string {
-	if r.MaxFailures == nil {
+func describeBudget(budget *intstr.IntOrString) string {
+	if budget == nil {
 		return "0"
 	}
-	return r.MaxFailures.String()
+	return budget.String()
 }
 
 func describeWindows(windows []v1alpha1.Window) string {

@@ -21,6 +21,11 @@ type Object struct {
 	runName string
 }
 
+// Leaves calls the function of that name on the whole object. A Secret's values are Masked.
+func (o *Object) Leaves(visit func(field string, leaf any)) {
+	Leaves("", o.value, func(field string, leaf any) { visit(field, masked(leaf)) })
+}
+
 func (o *Object) side() side {
 	if o == nil {
 		return side{}

@@ -143,7 +143,7 @@ func (d *decider) knownRender(local *ledger.Folder) string {
 	}
 	to := d.h.Spec.Downstream
 	running := cmp.Or(local, d.Ledgers[to.Repo].Folder(to.Package))
-	if d.Previous != nil && d.Previous.Write != nil && d.sameInputs(d.Previous.Write) && d.sawFolder(running) {
+	if d.Previous != nil && d.Previous.Write != nil && d.sameInputs(d.Previous.Write) && d.sawFolder(running) && d.sawCRDs() {
 		render := cmp.Or(d.Previous.Write.Render, d.Previous.Write.Output)
 		if _, err := d.get.Files(render); err == nil {
 			return render
@@ -180,14 +180,15 @@ func pureRender(f *ledger.Folder, get blob.Getter) (tree.Files, error) {
 	if err != nil || f.Lock.Render == "" {
 		return published, err
 	}
-	l, err := readLock(f, get)
+	l, err := ReadLock(f, get)
 	if err != nil {
 		return nil, err
 	}
 	return l.Unedit.Apply(published)
 }
 
-func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
+// ReadLock returns the whole lock of f.
+func ReadLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 	if f.LockFile == "" {
 		// The ledger is from before an upgrade, and its Repository is about to replace it.
 		return nil, problem.Poll("waiting for the Repository to read the lock of %q", f.Path)
@@ -201,7 +202,7 @@ func readLock(f *ledger.Folder, get blob.Getter) (*lock.Lock, error) {
 
 // hasFirstLock reports whether v0.1.0 has published f. So it has if the ledger is still that release's, and lacks the lock.
 func (d *decider) hasFirstLock(f *ledger.Folder) bool {
-	l, err := readLock(f, d.get)
+	l, err := ReadLock(f, d.get)
 	return f.LockFile == "" || err == nil && l.Inputs.Filled == nil
 }
 

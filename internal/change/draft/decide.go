@@ -55,6 +55,8 @@ type Want struct {
 	// Files and Judged say what the blueprint's files and the other inputs hold.
 	Files  []usable.File
 	Judged []recipe.Input
+	// CRDs is for the draft's status. It is no part of the fingerprint: as with Helm, a new CRD upgrades no release.
+	CRDs string
 	// Exact names the files that a rollback restores, with the edits that they had.
 	Exact string
 	// restored is the folder that those files come from.
@@ -131,6 +133,7 @@ func Decide(h *v1alpha1.Hydration, in Input) (Decision, error) {
 	d.keepDigest(&p.Draft)
 	d.number(&p.Draft)
 	status.Phase = v1alpha1.PhaseDrafted
+	status.Draft.CRDs = cmp.Or(d.Want, &Want{}).CRDs
 	status.Draft.Undone = slices.Clone(p.Undone[:min(maxUndone, len(p.Undone))])
 	status.Draft.Prunes = len(p.prunes) > 0
 	status.Draft.Warnings = slices.Concat(p.readable, p.drawnWarnings())

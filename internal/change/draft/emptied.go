@@ -57,7 +57,7 @@ func (d *decider) checkEmptied(p *proposal, local *ledger.Folder, next string) e
 	if base, _ := d.base(local); next == base || next == local.Files {
 		return nil // The inputs change nothing in Git.
 	}
-	l, err := readLock(local, d.get)
+	l, err := ReadLock(local, d.get)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func Reencrypted(h *v1alpha1.Hydration, in Input, fingerprints func(recipients [
 	if local == nil {
 		return nil
 	}
-	l, err := readLock(local, d.get)
+	l, err := ReadLock(local, d.get)
 	if err != nil {
 		return &Render{Err: err}
 	}

@@ -141,6 +141,11 @@ func (p *proposal) drawnWarnings() []string {
 	return []string{text.Line("the chart draws values anew: "+strings.Join(p.Write.Drawn, ", "), maxWarning)}
 }
 
+// sawCRDs reports whether the waiting draft's charts were told of the CRDs that its dependencies bring now.
+func (d *decider) sawCRDs() bool {
+	return d.Want.CRDs == "" || d.h.Status.Draft != nil && d.h.Status.Draft.CRDs == d.Want.CRDs
+}
+
 // sawFolder reports whether the waiting draft's charts looked into running, which may be nil, as it
 // is now. If another draft has landed since, they would draw that one's passwords anew.
 func (d *decider) sawFolder(running *ledger.Folder) bool {

@@ -27,15 +27,7 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 		}
 		return nil
 	}
-	switch {
-	case here.Lock == nil && here.Files == p.Write.Output: // Only the lock is added.
-	case here.Lock == nil:
-		p.need(v1alpha1.NeedsPerson, "it replaces all files of a folder that Sluice did not write")
-	case !here.OwnedBy(d.owner):
-		p.need(v1alpha1.NeedsPerson, "it takes the folder from Hydration "+here.Lock.Owner.String())
-	case published == nil || published.Digest != here.Lock.Draft:
-		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
-	}
+	d.addTakeover(p, here)
 	d.addMissingInputs(p, here)
 	if p.Write.Tagged {
 		return nil // Each site weighs what a blueprint's change means to it.
@@ -61,6 +53,23 @@ func (d *decider) addNeeds(p *proposal, here *ledger.Folder) error {
 	p.prunes = gone.prunes
 	p.undoesRollout = p.Covered && d.h.Pin() != nil
 	return nil
+}
+
+// addTakeover has a person approve replacing what this Hydration did not publish.
+func (d *decider) addTakeover(p *proposal, here *ledger.Folder) {
+	switch published := d.h.Status.Published; {
+	case here.Lock == nil && here.Files == p.Write.Output: // Only the lock is added.
+	case here.Lock == nil:
+		p.need(v1alpha1.NeedsPerson, "it replaces all files of a folder that Sluice did not write")
+	case !here.OwnedBy(d.owner):
+		p.need(v1alpha1.NeedsPerson, "it takes the folder from Hydration "+here.Lock.Owner.String())
+	case published == nil && here.Record.Rollback && d.h.Pin() == nil:
+		p.need(v1alpha1.NeedsPerson, "it ends a rollback that an earlier Hydration made")
+	case published == nil && here.Record.Patches > len(p.Write.Inputs.Patches):
+		p.need(v1alpha1.NeedsPerson, "it drops patches that the folder was published with, which may have been site patches")
+	case published == nil || published.Digest != here.Lock.Draft:
+		p.need(v1alpha1.NeedsPerson, "Git holds a version that this Hydration did not publish last")
+	}
 }
 
 // addMissingInputs takes a person if an object that was injected into here is gone. Without

@@ -58,9 +58,9 @@ func previous(h *v1alpha1.Hydration, l *ledger.Ledger) string {
 // lastHolding returns the latest commit known to hold the i-th version of h's
 // history. That one has the edits that people made to it.
 func lastHolding(h *v1alpha1.Hydration, l *ledger.Ledger, i int) string {
-	if owned := l.OwnedBy(OwnerOf(h)); len(owned) > 0 && h.Status.Published != nil {
+	if owned := l.OwnedBy(OwnerOf(h)); len(owned) > 0 {
 		f, age := owned[0], i
-		if f.Lock.Draft != h.Status.Published.Digest {
+		if h.Status.Published != nil && f.Lock.Draft != h.Status.Published.Digest {
 			age++ // The history has yet to show the last push.
 		}
 		if age == 0 {
@@ -85,7 +85,7 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 		return nil, problem.Stall(v1alpha1.NothingToRestoreReason,
 			"commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
 	}
-	l, err := readLock(f, get)
+	l, err := ReadLock(f, get)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,6 @@ const (
 	maxSuperseded  = 8
 	maxFormerRepos = 16
 	maxBrings      = 16
-	maxHistory     = 10
 )
 
 // EarlierRepos returns the Repositories, other than its downstream, that may
@@ -78,17 +77,11 @@ func (d *decider) observe() {
 			status.FormerRepos = append(status.FormerRepos, repo)
 		}
 		for _, f := range d.Ledgers[repo].OwnedBy(d.owner) {
-			if d.drafted(f) && (status.Published == nil || status.Published.Digest != f.Lock.Draft) {
+			if remembers(status, f) && (status.Published == nil || status.Published.Digest != f.Lock.Draft) {
 				d.record(repo, f, content{f.Lock.Pure(), f.Lock.Output}, f.Lock.Fingerprint)
 			}
 		}
 	}
-}
-
-// drafted reports whether the status remembers the draft that f was published from.
-func (d *decider) drafted(f *ledger.Folder) bool {
-	status := &d.h.Status
-	return status.Draft != nil && status.Draft.Digest == f.Lock.Draft || slices.Contains(status.Superseded, f.Lock.Draft)
 }
 
 // record notes that the Hydration answers for f, whose files the inputs with
@@ -108,28 +101,35 @@ func (d *decider) record(repo string, f *ledger.Folder, c content, fingerprint s
 			h[0].Comments = slices.Clone(f.Record.Comments)
 		}
 	} else {
-		// Nothing says any more how the site fared before an edit that is only found now.
-		undone := f.Edited() && !d.drafted(f)
-		outOfTurn := d.Ledgers[repo].OutOfTurn(f, d.drafted(f))
-		blueprint := f.Record.Blueprint
-		if status.Draft != nil && status.Draft.Digest == f.Lock.Draft {
-			// A rebuilt draft names a later blueprint than the rollout knows it by.
-			blueprint = cmp.Or(status.Draft.Blueprint, blueprint)
-		}
-		// Earlier drafts replaced what is now gone, so they no longer fit.
-		status.Superseded = nil
-		status.History = slices.Insert(status.History[:min(maxHistory-1, len(status.History))], 0, v1alpha1.Publication{
-			Commit: commit, Time: metav1.NewMicroTime(d.Now), Revision: f.Record.Revision,
-			Blueprint: blueprint, Plans: slices.Clone(f.Record.Plans), Restorable: f.Lock.Previous.Restorable,
-			Approvers: slices.Clone(f.Record.Approvers), Emergency: f.Record.Emergency, Rollback: f.Record.Rollback, Undone: undone,
-			Comments: slices.Clone(f.Record.Comments), OutOfTurn: outOfTurn,
-		})
+		d.addToHistory(repo, f)
 	}
 	status.Published = &v1alpha1.PublishedStatus{
 		Digest: f.Lock.Draft, Sequence: sequence, Commit: commit, Repo: repo,
 		Output: c.output, Render: c.pure(), Matched: matched, Version: f.Lock.PublishedAs, Fingerprint: fingerprint,
 	}
 	status.Sequence = max(status.Sequence, f.Lock.Sequence)
+}
+
+// addToHistory notes a publication that the status does not call published yet.
+func (d *decider) addToHistory(repo string, f *ledger.Folder) {
+	status := &d.h.Status
+	drafted := remembers(status, f)
+	p := f.Record.Publication(f.Commit, d.Now, f.Lock)
+	// Nothing says any more how the site fared before an edit that is only found now.
+	p.Undone = f.Edited() && !drafted
+	p.OutOfTurn = d.Ledgers[repo].OutOfTurn(f, drafted)
+	if status.Draft != nil && status.Draft.Digest == f.Lock.Draft {
+		// A rebuilt draft names a later blueprint than the rollout knows it by.
+		p.Blueprint = cmp.Or(status.Draft.Blueprint, p.Blueprint)
+	}
+	if status.Published == nil && !drafted && len(status.History) > 0 && slices.Equal(status.History[0].Plans, p.Plans) {
+		// Recall has put it there, with the commit that made it.
+		p.Commit, p.Time = status.History[0].Commit, status.History[0].Time
+		status.History = status.History[1:]
+	}
+	// Earlier drafts replaced what is now gone, so they no longer fit.
+	status.Superseded = nil
+	status.History = slices.Insert(status.History[:min(ledger.MaxHistory-1, len(status.History))], 0, p)
 }
 
 // settle makes the status say that Git needs no change.

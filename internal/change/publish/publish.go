@@ -33,6 +33,8 @@ type Change struct {
 	Restorable bool
 	// RevertsEdits is set if they allow putting these bytes back over people's edits.
 	RevertsEdits bool
+	// SitePatches are the Hydration's.
+	SitePatches []v1alpha1.Patch
 	// Rollout is nil outside of one.
 	Rollout *lock.Rollout
 
@@ -324,6 +326,9 @@ func (b *builder) files(c Change) (tree.Files, error) {
 	// A rollback has its inputs from an old lock.
 	l.Inputs.Blueprint.URL = text.WithoutLogin(l.Inputs.Blueprint.URL)
 	l.Approvals = c.approvals()
+	if !slices.ContainsFunc(c.SitePatches, mayPatchSecret) {
+		l.SitePatches = c.SitePatches
+	}
 	if w.Render != "" {
 		rendered, err := b.get.Files(w.Render)
 		if err != nil {

@@ -1,10 +1,13 @@
 package publish
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 )
 
@@ -19,4 +22,16 @@ func withoutSecrets(context map[string]string, secrets []string) map[string]stri
 		}
 	}
 	return out
+}
+
+var namesSecret = regexp.MustCompile(`\bSecret\b`)
+
+// mayPatchSecret reports whether a patch may reach or add a Secret, whose values no lock may have.
+func mayPatchSecret(p v1alpha1.Patch) bool {
+	if p.Target != nil {
+		if matches, err := regexp.MatchString("^(?:"+cmp.Or(p.Target.Kind, ".*")+")$", "Secret"); matches || err != nil {
+			return true
+		}
+	}
+	return namesSecret.MatchString(p.Patch)
 }

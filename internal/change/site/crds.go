@@ -10,8 +10,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// CRDs returns the custom kinds that the neighbours' folders in Git define, by group and kind.
-func CRDs(l *ledger.Ledger, neighbours []Neighbour, get blob.Getter) (crds manifest.CRDs, _ error) {
+// CRDs returns the custom kinds that others define once their drafts are published, by group and kind.
+func CRDs(l *ledger.Ledger, others []Other, get blob.Getter) (crds manifest.CRDs, _ error) {
 	collect := func(f summary.File) {
 		for _, o := range f.Objects {
 			if o.Definition != nil {
@@ -20,8 +20,8 @@ func CRDs(l *ledger.Ledger, neighbours []Neighbour, get blob.Getter) (crds manif
 		}
 	}
 	// A folder is listed once for its owner, and once for each Hydration that wants it.
-	for _, n := range slices.CompactFunc(slices.Clone(neighbours), func(a, b Neighbour) bool { return a.Path == b.Path }) {
-		if err := summarizeFolder(get, Files(l, n.Path), collect); err != nil {
+	for _, other := range slices.CompactFunc(slices.Clone(others), func(a, b Other) bool { return a.Path == b.Path }) {
+		if err := summarizeFolder(get, other.later(l), collect); err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,7 @@ func TestCRDsAreThoseOfTheNeighboursInGit(t *testing.T) {
 		{Path: "s/lost", Files: blob.Sum([]byte("no listing"))},
 		{Path: "t/a", Files: blobs.AddFiles(tree.Files{"a.yaml": crd("Far")})},
 	}}
-	neighbours := []Neighbour{{Path: "s/a"}, {Path: "s/a"}, {Path: "s/b"}, {Path: "s/drafted"}}
+	neighbours := []Other{{Path: "s/a"}, {Path: "s/a"}, {Path: "s/b"}, {Path: "s/drafted"}}
 	got, err := CRDs(l, neighbours, get)
 	want := manifest.CRDs{{Group: "example.com", Kind: "A"}, {Group: "example.com", Kind: "B"}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -46,7 +46,7 @@ func TestCRDsAreThoseOfTheNeighboursInGit(t *testing.T) {
 		t.Errorf("got the objects %v, %v", found, err)
 	}
 
-	if _, err := CRDs(l, []Neighbour{{Path: "s/lost"}}, get); !errors.Is(err, blob.ErrMissing) {
+	if _, err := CRDs(l, []Other{{Path: "s/lost"}}, get); !errors.Is(err, blob.ErrMissing) {
 		t.Errorf("a folder that cannot be read gives %v", err)
 	}
 }

@@ -66,17 +66,14 @@ type Handover struct {
 	site []string
 	// returning is set if the taker has not asked for them, but had them where a rollback goes back to.
 	returning bool
-	// borrowed is set if the draft never had the objects, but needs them. See Borrow.
+	// borrowed is set if the draft never had the objects, but needs them. See Borrow and Definitions.
 	borrowed bool
 }
 
 // Handovers returns what others, all the other packages of the site, want of the
 // departing objects. One whose wishes are not known may want them all.
 func (d Departure) Handovers(l *ledger.Ledger, others []Other, get blob.Getter) ([]Handover, error) {
-	var paths []string
-	for _, other := range others {
-		paths = append(paths, other.Path)
-	}
+	paths := pathsOf(others)
 	var handovers []Handover
 	for _, other := range others {
 		wanted, err := other.wants(d.objects, l, get)
@@ -124,7 +121,7 @@ func (h Handover) Awaited(listing func(path string) string, get blob.Getter) (st
 		return "", nil
 	}
 	if h.borrowed {
-		return h.taker.awaitedNamespace(pruned), nil
+		return h.taker.awaitedLoan(pruned), nil
 	}
 	if h.returning {
 		return fmt.Sprintf("would remove %s, which moved there from %q: roll back Hydration %s too, or suspend it to prune that",

@@ -2,7 +2,6 @@ package site
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -58,9 +57,8 @@ func hasOwnManifest(namespace objects, listing string, get blob.Getter) (bool, e
 // Borrow returns what holds a draft until a commit has the Namespace in one of others, which
 // are all the other packages of its site.
 func Borrow(name string, l *ledger.Ledger, others []Other, get blob.Getter) (Handover, error) {
-	h := Handover{objects: namespaceNamed(name), borrowed: true}
+	h := Handover{objects: namespaceNamed(name), site: pathsOf(others), borrowed: true}
 	for _, other := range others {
-		h.site = append(h.site, other.Path)
 		wanted, err := other.wants(h.objects, l, get)
 		if err != nil {
 			return Handover{}, err
@@ -69,13 +67,4 @@ func Borrow(name string, l *ledger.Ledger, others []Other, get blob.Getter) (Han
 		}
 	}
 	return h, nil
-}
-
-// awaitedNamespace words the wait for o, which may be nobody, to publish a Namespace.
-func (o Other) awaitedNamespace(names []string) string {
-	if o.Hydration == "" {
-		return fmt.Sprintf("needs %s, which no package of its site has", list(names))
-	}
-	return fmt.Sprintf("needs %s, and is not published before Hydration %s brings that to %q: "+
-		"approve that one's draft, or suspend it", list(names), o.Hydration, o.Path)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/fleet"
@@ -38,7 +39,10 @@ func (p *planner) draft(ctx context.Context) error {
 		}
 		pinning = p.sitesWhere(func(h *v1alpha1.Hydration) bool { return h.Spec.Images != nil && p.unfinished(h) })
 	}
-	if err := p.pass(ctx, p.sitesWhere(readsLaterDrafts)); err != nil {
+	again := p.sitesWhere(func(h *v1alpha1.Hydration) bool {
+		return readsLaterDrafts(h) || order.Concerns(h, p.SetsByName(ctx, h.Namespace)(h.OwningSet()))
+	})
+	if err := p.pass(ctx, again); err != nil {
 		return err
 	}
 	// A package that keeps an object only so that it is not pruned gives it up when another asks for it.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -38,16 +37,7 @@ type Options struct {
 
 // Result is what the controllers would propose.
 type Result struct {
-	// Changed, Failed and Unchanged count the packages of all Reviews.
-	Changed   int `json:"changed"`
-	Failed    int `json:"failed"`
-	Unchanged int `json:"unchanged"`
-	// ChangedSites counts a site once, however many of its packages change.
-	ChangedSites int `json:"changedSites"`
-	// Reviews has one for each set, and then for each Hydration that has none.
-	Reviews []*diff.Report `json:"reviews"`
-	// Notes say what was left out or stood in for.
-	Notes []string `json:"notes,omitempty"`
+	diff.Joint
 
 	planner *planner
 }
@@ -94,31 +84,40 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A set chooses from the versions that it finds, and only then are its blueprints read.
-	for _, step := range []func(context.Context) error{p.read, p.fanOut, p.read, p.draft} {
+	for _, step := range []func(context.Context) error{p.read, p.settle, p.draft} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	result := &Result{planner: p, Reviews: []*diff.Report{}}
-	changedSites := map[diff.Site]bool{}
+	result := &Result{planner: p, Joint: diff.Joint{Reviews: []*diff.Report{}}}
 	for _, s := range p.subjects {
-		r, sites, err := p.review(ctx, s)
+		r, err := p.review(ctx, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
-		result.Reviews = append(result.Reviews, r)
-		result.Changed += r.Changed
-		result.Failed += r.Failed
-		result.Unchanged += r.Unchanged
-		maps.Copy(changedSites, sites)
+		result.Add(r)
 	}
-	result.ChangedSites = len(changedSites)
 	for _, s := range p.sources {
 		p.noteSource(ctx, s)
 	}
 	result.Notes = slices.Compact(slices.Sorted(slices.Values(p.notes.lines)))
 	return result, nil
+}
+
+// maxRounds lets a paused set ask for its own revision, then for a site's by name, then by commit, and hear the last answer.
+const maxRounds = 4
+
+// settle has the sets choose from the versions that they find, and only then reads their blueprints.
+func (p *planner) settle(ctx context.Context) error {
+	for round := 1; ; round++ {
+		waits, err := p.fanOut(ctx)
+		if err == nil {
+			err = p.read(ctx)
+		}
+		if err != nil || !waits || round == maxRounds {
+			return err
+		}
+	}
 }
 
 func newPlanner(ctx context.Context, options Options) (*planner, error) {
@@ -161,8 +160,8 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 	return p, p.open(ctx, options.StandIns)
 }
 
-// review also returns the sites that change. It counts a suspended site as unchanged.
-func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, map[diff.Site]bool, error) {
+// review counts a suspended site as unchanged.
+func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
 	summary := fleet.Summarize(s.sites, nil)
 	var drafts []*draft.Draft
 	var findings []diff.SiteFindings
@@ -174,7 +173,7 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, map[dif
 			findings = append(findings, diff.FindingsToReview(site.Child))
 		}
 		if d, err := p.draftOf(ctx, site); err != nil {
-			return nil, nil, err
+			return nil, err
 		} else if d != nil {
 			drafts = append(drafts, d)
 		}
@@ -186,11 +185,11 @@ func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, map[dif
 		Warnings: warnings.Notes(places), Failures: summary.Failures, Groups: groups,
 	}
 	r.SetFindings(diff.GroupFindings(findings...))
-	sites := r.CountSites(places)
+	r.CountSites(places)
 	if n := summary.Counts.Suspended; n > 0 {
 		p.notes.add("%s: spec.suspend keeps %s unchanged", s.name, text.Count(n, r.Unit()))
 	}
-	return r, sites, err
+	return r, err
 }
 
 // draftOf returns nil for a site that changes nothing.

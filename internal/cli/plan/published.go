@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +19,8 @@ import (
 // publication is a folder in Git, with what its lock says of its Hydration.
 type publication struct {
 	*ledger.Folder
-	repo, set, site string
+	repo, site  string
+	sitePatches []v1alpha1.Patch
 }
 
 // published holds the folders of each Hydration. It takes the place of their statuses.
@@ -46,7 +48,7 @@ func (p *planner) readPublished(ctx context.Context) (published, error) {
 			if err != nil {
 				return nil, err
 			}
-			all[f.Lock.Owner] = append(all[f.Lock.Owner], publication{f, s.key.Name, whole.Set, whole.Site})
+			all[f.Lock.Owner] = append(all[f.Lock.Owner], publication{f, s.key.Name, whole.Site, whole.SitePatches})
 		}
 	}
 	return all, nil
@@ -69,7 +71,15 @@ func (all published) seed(h *v1alpha1.Hydration) {
 	}
 }
 
-// children rebuilds the Hydrations that set has according to Git, except those in
+// sitePatches returns those that the lock of h's folder records.
+func (all published) sitePatches(h *v1alpha1.Hydration) []v1alpha1.Patch {
+	for _, f := range all[draft.OwnerOf(h)] {
+		return f.sitePatches
+	}
+	return nil
+}
+
+// children rebuilds the Hydrations that set has according to Git, under any of its names, except those in
 // given. targets maps a Hydration's name to the target that would get that name.
 func (all published) children(
 	set *v1alpha1.PackageVariantSet, targets map[string]string, given map[lock.Owner]*v1alpha1.Hydration,
@@ -77,7 +87,8 @@ func (all published) children(
 	var children []*v1alpha1.Hydration
 	for owner, folders := range all {
 		f := folders[0]
-		if owner.Namespace != set.Namespace || given[owner] != nil || fanout.SetLabel(f.set) != fanout.SetLabel(set.Name) {
+		named := fanout.SetLabel(f.Record.Set) == fanout.SetLabel(set.Name) || slices.Contains(set.Status.FormerNames, f.Record.Set)
+		if owner.Namespace != set.Namespace || given[owner] != nil || !named {
 			continue
 		}
 		target := cmp.Or(targets[owner.Name], strings.TrimPrefix(owner.Name, set.Name+"-"))

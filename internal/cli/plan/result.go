@@ -85,7 +85,7 @@ func SiteNames(ctx context.Context, files Files, allowed inputs.Allowed) (names 
 	}
 	for _, set := range p.sets {
 		set.Spec.Upstream.Revision = "any" // A range would take the catalog.
-		members, _ := expander{planner: p}.members(ctx, set)
+		members, _, _ := (&expander{planner: p}).members(ctx, set)
 		for _, m := range members {
 			names = append(names, m.Target())
 		}
@@ -135,7 +135,9 @@ func (p *planner) changes(ctx context.Context) (map[client.ObjectKey][]publish.C
 		}
 		h := site.Child
 		key := client.ObjectKey{Namespace: h.Namespace, Name: d.Repo}
-		change := publish.Change{Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream}
+		change := publish.Change{
+			Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream, SitePatches: h.Spec.SitePatches,
+		}
 		changes[key] = append(changes[key], change)
 	}
 	return changes, nil

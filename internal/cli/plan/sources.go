@@ -57,7 +57,9 @@ func refuseFlux(_ context.Context, kind schema.GroupVersionKind, _, name string)
 func (p *planner) open(ctx context.Context, standIns []StandIn) error {
 	upstreams, namespaces := map[client.ObjectKey]bool{}, map[string]bool{}
 	for _, set := range p.sets {
-		upstreams[client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.Upstream.Repo}] = true
+		for _, name := range set.Sources() {
+			upstreams[client.ObjectKey{Namespace: set.Namespace, Name: name}] = true
+		}
 		namespaces[set.Namespace] = true
 	}
 	for _, h := range p.hydrations {
@@ -175,6 +177,13 @@ func (p *planner) show(ctx context.Context, s *source, repo *v1alpha1.Repository
 		for _, h := range users {
 			if revision := h.Spec.Upstream.Revision; !catalog.IsRange(revision) {
 				revisions = append(revisions, revision)
+			}
+		}
+		for _, set := range p.sets {
+			for _, t := range set.Spec.Targets {
+				if t.File != nil && t.File.Repo == repo.Name {
+					revisions = append(revisions, t.File.Revision)
+				}
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func Report(out io.Writer, s subject.Ref, now subject.State, before, after []v1a
 	pinned := after
 	if s.IsSet() {
 		if now.Digest == "" {
-			return fmt.Errorf("the pin stands, but restores nothing until the set can pass it on: %s", now.Message)
+			return fmt.Errorf("the pin stands, but restores nothing until the set can pass it on: %s; "+
+				"meanwhile, --site rolls back one site", now.Message)
 		}
 		pinned = subject.Filter(pinned, func(h *v1alpha1.Hydration) bool { return h.Spec.FleetRollback != nil && !IsAutomatic(h) })
 		if len(pinned) == 0 {

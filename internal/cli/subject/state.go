@@ -85,6 +85,14 @@ func SuspendField(o conditions.Object) *bool {
 	return new(false)
 }
 
+// PausedField returns a set's spec.paused, to read or to set. No other kind has one.
+func PausedField(o conditions.Object) *bool {
+	if set, ok := o.(*v1alpha1.PackageVariantSet); ok {
+		return &set.Spec.Paused
+	}
+	return new(false)
+}
+
 // Filter returns the sites for which keep is true.
 func Filter(sites []v1alpha1.Hydration, keep func(*v1alpha1.Hydration) bool) []v1alpha1.Hydration {
 	var kept []v1alpha1.Hydration

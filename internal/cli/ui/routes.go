@@ -25,6 +25,7 @@ func routes(model *Model, backend Backend) http.Handler {
 		h, err := backend.Hydration(r.Context(), r.PathValue("name"))
 		if err == nil {
 			site = readSite(r.Context(), backend, h)
+			site.Packages = model.snapshot().packagesAt(h, time.Now())
 		}
 		answer(w, site, err)
 	})

@@ -1,16 +1,22 @@
 package ui
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	sites "github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/report/diff"
+	"github.com/sluice-gitops/sluice/internal/report/status"
+	"github.com/sluice-gitops/sluice/internal/report/verdict"
 )
 
 // maxFile bounds the text of one file on the page.
@@ -36,9 +42,47 @@ type siteView struct {
 	Warnings   []string               `json:"warnings,omitempty"`
 	Findings   []diff.Findings        `json:"findings,omitempty"`
 	History    []v1alpha1.Publication `json:"history,omitempty"`
+	// Packages are all of the site's, this one included, if it has several.
+	Packages []sitePackage `json:"packages,omitempty"`
 	folder
 	// Unread says why the folder is missing.
 	Unread string `json:"unread,omitempty"`
+}
+
+// sitePackage is one Hydration of a site.
+type sitePackage struct {
+	Name string `json:"name"`
+	// Set is the tab that has it.
+	Set    string        `json:"set"`
+	Folder string        `json:"folder"`
+	InGit  string        `json:"inGit,omitempty"`
+	State  verdict.State `json:"state"`
+	// Message says why its draft waits.
+	Message string `json:"message,omitempty"`
+}
+
+// packagesAt returns those of h's site, by their folders, unless h is the only one.
+func (s snapshot) packagesAt(h *v1alpha1.Hydration, now time.Time) (packages []sitePackage) {
+	to := h.Spec.Downstream
+	for _, m := range s.members {
+		there := m.Spec.Downstream
+		sameName := h.SiteName() != "" && m.SiteName() == h.SiteName()
+		if m.Name != h.Name && !sameName && (there.Repo != to.Repo || m.Spec.AsBlueprint != nil || !sites.Together(to, there)) {
+			continue
+		}
+		v := s.heard.verdictOf(m)
+		packages = append(packages, sitePackage{
+			Name: m.Name, Set: cmp.Or(m.set, noSet), Folder: there.Repo + "/" + there.Package,
+			InGit: status.RevisionInGit(m.Hydration), State: v.State, Message: v.Message(now),
+		})
+	}
+	if len(packages) < 2 || h.Spec.AsBlueprint != nil {
+		return nil
+	}
+	slices.SortFunc(packages, func(a, b sitePackage) int {
+		return cmp.Or(strings.Compare(a.Folder, b.Folder), strings.Compare(a.Name, b.Name))
+	})
+	return packages
 }
 
 // folder is a site's draft if one waits, and else what Git holds.

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
 const (
@@ -32,6 +34,8 @@ type Lock struct {
 	Rollout *Rollout `json:"rollout,omitempty"`
 	// Offer is the mark of the pull request that the folder was published by, if any.
 	Offer string `json:"offer,omitempty"`
+	// SitePatches are the owner's, so that they outlive it. They are left out if one may hold a Secret's value.
+	SitePatches []v1alpha1.Patch `json:"sitePatches,omitempty"`
 	// Unedit undoes people's edits. It is present if the folder was published with some.
 	Unedit Patch `json:"unedit,omitempty"`
 }

@@ -37,6 +37,8 @@ const (
 
 	setVerdictsView view = "verdicts"
 	siteVerdictView view = "verdict"
+	setSearchView   view = "matches"
+	siteSearchView  view = "match"
 )
 
 // object returns an empty object of the view's kind, or nil for no view.
@@ -44,9 +46,9 @@ func (v view) object() client.Object {
 	switch v {
 	case catalogView, packageView, rightsView:
 		return &v1alpha1.Repository{}
-	case draftView, publishedView, originView, siteVerdictView:
+	case draftView, publishedView, originView, siteVerdictView, siteSearchView:
 		return &v1alpha1.Hydration{}
-	case planView, setVerdictsView:
+	case planView, setVerdictsView, setSearchView:
 		return &v1alpha1.PackageVariantSet{}
 	}
 	return nil
@@ -54,9 +56,11 @@ func (v view) object() client.Object {
 
 func (v view) isVerdicts() bool { return v == setVerdictsView || v == siteVerdictView }
 
+func (v view) isSearch() bool { return v == setSearchView || v == siteSearchView }
+
 // root returns the digest in o's status that the view starts from, or "".
 func (v view) root(o client.Object) string {
-	if v.isVerdicts() || v == rightsView {
+	if v.isVerdicts() || v.isSearch() || v == rightsView {
 		return string(v) // They are worked out on request, and change while o does not.
 	}
 	switch o := o.(type) {

@@ -46,6 +46,8 @@ type ending struct {
 	Findings []diff.Findings `json:"findings,omitempty"`
 	// Verdicts names those of a set's sites, or of one Hydration.
 	Verdicts string `json:"verdicts,omitempty"`
+	// Found names the result of a search.
+	Found string `json:"found,omitempty"`
 	// Rights are those of a Repository at its host.
 	Rights offer.Rights `json:"rights,omitzero"`
 	// Explanation names the answer to a Question.

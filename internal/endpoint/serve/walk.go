@@ -44,6 +44,8 @@ type walk struct {
 func (w *walk) view(ctx context.Context, v view, o client.Object, query url.Values) error {
 	if v.isVerdicts() {
 		return w.verdicts(ctx, o)
+	} else if v.isSearch() {
+		return w.search(ctx, o, query)
 	}
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:

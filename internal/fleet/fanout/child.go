@@ -55,6 +55,7 @@ func Desired(set *v1alpha1.PackageVariantSet, m Member, pin *v1alpha1.FleetRollb
 	h.Spec.FleetRollback = pin
 	h.Annotations[gate.PlacementAnnotation] = placementOf(m)
 	delete(h.Annotations, AppliedAnnotation)
+	delete(h.Annotations, InheritedAnnotation)
 	if delete(h.Annotations, rangeAnnotation); v.Range != "" {
 		h.Annotations[rangeAnnotation] = v.Range
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -67,6 +68,8 @@ func (p *Program) Selects(kind schema.GroupVersionKind, o metav1.Object) bool {
 type Input struct {
 	// Objects holds all objects of each of the Program's kinds.
 	Objects map[schema.GroupVersionKind][]*unstructured.Unstructured
+	// Tables is what the Program's method of that name returns.
+	Tables map[*v1alpha1.FileTarget]*inventory.Table
 	// Repositories are by name.
 	Repositories map[string]*v1alpha1.Repository
 	// Catalog returns the upstream Repository's. It is called only for wildcards
@@ -116,15 +119,15 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	kept := make([]*evaluation, 0, len(last))
 	for i := range p.targets {
 		t := &p.targets[i]
-		selected := func(o *unstructured.Unstructured) bool { return last[memoKey{t, o, names[0]}] != nil }
+		selected := func(o *unstructured.Unstructured) bool { return last[memoKey{t, record{object: o}, names[0]}] != nil }
 		for _, s := range t.sites(p.set.Namespace, in, selected) {
 			for _, name := range names {
-				key := memoKey{t, s.object, name}
+				key := memoKey{t, s.record, name}
 				e := last[key]
 				if !e.stands(revisions) {
 					e = p.evaluate(t, s, name, in, revisions)
 				}
-				if s.object != nil {
+				if s.record != (record{}) {
 					p.memo.evaluations[key] = e
 				}
 				if e.variant != nil {
@@ -145,7 +148,7 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 
 // evaluate applies t to one site and package.
 func (p *Program) evaluate(t *target, s site, name string, in Input, revisions *resolver) *evaluation {
-	s = s.withFields()
+	s = t.withFields(p.set.Namespace, s)
 	e, v := &evaluation{site: s.name}, p.variant(s, name)
 	keep, err := t.fill(p.vars(s, name), in, &v, func(want catalog.Want) resolved {
 		e.want, e.chosen = want, revisions.of(want)
@@ -154,6 +157,7 @@ func (p *Program) evaluate(t *target, s site, name string, in Input, revisions *
 	if err != nil {
 		e.variant = &Variant{Target: v.Target, SiteLabels: labels.Merge(s.labels(), t.spec.Template.Labels), Err: err, origin: e}
 	} else if keep {
+		s.addTo(&v)
 		v.SiteLabels, v.origin = labels.Merge(s.labels(), v.Labels), e
 		e.variant = &v
 	}

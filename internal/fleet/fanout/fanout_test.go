@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed/seeded"
 )
 
@@ -128,7 +130,7 @@ func TestChildNamesAreLegalAndDistinct(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		for range 20 {
 			key := [2]string{set.Draw(t, "set"), name.Draw(t, "target")}
-			got := childName(key[0], key[1], 0)
+			got := UsualName(key[0], key[1])
 			if errs := append(validation.IsDNS1123Subdomain(got), validation.IsValidLabelValue(SetLabel(key[0]))...); len(errs) > 0 {
 				t.Fatal(got, errs)
 			}
@@ -144,11 +146,13 @@ func TestEditsKeepTheirHydrations(t *testing.T) {
 	set := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Name: "upf"}}
 	var children []*v1alpha1.Hydration
 	// Each step gives "target:path" pairs, and wants each one's name, then the lost.
-	second := childName("upf", "a", 1)
+	one := childName("upf", "a", v1alpha1.Downstream{Package: "one"}, 0)
+	two := childName("upf", "a", v1alpha1.Downstream{Package: "two"}, 0)
+	taken := childName("upf", "taken", v1alpha1.Downstream{}, 1)
 	for _, step := range []struct{ variants, want string }{
-		{"a:one a:two b:three taken:four", "upf-a " + second + " upf-b " + childName("upf", "taken", 1)},
-		{"a:two a:one b:moved renamed:four", second + " upf-a upf-b " + childName("upf", "taken", 1)},
-		{"a:two b:", second + " upf-b lost:upf-a lost:" + childName("upf", "taken", 1)},
+		{"a:one a:two b:three taken:four", one + " " + two + " upf-b " + taken},
+		{"a:two a:one b:moved renamed:four", two + " " + one + " upf-b " + taken},
+		{"a:two b:", two + " upf-b lost:" + one + " lost:" + taken},
 	} {
 		var variants []Variant
 		for pair := range strings.FieldsSeq(step.variants) {
@@ -157,7 +161,7 @@ func TestEditsKeepTheirHydrations(t *testing.T) {
 				Target: target, Spec: v1alpha1.HydrationSpec{Downstream: v1alpha1.Downstream{Package: path}},
 			})
 		}
-		members := Pair("upf", variants, children, func(name string) bool { return name == "upf-taken" })
+		members := Pair("upf", variants, children, namespaceWith("upf-taken"))
 		var got []string
 		children = nil
 		for _, m := range members {
@@ -171,5 +175,18 @@ func TestEditsKeepTheirHydrations(t *testing.T) {
 		if diff := cmp.Diff(strings.Fields(step.want), got); diff != "" {
 			t.Errorf("%s: %s", step.variants, diff)
 		}
+	}
+}
+
+// namespaceWith has some Hydrations of no set, and nothing in Git.
+func namespaceWith(names ...string) Namespace {
+	return Namespace{
+		Ledger: func(string) *ledger.Ledger { return nil },
+		Hydration: func(name string) *v1alpha1.Hydration {
+			if !slices.Contains(names, name) {
+				return nil
+			}
+			return &v1alpha1.Hydration{}
+		},
 	}
 }

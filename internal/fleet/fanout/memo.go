@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
@@ -22,14 +21,14 @@ type evaluation struct {
 	chosen resolved
 }
 
-// memoKey names an object by its address, since a cache replaces an object that changes.
+// memoKey names an evaluation. name is the package's.
 type memoKey struct {
 	target *target
-	object *unstructured.Unstructured
+	record record
 	name   string
 }
 
-// memo keeps the evaluations of selected objects, so that one changed object costs its own expressions alone.
+// memo keeps the evaluations of selected objects and rows, so that a changed one costs its own expressions alone.
 type memo struct {
 	evaluations map[memoKey]*evaluation
 	// repositories are those that the expressions saw.
@@ -68,5 +67,6 @@ func (e *evaluation) stands(revisions *resolver) bool {
 // Same reports whether two variants are known to be equal without comparing them, since
 // both come from one evaluation.
 func (v *Variant) Same(other *Variant) bool {
-	return v.origin != nil && v.origin == other.origin && v.Spec.Downstream == other.Spec.Downstream
+	return v.origin != nil && v.origin == other.origin &&
+		v.Spec.Downstream == other.Spec.Downstream && v.Spec.Upstream == other.Spec.Upstream
 }

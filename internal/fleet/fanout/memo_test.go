@@ -69,7 +69,7 @@ func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
 			if diff := cmp.Diff(want, got, options...); diff != "" || errWant != nil || errGot != nil {
 				t.Fatal(diff, errWant, errGot)
 			}
-			free := func(string) bool { return false }
+			free := namespaceWith()
 			members := pairing.Pair("upf", got.Variants, in.Children, free)
 			if diff := cmp.Diff(Pair("upf", want.Variants, in.Children, free), members, options...); diff != "" {
 				t.Fatal(diff)

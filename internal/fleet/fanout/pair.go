@@ -32,6 +32,14 @@ func (m Member) Target() string {
 	return m.Child.Annotations[v1alpha1.TargetAnnotation]
 }
 
+// Spec returns what the member's target asks for, or for a lost one what it has.
+func (m Member) Spec() *v1alpha1.HydrationSpec {
+	if m.Variant != nil {
+		return &m.Variant.Spec
+	}
+	return &m.Child.Spec
+}
+
 // Site returns the member's labels and time zone. A lost target keeps those that
 // it had last, unless rollout, which may be nil, has one zone for all.
 func (m Member) Site(rollout *v1alpha1.Rollout) (labels.Set, *time.Location) {
@@ -42,9 +50,8 @@ func (m Member) Site(rollout *v1alpha1.Rollout) (labels.Set, *time.Location) {
 }
 
 // Pair finds each variant's Hydration among children, so that no edit of a set
-// recreates one, and names those that are new. taken reports whether a
-// Hydration outside the set has a name. Children left over are lost targets.
-func Pair(set string, variants []Variant, children []*v1alpha1.Hydration, taken func(name string) bool) []Member {
+// recreates one, and names those that are new. Children left over are lost targets.
+func Pair(set string, variants []Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
 	members := make([]Member, len(variants))
 	for i := range variants {
 		members[i].Variant = &variants[i]
@@ -58,8 +65,11 @@ func Pair(set string, variants []Variant, children []*v1alpha1.Hydration, taken 
 			published[child.Annotations[v1alpha1.TargetAnnotation]] = true
 		}
 	}
-	wanted := make(map[string]bool, len(variants))
+	wanted, twice := make(map[string]bool, len(variants)), map[string]bool{}
 	for _, v := range variants {
+		if wanted[v.Target] {
+			twice[v.Target] = true
+		}
 		wanted[v.Target] = true
 	}
 	// A renamed site takes over the Hydration that owns its folder, even if it
@@ -76,22 +86,59 @@ func Pair(set string, variants []Variant, children []*v1alpha1.Hydration, taken 
 	})
 	// Of two Hydrations that are left with one target, the owner comes first.
 	free = match(members, free, func(k pairKey) pairKey { return k }, func(h *v1alpha1.Hydration) bool { return h.Status.Published != nil })
+	free = inherit(set, members, free, ns)
 	free = match(members, free, func(k pairKey) pairKey { return k }, nil)
 	free = match(members, free, func(k pairKey) pairKey { return pairKey{target: k.target} }, nil)
 	free = match(members, free, func(k pairKey) pairKey { return pairKey{downstream: k.downstream} }, nil)
 
+	for _, m := range members {
+		names[m.Name] = true
+	}
 	for i := range members {
-		if m := &members[i]; m.Child == nil && m.Variant.Err == nil {
-			for attempt := 0; m.Name == "" || names[m.Name] || taken(m.Name); attempt++ {
-				m.Name = childName(set, m.Variant.Target, attempt)
-			}
-			names[m.Name] = true
+		m := &members[i]
+		if m.Name != "" || m.Variant.Err != nil {
+			continue
 		}
+		// Entries for one site are told apart by their folders, so that their order does not matter.
+		var folder v1alpha1.Downstream
+		if twice[m.Variant.Target] {
+			folder = m.Variant.Spec.Downstream.Folder()
+		}
+		for attempt := 0; m.Name == "" || names[m.Name] || ns.taken(set, m.Name); attempt++ {
+			m.Name = childName(set, m.Variant.Target, folder, attempt)
+		}
+		names[m.Name] = true
 	}
 	for _, child := range free {
 		members = append(members, Member{Name: child.Name, Child: child})
 	}
 	return members
+}
+
+// inherit gives each member without a child the Hydration that its folder's lock names, whether that
+// exists or not, and returns the children that stay free.
+func inherit(set string, members []Member, free []*v1alpha1.Hydration, ns Namespace) []*v1alpha1.Hydration {
+	used, moving := map[string]bool{}, map[string]bool{}
+	for _, m := range members {
+		used[m.Name] = true
+	}
+	for _, child := range free {
+		if child.Status.Published != nil {
+			used[child.Name], moving[child.Annotations[v1alpha1.TargetAnnotation]] = true, true
+		}
+	}
+	inherited := map[string]bool{}
+	for i := range members {
+		m := &members[i]
+		if m.Name != "" || moving[m.Variant.Target] {
+			continue
+		}
+		if name := ns.owner(set, m.Variant); name != "" && !used[name] {
+			m.Name, m.Child = name, ns.Hydration(name)
+			used[name], inherited[name] = true, true
+		}
+	}
+	return slices.DeleteFunc(free, func(child *v1alpha1.Hydration) bool { return inherited[child.Name] })
 }
 
 type pairKey struct {
@@ -117,7 +164,7 @@ func match(
 	for i := range members {
 		m := &members[i]
 		key := by(pairKey{m.Variant.Target, m.Variant.Spec.Downstream.Folder()})
-		if found := candidates[key]; m.Child == nil && len(found) > 0 {
+		if found := candidates[key]; m.Name == "" && len(found) > 0 {
 			m.Child, m.Name = free[found[0]], free[found[0]].Name
 			free[found[0]], candidates[key] = nil, found[1:]
 		}
@@ -131,9 +178,12 @@ const (
 	hashSize = 10
 )
 
-// childName is <set>-<target> where that can be read in one way only. Any
-// other name ends in a dot and a hash, which no plain name does.
-func childName(set, target string, attempt int) string {
+// UsualName returns the name that a set gives the only Hydration of a target, unless that is taken.
+func UsualName(set, target string) string { return childName(set, target, v1alpha1.Downstream{}, 0) }
+
+// childName is <set>-<target> where that can be read in one way only. Any other name ends in a dot
+// and a hash, which no plain name does. folder is the zero value unless the target has several.
+func childName(set, target string, folder v1alpha1.Downstream, attempt int) string {
 	legal := strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
 			return r
@@ -141,10 +191,13 @@ func childName(set, target string, attempt int) string {
 		return '-'
 	}, strings.ToLower(set+"-"+target))
 	plain := legal == set+"-"+target && !strings.Contains(set, "-") && legal == text.Name(legal, maxName)
-	if plain && attempt == 0 {
+	identity := fmt.Appendf(nil, "%q %q %d", set, target, attempt)
+	if folder.Package != "" {
+		identity = fmt.Appendf(identity, " %q %q", folder.Repo, folder.Package)
+	} else if plain && attempt == 0 {
 		return legal
 	}
-	return text.Name(legal, maxName-hashSize-1) + "." + blob.Short(blob.Sum(fmt.Appendf(nil, "%q %q %d", set, target, attempt)), hashSize)
+	return text.Name(legal, maxName-hashSize-1) + "." + blob.Short(blob.Sum(identity), hashSize)
 }
 
 // SetLabel returns the value of v1alpha1.SetLabel on the children of a set.

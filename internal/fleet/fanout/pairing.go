@@ -15,12 +15,20 @@ type Pairing struct {
 }
 
 // Pair returns what the function of that name would. Callers must not change the members.
-func (p *Pairing) Pair(set string, variants []Variant, children []*v1alpha1.Hydration, taken func(name string) bool) []Member {
-	if members, ok := p.refresh(variants, children); ok {
+func (p *Pairing) Pair(set string, variants []Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
+	// Git, and which other sets there are, decide on a Hydration that has published nothing.
+	mayInherit := func(m Member) bool {
+		if m.Variant == nil || m.Child == nil || m.Child.Status.Published != nil {
+			return false
+		}
+		owner := ns.owner(set, m.Variant)
+		return owner != "" && owner != m.Name
+	}
+	if members, ok := p.refresh(variants, children); ok && !slices.ContainsFunc(members, mayInherit) {
 		p.members = members
 		return members
 	}
-	p.members, p.byName = Pair(set, variants, children, taken), make(map[string]int, len(children))
+	p.members, p.byName = Pair(set, variants, children, ns), make(map[string]int, len(children))
 	for i, m := range p.members {
 		if m.Child != nil {
 			p.byName[m.Name] = i

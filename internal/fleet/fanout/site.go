@@ -1,7 +1,9 @@
 package fanout
 
 import (
+	"fmt"
 	"path"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -13,6 +15,21 @@ func checkSite(to v1alpha1.Downstream) error {
 			"downstream site %.200q is neither the package %q nor a folder above it", to.Site, to.Package)
 	}
 	return nil
+}
+
+// under moves each package into its target's folder below dir.
+func under(dir string) step {
+	return func(v vars, out *Variant) error {
+		target, _ := v["target"].(map[string]any)
+		to := &out.Spec.Downstream
+		// The parts are not cleaned, so that a name such as ".." is refused instead of leading elsewhere.
+		site := strings.TrimPrefix(fmt.Sprint(path.Clean(dir), "/", target["name"]), "./")
+		to.Package = strings.TrimSuffix(site+"/"+to.Package, "/.")
+		if to.Site == "" && path.Dir(to.Package) != site {
+			to.Site = site
+		}
+		return nil
+	}
 }
 
 // separate makes each package its own site where the template names none and

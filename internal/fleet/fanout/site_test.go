@@ -39,7 +39,7 @@ func TestRenamedTargetKeepsItsHydrationWhenItsSiteChanges(t *testing.T) {
 	child.Name, child.Annotations = "old", map[string]string{v1alpha1.TargetAnnotation: "old"}
 	variants := expand(t,
 		`[{list: [{name: a}, {name: b}], template: {downstream: {repo: fleet, packageExpr: '"clusters/" + target.name'}}}]`)
-	members := Pair("upf", variants, []*v1alpha1.Hydration{child}, func(string) bool { return false })
+	members := Pair("upf", variants, []*v1alpha1.Hydration{child}, namespaceWith())
 	if len(members) != 2 || members[0].Child != child {
 		t.Errorf("got %+v", members)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 )
 
 // target is a compiled v1alpha1.Target.
@@ -33,13 +34,19 @@ type target struct {
 
 // site is one thing that a target selects.
 type site struct {
-	// object is set for an objectSelector. Then withFields gives the rest.
-	object *unstructured.Unstructured
-	name   string
+	// record is set for an objectSelector or a file. Then withFields gives the rest.
+	record
+	name string
 	// packageName is set where a Repository is listed with packageNames.
 	packageName string
 	// fields are CEL's view of it.
 	fields map[string]any
+}
+
+// record is an object or a row. It equals another only if its content does, since a cache replaces an object that changes.
+type record struct {
+	object *unstructured.Unstructured
+	row    inventory.Row
 }
 
 func (s site) labels() map[string]string {
@@ -94,9 +101,11 @@ func (t *target) selects(o metav1.Object) bool {
 	return (t.name == "" || matches(t.name, o.GetName())) && t.labels.Matches(labels.Set(o.GetLabels()))
 }
 
-// withFields returns s with what expressions see of its object, if it has one.
-func (s site) withFields() site {
-	if s.object == nil {
+// withFields returns s with what expressions see of its record, if it has one.
+func (t *target) withFields(namespace string, s site) site {
+	if s.row != (inventory.Row{}) {
+		return t.rowSite(namespace, s.row)
+	} else if s.object == nil {
 		return s
 	}
 	s.name, s.fields = s.object.GetName(), objectVar(s.object)
@@ -115,7 +124,12 @@ func (t *target) sites(namespace string, in Input, selected func(*unstructured.U
 	var sites []site
 	for _, o := range in.Objects[t.kind] {
 		if selected(o) || t.selects(o) {
-			sites = append(sites, site{object: o})
+			sites = append(sites, site{record: record{object: o}})
+		}
+	}
+	if t.spec.File != nil {
+		for _, row := range in.Tables[t.spec.File].Rows {
+			sites = append(sites, site{record: record{row: row}})
 		}
 	}
 	if t.spec.RepositorySelector != nil {

@@ -29,7 +29,11 @@ func (c *compiler) template(field string, t v1alpha1.Template) template {
 		revision: c.value(field+".revisionExpr", t.Revision, t.RevisionExpr),
 		repo:     c.defaulted(field+".downstream.repoExpr", t.Downstream.Repo, t.Downstream.RepoExpr, "repoDefault"),
 	}
-	pkg := c.defaulted(field+".downstream.packageExpr", t.Downstream.Package, t.Downstream.PackageExpr, "packageDefault")
+	fallback := v1alpha1.Expression("packageDefault")
+	if t.Downstream.Under != "" {
+		fallback = `packageDefault.substring(packageDefault.lastIndexOf("/") + 1)`
+	}
+	pkg := c.defaulted(field+".downstream.packageExpr", t.Downstream.Package, t.Downstream.PackageExpr, fallback)
 	site := c.value(field+".downstream.siteExpr", t.Downstream.Site, t.Downstream.SiteExpr)
 	labels := c.mapValue(field+".labelExprs", t.Labels, t.LabelExprs)
 	annotations := c.mapValue(field+".annotationExprs", t.Annotations, t.AnnotationExprs)
@@ -44,6 +48,9 @@ func (c *compiler) template(field string, t v1alpha1.Template) template {
 		out.Spec.KubeVersion, errs[4] = kubeVersion(v)
 		return problem.Join(errs[:]...)
 	})
+	if t.Downstream.Under != "" {
+		compiled.steps = append(compiled.steps, under(t.Downstream.Under))
+	}
 	for i, injector := range t.Injectors {
 		compiled.steps = append(compiled.steps, c.injector(fmt.Sprintf("%s.injectors[%d]", field, i), injector))
 	}

@@ -13,7 +13,7 @@ import (
 
 // The bounds of a set's status.upstreams.
 const (
-	maxUpstreams = 1024
+	MaxUpstreams = 1024
 	maxRevision  = 255
 )
 
@@ -111,12 +111,15 @@ func (p *resolver) upstreams() ([]v1alpha1.ResolvedUpstream, error) {
 			all = append(all, chosen.ResolvedUpstream)
 		}
 	}
-	if len(all) > maxUpstreams {
+	if len(all) > MaxUpstreams {
 		return nil, problem.Stall(v1alpha1.InvalidTemplateReason,
-			"the set wants %d packages and revisions, and can have %d: split it", len(all), maxUpstreams)
+			"the set wants %d packages and revisions, and can have %d: split it", len(all), MaxUpstreams)
 	}
-	slices.SortFunc(all, func(a, b v1alpha1.ResolvedUpstream) int {
-		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Revision, b.Revision), strings.Compare(a.Range, b.Range))
-	})
+	slices.SortFunc(all, CompareUpstreams)
 	return all, p.err
+}
+
+// CompareUpstreams orders those of a status.
+func CompareUpstreams(a, b v1alpha1.ResolvedUpstream) int {
+	return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Revision, b.Revision), strings.Compare(a.Range, b.Range))
 }

@@ -49,13 +49,18 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 		status.State, status.Since = state, metav1.NewTime(now)
 	}
 	if len(h.Status.History) > 0 {
-		present := &h.Status.History[0]
-		present.Health, present.Failed = state, present.Failed || state.Failed()
+		note(&h.Status.History[0], status, report)
 	}
 	if state != v1alpha1.HealthPending {
 		left = 0
 	}
 	return message, left
+}
+
+// note keeps the site's health with its present publication.
+func note(present *v1alpha1.Publication, status *v1alpha1.HealthStatus, report Report) {
+	present.Health, present.Failed = status.State, present.Failed || status.State.Failed()
+	present.Silent = status.State == v1alpha1.HealthTimedOut && !status.Applied && (!status.Stuck || report.Gone)
 }
 
 // Doubts reports whether a report ends the good health in h's status, or says that it can

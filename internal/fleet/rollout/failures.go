@@ -13,20 +13,33 @@ import (
 // failure: while drafts of the same blueprint wait, only a proven fix does.
 func (r *pass) fails(s Participant) bool {
 	switch {
-	case s.Suspended:
+	case s.Suspended, s.passedOver:
 		return false
-	case s.Pin != NoPin && s.Suspect.Time.IsZero():
-		// The history is lost, and only the lock says that the site has changed.
-		return r.member(s) && (s.Pin == AutomaticPin || len(r.waiting) > 0)
 	case s.Pin != NoPin:
-		// A person's rollback counts only while something is left to stop.
-		return r.within(s.Suspect) && (s.Pin == AutomaticPin || r.waiting[s.Suspect.Blueprint])
+		return r.pinCounts(s)
 	case s.Health.Failed(), s.Present.Undone && len(r.waiting) > 0 && !r.fixedByHand(s):
 		return r.member(s) && (!s.Approved || !r.superseded(s))
+	}
+	if s.Suspect.Silent && r.spec.MaxSilent != nil {
+		return false // It never ran that version, so the present one is no fix.
 	}
 	// Going back to another blueprint fixes the site, and says nothing for this one.
 	settling, _ := r.settling(s)
 	return r.within(s.Suspect) && r.waiting[s.Suspect.Blueprint] && (settling || s.Present.Blueprint != s.Suspect.Blueprint)
+}
+
+// pinCounts reports whether a site's rollback is a failure. A person's is only while something is left to stop.
+func (r *pass) pinCounts(s Participant) bool {
+	undone := s.Suspect.Blueprint
+	switch {
+	case s.Suspect.Time.IsZero():
+		// The history is lost, and only the lock says that the site has changed.
+		return r.member(s) && (s.Pin == AutomaticPin || len(r.waiting) > 0)
+	case r.within(s.Suspect):
+		return s.Pin == AutomaticPin || r.waiting[undone]
+	}
+	// An earlier rollout's still speaks against an upgrade to the same blueprint.
+	return r.upgrades[undone] && s.Present.Blueprint != undone
 }
 
 // superseded reports whether a new blueprint has replaced the one that s has
@@ -57,9 +70,30 @@ func (r *pass) countFailures() {
 	r.Status.Overruled = !r.Status.Stopped && failures > 0 && (raised || r.last.Overruled)
 }
 
-func (r *pass) budget() int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(r.spec.MaxFailures, min(r.total, known(r.sites, r.changing)), false) // Nil gives 0.
+func (r *pass) budget() int { return r.share(r.spec.MaxFailures) }
+
+// share returns a number of sites, or that percentage of those that change.
+func (r *pass) share(of *intstr.IntOrString) int {
+	n, _ := intstr.GetScaledValueFromIntOrPercent(of, min(r.total, known(r.sites, r.changing)), false) // Nil gives 0.
 	return n
+}
+
+// passOver marks the first silent members, as many as maxSilent allows. It returns the changing sites without
+// those that have nothing to wait for, so that the next site takes the place of each in its wave.
+func (r *pass) passOver() []int {
+	allowed := r.share(r.spec.MaxSilent)
+	if allowed > 0 {
+		r.sites = slices.Clone(r.sites)
+	}
+	return slices.DeleteFunc(slices.Clone(r.changing), func(i int) bool {
+		s := &r.sites[i]
+		silent := s.Present.Silent && s.Health.Failed() && !s.Present.Undone && s.Pin == NoPin && r.member(*s)
+		if !silent || len(r.passedOver) == allowed {
+			return false
+		}
+		s.passedOver, r.passedOver = true, append(r.passedOver, s.Name)
+		return s.Draft == ""
+	})
 }
 
 // excused names the suspended sites that would hold or stop the rollout otherwise.

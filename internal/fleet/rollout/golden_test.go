@@ -184,6 +184,15 @@ func TestGoldenStories(t *testing.T) {
 			s.release("v3")
 			s.approve()
 		}},
+		"forgotten pin on the canary": {
+			"waves: [{selector: {matchLabels: {ring: canary}}}], soak: 10m", []labels{canary, nil, nil}, func(s *sim) {
+				s.pin("a")
+				s.approve()
+				s.play()
+				s.release("v2")
+				s.approve()
+			},
+		},
 		"pin of a set": {canaryThenOne + ", soak: 10m", []labels{canary, nil, nil}, func(s *sim) {
 			s.report(s.site("c"), v1alpha1.HealthUnhealthy)
 			for _, h := range s.sites {

@@ -54,6 +54,9 @@ type Participant struct {
 	HealthSince, Deadline time.Time
 	// Doubted is set if it is Pending although its status calls it healthy.
 	Doubted bool
+
+	// passedOver is set if it is silent, and maxSilent allows that.
+	passedOver bool
 }
 
 // Version is one publication of a site.
@@ -65,6 +68,8 @@ type Version struct {
 	Parts   []string
 	// Failed is set if the site has ever failed with it.
 	Failed bool
+	// Silent is set if the site has timed out without taking it up.
+	Silent bool
 	// Undone is set if the site may no longer run it.
 	Undone bool
 	// OutOfTurn is set if its pull request was merged while that was not allowed.

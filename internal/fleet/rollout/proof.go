@@ -221,7 +221,7 @@ func (r *pass) proofsOf(sites []int) []proof {
 // proofOf takes a site of a wave that is done.
 func (r *pass) proofOf(s Participant) (proof, bool) {
 	place := s.Present.Rollout
-	if s.Pin != NoPin || s.Unknown || place == nil || s.broken() && !r.Status.Overruled {
+	if s.Pin != NoPin || s.Unknown || s.passedOver || place == nil || s.broken() && !r.Status.Overruled {
 		return proof{}, false
 	}
 	// A site that was fixed by itself speaks only for the drafts that got the fix too.

@@ -97,6 +97,9 @@ func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now t
 	case wave > 0:
 		r.Message += "; rolling back: " + restoring
 	}
+	if n := len(r.passedOver); n > 0 {
+		r.Message += "; passed over as silent: " + text.Names(r.passedOver, n)
+	}
 	r.Status.Opened = metav1.NewMicroTime(r.opened(r.Status.Wave))
 	r.Places = r.places()
 	if len(r.waiting) > 0 {
@@ -115,6 +118,8 @@ type pass struct {
 	sites []Participant
 	// changing holds the indexes of the sites that are in a wave.
 	changing []int
+	// passedOver names those of them that are silent, and no failure.
+	passedOver []string
 	// total is the most sites that a percentage is of.
 	total  int
 	waves  [][]int
@@ -124,6 +129,8 @@ type pass struct {
 	states map[*time.Location]window.State
 	// waiting holds the blueprints that drafts would take to more sites.
 	waiting map[string]bool
+	// upgrades holds those of them that would replace another.
+	upgrades map[string]bool
 	// brought counts, for each input, the sites that this rollout brings it to.
 	brought map[string]int
 	// waits holds, by the index of a site, what its draft waits for although its wave is open.
@@ -134,7 +141,7 @@ type pass struct {
 
 func newPass(p *Policy, sites []Participant, last *v1alpha1.RolloutStatus, now time.Time) *pass {
 	r := &pass{
-		Policy: p, sites: sites, last: last, now: now, waits: map[int]Wait{},
+		Policy: p, sites: sites, last: last, now: now, waits: map[int]Wait{}, upgrades: map[string]bool{},
 		pairs: map[string][]int{}, states: map[*time.Location]window.State{}, waiting: map[string]bool{}, brought: map[string]int{},
 	}
 	for i, s := range sites {
@@ -143,6 +150,9 @@ func newPass(p *Policy, sites []Participant, last *v1alpha1.RolloutStatus, now t
 		}
 		if s.advances() {
 			r.waiting[s.Blueprint] = true
+			if was := s.Present.Blueprint; was != "" && was != s.Blueprint {
+				r.upgrades[s.Blueprint] = true
+			}
 		}
 		if s.Draft != "" {
 			r.Schedule.Planned = latest(r.Schedule.Planned, s.Drafted.UTC())
@@ -157,8 +167,8 @@ func newPass(p *Policy, sites []Participant, last *v1alpha1.RolloutStatus, now t
 	}
 	r.Status = &v1alpha1.RolloutStatus{Since: last.Since, Sites: r.agreed()}
 	r.total = cmp.Or(int(r.Status.Sites), len(sites))
-	r.waves = p.waves(sites, r.changing, r.total)
-	r.Status.Waves = count(r.waves)
+	r.waves = p.waves(sites, r.passOver(), r.total)
+	r.Status.Waves, r.Status.Silent = count(r.waves), count(r.passedOver)
 	r.Schedule.Slots = map[string]Slot{}
 	return r
 }

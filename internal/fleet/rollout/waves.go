@@ -113,7 +113,7 @@ func (p *Policy) waves(sites []Participant, changing []int, total int) [][]int {
 		}
 		if len(wave) == 0 && p.matchesNone(w, sites) {
 			waves = append(waves, nil)
-		} else if len(wave) == 0 && len(left) > 0 && p.matchesTainted(w, sites) {
+		} else if len(wave) == 0 && len(left) > 0 && p.needsStandIn(w, sites, sites[left[0]]) {
 			// This wave may have nothing to change because the change has already failed there.
 			wave, left = left[:1], left[1:]
 		}
@@ -135,9 +135,10 @@ func known(sites []Participant, changing []int) (n int) {
 
 // usesPercent reports whether the size of the rollout bears on what goes.
 func (p *Policy) usesPercent() bool {
-	budget := p.spec.MaxFailures
-	if budget != nil && budget.Type == intstr.String {
-		return true
+	for _, budget := range []*intstr.IntOrString{p.spec.MaxFailures, p.spec.MaxSilent} {
+		if budget != nil && budget.Type == intstr.String {
+			return true
+		}
 	}
 	return slices.ContainsFunc(p.spec.Waves, func(w v1alpha1.Wave) bool { return w.Percent > 0 })
 }
@@ -158,8 +159,12 @@ func (p *Policy) matchesNone(wave int, sites []Participant) bool {
 	return !selector.Empty() && !slices.ContainsFunc(sites, func(s Participant) bool { return !s.Lost && selector.Matches(s.Labels) })
 }
 
-func (p *Policy) matchesTainted(wave int, sites []Participant) bool {
-	return slices.ContainsFunc(sites, func(s Participant) bool { return s.tainted() && p.selectors[wave].Matches(s.Labels) })
+// needsStandIn reports whether a wave in which nothing changes gets the next site. A pin that
+// someone has forgotten on a canary must not send a change to all others at once.
+func (p *Policy) needsStandIn(wave int, sites []Participant, next Participant) bool {
+	return slices.ContainsFunc(sites, func(s Participant) bool {
+		return (s.tainted() || s.Pin != NoPin && next.Pin == NoPin) && p.selectors[wave].Matches(s.Labels)
+	})
 }
 
 // split makes as many waves of one as its largest pair has members in it.

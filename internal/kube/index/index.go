@@ -30,6 +30,8 @@ const (
 	ByParent = "parent"
 	// BySite holds the key of the folder that a wanted one is synced with.
 	BySite = "site"
+	// ByTarget holds the name of the site that a set made it for.
+	ByTarget = "target"
 	// ByInput holds the names of the objects that a Hydration may read, and AnyInput.
 	ByInput = "input"
 )
@@ -75,7 +77,8 @@ var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
 	ByParent: func(h *v1alpha1.Hydration) []string {
 		return tree.Parents(PathKey(h.Spec.Downstream.Repo, h.Spec.Downstream.Package))
 	},
-	BySite: func(h *v1alpha1.Hydration) []string { return []string{siteKey(h.Spec.Downstream)} },
+	BySite:   func(h *v1alpha1.Hydration) []string { return []string{siteKey(h.Spec.Downstream)} },
+	ByTarget: func(h *v1alpha1.Hydration) []string { return []string{h.SiteName()} },
 	ByInput: func(h *v1alpha1.Hydration) []string {
 		var names []string
 		for _, injector := range h.Spec.Injectors {

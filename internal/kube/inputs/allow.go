@@ -14,10 +14,12 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=infra.nephio.org,resources=workloadclusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=multicluster.x-k8s.io,resources=clusterprofiles,verbs=get;list;watch
 
 // DefaultKinds is the allow-list of a manager that is given none.
 var DefaultKinds = []string{
 	"ConfigMap", "Repository.sluice.dev", "Cluster.cluster.x-k8s.io", "WorkloadCluster.infra.nephio.org",
+	"ClusterProfile.multicluster.x-k8s.io",
 }
 
 // Allowed is the kinds that may be selected or injected, and so reach Git.

@@ -22,14 +22,15 @@ func (r Reader) Candidate(
 	if h.Status.Draft != nil {
 		in.Repo = repos[h.Status.Draft.Repo]
 	}
-	var ruleErr, turnErr error
+	var ruleErr, turnErr, orderErr error
 	if h.Waiting() {
+		in.Awaited, orderErr = r.Awaited(ctx, h, set)
 		turnErr = r.addTurn(ctx, h, &in, now)
 	}
 	if h.Waiting() && in.Repo != nil {
 		in.Matches, ruleErr = r.Matches(ctx, in.Repo.Spec.Approval.Automatic, h.Status.Draft.Digest)
 	}
-	for _, err := range []error{ruleErr, turnErr} {
+	for _, err := range []error{ruleErr, turnErr, orderErr} {
 		if err != nil && !errors.Is(err, blob.ErrMissing) {
 			return gate.Candidate{}, err
 		}

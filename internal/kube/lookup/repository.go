@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -60,7 +61,29 @@ func (r Reader) Catalog(ctx context.Context, repo *v1alpha1.Repository) (*catalo
 
 // Source returns the blueprint that an upstream names, and where it comes from.
 func (r Reader) Source(ctx context.Context, namespace string, upstream v1alpha1.Upstream) (catalog.Source, catalog.Origin, error) {
-	repo, err := r.Repository(ctx, namespace, upstream.Repo)
+	return r.answer(ctx, namespace, upstream.Repo, catalog.WantOf(upstream))
+}
+
+// BlueprintDigest returns that of an upstream's blueprint, or "" if there is none. It fails only while a Repository is about to answer.
+func (r Reader) BlueprintDigest(ctx context.Context, namespace string, upstream v1alpha1.Upstream) (string, error) {
+	source, _, err := r.Source(ctx, namespace, upstream)
+	if problem.IsPending(err) {
+		return "", err
+	}
+	return source.Digest, nil
+}
+
+// Inventory returns the rows of a target's file. They stay at one address for as long as the file stays the same.
+func (r Reader) Inventory(ctx context.Context, namespace string, file *v1alpha1.FileTarget) (*inventory.Table, error) {
+	source, _, err := r.answer(ctx, namespace, file.Repo, catalog.WantOfFile(file))
+	if err != nil {
+		return nil, err
+	}
+	return catalog.ReadInventory(r.Store.Getter(ctx), source.Digest)
+}
+
+func (r Reader) answer(ctx context.Context, namespace, name string, want catalog.Want) (catalog.Source, catalog.Origin, error) {
+	repo, err := r.Repository(ctx, namespace, name)
 	if err != nil {
 		return catalog.Source{}, catalog.Origin{}, err
 	}
@@ -68,7 +91,7 @@ func (r Reader) Source(ctx context.Context, namespace string, upstream v1alpha1.
 	if err != nil {
 		return catalog.Source{}, catalog.Origin{}, err
 	}
-	source, ok := c.Source(catalog.WantOf(upstream))
+	source, ok := c.Source(want)
 	if !ok {
 		err = unanswered(repo, nil)
 	} else if err = source.Err(); err != nil {
@@ -102,6 +125,11 @@ func (r Reader) LedgerOf(ctx context.Context, namespace, name string) (*ledger.L
 		return nil, err
 	}
 	return r.Ledger(ctx, repo)
+}
+
+// Recalled returns the histories that a ledger names, if any.
+func (r Reader) Recalled(ctx context.Context, l *ledger.Ledger) (ledger.Recalled, error) {
+	return readIfStored[ledger.Recalled](ctx, r.Store, l.Recalled)
 }
 
 // unanswered tells a Repository that is about to answer from one that cannot.

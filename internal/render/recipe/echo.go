@@ -41,6 +41,7 @@ func Kinds(points []render.Point) []string {
 // since a password could be guessed against one of their content.
 func Echo(spec *v1alpha1.HydrationSpec, inputs v1alpha1.InputsStatus, objects Objects) string {
 	var seen []byte
+	objects = objects.withRow(spec.Row)
 	read := func(kind schema.GroupVersionKind, name string, withStatus bool) {
 		switch o, err := objects(kind, name); {
 		case err != nil:

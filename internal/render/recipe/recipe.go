@@ -18,6 +18,17 @@ import (
 // Objects returns an object of the Hydration's namespace, or nil if there is none.
 type Objects func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error)
 
+// withRow lets a row, which may be nil, stand in for the ConfigMap of its name.
+func (objects Objects) withRow(row *v1alpha1.Row) Objects {
+	return func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+		if row == nil || kind != configMapKind || name != row.Name {
+			return objects(kind, name)
+		}
+		o := &unstructured.Unstructured{Object: map[string]any{}}
+		return o, unstructured.SetNestedStringMap(o.Object, row.Data, "data")
+	}
+}
+
 // Recipe is one site's inputs.
 type Recipe struct {
 	Variant render.Variant
@@ -37,6 +48,7 @@ type Recipe struct {
 // New fills a blueprint's injection points for spec.
 func New(spec *v1alpha1.HydrationSpec, points []render.Point, objects Objects) (*Recipe, error) {
 	r := &Recipe{Variant: render.Variant{Name: path.Base(spec.Downstream.Package)}}
+	objects = objects.withRow(spec.Row)
 	if spec.AsBlueprint != nil {
 		// A blueprint keeps its own name, and leaves its points to its users.
 		r.Variant = render.Variant{Whole: true}

@@ -62,7 +62,7 @@ func (a *Artifact) name(pkg string) string {
 // artifact does not fit.
 func (a *Artifact) Resolve(want Want) (Ref, Source) {
 	if err := checkPackage(want.Package); err != nil {
-		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "upstream package: %v", err)
+		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "%s: %v", want.field(), err)
 	}
 	name, digest := a.name(want.Package), a.Revision[strings.LastIndexByte(a.Revision, '@')+1:]
 	_, hash, _ := strings.Cut(digest, ":")

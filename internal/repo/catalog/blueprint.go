@@ -40,6 +40,9 @@ func ReadBlueprint(get blob.Getter, digest string) (render.Source, error) {
 
 // extract answers want with the folder dir of a revision's files. missed is as for Offer.Extract.
 func extract(want Want, revision string, root *gittree.Node, dir string, blobs blob.Set) (_ Source, missed []string) {
+	if want.File {
+		return extractFile(want, revision, root, dir, blobs), nil
+	}
 	if root.Dir(dir) == nil {
 		return failed(want, v1alpha1.PackageNotFoundReason, "revision %q has no package %q", revision, want.Package), nil
 	}

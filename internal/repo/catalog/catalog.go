@@ -5,6 +5,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -32,14 +33,37 @@ type Catalog struct {
 type Want struct {
 	Package  string `json:"package"`
 	Revision string `json:"revision"`
+	// File is set if Package is the path of an inventory.
+	File bool `json:"file,omitempty"`
 }
 
 // WantOf returns what an upstream asks of its Repository.
-func WantOf(u v1alpha1.Upstream) Want { return Want{u.Package, u.Revision} }
+func WantOf(u v1alpha1.Upstream) Want { return Want{Package: u.Package, Revision: u.Revision} }
+
+// WantOfFile returns what a target's file asks of its Repository.
+func WantOfFile(f *v1alpha1.FileTarget) Want {
+	return Want{Package: path.Clean(f.Path), Revision: f.Revision, File: true}
+}
+
+// field names the part of a spec that Package is from.
+func (w Want) field() string {
+	if w.File {
+		return "file.path"
+	}
+	return "upstream package"
+}
+
+func (w Want) noun() string {
+	if w.File {
+		return "file"
+	}
+	return "package"
+}
 
 // Compare orders Wants.
 func (w Want) Compare(other Want) int {
-	return cmp.Or(strings.Compare(w.Package, other.Package), strings.Compare(w.Revision, other.Revision))
+	return cmp.Or(strings.Compare(w.Package, other.Package), strings.Compare(w.Revision, other.Revision),
+		strings.Compare(w.noun(), other.noun()))
 }
 
 // Source answers a Want with a blueprint, or with the reason why there is none.
@@ -58,6 +82,8 @@ type Source struct {
 	Signers Signers `json:"signers,omitzero"`
 	// Digest names a Blueprint.
 	Digest string `json:"digest,omitempty"`
+	// LastWhole is the Digest of the last version that could be read, while an inventory cannot.
+	LastWhole string `json:"lastWhole,omitempty"`
 	// ChartDigest is the Digest that v0.1.0 gave, if that is another: it ignored a kustomization beside a chart.
 	// It is not in the store.
 	ChartDigest string `json:"chartDigest,omitempty"`
@@ -130,7 +156,7 @@ func (c *Catalog) Status(digest string) *v1alpha1.CatalogStatus {
 func (c *Catalog) References() []string {
 	digests := make([]string, len(c.Sources))
 	for i, source := range c.Sources {
-		digests[i] = source.Digest
+		digests[i] = cmp.Or(source.Digest, source.LastWhole)
 	}
 	return digests
 }

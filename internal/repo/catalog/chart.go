@@ -70,6 +70,10 @@ func (c *Catalog) CheckListed(name string) error {
 // ResolveChart returns the version that answers want, in a Ref that lacks its
 // Hash. If there is none, the Source says why.
 func (c *Catalog) ResolveChart(want Want) (Ref, Source) {
+	if want.File {
+		return Ref{}, failed(want, v1alpha1.InvalidInventoryReason,
+			"%s holds only charts: keep the file %q in Git", c.Helm.URL, want.Package)
+	}
 	if err := tree.CheckPath(want.Package); err != nil {
 		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "the upstream package must name a chart: %v", err)
 	}

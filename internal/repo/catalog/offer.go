@@ -62,7 +62,7 @@ type Ref struct {
 // says why.
 func (o *Offer) Resolve(want Want) (Ref, Source) {
 	if err := checkPackage(want.Package); err != nil {
-		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "upstream package: %v", err)
+		return Ref{}, failed(want, v1alpha1.InvalidPathReason, "%s: %v", want.field(), err)
 	}
 	if ref := o.listed(o.resolveRange(want)); ref.Hash != "" {
 		return ref, Source{}
@@ -107,7 +107,11 @@ func (o *Offer) listed(want Want) Ref {
 // NotFound answers a Want whose revision the remote does not have.
 func (o *Offer) NotFound(want Want) Source {
 	if want.Revision == "" {
-		return failed(want, v1alpha1.RevisionNotFoundReason, "there is no branch %q to read package %q from", o.remote.Branch, want.Package)
+		return failed(want, v1alpha1.RevisionNotFoundReason,
+			"there is no branch %q to read %s %q from", o.remote.Branch, want.noun(), want.Package)
+	} else if want.File {
+		return failed(want, v1alpha1.RevisionNotFoundReason,
+			"there is no tag, branch or full commit hash %q to read file %q from", want.Revision, want.Package)
 	}
 	versions := o.versions(want.Package)
 	if IsRange(want.Revision) {

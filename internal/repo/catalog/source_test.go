@@ -11,7 +11,7 @@ func TestChartRevisions(t *testing.T) {
 	c := Catalog{}
 	c.AddChart("beta", ChartVersions([]string{"1.0.0-rc.1"}), "")
 	c.AddChart("web", ChartVersions([]string{"1.9.0", "v1.10.0", "1.2.0+b.1", "1.2.0+b.2", "2.0.0-rc.1", "latest"}), "")
-	for want, outcome := range map[Want]string{
+	for want, outcome := range map[[2]string]string{
 		{"web", ""}: "v1.10.0", {"web", "~1.9"}: "1.9.0", {"web", "1.10.0"}: "v1.10.0", {"web", "v1.9.0"}: "1.9.0",
 		{"web", "2.0.0-rc.1"}: "2.0.0-rc.1", {"web", "1.2.0+b.2"}: "1.2.0+b.2",
 		{"web", "1.2.0_b.2"}: "1.2.0+b.2", {"web", "1.2.0"}: "1.2.0+b.1",
@@ -19,7 +19,7 @@ func TestChartRevisions(t *testing.T) {
 		{"web", "^3"}: "in the range",
 		{"beta", ""}:  "no stable version", {"db", ""}: "has no chart", {".", ""}: "must name a chart",
 	} {
-		ref, refusal := c.ResolveChart(want)
+		ref, refusal := c.ResolveChart(Want{Package: want[0], Revision: want[1]})
 		if ref.Name != outcome && (ref.Name != "" || !strings.Contains(refusal.Message, outcome) || !strings.Contains(outcome, " ")) {
 			t.Errorf("%v gives %q %s, want %s", want, ref.Name, refusal.Message, outcome)
 		}
@@ -38,7 +38,7 @@ func TestRevisionOnlyGuardsAnArtifact(t *testing.T) {
 			t.Fatal(err)
 		}
 		for wanted, want := range fits {
-			ref, refusal := a.Resolve(Want{"upf", wanted})
+			ref, refusal := a.Resolve(Want{Package: "upf", Revision: wanted})
 			if (ref.Hash != "") != want || !want && !strings.Contains(refusal.Message, revision) {
 				t.Errorf("%q of %s: %v %s", wanted, revision, ref, refusal.Message)
 			}

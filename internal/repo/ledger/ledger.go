@@ -49,6 +49,8 @@ type Ledger struct {
 	Past map[string]string `json:"past,omitempty"`
 	// Unread says, for each such commit that cannot be fetched now, why not.
 	Unread map[string]string `json:"unread,omitempty"`
+	// Recalled names a Recalled, while some Hydrations need one.
+	Recalled string `json:"recalled,omitempty"`
 	// Images holds the locks' pins by digest, since a set's folders share them.
 	Images map[string]*lock.Images `json:"images,omitempty"`
 	// Rules are what drafts are checked against at this tip.
@@ -61,7 +63,7 @@ type Ledger struct {
 	indexOnce sync.Once
 	byOwner   map[lock.Owner][]*Folder
 	setsOnce  sync.Once
-	bySet     map[lock.Owner]*Set
+	bySet     map[lock.Owner]Set
 	echoOnce  sync.Once
 	echoes    map[string]string
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -16,6 +17,13 @@ type Record struct {
 	// Parts are those of the inputs.
 	Parts []string `json:"parts,omitempty"`
 
+	// Patches counts those of the inputs, and SitePatches is set if the lock has the text of some.
+	Patches     int  `json:"patches,omitempty"`
+	SitePatches bool `json:"sitePatches,omitempty"`
+
+	// Package, Revision and Commit are the blueprint's.
+	Package   string   `json:"package,omitempty"`
+	Commit    string   `json:"commit,omitempty"`
 	Revision  string   `json:"revision,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
 	Comments  []string `json:"comments,omitempty"`
@@ -39,6 +47,8 @@ func short(digest string) string {
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
 	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
+	r.Package, r.Commit = text.Line(l.Inputs.Blueprint.Package, tree.MaxPathLength), text.Line(l.Inputs.Blueprint.Commit, 64)
+	r.Patches, r.SitePatches = len(l.Inputs.Patches), len(l.SitePatches) > 0
 	r.Offer = text.Line(l.Offer, 64)
 	r.Release, r.Charts = l.Inputs.Release, l.Inputs.Charts
 	r.Blueprint = short(l.Inputs.Blueprint.Digest)

@@ -1,47 +1,59 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 
 // Set is what one PackageVariantSet has published.
 type Set struct {
-	Folders []*Folder
-	// Digest changes whenever one of them does.
+	// parts has the folders of each name.
+	parts [][]*Folder
+	// Digest changes whenever a folder does.
 	Digest string
 }
 
-// Set returns the folders whose locks name a set, without people's copies.
-func (l *Ledger) Set(namespace, name string) Set {
-	l.setsOnce.Do(l.indexSets)
-	if set := l.bySet[lock.Owner{Namespace: namespace, Name: name}]; set != nil {
-		return *set
+// Set returns the folders whose locks name a set by its present name or a former one, without people's copies.
+func (l *Ledger) Set(set *v1alpha1.PackageVariantSet) Set {
+	all := l.Named(set.Namespace, set.Name)
+	for _, name := range set.Status.FormerNames {
+		former := l.Named(set.Namespace, name)
+		all.Digest += former.Digest
+		all.parts = append(all.parts, former.parts...)
 	}
-	return Set{}
+	return all
 }
 
+// Named returns the folders whose locks have the name of a set.
+func (l *Ledger) Named(namespace, name string) Set {
+	l.setsOnce.Do(l.indexSets)
+	return l.bySet[lock.Owner{Namespace: namespace, Name: name}]
+}
+
+// Folders returns those of the set.
+func (s Set) Folders() []*Folder { return slices.Concat(s.parts...) }
+
 func (l *Ledger) indexSets() {
-	l.bySet = map[lock.Owner]*Set{}
+	folders := map[lock.Owner][]*Folder{}
 	for i := range l.Folders {
 		f := &l.Folders[i]
 		if f.Lock == nil || f.Lock.Package != f.Path || f.Record.Set == "" {
 			continue
 		}
 		key := lock.Owner{Namespace: f.Lock.Owner.Namespace, Name: f.Record.Set}
-		if l.bySet[key] == nil {
-			l.bySet[key] = &Set{}
-		}
-		l.bySet[key].Folders = append(l.bySet[key].Folders, f)
+		folders[key] = append(folders[key], f)
 	}
-	for _, set := range l.bySet {
+	l.bySet = map[lock.Owner]Set{}
+	for key, part := range folders {
 		var versions []byte
-		for _, f := range set.Folders {
+		for _, f := range part {
 			versions = append(append(versions, f.Files...), f.Lock.Draft...)
 		}
-		set.Digest = blob.Short(blob.Sum(versions), 16)
+		l.bySet[key] = Set{[][]*Folder{part}, blob.Short(blob.Sum(versions), 16)}
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *Stored) References() []string {
 	if s.Ledger == nil {
 		return digests
 	}
-	return append(slices.AppendSeq(digests, maps.Values(s.Past)), s.Rules.CRDs.Files, s.Rules.Policies.Files)
+	return append(slices.AppendSeq(digests, maps.Values(s.Past)), s.Rules.CRDs.Files, s.Rules.Policies.Files, s.Recalled)
 }
 
 // References returns the digests of the blobs that p's folders need.

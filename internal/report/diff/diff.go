@@ -33,6 +33,9 @@ type Report struct {
 	Failures []v1alpha1.Failure `json:"failures,omitempty"`
 	// Groups begin with those that delete something. The smaller come first, and the last is the main change.
 	Groups []Group `json:"groups,omitempty"`
+
+	// sites are those that change.
+	sites map[Site]bool
 }
 
 // Group is the sites whose changes differ in nothing but per-site values.

@@ -59,8 +59,8 @@ func (p Places) sitesOf(names []string) map[Site]bool {
 	return sites
 }
 
-// CountSites must follow the groups and the failures. It returns the sites that change.
-func (r *Report) CountSites(places Places) map[Site]bool {
+// CountSites must follow the groups and the failures.
+func (r *Report) CountSites(places Places) {
 	changed := map[Site]bool{}
 	for i := range r.Groups {
 		g := &r.Groups[i]
@@ -68,9 +68,8 @@ func (r *Report) CountSites(places Places) map[Site]bool {
 		g.SiteCount = len(sites)
 		maps.Copy(changed, sites)
 	}
-	r.ChangedSites = len(changed)
+	r.ChangedSites, r.sites = len(changed), changed
 	r.SeveralPackages = len(places.sitesOf(slices.Collect(maps.Keys(places)))) < len(places) || failsTwice(r.Failures)
-	return changed
 }
 
 // failsTwice reports whether two packages of a target fail. They may have no Hydration, and so no place.

@@ -28,6 +28,11 @@ func (t *tracing) kindOf(spelling string) string {
 	return found
 }
 
+// SpellsKind reports whether a word is a kind as kubectl takes it.
+func SpellsKind(word, kind string) bool {
+	return strings.EqualFold(word, kind) || isAlias(strings.ToLower(word), strings.ToLower(kind))
+}
+
 // isAlias reports whether a word is a kind's short name or plural.
 func isAlias(word, kind string) bool {
 	return shortNames[word] == kind || word == kind+"s" || word == kind+"es" || word == strings.TrimSuffix(kind, "y")+"ies"

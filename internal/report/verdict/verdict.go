@@ -42,6 +42,8 @@ const (
 	// ForResume waits for a suspended set, and ForSet for one that was deleted.
 	ForResume rollout.Cause = "Resume"
 	ForSet    rollout.Cause = "Set"
+	// ForDependency waits for another set's package at the site.
+	ForDependency rollout.Cause = "Dependency"
 	// ForPullRequest waits for a pull request to be opened, or merged.
 	ForPullRequest rollout.Cause = "PullRequest"
 )
@@ -173,6 +175,8 @@ func (v *Verdict) addDraft(t *gate.Tally, turn rollout.Wait) {
 		v.Wait = rollout.Wait{For: rollout.ForWindow, Until: site.Freeze.Until, Detail: site.Freeze.Reason}
 	case site.Plan != nil && !site.InTurn && turn.For != "":
 		v.Wait = turn
+	case site.Awaited.For != "":
+		v.Wait = rollout.Wait{For: ForDependency, Detail: site.Awaited.For}
 	default:
 		v.Wait.For = ForPlan
 	}

@@ -70,7 +70,7 @@ func (v Verdict) describeWait(now time.Time) string {
 		return v.earlier() + ", and so for " + w.Detail + until
 	case w.Earlier:
 		return v.earlier() + " " + earlierWaits[w.For] + until
-	case w.For == rollout.ForWindow:
+	case w.For == rollout.ForWindow, w.For == ForDependency:
 		return w.Detail + until
 	case w.For == rollout.ForPush, w.For == ForPullRequest:
 		return v.describePublishing()

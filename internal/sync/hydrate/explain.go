@@ -3,13 +3,9 @@ package hydrate
 import (
 	"context"
 
-	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
-	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/report/explain"
 )
 
@@ -22,24 +18,16 @@ func (r *Drafter) PrepareReplay(ctx context.Context, f *explain.Folder) error {
 		return err
 	}
 	f.Cluster.Salt = chartSalt(e)
-	if f.Cluster.CRDs, err = r.siteCRDs(ctx, h); err != nil || e == nil {
+	l, err := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo)
+	if err != nil {
+		return err
+	}
+	if f.Cluster.CRDs, err = r.siteCRDs(ctx, h, l); err != nil || e == nil {
 		return err
 	}
 	f.Digester, f.Recipients = e.Digester(), e.Recipients()
 	openFolder(f, e.Keys)
 	return nil
-}
-
-func (r *Drafter) siteCRDs(ctx context.Context, h *v1alpha1.Hydration) (manifest.CRDs, error) {
-	l, err := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo)
-	if err != nil {
-		return nil, err
-	}
-	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
-	if err != nil {
-		return nil, err
-	}
-	return site.CRDs(l, neighbours, r.Store.Getter(ctx))
 }
 
 // openFolder decrypts f's files in memory. What the keys do not open stays as it is.

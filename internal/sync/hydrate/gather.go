@@ -58,6 +58,9 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	if h.Pin() == nil {
 		h.Status.Rollback = nil
 	}
+	if err := r.recall(ctx, h); err != nil {
+		return in, nil, err
+	}
 	if in.Encrypter, err = r.Encrypter(ctx, h); err != nil {
 		return in, nil, err
 	}
@@ -78,6 +81,18 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	}
 	in.Previous, err = r.waitingDraft(ctx, h)
 	return in, job, err
+}
+
+// recall gives a Hydration that is younger than its folder the history that its Repository has read from Git.
+func (r *Drafter) recall(ctx context.Context, h *v1alpha1.Hydration) error {
+	l, _ := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo) // Why there is none is reported later.
+	f := l.PublishedBy(h)
+	if f == nil || !draft.LacksHistory(h, f) {
+		return nil
+	}
+	recalled, err := r.Recalled(ctx, l)
+	draft.Recall(&h.Status, f, recalled[f.Lock.Draft])
+	return err
 }
 
 // waitingDraft returns nil if h has no unpublished draft, or the store has lost it.
@@ -115,6 +130,11 @@ func (r *Drafter) want(
 	if job.recipe, err = recipe.New(&h.Spec, described.Points, r.Objects(ctx, h)); err != nil {
 		return nil, nil, err
 	}
+	// v0.1.0 read no version from a target, so the one that a target reports is no change to its folders.
+	var formerly []string
+	if h.Annotations[v1alpha1.ReportedVersionAnnotation] != "" {
+		formerly = []string{job.recipe.Fingerprint(source)}
+	}
 	if job.usesHelm {
 		job.recipe.TellCharts(h.Spec.KubeVersion)
 	}
@@ -122,16 +142,20 @@ func (r *Drafter) want(
 		return nil, nil, err
 	}
 	job.fingerprint = draft.Borrowing(job.recipe.Fingerprint(source), job.borrowed)
-	formerly, err := r.formerFingerprints(ctx, h, job, source)
+	others, err := r.formerFingerprints(ctx, h, job, source)
 	if err != nil {
 		return nil, nil, err
 	}
+	formerly = append(formerly, others...)
 	want := &draft.Want{
 		Fingerprint: job.fingerprint,
 		Inputs:      job.recipe.Inputs(source),
 		Files:       described.Files,
 		Judged:      job.recipe.Judged(),
 		Missing:     job.recipe.Missing,
+	}
+	if want.CRDs, err = r.awaitedCRDs(ctx, h, job); err != nil {
+		return nil, nil, err
 	}
 	want.Inputs.BorrowedNamespace = job.borrowed
 	want.Inputs.Filled = draft.Filled(want.Files, want.Judged)

@@ -54,6 +54,7 @@ func (r *Drafter) conflict(ctx context.Context, h *v1alpha1.Hydration) error {
 	if len(names) == 0 {
 		return err
 	}
-	return problem.Stall(v1alpha1.PathConflictReason, "%q overlaps the path of Hydration %s: give each a folder of its own",
+	return problem.Stall(v1alpha1.PathConflictReason,
+		"%q overlaps the path of Hydration %s: give each a folder of its own, or delete the old set if you are renaming one",
 		to.Package, text.Names(names, len(names)))
 }

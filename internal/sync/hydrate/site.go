@@ -91,12 +91,18 @@ func (r *Drafter) others(ctx context.Context, h *v1alpha1.Hydration, l *ledger.L
 	if err != nil {
 		return nil, err
 	}
-	others := make([]site.Other, len(neighbours))
+	others, sets := make([]site.Other, len(neighbours)), r.SetsByName(ctx, h.Namespace)
 	for i, n := range neighbours {
 		if others[i], err = r.other(ctx, h, n); err != nil {
 			return nil, err
 		}
 		others[i].Yields = others[i].Yields && was != ""
+		// A package that goes first cannot wait for one that goes after it to bring a Namespace.
+		if n.Hydration != nil && sets.Precedes(h.OwningSet(), n.Hydration.OwningSet()) {
+			others[i].Yields = true
+		} else if n.Hydration != nil && sets.Precedes(n.Hydration.OwningSet(), h.OwningSet()) {
+			others[i].Yields = false
+		}
 	}
 	return others, nil
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
@@ -17,8 +15,9 @@ import (
 
 // answerKey is all that a blueprint depends on.
 type answerKey struct {
-	pkg string
-	ref catalog.Ref
+	pkg  string
+	file bool
+	ref  catalog.Ref
 }
 
 // syncCatalog lists the packages, and stores each blueprint that is wanted. On
@@ -39,7 +38,7 @@ func (r *Remotes) syncCatalog(ctx context.Context, repo *v1alpha1.Repository, fr
 	if err != nil {
 		return err
 	}
-	read := reading{from: from, last: last, known: m.answers, blobs: blob.Set{}}
+	read := reading{from: from, last: last, known: m.answers, blobs: blob.Set{}, get: r.Store.Getter(ctx)}
 	if c.Sources, err = read.sources(ctx, wants); err != nil {
 		return err
 	}
@@ -81,16 +80,16 @@ func (r *Remotes) wants(ctx context.Context, repo *v1alpha1.Repository) ([]catal
 	if err != nil {
 		return nil, nil, err
 	}
-	var sets v1alpha1.PackageVariantSetList
-	if err := r.Cache.List(ctx, &sets, client.InNamespace(repo.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	sets, err := r.Sets(ctx, repo.Namespace)
+	if err != nil {
 		return nil, nil, err
 	}
 	wants, names := map[catalog.Want]bool{}, map[string]bool{}
 	for _, h := range hydrations {
 		wants[catalog.WantOf(h.Spec.Upstream)] = true
 	}
-	for i := range sets.Items {
-		if set := &sets.Items[i]; set.Spec.Upstream.Repo == repo.Name {
+	for i := range sets {
+		if set := &sets[i]; set.Spec.Upstream.Repo == repo.Name {
 			names[set.Spec.Upstream.Package] = true
 			for _, u := range set.Status.Upstreams {
 				wants[catalog.Want{Package: u.Package, Revision: u.Revision}] = true
@@ -104,6 +103,13 @@ func (r *Remotes) wants(ctx context.Context, repo *v1alpha1.Repository) ([]catal
 	for want := range wants {
 		names[want.Package] = true
 	}
+	for i := range sets {
+		for _, t := range sets[i].Spec.Targets {
+			if t.File != nil && t.File.Repo == repo.Name {
+				wants[catalog.WantOfFile(t.File)] = true
+			}
+		}
+	}
 	return slices.SortedFunc(maps.Keys(wants), catalog.Want.Compare), slices.Sorted(maps.Keys(names)), nil
 }
 
@@ -115,6 +121,8 @@ type reading struct {
 	// known are the answers of the last pass, and answers those of this one.
 	known, answers map[answerKey]catalog.Source
 	blobs          blob.Set
+	// get reads the store, which has the last version of each inventory.
+	get blob.Getter
 }
 
 // sources answers the Wants in their order, but for those whose commit is still being searched for.
@@ -159,7 +167,7 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 }
 
 func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extractor, error)) (catalog.Source, error) {
-	key := answerKey{want.Package, ref}
+	key := answerKey{want.Package, want.File, ref}
 	source, ok := r.answers[key]
 	if !ok {
 		source, ok = r.known[key]
@@ -170,6 +178,10 @@ func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extrac
 			return catalog.Source{}, err
 		}
 		source = extract(want, r.blobs)
+		if want.File {
+			was, _ := r.last.Source(want)
+			source = catalog.CheckInventory(source, was, r.blobs.Over(r.get))
+		}
 	}
 	// These two say nothing of the content, so the same Ref may fare better next time.
 	if source.Reason != v1alpha1.FetchFailedReason && source.Reason != v1alpha1.RevisionNotFoundReason {

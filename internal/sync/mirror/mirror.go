@@ -50,6 +50,8 @@ type Mirror struct {
 	ledger  string
 	// past holds the ledgers of the commits that rollbacks want.
 	past map[string]string
+	// recalled is the last history of folders that was stored.
+	recalled recalled
 	// drops is the store's Drops from before any of that was stored.
 	drops int64
 	// last is the newest commit that the branch is known to have had.

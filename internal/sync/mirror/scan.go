@@ -27,12 +27,7 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	}
 	hydrations = slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Downstream.Repo != repo.Name })
 	adopt := adoptable(hydrations)
-	tags := map[string]string{}
-	for _, h := range hydrations {
-		for _, tag := range draft.UnwantedTags(h, m.Spec) {
-			tags[tag] = m.Refs.Tags[tag]
-		}
-	}
+	tags := m.unwantedTags(hydrations)
 	previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 	if previous != nil && repo.Status.Ledger.Acknowledged != "" && m.last.ledger != nil {
 		previous = m.last.ledger // Folders date from the commit that published them, though another has followed it.
@@ -41,9 +36,13 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	if err != nil {
 		return nil, err
 	}
+	forgets, err := r.lacksHistories(ctx, repo, m, previous, hydrations)
+	if err != nil {
+		return nil, err
+	}
 	rules, merges := repo.Spec.Validation, ledger.Merges(repo.Status.PullRequests)
 	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, unread, tags, rules.CRDs, rules.Policies, merges})}
-	if m.ledger == "" || m.scanned != key {
+	if m.ledger == "" || m.scanned != key || forgets {
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
 		l.Past, l.Unread, l.Tags, l.Merges = past, unread, tags, merges
@@ -53,6 +52,9 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 			return nil, err
 		}
 		if err := r.trace(ctx, m, m.Tip, l, blobs); err != nil {
+			return nil, err
+		}
+		if l.Recalled, err = r.recall(ctx, repo, m, l, hydrations); err != nil {
 			return nil, err
 		}
 		digest := scanner.Add(l, blobs)
@@ -90,4 +92,15 @@ func adoptable(hydrations []*v1alpha1.Hydration) []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// unwantedTags returns the commit of each tag that a Hydration wants deleted, or "" if that is gone.
+func (m *Mirror) unwantedTags(hydrations []*v1alpha1.Hydration) map[string]string {
+	tags := map[string]string{}
+	for _, h := range hydrations {
+		for _, tag := range draft.UnwantedTags(h, m.Spec) {
+			tags[tag] = m.Refs.Tags[tag]
+		}
+	}
+	return tags
 }

@@ -22,6 +22,16 @@ export function goToSite(site) {
   if (site !== here().site) history.pushState({ visited: true }, "", addressWith({ site }));
 }
 
+/**
+ * Goes to a site of any set, as a step of the history.
+ * @param {string} set
+ * @param {string} site
+ */
+export function goToPackage(set, site) {
+  history.pushState({ visited: true }, "", addressWith({ set, site }));
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
 /** Puts the fleet behind a site whose address was opened directly, so that Back closes that one too. */
 export function begin() {
   const { site } = here();

@@ -1,16 +1,17 @@
 // One site: its status, diff, files and history.
 
 /** @import {Publication, Site, SiteView} from "./types.js" */
-import { goToSite } from "./address.js";
+import { goToPackage, goToSite } from "./address.js";
 import { call } from "./api.js";
 import { decisionButtons } from "./decide.js";
 import { attr, button, el, find, outsideLink, update } from "./dom.js";
 import { drawFindings } from "./findings.js";
-import { changed, fleet } from "./fleet.js";
+import { changed, fleet, noSet } from "./fleet.js";
 import { mark } from "./progress.js";
 import { count, explain, number, place, sentence, short, states, when } from "./words.js";
 
 const linesAtOnce = 2000;
+const packagesInterval = 4000;
 
 const dialog = find("site", HTMLDialogElement);
 
@@ -19,6 +20,7 @@ const dialog = find("site", HTMLDialogElement);
  * @property {string} name
  * @property {number} lines how many of a diff are drawn
  * @property {string} [version] of the Hydration when it was last asked for
+ * @property {number} [asked] when that was
  * @property {boolean} [loading]
  * @property {boolean} [seen] is set once the fleet has had the site
  * @property {boolean} [doubted] is set while the states may be old
@@ -129,6 +131,17 @@ function drawHistory(history) {
       el("td", p.health ?? "–"))))));
 }
 
+/** @param {SiteView} view */
+function drawPackages({ name, packages = [] }) {
+  if (packages.length === 0) return undefined;
+  return el("div.scrolls.packages", el("table",
+    el("thead", el("tr", ["Package", "Set", "In Git", "State"].map((title) => el("th", title)))),
+    el("tbody", packages.map((p) => el("tr",
+      el("td", p.name === name ? el("b", p.folder) : button(".link", () => goToPackage(p.set, p.name), p.folder)),
+      el("td", p.set === noSet ? "–" : p.set), el("td", p.inGit ?? "–"),
+      el("td", el("span.state", mark(p.state), states[p.state].label), p.message && el("p.muted", sentence(p.message))))))));
+}
+
 /**
  * @param {Site} site
  * @param {SiteView} view
@@ -179,7 +192,7 @@ function drawBody(v, site) {
       newer && attr(el("p.notice.outdated", el("span", "The site has changed. This is still the draft that you were reading."),
         button("", () => alter(v, { view: newer, newer: undefined }), "Show the new draft")), { role: "alert" }),
       problem && el("p.notice.bad", el("span", sentence(problem)), button("", () => load(v), "Try again"))),
-    ...(view ? [drawFacts(site, view), drawFindings(view.findings), ...drawTabs(v, view)] : [!problem && el("p.calm", "Reading…")]),
+    ...(view ? [drawFacts(site, view), el("div", drawPackages(view)), drawFindings(view.findings), ...drawTabs(v, view)] : [!problem && el("p.calm", "Reading…")]),
   ];
 }
 
@@ -207,14 +220,18 @@ function draw(v) {
     site ? drawBody(v, site) : el("p.calm", describeAbsence(v)));
 }
 
+/** @param {Visit} v has other packages, of which no frame tells */
+const packagesAreOld = (v) => v.view?.packages !== undefined && Date.now() - (v.asked ?? 0) > packagesInterval;
+
 export function drawSite() {
   if (!visit || !dialog.open) return;
   const site = fleet.byName.get(visit.name);
   const recovered = visit.doubted && !fleet.doubt;
   visit.seen ||= site !== undefined;
   visit.doubted = fleet.doubt !== "";
-  if (site?.version && !visit.loading && (visit.version !== site.version || recovered)) {
+  if (site?.version && !visit.loading && (visit.version !== site.version || recovered || packagesAreOld(visit))) {
     visit.version = site.version;
+    visit.asked = Date.now();
     void load(visit);
   }
   const inputs = JSON.stringify([site, fleet.doubt, fleet.frame.session]);

@@ -38,7 +38,9 @@
  * @typedef {{path: string, text: string, cut?: boolean}} SiteFile
  * @typedef {{name: string, labels?: Record<string, string>, upstream: Place, downstream: Place, message: string,
  *   health?: string, drift?: {author?: string, commit?: string}, warnings?: string[], history?: Publication[],
- *   findings?: Findings[], waiting?: boolean, digest?: string, action?: string, diff?: string, files?: SiteFile[], unread?: string}} SiteView
+ *   findings?: Findings[], waiting?: boolean, digest?: string, action?: string, diff?: string, files?: SiteFile[], unread?: string,
+ *   packages?: SitePackage[]}} SiteView
+ * @typedef {{name: string, set: string, folder: string, inGit?: string, state: Site["state"], message?: string}} SitePackage
  */
 
 export {};

@@ -1,0 +1,234 @@
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// Steering decides which version a set's pause or rollback keeps each member on. It serves one pass.
+type Steering struct {
+	Pinner
+	Namespace fanout.Namespace
+	// Blueprint returns the digest of an upstream's, or "" if there is none. It fails while that is not known yet.
+	Blueprint func(v1alpha1.Upstream) (string, error)
+
+	// asked are the revisions that Blueprint has been asked for in place of the set's own.
+	asked map[v1alpha1.ResolvedUpstream]bool
+	// common is the version for a site that has none, once that has been looked for.
+	common *version
+}
+
+// version is a blueprint as a lock records it. The zero value is none.
+type version struct{ pkg, revision, commit, blueprint string }
+
+func versionIn(f *ledger.Folder) version {
+	return version{f.Record.Package, f.Record.Revision, f.Record.Commit, f.Record.Blueprint}
+}
+
+// gives reports whether v may be the blueprint with a digest, which is "" for none.
+func (v version) gives(digest string) bool {
+	return digest != "" && (v.blueprint == "" || v.blueprint == blob.Short(digest, v1alpha1.ShortDigest))
+}
+
+// is reports whether f has v. A version that is only known by name has no digest.
+func (v version) is(f *ledger.Folder) bool {
+	return v.blueprint == f.Record.Blueprint || v.blueprint == "" && v.revision == f.Record.Revision
+}
+
+// Recall gives the members the histories that Git has and their statuses lack, as a rollback to the
+// previous version needs them. It fails until the Repositories have read those.
+func (s *Steering) Recall(read func(*ledger.Ledger) (ledger.Recalled, error)) error {
+	if spec := s.Set.Spec.Rollback; spec == nil || spec.To != v1alpha1.RollbackPrevious {
+		return nil
+	}
+	s.Members = slices.Clone(s.Members)
+	for i, m := range s.Members {
+		f := s.Namespace.FolderOf(m)
+		h := *cmp.Or(m.Child, &v1alpha1.Hydration{})
+		if f == nil || m.Variant == nil || m.Variant.Err != nil || !draft.LacksHistory(&h, f) {
+			continue
+		}
+		recalled, err := read(s.Namespace.Ledger(m.Variant.Spec.Downstream.Repo))
+		if err != nil {
+			return err
+		}
+		history, answered := recalled[f.Lock.Draft]
+		if !answered {
+			return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", m.Variant.Spec.Downstream.Repo)
+		}
+		h.Name, h.Status.History = m.Name, history
+		// Git shows that the pin has done its work here, whatever has been published since at other sites.
+		if f.Record.Rollback && len(history) > 0 {
+			h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: s.Set.Spec.Rollback.Rollback, Publication: history[0].Commit}
+		}
+		s.Members[i].Child = &h
+	}
+	return nil
+}
+
+// Course is what a member's Hydration is to be made from.
+type Course struct {
+	// Member has the upstream that it is kept on, if it is.
+	fanout.Member
+	// Pin may be nil.
+	Pin *v1alpha1.FleetRollback
+	// Blueprint is the digest of that upstream's, or "".
+	Blueprint string
+}
+
+// Steer returns the course of the i-th member, whose template must not have failed. It gives one even with an error.
+func (s *Steering) Steer(i int) (c Course, err error) {
+	c.Member = s.Members[i]
+	c.Blueprint, err = s.Blueprint(c.Spec().Upstream)
+	// An automatic pin is lifted by what the set asks for, and not by a pause.
+	c.Pin = s.Pin(c.Member, c.Blueprint)
+	if err != nil {
+		return c, err
+	}
+	var keep version
+	keep, c.Pin = s.keep(c.Member, c.Pin)
+	if keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
+		return c, nil
+	}
+	kept := *c.Variant
+	c.Variant = &kept
+	c.Blueprint, err = s.find(&kept.Spec.Upstream, keep)
+	return c, err
+}
+
+// keep returns the version that a member is to be rendered from in place of the set's, if any, and what becomes of its pin.
+func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, *v1alpha1.FleetRollback) {
+	isSets := pin != nil && pin.Rollout == ""
+	if m.Variant == nil || !isSets && !s.Set.Spec.Paused {
+		return version{}, pin
+	}
+	f, keep := s.Namespace.FolderOf(m), version{}
+	isNew := f == nil && (m.Child == nil || m.Child.Status.Published == nil)
+	switch {
+	case isNew:
+		keep = s.commonVersion()
+		if keep != (version{}) {
+			pin = nil
+		}
+	case isSets && f != nil && s.joinedLater(m, f):
+		// It has the version that the others were taken back to, and now stands still as they do.
+		pin, keep = nil, s.commonVersion()
+		if m.Child != nil && len(m.Child.Status.History) > 0 {
+			previous := v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}
+			pin = &v1alpha1.FleetRollback{Rollback: previous, Publication: m.Child.Status.History[0].Commit}
+		}
+	case pin != nil, m.Child != nil && m.Child.Spec.Rollback != nil:
+	case f != nil:
+		keep = versionIn(f)
+	default:
+		// Its folder is moving, or people have deleted it.
+		keep = lastVersion(m.Child)
+	}
+	return keep, pin
+}
+
+// joinedLater reports whether f was first published under the set's rollback, and so has nothing to go back to.
+func (s *Steering) joinedLater(m fanout.Member, f *ledger.Folder) bool {
+	common := s.commonVersion()
+	return f.Lock.Previous.Commit == "" && common != version{} && common.is(f) && !s.isPinnedWithOthers(m)
+}
+
+// isPinnedWithOthers reports whether a member has had the set's pin to a commit or a healthy version from the start.
+func (s *Steering) isPinnedWithOthers(m fanout.Member) bool {
+	if m.Child == nil || m.Child.Spec.FleetRollback == nil || m.Child.Status.Rollback == nil {
+		return false
+	}
+	to := m.Child.Spec.FleetRollback.To
+	return to == s.Set.Spec.Rollback.To && to != v1alpha1.RollbackPrevious
+}
+
+func lastVersion(h *v1alpha1.Hydration) version {
+	if len(h.Status.History) == 0 {
+		return version{}
+	}
+	return version{revision: h.Status.History[0].Revision, blueprint: h.Status.History[0].Blueprint}
+}
+
+// commonVersion returns the version that most sites are kept on in place of the set's.
+func (s *Steering) commonVersion() version {
+	if s.common != nil {
+		return *s.common
+	}
+	sites := map[version]int{}
+	for _, m := range s.Members {
+		if f := s.Namespace.FolderOf(m); f != nil && m.Variant != nil && m.Variant.Err == nil {
+			sites[s.keptOn(m, f)]++
+		}
+	}
+	delete(sites, version{})
+	s.common = &version{}
+	if len(sites) > 0 {
+		*s.common = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
+			return cmp.Or(sites[a]-sites[b], strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
+		})
+	}
+	return *s.common
+}
+
+// keptOn returns the version that the rollback or the pause keeps a member on, if that is another than it would have.
+func (s *Steering) keptOn(m fanout.Member, f *ledger.Folder) version {
+	if s.Set.Spec.Rollback == nil {
+		wanted, _ := s.Blueprint(m.Variant.Spec.Upstream) // The caller asks too, and waits for the answer.
+		if versionIn(f).gives(wanted) {
+			return version{}
+		}
+		return versionIn(f)
+	}
+	h := cmp.Or(m.Child, &v1alpha1.Hydration{})
+	switch resolved := h.Status.Rollback; {
+	case !s.Selector.Matches(m.Variant.SiteLabels), h.Spec.Rollback != nil:
+	// A rollback within one blueprint undoes other inputs, which a new site would get all the same.
+	case f.Record.Rollback && suspect(h).Blueprint != f.Record.Blueprint:
+		return versionIn(f)
+	case resolved != nil && resolved.Revision != "" && resolved.Revision != f.Record.Revision:
+		return version{revision: resolved.Revision}
+	}
+	return version{}
+}
+
+// find points upstream at a version: by its name, or by its commit if the name has moved on. It returns the blueprint's digest.
+func (s *Steering) find(upstream *v1alpha1.Upstream, v version) (string, error) {
+	upstream.Package = cmp.Or(v.pkg, upstream.Package)
+	for _, revision := range []string{v.revision, v.commit} {
+		if revision == "" {
+			continue
+		}
+		upstream.Revision = revision
+		if s.asked == nil {
+			s.asked = map[v1alpha1.ResolvedUpstream]bool{}
+		}
+		s.asked[v1alpha1.ResolvedUpstream{Package: upstream.Package, Revision: revision}] = true
+		digest, err := s.Blueprint(*upstream)
+		if err != nil || v.gives(digest) {
+			return digest, err
+		}
+	}
+	return "", problem.Stall(v1alpha1.RevisionNotFoundReason,
+		"the site is to stay on %s of %q, and Repository %q does not offer those files any more",
+		v.revision, upstream.Package, upstream.Repo)
+}
+
+// Upstreams returns those of an expansion and those that members are kept on, for the set's status. A Repository reads them from there.
+func (s *Steering) Upstreams(wanted []v1alpha1.ResolvedUpstream) []v1alpha1.ResolvedUpstream {
+	all := slices.Clone(wanted)
+	for _, u := range slices.SortedFunc(maps.Keys(s.asked), fanout.CompareUpstreams) {
+		if len(all) < fanout.MaxUpstreams && !slices.Contains(all, u) {
+			all = append(all, u)
+		}
+	}
+	return all
+}

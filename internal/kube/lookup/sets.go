@@ -1,0 +1,81 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// Sets returns those of a namespace.
+func (r Reader) Sets(ctx context.Context, namespace string) ([]v1alpha1.PackageVariantSet, error) {
+	var list v1alpha1.PackageVariantSetList
+	err := r.Cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+// SetsByName finds those of a namespace. A cache that has started fails only for one that it lacks.
+func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
+	return func(name string) *v1alpha1.PackageVariantSet {
+		set := &v1alpha1.PackageVariantSet{}
+		if r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, set, client.UnsafeDisableDeepCopy) != nil {
+			return nil
+		}
+		return set
+	}
+}
+
+// Namespace returns what the sets of a namespace name their Hydrations by.
+func (r Reader) Namespace(ctx context.Context, namespace string, ledgers func(repo string) *ledger.Ledger) (fanout.Namespace, error) {
+	ns := fanout.Namespace{Name: namespace, Sets: map[string]bool{}, Ledger: ledgers}
+	ns.Hydration = func(name string) *v1alpha1.Hydration {
+		h := &v1alpha1.Hydration{}
+		if r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, h, client.UnsafeDisableDeepCopy) != nil {
+			return nil
+		}
+		return h
+	}
+	sets, err := r.Sets(ctx, namespace)
+	for i := range sets {
+		ns.Sets[fanout.SetLabel(sets[i].Name)] = true
+	}
+	return ns, err
+}
+
+// Related returns the names of the sets that depend on one, and of those that it depends on.
+func (r Reader) Related(ctx context.Context, namespace, name string) (names []string) {
+	sets, _ := r.Sets(ctx, namespace) // On failure, their next passes find it.
+	for i := range sets {
+		set := &sets[i]
+		if order.Needs(set, name) {
+			names = append(names, set.Name)
+		}
+		if set.Name == name {
+			for _, d := range set.Spec.DependsOn {
+				names = append(names, d.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Awaited returns what h's draft waits for at its site. set is h's, and may be nil.
+func (r Reader) Awaited(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) (order.Wait, error) {
+	if !order.Concerns(h, set) {
+		return order.Wait{}, nil
+	}
+	near, errNear := index.Near(ctx, r.Cache, h.Namespace, h.Spec.Downstream)
+	namesakes, errNamesakes := index.Hydrations(ctx, r.Cache, h.Namespace, index.ByTarget, h.SiteName())
+	current := func(other *v1alpha1.Hydration) bool {
+		source, _, _ := r.Source(ctx, other.Namespace, other.Spec.Upstream)
+		return other.Pin() != nil || source.Digest == other.Status.Blueprint
+	}
+	site := order.Site{Sets: r.SetsByName(ctx, h.Namespace), Near: near, Namesakes: namesakes, Current: current}
+	return site.Awaited(h, set), errors.Join(errNear, errNamesakes)
+}
