@@ -25,6 +25,8 @@ var examplePlans = map[string]int{
 	"-f examples/chart --repo blueprints=examples/blueprints --empty fleet":                                         3,
 	"-f examples/environments --repo blueprints=examples/blueprints --empty dev --empty staging --empty production": 4,
 
+	"-f examples/shops --repo blueprints=examples/blueprints --repo inventory=examples/shops --empty fleet": 3,
+
 	"-f examples/upf/repositories.yaml -f examples/upf/site.yaml -f examples/bootstrap/flux-set.yaml " +
 		"-f examples/bootstrap/argocd-set.yaml " +
 		"--repo blueprints=examples/bootstrap --empty fleet": 2,
