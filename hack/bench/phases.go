@@ -48,7 +48,7 @@ type phase struct {
 
 // timing is what only a phase itself can measure.
 type timing struct {
-	wall, toPlan, diff, approvalToGit time.Duration
+	wall, toPlan, diff, find, approvalToGit time.Duration
 	// reports counts the clusters' reports of health.
 	reports int
 }
@@ -94,6 +94,9 @@ func (b *bench) phases() []phase {
 
 func (b *bench) rolloutTargets() targets {
 	t := targets{pushes: 2 * int64(len(b.remotes)), writes: 3 * b.Sites}
+	if b.Sites >= timed {
+		t.findDiffs = 2
+	}
 	switch {
 	case b.shape == fleetShape:
 		t.pushes, t.writes = fleetPackages*fleetWaves, fleetPackages*(fleetWrites*b.Sites+pinWrites)

@@ -26,6 +26,8 @@ type targets struct {
 	toPlan, diff  time.Duration
 	memory        uint64
 	cores         float64
+	// findDiffs is a multiple of the time of the diff.
+	findDiffs float64
 	// bytes limits what is pushed, and what is stored.
 	bytes int64
 }
@@ -89,7 +91,7 @@ func (r *report) print(out io.Writer) error {
 			r.floor.Seconds(), r.floorWrites, r.floor.Seconds()*1000/float64(r.floorWrites), r.floorCPU.Seconds())
 		fmt.Fprintf(w, " A Hydration has %d bytes.", r.object)
 	}
-	fmt.Fprintln(w, "\n\nPHASE\tWALL\tFLOORS\tTO PLAN\tDIFF\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
+	fmt.Fprintln(w, "\n\nPHASE\tWALL\tFLOORS\tTO PLAN\tDIFF\tFIND\tAPPROVAL TO GIT\tPUSHES\tPUSHED\t"+
 		"SITE WRITES\tOTHER WRITES\tREPORTS\tCPU\tAPI CPU\tPEAK MEMORY\tSTORE")
 	for _, p := range r.results {
 		floors, toGit := "-", seconds(p.approvalToGit)
@@ -99,8 +101,8 @@ func (r *report) print(out io.Writer) error {
 		if r.floor > 0 && p.approvalToGit > 0 {
 			toGit += fmt.Sprintf(" (%.2f)", r.floors(p.approvalToGit))
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%d\t%.2f s\t%.2f s\t%d MiB\t%d MiB\n",
-			p.name, seconds(p.wall), floors, seconds(p.toPlan), seconds(p.diff), toGit, p.pushes, float64(p.pushed)/(1<<20),
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%d\t%.2f s\t%.2f s\t%d MiB\t%d MiB\n",
+			p.name, seconds(p.wall), floors, seconds(p.toPlan), seconds(p.diff), seconds(p.find), toGit, p.pushes, float64(p.pushed)/(1<<20),
 			p.writes.Hydrations, p.writes.Other, p.reports, p.usage.CPU.Seconds(), p.apiCPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
 	}
 	return w.Flush()
@@ -129,6 +131,7 @@ func (r *report) check() error {
 			{"floors from Approval to Git", r.floors(p.approvalToGit), p.targets.toGit, false},
 			{"seconds to a plan", p.toPlan.Seconds(), p.targets.toPlan.Seconds(), false},
 			{"seconds to show the diff", p.diff.Seconds(), p.targets.diff.Seconds(), false},
+			{"times as long to find an image as to show the diff", p.find.Seconds() / p.diff.Seconds(), p.targets.findDiffs, false},
 			{"MiB", float64(p.usage.PeakMemory >> 20), float64(p.targets.memory >> 20), false},
 			{"bytes to push", float64(p.pushed), float64(p.targets.bytes), false},
 			{"bytes of the store", float64(p.store), float64(p.targets.bytes), false},

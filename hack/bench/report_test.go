@@ -11,12 +11,13 @@ import (
 )
 
 func TestMissedTargetsFailTheRun(t *testing.T) {
-	rollout := phase{name: "upgrade", targets: targets{floors: 2, toGit: 0.15, pushes: 2, memory: 750 << 20, bytes: 100}}
+	rollout := phase{name: "upgrade", targets: targets{floors: 2, toGit: 0.15, pushes: 2, memory: 750 << 20, bytes: 100, findDiffs: 2}}
 	idle := phase{name: "idle", targets: targets{cores: 0.02}}
 	for want, measured := range map[string]result{
 		"<nil>":                                 {phase: rollout, timing: timing{wall: 20 * time.Second}, pushes: 2},
 		"upgrade of 1000 sites took 2.1 floors": {phase: rollout, timing: timing{wall: 21 * time.Second}},
 		"upgrade of 1000 sites took 0.2 floors from": {phase: rollout, timing: timing{approvalToGit: 2 * time.Second}},
+		"upgrade of 1000 sites took 3 times as long": {phase: rollout, timing: timing{diff: time.Second, find: 3 * time.Second}},
 		"upgrade of 1000 sites took 3 pushes":        {phase: rollout, pushes: 3},
 		"upgrade of 1000 sites took 800 MiB":         {phase: rollout, usage: testbed.Usage{PeakMemory: 800 << 20}},
 		"upgrade of 1000 sites took 101 bytes to":    {phase: rollout, pushed: 101},

@@ -69,15 +69,31 @@ func (b *bench) rolloutUntil(ctx context.Context, reached *atomic.Pointer[time.T
 			return t, err
 		}
 	}
-	approved := time.Now()
-	t.diff = approved.Sub(planned)
+	t.diff = time.Since(planned)
 	progress("the plan took %.2f s, and sluice diff %.2f s", t.toPlan.Seconds(), t.diff.Seconds())
+	if t.find, err = b.timeFind(ctx, tag); err != nil {
+		return t, err
+	}
+	approved := time.Now()
 	if t.reports, err = b.publish(ctx); err != nil {
 		return t, err
 	}
 	t.wall, t.approvalToGit = t.toPlan+time.Since(approved), reached.Load().Sub(approved)
 	// Check Git as well as Ready, outside the measured time.
 	return t, errors.Join(b.addStage(ctx), b.checkPublished(tag))
+}
+
+// timeFind searches what Git holds and what waits for the new image, which every draft has. The release has no such command.
+func (b *bench) timeFind(ctx context.Context, tag string) (time.Duration, error) {
+	if b.isRelease {
+		return 0, nil
+	}
+	started := time.Now()
+	out, err := testbed.Run(ctx, b.ApproverKubeconfig, b.Binary, "find", "--image", "upf:"+tag)
+	if found, want := strings.Count(out, " adds "), b.Sites*len(b.fleet.packages); err == nil && found < want {
+		err = fmt.Errorf("sluice find has the new image in %d of %d drafts", found, want)
+	}
+	return time.Since(started), err
 }
 
 // publish approves every set and waits for it. It returns the number of reports that the clusters sent meanwhile.
