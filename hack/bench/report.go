@@ -102,7 +102,8 @@ func (r *report) print(out io.Writer) error {
 			toGit += fmt.Sprintf(" (%.2f)", r.floors(p.approvalToGit))
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%.1f MiB\t%d\t%d\t%d\t%.2f s\t%.2f s\t%d MiB\t%d MiB\n",
-			p.name, seconds(p.wall), floors, seconds(p.toPlan), seconds(p.diff), seconds(p.find), toGit, p.pushes, float64(p.pushed)/(1<<20),
+			p.name, seconds(p.wall), floors, seconds(p.toPlan), seconds(p.diff), seconds(p.find), toGit,
+			p.pushes, float64(p.pushed)/(1<<20),
 			p.writes.Hydrations, p.writes.Other, p.reports, p.usage.CPU.Seconds(), p.apiCPU.Seconds(), p.usage.PeakMemory>>20, p.store>>20)
 	}
 	return w.Flush()
