@@ -27,7 +27,8 @@ func (w *world) awaitTip(name, commit string) {
 	await(w, w.repo(name), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Commit == commit })
 }
 
-// Time is counted in requests here, so that a busy machine changes nothing.
+// Time is counted in requests here, so that a busy machine changes nothing. That clock does not see
+// the random pauses between tries, so each try starts a fifth of a second later in the writer's rhythm.
 func TestAChangeLandsBesideAWriterWhoCommitsEverySecond(t *testing.T) {
 	t.Parallel()
 	for _, directory := range []string{"", "ours"} {
@@ -37,11 +38,19 @@ func TestAChangeLandsBesideAWriterWhoCommitsEverySecond(t *testing.T) {
 		plan := w.awaitPlan(2, 2)
 		var mu sync.Mutex
 		var elapsed time.Duration
-		var theirs int
+		var theirs, tries int
 		w.fleet.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
 			mu.Lock()
 			defer mu.Unlock()
-			for elapsed += 400 * time.Millisecond; theirs < int(elapsed.Seconds()); theirs++ {
+			if r.Context().Err() != nil {
+				return // A poll that was given up has taken nobody's time.
+			}
+			elapsed += 400 * time.Millisecond
+			if r.URL.Query().Get("service") == "git-receive-pack" {
+				tries++
+				elapsed = elapsed.Truncate(time.Second) + time.Second + time.Duration(tries%5)*200*time.Millisecond
+			}
+			for ; theirs < int(elapsed.Seconds()); theirs++ {
 				_, _ = w.fleet.Commit("main", "Another team's change", files(fmt.Sprint("theirs/", theirs), "x"))
 			}
 			next.ServeHTTP(rw, r)
