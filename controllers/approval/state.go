@@ -47,10 +47,14 @@ func (s *subjectState) digest() string {
 	return ""
 }
 
-// rebuilding reports whether a names the current plan, which the store has lost.
+// rebuilding reports whether a names a plan that the store has lost, and that the set has or may be about to have again.
 func (s *subjectState) rebuilding(a *v1alpha1.Approval) bool {
 	vote := s.votes[a]
-	return vote != nil && vote.Lost && a.Spec.Digest == s.digest()
+	if vote == nil || !vote.Lost {
+		return false
+	}
+	set, _ := s.subject.(*v1alpha1.PackageVariantSet)
+	return a.Spec.Digest == s.digest() || set != nil && set.Status.Drafting && set.Status.Plan == nil
 }
 
 // interval returns when to count again, or 0 if no Approval is open.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/testbed/pgserver"
 )
 
@@ -63,8 +64,8 @@ func TestCorruptFileIsSetAside(t *testing.T) {
 	copy(data[keptPages*4096:], bytes.Repeat([]byte{0xff}, len(data)))
 	must(t, os.WriteFile(file, data, 0o600))
 	s = open(t, file)
-	if _, err := s.Get(t.Context(), digest); err == nil {
-		t.Fatal("a corrupt blob was read")
+	if _, err := s.Get(t.Context(), digest); !problem.IsPending(err) || errors.Is(err, blob.ErrMissing) {
+		t.Fatalf("reading a corrupt store gave %v, which is no reason to wait for the next", err)
 	}
 	recovers(t, s, file)
 }

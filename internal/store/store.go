@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
 // backend is what differs between the two databases.
@@ -88,13 +89,17 @@ func (s *Store) Close() error {
 	return err
 }
 
-// failed words an error of the database, which may be nil, and notes any damage.
+// failed words an error of the database, which may be nil, and notes any damage. That is Pending, since a
+// new store is about to be filled: a site that counted as failed meanwhile would be left out of a plan.
 func (s *Store) failed(verb string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if cause := s.gone(err); cause != nil {
 		s.damage.CompareAndSwap(nil, &cause)
+	}
+	if s.damage.Load() != nil {
+		return problem.Poll("%s the store, which is about to be replaced: %w", verb, err)
 	}
 	return fmt.Errorf("%s the store: %w", verb, err)
 }

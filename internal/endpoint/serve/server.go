@@ -3,7 +3,6 @@ package serve
 import (
 	"context"
 	"crypto/subtle"
-	"errors"
 	"net/http"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -75,7 +75,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	walk := walk{handler: h, out: newWriter(w), sent: map[string]bool{}}
 	if err := walk.view(ctx, v, o, r.URL.Query()); err != nil {
-		walk.ending = ending{Error: text.Line(err.Error(), maxMessage), Retry: errors.Is(err, blob.ErrMissing)}
+		walk.ending = ending{Error: text.Line(err.Error(), maxMessage), Retry: problem.IsPending(err)}
 	}
 	_ = walk.out.end(walk.ending) // The client notices a missing end.
 }
