@@ -4,11 +4,8 @@ package chartrepo
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/sluice-gitops/sluice/internal/content/archive"
-	"github.com/sluice-gitops/sluice/internal/remote/access"
-	"github.com/sluice-gitops/sluice/internal/remote/registry"
 )
 
 const (
@@ -28,21 +25,4 @@ type Repository interface {
 	Locate(ctx context.Context, chart, version string) (string, error)
 	// Download returns the archive that Locate named, with its digest checked.
 	Download(ctx context.Context, chart, version, located string) ([]byte, error)
-}
-
-// Access says how to reach a repository.
-type Access struct {
-	// Auth and Proxy are the data of two Secrets. Either can be nil.
-	Auth, Proxy map[string][]byte
-	// Hosts, if set, holds back requests while a server throttles, or refuses the credentials.
-	Hosts *access.Hosts
-}
-
-func (a Access) check() error {
-	keys := []string{"username", "password", "bearerToken", "ca.crt", "tls.crt", "tls.key", registry.DockerConfigKey}
-	if a.Auth == nil || access.HasAny(a.Auth, keys...) {
-		return nil
-	}
-	return fmt.Errorf("the Secret has none of the keys username, password, bearerToken, ca.crt, tls.crt, tls.key and %s",
-		registry.DockerConfigKey)
 }

@@ -24,10 +24,10 @@ import (
 
 type secret = map[string][]byte
 
-func with(auth secret) Access { return Access{Auth: auth, Hosts: &access.Hosts{}} }
+func with(auth secret) registry.Via { return registry.Via{Auth: auth, Hosts: &access.Hosts{}} }
 
 // fetch reads a version of the chart web, as a pass does.
-func fetch(t *testing.T, spec v1alpha1.HelmRemote, via Access, version string) (_ []byte, err error) {
+func fetch(t *testing.T, spec v1alpha1.HelmRemote, via registry.Via, version string) (_ []byte, err error) {
 	t.Helper()
 	var charts Repository
 	if spec.IsOCI() {

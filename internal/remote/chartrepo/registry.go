@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
@@ -35,78 +34,41 @@ const maxTagPages = 1000
 
 // Registry is a path of an OCI registry. It keeps its tokens, so make one for each poll.
 type Registry struct {
-	host      name.Registry
-	dir       string
-	transport http.RoundTripper
-	puller    *remote.Puller
-	gate      registry.Gate
-	// hidden holds all that an error must not show.
-	hidden []map[string][]byte
+	conn   *registry.Connection
+	puller *remote.Puller
 }
 
 // NewRegistry fails if the address or the Secrets are unusable.
-func NewRegistry(spec v1alpha1.HelmRemote, via Access) (_ *Registry, err error) {
-	host, dir, _ := strings.Cut(strings.TrimPrefix(spec.URL, "oci://"), "/")
-	r := &Registry{dir: strings.Trim(dir, "/")}
-	scheme := "https"
-	var options []name.Option
-	if spec.PlainHTTP {
-		scheme = "http"
-		options = append(options, name.Insecure)
-	}
-	if r.host, err = name.NewRegistry(host, options...); err != nil {
-		return nil, err
-	}
-	next, err := newTransport(r.host.RegistryStr(), spec.PlainHTTP, via)
+func NewRegistry(spec v1alpha1.HelmRemote, via registry.Via) (*Registry, error) {
+	conn, err := registry.Connect(spec.URL, spec.PlainHTTP, "helm.plainHTTP", via)
 	if err != nil {
 		return nil, err
 	}
-	r.transport = oneScheme{next, r.host.RegistryStr(), scheme}
-	login, err := loginFor(via.Auth, r.host.Repo(r.dir))
-	if err != nil {
-		return nil, err
-	}
-	r.hidden = append(registry.Secrets(login), via.Auth, via.Proxy)
-	r.gate = registry.NewGate(via.Hosts, r.host, login, r.transport, via.Auth, via.Proxy)
-	// Turn the library's retries off, since the reconciler retries.
-	r.puller, err = remote.NewPuller(
-		remote.WithTransport(r.transport),
-		remote.WithAuth(registry.Authenticator(login)),
-		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
-		remote.WithRetryStatusCodes(),
-		remote.WithRetryPredicate(func(error) bool { return false }),
-	)
-	return r, err
+	puller, err := remote.NewPuller(conn.Options(conn.Transport)...)
+	return &Registry{conn, puller}, err
 }
 
 // Retry ends the wait that follows a refusal.
-func (r *Registry) Retry() { r.gate.Login.Retry() }
+func (r *Registry) Retry() { r.conn.Login.Retry() }
 
 // try runs one step for a chart, and redacts its error.
 func (r *Registry) try(ctx context.Context, step string, repo name.Repository, call func() error) error {
-	err := r.gate.Try(ctx, step+" "+repo.RepositoryStr(), call)
-	if access.Denied(err) || access.Forbidden(err) {
-		return err // The gate has left only the status in these.
-	}
-	return r.redact(err)
+	return r.conn.Try(ctx, step+" "+repo.RepositoryStr(), call)
 }
 
 // Ping fails if no registry answers.
 func (r *Registry) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
-	_, err := transport.Ping(ctx, r.host, r.transport)
-	return r.redact(err)
+	_, err := transport.Ping(ctx, r.conn.Registry, r.conn.Transport)
+	return r.conn.Redact(err)
 }
 
 func (r *Registry) repository(chart string) (name.Repository, error) {
 	if err := tree.CheckPath(chart); err != nil {
 		return name.Repository{}, err
 	}
-	// A host with no dot would be taken for a path on Docker Hub, so it is put in afterwards.
-	repo, err := name.NewRepository(path.Join(name.DefaultRegistry, r.dir, chart))
-	repo.Registry = r.host
-	return repo, err
+	return r.conn.Repository(chart)
 }
 
 // Versions returns the chart's tags that are versions, highest first.
@@ -171,7 +133,7 @@ func (r *Registry) digest(ctx context.Context, tag name.Tag) (string, error) {
 	if err == nil {
 		return head.Digest.String(), nil
 	}
-	if code := access.StatusCode(r.redact(err)); code != 0 && code != http.StatusMethodNotAllowed {
+	if code := access.StatusCode(r.conn.Redact(err)); code != 0 && code != http.StatusMethodNotAllowed {
 		return "", err
 	}
 	// Not every registry answers HEAD in full.
@@ -223,14 +185,4 @@ func (r *Registry) pull(ctx context.Context, ref name.Digest) ([]byte, error) {
 	}
 	defer body.Close()
 	return download.Read(body, manifest.Layers[i].Size, maxChartSize)
-}
-
-// redact leaves out a reply's body, which can echo a token.
-func (r *Registry) redact(err error) error {
-	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		return &access.StatusError{Code: refusal.StatusCode}
-	} else if errors.Is(err, http.ErrSchemeMismatch) {
-		return errors.New("the registry speaks plain HTTP, which takes helm.plainHTTP")
-	}
-	return access.Redact(download.Cause(err), r.hidden...)
 }

@@ -20,21 +20,21 @@ import (
 // Server is a repository with an index.yaml. Call Refresh first.
 type Server struct {
 	base   *url.URL
-	via    Access
+	via    registry.Via
 	client *http.Client
 	login  access.Login
 	index  *Index
 }
 
 // NewServer fails if the Secrets are unusable.
-func NewServer(address string, via Access) (*Server, error) {
+func NewServer(address string, via registry.Via) (*Server, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSuffix(address, "/index.yaml"), "/") + "/")
 	if err != nil {
 		return nil, download.Cause(err)
 	} else if len(via.Auth[registry.DockerConfigKey]) > 0 {
 		return nil, fmt.Errorf("%s is for oci:// alone: give username and password", registry.DockerConfigKey)
 	}
-	transport, err := newTransport(base.Host, base.Scheme == "http", via)
+	transport, err := via.Transport(base.Host, base.Scheme == "http")
 	if err == nil {
 		transport, err = access.Authorize(transport, address, via.Auth)
 	}
@@ -160,7 +160,7 @@ func (s *Server) pull(ctx context.Context, at *url.URL) (data []byte, manifest s
 	via := s.via
 	home := strings.EqualFold(at.Host, s.base.Host)
 	if !home {
-		via = via.forOtherHosts()
+		via = via.ForOtherHosts()
 	}
 	dir, last := path.Split(at.Path)
 	chart, tag, ok := strings.Cut(last, ":")

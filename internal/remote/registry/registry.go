@@ -1,4 +1,4 @@
-// Package registry asks image registries for tags and digests. It uses only the
+// Package registry asks image registries for tags and digests, and pushes artifacts. It uses only the
 // credentials that it is given: no Docker config, helper or cloud identity.
 package registry
 

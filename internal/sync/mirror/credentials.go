@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/remote/forge"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
+	"github.com/sluice-gitops/sluice/internal/remote/registry"
 )
 
 // link is the way to one address. It outlives a mirror, so that neither a lost
@@ -62,15 +63,23 @@ func (r *Remotes) dial(ctx context.Context, repo *v1alpha1.Repository) (*git.Rem
 	return l.remote, nil
 }
 
+// Via returns the way to one of repo's remotes, with the Secret that field names, and the proxy.
+func (r *Remotes) Via(ctx context.Context, repo *v1alpha1.Repository, field string, ref *v1alpha1.SecretReference) (registry.Via, error) {
+	secret, err := r.optionalSecret(ctx, repo, ref)
+	if err != nil {
+		return registry.Via{}, problem.Retry(v1alpha1.AuthenticationFailedReason, "%s: %w", field, err)
+	}
+	proxy, err := r.optionalSecret(ctx, repo, repo.Spec.ProxySecretRef)
+	if err != nil {
+		return registry.Via{}, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.proxySecretRef: %w", err)
+	}
+	return registry.Via{Auth: secret, Proxy: proxy, Hosts: &r.hosts}, nil
+}
+
 // credentials returns the data of the Secrets for repo's remote and its proxy.
-func (r *Remotes) credentials(ctx context.Context, repo *v1alpha1.Repository) (secret, proxy map[string][]byte, err error) {
-	if secret, err = r.optionalSecret(ctx, repo, repo.Spec.SecretRef); err != nil {
-		return nil, nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.secretRef: %w", err)
-	}
-	if proxy, err = r.optionalSecret(ctx, repo, repo.Spec.ProxySecretRef); err != nil {
-		return nil, nil, problem.Retry(v1alpha1.AuthenticationFailedReason, "spec.proxySecretRef: %w", err)
-	}
-	return secret, proxy, nil
+func (r *Remotes) credentials(ctx context.Context, repo *v1alpha1.Repository) (secret, proxy map[string][]byte, _ error) {
+	via, err := r.Via(ctx, repo, "spec.secretRef", repo.Spec.SecretRef)
+	return via.Auth, via.Proxy, err
 }
 
 // optionalSecret returns nil only for no reference, so that an empty Secret is

@@ -32,11 +32,10 @@ func (r *Remotes) reachCharts(ctx context.Context, repo *v1alpha1.Repository, m 
 		return nil, problem.Stall(v1alpha1.FetchFailedReason,
 			"spec.helm.url: it must hold no credentials; use secretRef, and write an @ of the path as %%40")
 	}
-	secret, proxy, err := r.credentials(ctx, repo)
+	via, err := r.Via(ctx, repo, "spec.secretRef", repo.Spec.SecretRef)
 	if err != nil {
 		return nil, err
 	}
-	via := chartrepo.Access{Auth: secret, Proxy: proxy, Hosts: &r.hosts}
 	o, spec := &chartOrigin{catalog: catalog.Catalog{Origin: m.origin, Descriptions: map[string]string{}}}, *repo.Spec.Helm
 	if spec.IsOCI() {
 		registry, err := chartrepo.NewRegistry(spec, via)
