@@ -178,7 +178,7 @@ linters:
             - "**/controllers/**"
             - "**/internal/{kube,sync,endpoint,cli}/**"
             - "!**/controllers/repository/**"
-            - "!**/internal/{sync/mirror,cli/plan}/**"
+            - "!**/internal/{sync/mirror,sync/courier,cli/plan}/**"
             - "!$test"
           deny:
             - {pkg: *remote, desc: &credentials only the Repository reconciler and `sluice plan` reach a remote}

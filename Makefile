@@ -32,9 +32,10 @@ endif
 # What `make race` runs: these packages, and tests that between them start every
 # worker, cache and server of the manager.
 CONCURRENT := lru change/compare report/diff remote/access remote/git remote/registry store kube/conditions kube/requeue \
-	sync/hydrate endpoint/notify endpoint/receiver endpoint/serve cli/ui
+	sync/hydrate sync/courier endpoint/notify endpoint/receiver endpoint/serve cli/ui
 RACING := RolloutTakesOnePush|EachWaveIsOnePush|ChartValuesAreLayered|OverlayFollowsItsBase|SetResolvesAnImageOnce|$\
-	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas|LostRepliesGive
+	PeopleHearOf|HealthArrivesBy|PushWebhook|KindIsFollowed|EditSurvivesMany|NewChartArrives|DiffGroups|ExplainFollows|OfflinePlanHas|LostRepliesGive|$\
+	FailingRegistryHolds
 
 # The detector needs cgo, and so a second build of all dependencies. Its reports need no DWARF.
 RACE_FLAGS := -race -gcflags all=-dwarf=false
@@ -100,7 +101,7 @@ BENCH_NEEDS_fleet := bin/helm bin/kustomize-controller.crds.yaml
 
 bench: $(CLUSTER) $(BENCH_NEEDS_$(SHAPE)) build bin/bench ## Run the fleet benchmark (see docs/operate/performance.md)
 	@exec bin/bench -sites "$(SITES)" -shape "$(SHAPE)" -upgrades $(UPGRADES) -released "$(RELEASED)" -profiles "$(PROFILES)" \
-		$(if $(PULL_REQUEST),-pull-request) -- $(MANAGER_FLAGS)
+		$(if $(PULL_REQUEST),-pull-request) $(if $(ARTIFACTS),-artifacts) -- $(MANAGER_FLAGS)
 
 # $(call generate,DEEPCOPY_DIR,CRD_DIR,RBAC_DIR)
 define generate

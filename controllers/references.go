@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
@@ -38,6 +39,9 @@ func repositoryRoots(s *v1alpha1.RepositoryStatus) (digests []string) {
 	}
 	if s.Images != nil {
 		digests = append(digests, s.Images.Digest)
+	}
+	if s.Artifacts != nil {
+		digests = append(digests, s.Artifacts.Digest)
 	}
 	for _, pr := range s.PullRequests {
 		digests = append(digests, pr.Sites)
@@ -91,7 +95,7 @@ func referencesOf(data []byte) (digests []string) {
 	}
 	kinds := []interface{ References() []string }{
 		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Stored{}, &ledger.Page{}, &gate.StoredPlan{},
-		&draft.Draft{}, &draft.Conflicted{},
+		&draft.Draft{}, &draft.Conflicted{}, &artifact.Index{},
 	}
 	for _, kind := range kinds {
 		if json.Unmarshal(data, kind) == nil {

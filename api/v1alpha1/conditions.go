@@ -12,7 +12,7 @@ const (
 	ReconcilingCondition = "Reconciling"
 	StalledCondition     = "Stalled"
 	// HealthyCondition is present where a health check is. Ready is about Git
-	// alone.
+	// and the artifacts alone.
 	HealthyCondition = "Healthy"
 )
 
@@ -27,7 +27,7 @@ const (
 	ProgressingReason = "Progressing"
 	// RetryingReason: an error that may pass, such as a failed API call.
 	RetryingReason = "Retrying"
-	// InvalidPathReason: a path that cannot stand in Git.
+	// InvalidPathReason: a path that cannot stand in Git, or a site that cannot name an artifact.
 	InvalidPathReason = "InvalidPath"
 	// AwaitingApprovalReason: a draft lacks the Approvals that it needs.
 	AwaitingApprovalReason = "AwaitingApproval"

@@ -92,7 +92,8 @@ type HealthRule struct {
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
 
-	// revision gives a string that ends in the hash of the commit applied.
+	// revision gives a string that ends in the hash of the commit applied, or in
+	// the digest of the site's artifact.
 	Revision Expression `json:"revision"`
 
 	// healthy gives true if the site is well.

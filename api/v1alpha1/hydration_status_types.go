@@ -46,6 +46,10 @@ type HydrationStatus struct {
 	// +optional
 	Published *PublishedStatus `json:"published,omitempty"`
 
+	// artifact says whether the site's tag has that, if the Repository has artifacts.
+	// +optional
+	Artifact *ArtifactStatus `json:"artifact,omitempty"`
+
 	// images are the pins of the current inputs.
 	// +optional
 	Images *ImagesStatus `json:"images,omitempty"`

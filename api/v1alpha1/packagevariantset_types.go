@@ -170,7 +170,10 @@ type SetCounts struct {
 	Scheduled int32 `json:"scheduled"`
 	// released sites wait for their Repository's push.
 	Released int32 `json:"released"`
-	// published sites have their current output in Git.
+	// mirroring sites have their current output in Git, and wait for their tag in a registry to move.
+	// +optional
+	Mirroring int32 `json:"mirroring,omitempty"`
+	// published sites have their current output in Git, and in their artifact if they have one.
 	Published int32 `json:"published"`
 	// deletions is the number of unpublished drafts that take allowDeletions.
 	Deletions int32 `json:"deletions"`

@@ -14,6 +14,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.freezes)",message="freezes need deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.encryption)",message="encryption needs deployment"
 // +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.validation)",message="validation needs deployment"
+// +kubebuilder:validation:XValidation:rule="has(self.deployment) && self.deployment || !has(self.artifacts)",message="artifacts need deployment"
 // +kubebuilder:validation:XValidation:rule="!has(self.pullRequest) || has(self.deployment) && self.deployment && has(self.secretRef)",message="pullRequest needs deployment and secretRef"
 type RepositorySpec struct {
 	// git locates a Git repository.
@@ -70,6 +71,11 @@ type RepositorySpec struct {
 	// pullRequest publishes by pull request, for a branch that takes no pushes.
 	// +optional
 	PullRequest *PullRequestPolicy `json:"pullRequest,omitempty"`
+
+	// artifacts mirrors each site's folder to an OCI registry, so that a cluster
+	// downloads only its own. Git stays the record.
+	// +optional
+	Artifacts *Artifacts `json:"artifacts,omitempty"`
 
 	// refusePlainSecrets holds every draft that has a Secret which is not
 	// encrypted with SOPS. It defaults to true, and false publishes Secrets as they
@@ -252,6 +258,10 @@ type RepositoryStatus struct {
 	// +optional
 	Ledger *LedgerStatus `json:"ledger,omitempty"`
 
+	// artifacts says how far the registry is behind Git.
+	// +optional
+	Artifacts *ArtifactsStatus `json:"artifacts,omitempty"`
+
 	// pullRequests are those that are open, and the latest that were declined or merged.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
@@ -342,7 +352,11 @@ type LedgerStatus struct {
 	// folders is the number of folders that have a lock.
 	Folders int32 `json:"folders"`
 
-	// ownerless is the number of those whose Hydration does not exist.
+	// sites is the number of folders that clusters sync, as the Hydrations name them.
+	// +optional
+	Sites int32 `json:"sites,omitempty"`
+
+	// ownerless is the number of folders whose Hydration does not exist.
 	Ownerless int32 `json:"ownerless"`
 
 	// ownerlessPaths are the first 20 of them.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
 	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
 )
@@ -23,7 +24,7 @@ import (
 
 // syncHealth judges the published folder, whatever has become of the draft. It
 // returns the time left until the site times out, or 0.
-func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time.Duration {
+func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration, view delivery.View) time.Duration {
 	check, published := h.Spec.Health, h.Status.Published
 	var report health.Report
 	var listening *health.Listening
@@ -40,10 +41,10 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration) time
 		conditions.MarkHealth(h, "", "")
 		return 0
 	}
-	l, _ := r.LedgerOf(ctx, h.Namespace, published.Repo) // Without it, no report counts.
-	message, left := health.Track(h, report, l, r.clock.Now())
+	report = view.Resolve(h, report)
+	message, left := health.Track(h, report, view.Ledger, r.clock.Now())
 	if listening != nil {
-		health.Hear(h, report, l, *listening)
+		health.Hear(h, report, view.Ledger, *listening)
 	}
 	conditions.MarkHealth(h, h.Status.Health.State, message)
 	return left
@@ -81,13 +82,13 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 	return report, listening
 }
 
-// healthMoves reports whether a pass would now say something else of h's health. That costs far less than the pass.
-func (r *reconciler) healthMoves(ctx context.Context, h *v1alpha1.Hydration) bool {
+// deliveryMoves reports whether a pass would now say something else of h's tag or its health. That costs far less than the pass.
+func (r *reconciler) deliveryMoves(ctx context.Context, h *v1alpha1.Hydration) bool {
 	// One that has yet to answer its spec has a pass coming.
-	if h.Spec.Health == nil || h.Status.ObservedGeneration != h.Generation {
+	if h.Spec.Health == nil && h.Status.Artifact == nil || h.Status.ObservedGeneration != h.Generation {
 		return false
 	}
-	// Only what syncHealth writes is copied and compared, since every push asks this of every site.
+	// Only what those write is copied and compared, since every push asks this of every site.
 	next, was := *h, &h.Status
 	is := &next.Status
 	is.Health, is.Conditions, is.History = was.Health.DeepCopy(), slices.Clone(was.Conditions), slices.Clone(was.History)
@@ -95,17 +96,20 @@ func (r *reconciler) healthMoves(ctx context.Context, h *v1alpha1.Hydration) boo
 		is.Draft = new(*was.Draft)
 		is.Draft.Warnings = slices.DeleteFunc(slices.Clone(was.Draft.Warnings), isUncheckable)
 	}
-	r.syncHealth(ctx, &next)
-	return !reflect.DeepEqual(was.Health, is.Health) || !slices.Equal(was.Conditions, is.Conditions) ||
+	view := r.Delivery(ctx, h)
+	is.Artifact = view.Track(h, r.clock.Now())
+	r.syncHealth(ctx, &next, view)
+	return !reflect.DeepEqual(was.Artifact, is.Artifact) || !reflect.DeepEqual(was.Health, is.Health) ||
+		!slices.Equal(was.Conditions, is.Conditions) ||
 		len(was.History) > 0 && !reflect.DeepEqual(&was.History[0], &is.History[0]) ||
 		h.Waiting() && !slices.Equal(was.Draft.Warnings, is.Draft.Warnings)
 }
 
-// healthEvents asks healthMoves again after each write, since an event may have been judged by the status before it.
+// healthEvents asks deliveryMoves again after each write, since an event may have been judged by the status before it.
 func (r *reconciler) healthEvents() handler.TypedEventHandler[*v1alpha1.Hydration, reconcile.Request] {
 	return handler.TypedFuncs[*v1alpha1.Hydration, reconcile.Request]{
 		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Hydration], q queue) {
-			if r.healthMoves(ctx, e.ObjectNew) {
+			if r.deliveryMoves(ctx, e.ObjectNew) {
 				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)})
 			}
 		},

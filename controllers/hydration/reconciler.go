@@ -47,8 +47,13 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if notWorthAWrite(before, h, err) {
 		return requeue.Result(err, 0)
 	}
+	view := r.Delivery(ctx, h)
+	h.Status.Artifact = view.Track(h, r.clock.Now())
+	if err == nil && h.Mirroring() {
+		err = awaitTag(before, h)
+	}
 	conditions.Summarize(h, err)
-	healthTimeout := r.syncHealth(ctx, h)
+	healthTimeout := r.syncHealth(ctx, h, view)
 	if err := r.status.Write(ctx, before, h); err != nil {
 		return requeue.Result(err, 0)
 	}

@@ -186,6 +186,7 @@ func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repo
 			r.catalogChanged(ctx, q, was, is)
 			r.ledgerChanged(ctx, q, was, is)
 			r.imagesChanged(ctx, q, was, is)
+			r.artifactsChanged(ctx, q, was, is)
 		},
 	}
 }
@@ -223,7 +224,7 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 	// wants. A blueprint's tags are in no folder.
 	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
 		recalled := after.Recalled != before.Recalled && after.Recalled != "" && len(h.Status.History) <= 1
-		return h.Pin() != nil || h.Spec.AsBlueprint != nil || recalled || r.healthMoves(ctx, h)
+		return h.Pin() != nil || h.Spec.AsBlueprint != nil || recalled || r.deliveryMoves(ctx, h)
 	})
 	paths, owners := ledger.Changes(before, after)
 	// The files of one folder all have the same neighbours.
@@ -252,7 +253,7 @@ func (r *reconciler) inputChanged(ctx context.Context, q queue, change inputs.Ch
 	var keep func(*v1alpha1.Hydration) bool
 	// A site reports each commit of its branch, and that is news for few of its packages.
 	if change.Report && len(change.Objects) > 0 {
-		keep = func(h *v1alpha1.Hydration) bool { return r.healthMoves(ctx, h) }
+		keep = func(h *v1alpha1.Hydration) bool { return r.deliveryMoves(ctx, h) }
 	}
 	waker{r.Cache, q, change.Readers}.by(ctx, index.ByInput, name, keep)
 }

@@ -145,7 +145,7 @@ func (r *reconciler) doubts(ctx context.Context, set *v1alpha1.PackageVariantSet
 		return health.Unheard(h.Status.Health, set.Spec.Rollout.Soak.Duration, r.started(), r.clock.Now())
 	}
 	report, err := r.inputs.Health(ctx, h.Namespace, h.Spec.Health)
-	return err != nil || health.Doubts(h, report, site.Ledger)
+	return err != nil || health.Doubts(h, r.Delivery(ctx, h).Resolve(h, report), site.Ledger)
 }
 
 // addNeeds notes what a site's waiting draft takes.

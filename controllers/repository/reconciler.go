@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/sync/courier"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/sync/pulls"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
@@ -54,6 +55,10 @@ type reconciler struct {
 	// awaited holds, by a Hydration's key, the name of the Repository that its next change wakes.
 	awaited sync.Map
 	inputs  *inputs.Watcher
+	// mirrorings holds each Repository's *mirroring by its key. Their couriers share the slots, and ask for passes in the queue.
+	mirrorings sync.Map
+	slots      courier.Slots
+	queue      queue
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -69,13 +74,17 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	errKeys := lookup.SyncEncryption(ctx, r.live, repo)
 	// sync pushes before the status is written: after a crash between the two, the next pass
 	// finds the drafts on the branch.
-	retry, errGit := r.sync(ctx, repo)
-	err := problem.Join(errGit, r.syncImages(ctx, repo), errKeys, r.checkRules(ctx, repo))
+	git, errGit := r.sync(ctx, repo)
+	note, again, errArtifacts := r.syncArtifacts(ctx, repo, git.tip)
+	err := problem.Join(errGit, r.syncImages(ctx, repo), errKeys, r.checkRules(ctx, repo), errArtifacts)
+	if err == nil {
+		conditions.MarkReady(repo, v1alpha1.SyncedReason, git.message+note)
+	}
 	conditions.Summarize(repo, err)
 	if err := r.status.Write(ctx, before, repo); err != nil {
 		return requeue.Result(err, 0)
 	}
-	return nextPoll(repo, retry, err)
+	return nextPoll(repo, requeue.Soonest(git.retry, again), err)
 }
 
 // checkRules reports a folder of spec.validation that cannot be used. Why there is no ledger has been said already.
@@ -88,6 +97,7 @@ func (r *reconciler) checkRules(ctx context.Context, repo *v1alpha1.Repository) 
 
 func (r *reconciler) forget(ctx context.Context, key client.ObjectKey) {
 	r.dropProposals(ctx, key)
+	r.stopMirroring(key)
 	r.pushes.Delete(key)
 	r.remotes.Forget(key)
 }
@@ -103,39 +113,45 @@ func nextPoll(repo *v1alpha1.Repository, retry time.Duration, err error) (reconc
 	return result, err
 }
 
-// sync returns when a released draft that had to be left is worth another pass, or 0.
-func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (retry time.Duration, err error) {
+// synced is how a pass has left the remote.
+type synced struct {
+	message string
+	// retry is when a released draft that had to be left is worth another pass, or 0.
+	retry time.Duration
+	// tip is zero unless the branch of a deployment Repository was read.
+	tip polledTip
+}
+
+func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (out synced, err error) {
 	byPullRequest := repo.Spec.PullRequest != nil
 	if !byPullRequest {
 		r.dropProposals(ctx, client.ObjectKeyFromObject(repo))
 	}
-	note, reached := "", false
-	message, err := r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) (err error) {
+	note, start := "", time.Now()
+	out.message, err = r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) (err error) {
 		b := branch{m, r.pushesOf(repo)}
-		reached = true
 		if byPullRequest {
 			var outcome pulls.Outcome
 			outcome, err = r.syncPullRequests(ctx, repo, b)
-			retry, note, b.pushes.held = outcome.Again, awaitedPullRequests(repo), outcome.Held
+			out.retry, note, b.pushes.held = outcome.Again, awaitedPullRequests(repo), outcome.Held
 		} else {
 			var behind bool
 			behind, err = r.syncLedger(ctx, repo, b)
-			retry, note = b.pushes.next(repo, behind)
+			out.retry, note = b.pushes.next(repo, behind)
 		}
 		note += heldDrafts(b.pushes.held)
 		repo.Status.Held = len(b.pushes.held) > 0
+		out.tip = polledTip{m.Tip, start}
 		return err
 	})
 	if r.remotes.Searching(client.ObjectKeyFromObject(repo)) {
-		retry = requeue.Soonest(retry, searchInterval)
+		out.retry = requeue.Soonest(out.retry, searchInterval)
 	}
-	if byPullRequest && !reached {
+	if byPullRequest && out.tip.polled.IsZero() {
 		err = problem.Join(r.holdPullRequests(ctx, repo), err)
 	}
-	if err == nil {
-		conditions.MarkReady(repo, v1alpha1.SyncedReason, message+note+movedTags(repo))
-	}
-	return retry, err
+	out.message += note + movedTags(repo)
+	return out, err
 }
 
 // heldDrafts says, for a Repository's message, why approved drafts are not pushed.

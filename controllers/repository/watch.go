@@ -76,6 +76,10 @@ func Setup(
 		Watches(&v1alpha1.PackageVariantSet{}, r.wakeProposers(), builder.WithPredicates(predicate.Or(requeue.Asked, stopChanged))).
 		Watches(&v1alpha1.Hydration{}, r.wakeProposers(), builder.WithPredicates(requeue.Asked, hasNoSet)).
 		WatchesRawSource(source.Func(r.fluxChanges)).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			r.queue = q
+			return nil
+		})).
 		WatchesRawSource(r.images.repositoriesDue.source(0)).
 		WatchesRawSource(requeue.AfterDrop(s, r.Cache, &v1alpha1.RepositoryList{}, requeue.Itself)).
 		WatchesRawSource(r.started.Source()).
@@ -148,12 +152,15 @@ var (
 	hasNoSet         = predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()[v1alpha1.SetLabel] == "" })
 )
 
+// askedBySet also names the Repositories that the set may publish to, since only it knows which those are.
+// A rollback can need the history of its folders, and a tag that is behind keeps to its windows.
 func (r *reconciler) askedBySet(ctx context.Context, set *v1alpha1.PackageVariantSet) []string {
 	names := set.Sources()
-	if set.Spec.Rollback != nil {
-		// It may need the history of its folders, and only it knows where those are.
-		repos, _ := r.Repositories(ctx, set.Namespace) // On failure, the next poll finds it.
-		names = slices.AppendSeq(names, maps.Keys(repos))
+	repos, _ := r.Repositories(ctx, set.Namespace) // On failure, the next poll finds it.
+	for name, repo := range repos {
+		if behind := repo.Status.Artifacts != nil && repo.Status.Artifacts.Behind > 0; behind || set.Spec.Rollback != nil {
+			names = append(names, name)
+		}
 	}
 	return names
 }
@@ -173,7 +180,9 @@ func (r *reconciler) askedByHydration(ctx context.Context, h *v1alpha1.Hydration
 		names = append(names, to.Repo)
 	}
 	f := l.PublishedBy(h)
-	if h.Status.Rollback != nil || h.Spec.AsBlueprint != nil || f != nil && draft.LacksHistory(h, f) {
+	// A folder's site is in the Hydration's spec alone, so another one makes no commit that would bring a pass.
+	mirrored := r.Delivery(ctx, h)
+	if h.Status.Rollback != nil || h.Spec.AsBlueprint != nil || f != nil && (draft.LacksHistory(h, f) || mirrored.Unlisted(h)) {
 		names = append(names, h.Spec.Downstream.Repo)
 	}
 	return names

@@ -31,6 +31,7 @@ var otherKinds = map[string][]string{
 	v1alpha1.InvalidRulesReason:       {repository},
 	v1alpha1.KindNotAllowedReason:     {set},
 	v1alpha1.KindUnavailableReason:    {repository, set},
+	v1alpha1.MirroringReason:          {set},
 	v1alpha1.PathConflictReason:       {repository},
 	v1alpha1.ProgressingReason:        {repository, hydration, set},
 	v1alpha1.PublishedReason:          {hydration, set, approval},

@@ -79,10 +79,10 @@ func (s Site) sawRepository() bool {
 	return h.Waiting() && f != nil && f.Lock != nil && f.Lock.Draft == h.Status.Draft.Digest && !f.Edited()
 }
 
-// Removed reports whether the site is lost and Git holds nothing of it, so that
-// its Hydration can go.
+// Removed reports whether the site is lost and neither Git nor its artifact holds
+// anything of it, so that its Hydration can go.
 func (s Site) Removed() bool {
-	return s.Lost && s.answered() && s.Child.Phase() == v1alpha1.PhaseRemoved
+	return s.Lost && s.answered() && s.Child.Phase() == v1alpha1.PhaseRemoved && !s.Child.Mirroring()
 }
 
 // Summary is how far a fleet is.
@@ -105,6 +105,8 @@ type Summary struct {
 	needPerson int
 	required   int32
 	retrying   bool
+	// tag is one of those that have yet to move.
+	tag *v1alpha1.ArtifactStatus
 }
 
 // Progress is how far a waiting draft has come.
@@ -148,8 +150,10 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 			s.Drafted = append(s.Drafted, &sites[i])
 			s.addWaiting(site, progress[h.Status.Draft.Digest])
 		case h.Phase() == v1alpha1.PhasePublished:
-			s.Counts.Published++
 			s.Drafted = append(s.Drafted, &sites[i])
+			s.addInGit(h)
+		case h.Phase() == v1alpha1.PhaseRemoved && h.Mirroring():
+			s.addInGit(h)
 		default:
 			s.Counts.Failed++
 			s.retrying = s.retrying || !h.Status.Stalled()
@@ -158,6 +162,14 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 	}
 	s.Failures, s.Unit = failures.largest(), Unit(hydrations)
 	return s
+}
+
+func (s *Summary) addInGit(h *v1alpha1.Hydration) {
+	if h.Mirroring() {
+		s.Counts.Mirroring++
+	} else {
+		s.Counts.Published++
+	}
 }
 
 func (s *Summary) addWaiting(site Site, progress Progress) {
@@ -214,7 +226,7 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		paused = "paused, so each site keeps its version"
 	}
 	say := func(parts ...string) string {
-		parts = append(parts, paused, notes.Rollout, invalid, s.failed(all))
+		parts = append(parts, paused, notes.Rollout, s.awaitedTag(), invalid, s.failed(all))
 		return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; ")
 	}
 	switch {
@@ -234,6 +246,8 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 	case c.Scheduled > 0:
 		approved := fmt.Sprintf("%d of %s approved and not yet in Git", c.Scheduled, all)
 		err = problem.Wait(v1alpha1.ScheduledReason, "%s", say(approved, notes.Hold, notes.pullRequests(), notes.Approval))
+	case c.Mirroring > 0:
+		err = problem.Wait(v1alpha1.MirroringReason, "%s", say(fmt.Sprintf("mirroring %d of %s", c.Mirroring, all)))
 	case c.Failed > 0 && s.retrying:
 		err = problem.Wait(s.failureReason(), "%s", say())
 	case c.Failed > 0:
@@ -249,6 +263,13 @@ func (s *Summary) Ready(notes Notes) (reason, message string, err error) {
 		return v1alpha1.PublishedReason, say("Git holds " + all), nil
 	}
 	return "", "", err
+}
+
+func (s *Summary) awaitedTag() string {
+	if s.tag == nil {
+		return ""
+	}
+	return s.tag.Reference + " waits for " + s.tag.WaitsFor
 }
 
 func (s *Summary) needs() string {

@@ -7,9 +7,12 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -48,6 +51,9 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 	}
 	if h.Spec.Health != nil {
 		addHealth(&s, site)
+	}
+	if a := h.Status.Artifact; a != nil {
+		s.Mirroring, s.Mirrored = h.Mirroring(), cmp.Or(a.Time, &metav1.Time{}).Time
 	}
 	return s
 }
@@ -153,6 +159,10 @@ func (s *Summary) addSite(h *v1alpha1.Hydration) {
 	}
 	if h.Status.Drift != nil {
 		s.Counts.Drifted++
+	}
+	// Most tags only wait for their turn, so the one with another cause is named.
+	if h.Mirroring() && (s.tag == nil || s.tag.WaitsFor == delivery.Unpushed) {
+		s.tag = h.Status.Artifact
 	}
 	if hasFinding(h, v1alpha1.OutcomeInGit) {
 		s.Counts.Invalid++

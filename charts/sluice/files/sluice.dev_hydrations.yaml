@@ -246,8 +246,9 @@ spec:
                         minLength: 1
                         type: string
                       revision:
-                        description: revision gives a string that ends in the hash
-                          of the commit applied.
+                        description: |-
+                          revision gives a string that ends in the hash of the commit applied, or in
+                          the digest of the site's artifact.
                         maxLength: 4096
                         minLength: 1
                         type: string
@@ -974,6 +975,37 @@ spec:
               observedGeneration: -1
             description: HydrationStatus says what is drafted and what Git holds.
             properties:
+              artifact:
+                description: artifact says whether the site's tag has that, if the
+                  Repository has artifacts.
+                properties:
+                  draft:
+                    description: draft is a short digest of the last publication that
+                      the tag was seen with.
+                    maxLength: 12
+                    type: string
+                  files:
+                    description: files is a short digest of its folder, with people's
+                      edits. Both are absent after a removal.
+                    maxLength: 12
+                    type: string
+                  reference:
+                    description: reference is the site's repository and tag.
+                    maxLength: 512
+                    type: string
+                  time:
+                    description: time is when the tag was first seen with it. A soak
+                      and a timeout begin then.
+                    format: date-time
+                    type: string
+                  waitsFor:
+                    description: waitsFor is present until the tag has moved, and
+                      says what it waits for.
+                    maxLength: 512
+                    type: string
+                required:
+                - reference
+                type: object
               blueprint:
                 description: blueprint is the digest of the blueprint's files that
                   the status describes.

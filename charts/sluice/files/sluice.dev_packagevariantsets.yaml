@@ -804,8 +804,9 @@ spec:
                                   minLength: 1
                                   type: string
                                 revision:
-                                  description: revision gives a string that ends in
-                                    the hash of the commit applied.
+                                  description: |-
+                                    revision gives a string that ends in the hash of the commit applied, or in
+                                    the digest of the site's artifact.
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
@@ -1739,6 +1740,11 @@ spec:
                       a Hydration.
                     format: int32
                     type: integer
+                  mirroring:
+                    description: mirroring sites have their current output in Git,
+                      and wait for their tag in a registry to move.
+                    format: int32
+                    type: integer
                   pending:
                     description: pending sites have not answered the current inputs.
                     format: int32
@@ -1748,7 +1754,8 @@ spec:
                     format: int32
                     type: integer
                   published:
-                    description: published sites have their current output in Git.
+                    description: published sites have their current output in Git,
+                      and in their artifact if they have one.
                     format: int32
                     type: integer
                   released:

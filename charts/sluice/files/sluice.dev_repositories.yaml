@@ -125,6 +125,59 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              artifacts:
+                description: |-
+                  artifacts mirrors each site's folder to an OCI registry, so that a cluster
+                  downloads only its own. Git stays the record.
+                properties:
+                  approvedOnly:
+                    description: |-
+                      approvedOnly leaves a site's tag where it is while the site's folder has
+                      anything that people have committed there themselves.
+                    type: boolean
+                  insecure:
+                    description: insecure reaches the registry over plain HTTP, credentials
+                      included.
+                    type: boolean
+                  secretRef:
+                    description: |-
+                      secretRef names a Secret with .dockerconfigjson, or username and password. It
+                      can also have ca.crt, and tls.crt with tls.key. Without it, access is anonymous.
+                    properties:
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  signingSecretRef:
+                    description: |-
+                      signingSecretRef names a Secret with cosign.key and cosign.password, as
+                      `cosign generate-key-pair` makes them. Without it, artifacts are not signed.
+                    properties:
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: |-
+                      url is the oci:// path below which each site has a repository: the site
+                      clusters/a is URL/clusters/a. Its tag is the name of the branch.
+                    maxLength: 255
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be oci://HOST/PATH, with a path in lower case
+                        and no credentials or tag
+                      rule: self.matches('^oci://[^/@?# ]+(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*/?$')
+                required:
+                - url
+                type: object
               commit:
                 description: commit names the author of Sluice's commits, and signs
                   them.
@@ -608,6 +661,8 @@ spec:
               rule: has(self.deployment) && self.deployment || !has(self.encryption)
             - message: validation needs deployment
               rule: has(self.deployment) && self.deployment || !has(self.validation)
+            - message: artifacts need deployment
+              rule: has(self.deployment) && self.deployment || !has(self.artifacts)
             - message: pullRequest needs deployment and secretRef
               rule: '!has(self.pullRequest) || has(self.deployment) && self.deployment
                 && has(self.secretRef)'
@@ -617,6 +672,44 @@ spec:
             description: RepositoryStatus says what the remote held when it was last
               read.
             properties:
+              artifacts:
+                description: artifacts says how far the registry is behind Git.
+                properties:
+                  behind:
+                    description: behind is the number of those whose tag is not known
+                      to have what Git holds.
+                    format: int32
+                    type: integer
+                  destination:
+                    description: destination is the URL and the tag that the index
+                      is about.
+                    maxLength: 512
+                    type: string
+                  digest:
+                    description: digest names the index.
+                    maxLength: 71
+                    type: string
+                  publicKey:
+                    description: publicKey verifies the signatures. It is in PEM form,
+                      as in cosign.pub.
+                    maxLength: 1024
+                    type: string
+                  since:
+                    description: since is when Sluice began to mirror there. What
+                      Git held before waits for no window.
+                    format: date-time
+                    type: string
+                  sites:
+                    description: sites is the number of folders that are mirrored.
+                    format: int32
+                    type: integer
+                required:
+                - behind
+                - destination
+                - digest
+                - since
+                - sites
+                type: object
               catalog:
                 description: catalog lists the packages and their versions.
                 properties:
@@ -840,7 +933,7 @@ spec:
                     format: int32
                     type: integer
                   ownerless:
-                    description: ownerless is the number of those whose Hydration
+                    description: ownerless is the number of folders whose Hydration
                       does not exist.
                     format: int32
                     type: integer
@@ -852,6 +945,11 @@ spec:
                     maxItems: 20
                     type: array
                     x-kubernetes-list-type: atomic
+                  sites:
+                    description: sites is the number of folders that clusters sync,
+                      as the Hydrations name them.
+                    format: int32
+                    type: integer
                 required:
                 - digest
                 - folders

@@ -122,11 +122,14 @@ func inGit(h *v1alpha1.Hydration) bool {
 	return h.Status.Published != nil && h.Status.Published.Output != ""
 }
 
-// dependants holds a removal while Git has a package of the site that needs it.
+// remains reports whether Git or the site's artifact has h's folder.
+func remains(h *v1alpha1.Hydration) bool { return inGit(h) || h.Mirroring() }
+
+// dependants holds a removal while the site has a package that needs it.
 func (s Site) dependants(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wait {
 	var names []string
 	for _, other := range slices.Concat(s.Near, s.Namesakes) {
-		if name := other.OwningSet(); Needs(s.Sets(name), set.Name) && slices.ContainsFunc(s.packagesOf(name, h), inGit) {
+		if name := other.OwningSet(); Needs(s.Sets(name), set.Name) && slices.ContainsFunc(s.packagesOf(name, h), remains) {
 			names = append(names, name)
 		}
 	}
@@ -156,6 +159,8 @@ func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet,
 		case tradesWith(h, p): // The two go in one commit, so neither can wait for the other.
 		case !s.settled(p):
 			return until("to be published at the site")
+		case p.Mirroring():
+			return until("to be in the site's artifact")
 		case !proven(p, h, set):
 			return until("to be healthy at the site")
 		}

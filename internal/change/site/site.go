@@ -46,7 +46,7 @@ func Neighbours(
 		}
 	}
 	// A folder outlives its Hydration, and stays while that moves away.
-	for _, f := range below(l, to.SiteFolder()) {
+	for _, f := range l.Below(to.SiteFolder()) {
 		if f.Lock == nil || f.Lock.PublishedAs != "" || tree.Nested(f.Path, to.Package) {
 			continue
 		}
@@ -71,17 +71,6 @@ func (n Neighbour) name() string {
 		return ""
 	}
 	return n.Hydration.Name
-}
-
-func below(l *ledger.Ledger, dir string) []ledger.Folder {
-	if dir == "." {
-		return l.Folders
-	}
-	from := func(prefix string) int {
-		i, _ := slices.BinarySearchFunc(l.Folders, prefix, func(f ledger.Folder, p string) int { return strings.Compare(f.Path, p) })
-		return i
-	}
-	return l.Folders[from(dir+"/"):from(dir+string('/'+1))]
 }
 
 // Of returns the site of a folder that a Hydration has, or had before it moved.

@@ -108,7 +108,7 @@ func lostApproval(was *v1alpha1.PackageVariantSetStatus) bool {
 
 func waveDone(was, is *v1alpha1.PackageVariantSetStatus, told Told) string {
 	c := counts(is)
-	holds := fmt.Sprintf("Git holds %d of %s", c.Published, all(is))
+	holds := fmt.Sprintf("Git holds %d of %s", c.Published+c.Mirroring, all(is))
 	if c.Unhealthy > 0 {
 		holds += fmt.Sprintf(", with %d unhealthy", c.Unhealthy)
 	}
@@ -152,7 +152,7 @@ func stalledWhole(s *v1alpha1.PackageVariantSetStatus) bool {
 // settled reports whether nothing has failed or waits.
 func settled(s *v1alpha1.PackageVariantSetStatus) bool {
 	c := counts(s)
-	return s.Plan != nil && c.Pending+c.Failed+c.AwaitingApproval+c.Scheduled+c.Released == 0
+	return s.Plan != nil && c.Pending+c.Failed+c.AwaitingApproval+c.Scheduled+c.Released+c.Mirroring == 0
 }
 
 // published reports whether Git holds every site of a set that has any.

@@ -58,26 +58,26 @@ func parseFluxEvent(body []byte) (event, error) {
 // report returns nil for the events that Flux sends along the way. They can arrive after the
 // one that ends the same reconciliation, with the same timestamp.
 func (e *fluxEvent) report() *health.Report {
-	commit := cmp.Or(e.commit("revision"), e.commit("originRevision"))
+	at := health.At(e.metadata("revision"), e.metadata("originRevision"))
 	ready := e.Reason == "ReconciliationSucceeded"
 	message := health.Message(e.Reason + ": " + e.Message)
 	verdict, stuck := health.FluxVerdict(e.Reason)
 	switch {
 	case e.InvolvedObject.Kind != "Kustomization":
-	case e.Severity == "info" && ready && commit != "":
-		return &health.Report{Commit: commit, Verdict: health.Healthy, Message: "the Kustomization is ready"}
+	case e.Severity == "info" && ready && at.Revision() != "":
+		return new(at.With(health.Healthy, "the Kustomization is ready"))
 	case e.Severity != "error" || ready:
 	case verdict == health.Progressing:
 		// The site has not taken up the event's revision, so the report names none.
 		return &health.Report{Message: message, Stuck: stuck}
-	case commit != "":
-		return &health.Report{Commit: commit, Verdict: health.Failed, Message: message}
+	case at.Revision() != "":
+		return new(at.With(health.Failed, message))
 	}
 	return nil
 }
 
-// commit reads a key of the metadata. kustomize-controller puts its group in
+// metadata reads a key. kustomize-controller puts its group in
 // front, and notification-controller takes that off.
-func (e *fluxEvent) commit(key string) string {
-	return health.Commit(cmp.Or(e.Metadata[key], e.Metadata["kustomize.toolkit.fluxcd.io/"+key]))
+func (e *fluxEvent) metadata(key string) string {
+	return cmp.Or(e.Metadata[key], e.Metadata["kustomize.toolkit.fluxcd.io/"+key])
 }

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,7 +20,7 @@ type application struct {
 }
 
 type operation struct {
-	commit, phase, message string
+	revision, phase, message string
 }
 
 func readApplication(object map[string]any) Report {
@@ -27,18 +28,18 @@ func readApplication(object map[string]any) Report {
 	op, synced := app.operation, app.syncStatus == "Synced"
 	switch op.phase {
 	case "Running", "Terminating":
-		return Report{Commit: op.commit, Message: "Argo CD is syncing the Application"}
+		return At(op.revision).With(Progressing, "Argo CD is syncing the Application")
 	case "Failed", "Error":
 		// A later commit that matches the cluster needs no sync, so the failed
 		// one stays in the status.
-		if !synced || op.commit == app.compared {
-			return Report{Commit: op.commit, Verdict: Failed, Message: explain("the sync failed", op.message)}
+		if !synced || op.revision == app.compared {
+			return At(op.revision).With(Failed, explain("the sync failed", op.message))
 		}
 	}
 	// What runs is the compared revision, or else the last that was synced.
-	report := Report{Commit: op.commit}
+	report := At(op.revision)
 	if synced {
-		report.Commit = app.compared
+		report = At(app.compared)
 	}
 	switch {
 	case app.problem != "":
@@ -47,7 +48,7 @@ func readApplication(object map[string]any) Report {
 		report.Message = "Argo CD has not reconciled the Application yet"
 	case !app.assessed:
 		report.Message = "Argo CD has not assessed the Application since its sync"
-	case app.health == "Degraded" && report.Commit != "":
+	case app.health == "Degraded" && report.Revision() != "":
 		report.Verdict, report.Message = Failed, explain("the Application is Degraded", app.healthMessage)
 	case !synced:
 		report.Message = "the Application's sync status is " + app.syncStatus
@@ -66,7 +67,7 @@ func parseApplication(object map[string]any) application {
 		sources = field[[]any](object, "spec", "sources")
 	}
 	app := application{
-		compared:      sourceCommit(field[any](status, "sync"), sources),
+		compared:      sourceRevision(field[any](status, "sync"), sources),
 		syncStatus:    field[string](status, "sync", "status"),
 		health:        field[string](status, "health", "status"),
 		healthMessage: field[string](status, "health", "message"),
@@ -79,9 +80,9 @@ func parseApplication(object map[string]any) application {
 	}
 	if state := field[any](status, "operationState"); !field[bool](state, "operation", "sync", "dryRun") {
 		app.operation = operation{
-			commit: cmp.Or(
-				sourceCommit(field[any](state, "syncResult"), sources),
-				sourceCommit(field[any](state, "operation", "sync"), sources)),
+			revision: cmp.Or(
+				sourceRevision(field[any](state, "syncResult"), sources),
+				sourceRevision(field[any](state, "operation", "sync"), sources)),
 			phase:   field[string](state, "phase"),
 			message: field[string](state, "message"),
 		}
@@ -92,27 +93,27 @@ func parseApplication(object map[string]any) application {
 	}
 	// A sync that has been asked for has no state of its own yet.
 	if requested := field[any](object, "operation"); requested != nil && !field[bool](requested, "sync", "dryRun") {
-		app.operation = operation{commit: sourceCommit(field[any](requested, "sync"), sources), phase: "Running"}
+		app.operation = operation{revision: sourceRevision(field[any](requested, "sync"), sources), phase: "Running"}
 	}
 	return app
 }
 
-// sourceCommit reads revision, or revisions, which has one for each source. Of
-// those it takes the first folder in Git: a chart has a version, and a source
+// sourceRevision reads revision, or revisions, which has one for each source. Of
+// those it takes the first folder: a chart has a version, and a source
 // with no path only lends its files to another.
-func sourceCommit(holder any, sources []any) string {
+func sourceRevision(holder any, sources []any) string {
 	if own := field[[]any](holder, "sources"); own != nil {
 		sources = own
 	}
 	revisions := field[[]any](holder, "revisions")
 	if len(revisions) == 0 {
-		return Commit(field[string](holder, "revision"))
+		return At(field[string](holder, "revision")).Revision()
 	}
 	folder := slices.IndexFunc(sources, isFolder)
 	for i, item := range revisions {
 		revision, _ := item.(string)
-		if commit := Commit(revision); commit != "" && (folder < 0 || i == folder) {
-			return commit
+		if at := At(revision); i == folder || folder < 0 && at.Commit != "" {
+			return at.Revision()
 		}
 	}
 	return ""
@@ -133,6 +134,7 @@ func applicationScope(object map[string]any) Scope {
 	}
 	scope := ScopeOf(field[string](sources[i], "path"))
 	scope.Flat = !field[bool](sources[i], "directory", "recurse")
+	scope.InArtifact = strings.HasPrefix(field[string](sources[i], "repoURL"), "oci://")
 	return scope
 }
 

@@ -21,7 +21,7 @@ func FluxVerdict(reason string) (_ Verdict, stuck bool) {
 }
 
 func readKustomization(object map[string]any) Report {
-	report := Report{Commit: Commit(field[string](object, "status", "lastAttemptedRevision"))}
+	report := At(field[string](object, "status", "lastAttemptedRevision"))
 	ready := condition(object, "Ready")
 	status, reason := field[string](ready, "status"), field[string](ready, "reason")
 	// Flux moves status.observedGeneration only on success, so a failure is dated
@@ -33,10 +33,8 @@ func readKustomization(object map[string]any) Report {
 	case observed < generation(object, "metadata", "generation"):
 		report.Message = "Flux has not reconciled the Kustomization since it changed"
 	case status == "True":
-		applied := cmp.Or(
-			Commit(field[string](object, "status", "lastAppliedRevision")),
-			Commit(field[string](object, "status", "lastAppliedOriginRevision")))
-		report = Report{Commit: applied, Verdict: Healthy, Message: "the Kustomization is ready"}
+		applied := At(field[string](object, "status", "lastAppliedRevision"), field[string](object, "status", "lastAppliedOriginRevision"))
+		report = applied.With(Healthy, "the Kustomization is ready")
 	case status == "False":
 		report.Verdict, report.Stuck = FluxVerdict(reason)
 		report.Message = explain(reason, field[string](ready, "message"))
@@ -50,12 +48,15 @@ func readKustomization(object map[string]any) Report {
 	return report
 }
 
-// kustomizationScope is unknown for an artifact or a bucket, whose paths need not be Git's.
+// kustomizationScope is unknown for a bucket, whose paths need not be Git's.
 func kustomizationScope(object map[string]any) Scope {
-	if field[string](object, "spec", "sourceRef", "kind") != "GitRepository" {
+	kind := field[string](object, "spec", "sourceRef", "kind")
+	if kind != "GitRepository" && kind != "OCIRepository" {
 		return Scope{}
 	}
-	return ScopeOf(field[string](object, "spec", "path"))
+	scope := ScopeOf(field[string](object, "spec", "path"))
+	scope.InArtifact = kind == "OCIRepository"
+	return scope
 }
 
 // generation reads a number as any JSON decoder gives it.

@@ -3,6 +3,7 @@
 package health
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -38,8 +39,10 @@ func (v Verdict) String() string {
 type Report struct {
 	// Commit is the revision that the verdict is about, as 40 hex digits. While
 	// Progressing, it is the last that the site took up. It is "" if unknown.
-	Commit  string
-	Verdict Verdict
+	Commit string
+	// Artifact is the digest of the OCI artifact that the site has taken up, if it reads one.
+	Artifact string
+	Verdict  Verdict
 	// Message is one bounded line, with no times or durations.
 	Message string
 	// Gone is set if the object to read does not exist.
@@ -92,7 +95,27 @@ func Read(check *v1alpha1.HealthCheck, object map[string]any) (Report, error) {
 	return report, nil
 }
 
-var endsInCommit = regexp.MustCompile(`(?:^|[^0-9a-fA-F])([0-9a-f]{40})$`)
+var (
+	endsInCommit = regexp.MustCompile(`(?:^|[^0-9a-fA-F])([0-9a-f]{40})$`)
+	endsInDigest = regexp.MustCompile(`sha256:[0-9a-f]{64}$`)
+)
+
+// At returns a report without a verdict on the first commit and the first artifact among some revisions.
+func At(revisions ...string) (r Report) {
+	for _, revision := range revisions {
+		r.Commit, r.Artifact = cmp.Or(r.Commit, Commit(revision)), cmp.Or(r.Artifact, endsInDigest.FindString(revision))
+	}
+	return r
+}
+
+// With returns r with a verdict.
+func (r Report) With(verdict Verdict, message string) Report {
+	r.Verdict, r.Message = verdict, message
+	return r
+}
+
+// Revision returns the artifact or else the commit that r is about, or "".
+func (r Report) Revision() string { return cmp.Or(r.Artifact, r.Commit) }
 
 // Commit returns the hash that a revision such as "main@sha1:…" ends in, or "".
 func Commit(revision string) string {

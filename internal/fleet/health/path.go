@@ -16,6 +16,8 @@ type Scope struct {
 	Path string
 	// Flat is set if the folders below it are left out.
 	Flat bool
+	// InArtifact is set if Path starts from the root of an OCI artifact instead, which need not be a folder of Git's.
+	InArtifact bool
 }
 
 // ScopeOf returns the scope of a path as Flux and Argo CD take it.
@@ -24,7 +26,7 @@ func ScopeOf(dir string) Scope { return Scope{Path: path.Join(".", path.Clean("/
 // about returns r, unless it is known to be about something else than a folder, which may be nil.
 // A site that syncs another folder of the same commit is healthy whatever this one holds.
 func (r Report) about(folder *ledger.Folder, l *ledger.Ledger) Report {
-	if folder == nil || r.Scope.Path == "" {
+	if folder == nil || r.Scope.Path == "" || r.Scope.InArtifact {
 		return r
 	}
 	root := ledger.Directory(l.Remote)

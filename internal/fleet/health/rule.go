@@ -67,9 +67,9 @@ func (r *rule) read(object map[string]any) Report {
 		return Report{Message: "rule.revision: " + err.Error()}
 	}
 	revision, _ := out.Value().(string)
-	report := Report{Commit: Commit(revision)}
-	if report.Commit == "" {
-		return Report{Message: fmt.Sprintf("rule.revision: %.80q does not end in a commit's hash", revision)}
+	report := At(revision)
+	if report.Revision() == "" {
+		return Report{Message: fmt.Sprintf("rule.revision: %.80q does not end in a commit's hash or an artifact's digest", revision)}
 	}
 	// A failure shows even if what healthy reads is missing. But a site is not
 	// called healthy while failed has no answer.

@@ -22,6 +22,9 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	holds := folder != nil && l.Holds(report.Commit, folder)
 	status := standing(h, folder, report.Gone, now)
 	h.Status.Health = status
+	if awaitsTag(h, status) {
+		return "waiting for the site's tag to move", 0
+	}
 	timeout := h.Spec.Health.TimeoutOrDefault()
 	state, left := status.State, status.Since.Add(timeout).Sub(now)
 	status.Applied = status.Applied || holds
@@ -33,7 +36,7 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	case state != v1alpha1.HealthPending:
 	case left <= 0:
 		state, message = v1alpha1.HealthTimedOut, fmt.Sprintf("not healthy within %s: %s", timeout, silence(report, holds))
-	case report.Stuck, report.Commit == "" && report.Message != "":
+	case report.Stuck, report.Revision() == "" && report.Message != "":
 		message = report.Message
 	default:
 		// One message for the whole wait, since each would cost a write.
@@ -55,6 +58,20 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 		left = 0
 	}
 	return message, left
+}
+
+// awaitsTag reports whether a site cannot have its folder yet. It starts the timeout when the tag has moved.
+func awaitsTag(h *v1alpha1.Hydration, status *v1alpha1.HealthStatus) bool {
+	if h.Status.Artifact == nil || status.State != v1alpha1.HealthPending {
+		return false
+	}
+	if moved := h.Status.Artifact.Time; moved != nil && status.Since.Before(moved) {
+		status.Since = *moved
+	}
+	if h.Mirroring() && len(h.Status.History) > 0 {
+		note(&h.Status.History[0], status, Report{})
+	}
+	return h.Mirroring()
 }
 
 // note keeps the site's health with its present publication.
@@ -91,8 +108,11 @@ func standing(h *v1alpha1.Hydration, folder *ledger.Folder, gone bool, now time.
 }
 
 func silence(report Report, holds bool) string {
-	if !holds && report.Commit != "" && !report.Stuck {
-		return "the site is at commit " + blob.Short(report.Commit, 12) + ", which is not known to hold the folder"
+	switch {
+	case holds, report.Stuck, report.Revision() == "":
+		return cmp.Or(report.Message, "the site has given no verdict")
+	case report.Commit == "":
+		return "the site is at artifact " + blob.Short(report.Artifact, 12) + ", which is not known to hold the folder"
 	}
-	return cmp.Or(report.Message, "the site has given no verdict")
+	return "the site is at commit " + blob.Short(report.Commit, 12) + ", which is not known to hold the folder"
 }

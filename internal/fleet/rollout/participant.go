@@ -49,6 +49,10 @@ type Participant struct {
 	// is to fix, if any.
 	Suspect Version
 
+	// Mirroring is set while the site's tag lacks Present, and Mirrored is when it got its last version.
+	Mirroring bool
+	Mirrored  time.Time
+
 	// Health is "" where nothing checks it. A Pending site times out at Deadline.
 	Health                v1alpha1.HealthState
 	HealthSince, Deadline time.Time

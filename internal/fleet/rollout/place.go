@@ -33,6 +33,7 @@ const (
 	ForApproval Cause = "Approval"
 	ForWindow   Cause = "Window"
 	ForPush     Cause = "Push"
+	ForTag      Cause = "Tag"
 	ForHealth   Cause = "Health"
 	ForSoak     Cause = "Soak"
 	// ForPair waits for the other site of a pair to take its turn, and ForRecovery for that one to recover.

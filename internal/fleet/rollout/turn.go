@@ -15,9 +15,9 @@ import (
 
 // wait is what some sites are waiting for.
 type wait struct {
-	open, closed, paired, unproven, soaking int
-	closedFor                               window.State
-	deadline, soakEnd                       time.Time
+	open, closed, paired, mirroring, unproven, soaking int
+	closedFor                                          window.State
+	deadline, soakEnd                                  time.Time
 	// approved counts those of the open that have their quorum.
 	approved int
 	// held counts the drafts that wait for a site of any wave which went before them.
@@ -30,7 +30,7 @@ type wait struct {
 }
 
 func (w *wait) size() int {
-	return w.open + w.closed + w.paired + w.unproven + w.soaking + w.held + len(w.shielded) + len(w.unknown)
+	return w.open + w.closed + w.paired + w.mirroring + w.unproven + w.soaking + w.held + len(w.shielded) + len(w.unknown)
 }
 
 // cause returns the first thing that w waits for, with an empty For if there is none.
@@ -42,6 +42,8 @@ func (w *wait) cause() Wait {
 		return Wait{For: ForApproval}
 	case w.closed > 0:
 		return windowWait(w.closedFor)
+	case w.mirroring > 0:
+		return Wait{For: ForTag}
 	case len(w.doubted) > 0:
 		return Wait{For: ForHealth}
 	case w.unproven > 0:
@@ -75,13 +77,13 @@ func (r *pass) settling(s Participant) (bool, time.Time) {
 	switch {
 	case !r.member(s), s.Health.Failed():
 		return false, time.Time{}
-	case s.Health == v1alpha1.HealthPending:
+	case s.Mirroring, s.Health == v1alpha1.HealthPending:
 		return true, time.Time{}
 	case r.spec.Soak.Duration == 0:
 		return false, time.Time{}
 	}
 	// A time of health is cut to the second, which must not shorten a soak.
-	end := latest(s.Present.Time, s.HealthSince).Add(r.spec.Soak.Duration + time.Second)
+	end := latest(latest(s.Present.Time, s.Mirrored), s.HealthSince).Add(r.spec.Soak.Duration + time.Second)
 	return end.After(r.now), end
 }
 
@@ -95,13 +97,17 @@ func latest(a, b time.Time) time.Time {
 // prove has w wait for s if that is settling, and reports whether it is.
 func (r *pass) prove(s Participant, w *wait) bool {
 	settling, end := r.settling(s)
-	if settling && end.IsZero() {
+	switch {
+	case !settling:
+	case s.Mirroring:
+		w.mirroring++
+	case end.IsZero():
 		w.unproven++
 		w.deadline = latest(w.deadline, s.Deadline)
 		if s.Doubted {
 			w.doubted = append(w.doubted, s.Name)
 		}
-	} else if settling {
+	default:
 		w.soaking++
 		w.soakEnd = latest(w.soakEnd, end)
 		r.wake(end)
@@ -202,6 +208,8 @@ func (r *pass) describeKnown(w *wait) string {
 		return "open for " + text.Count(w.open, "site")
 	case ForWindow:
 		return text.Count(w.closed, "site") + " waiting for " + cause.Detail + r.until(cause.Until)
+	case ForTag:
+		return "waiting for " + text.Count(w.mirroring, "site") + " to be mirrored"
 	case ForHealth:
 		message := "waiting for " + text.Count(w.unproven, "site") + " to become healthy" + r.until(cause.Until)
 		if len(w.doubted) > 0 {

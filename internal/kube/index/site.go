@@ -13,9 +13,11 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// siteKey is PathKey, but for the directory itself, which ByParent has as the
+// SiteKey is PathKey, but for the directory itself, which ByParent has as the
 // Repository's name.
-func siteKey(to v1alpha1.Downstream) string { return path.Clean(PathKey(to.Repo, to.SiteFolder())) }
+func SiteKey(repo, site string) string { return path.Clean(PathKey(repo, site)) }
+
+func siteKey(to v1alpha1.Downstream) string { return SiteKey(to.Repo, to.SiteFolder()) }
 
 // Above returns the keys in BySite of the sites that would hold a folder.
 func Above(repo, folder string) []string { return tree.Parents(PathKey(repo, folder)) }

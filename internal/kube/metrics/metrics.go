@@ -18,6 +18,8 @@ type Timer struct{ seconds *prometheus.HistogramVec }
 var (
 	Renders = newTimer("sluice_render_duration_seconds", "How long rendering one site took.", 0.001)
 	Pushes  = newTimer("sluice_push_duration_seconds", "How long one push took.", 0.01)
+	// ArtifactPushes leaves out the reads that find a tag right.
+	ArtifactPushes = newTimer("sluice_artifact_duration_seconds", "How long mirroring one site took.", 0.01)
 )
 
 func newTimer(name, help string, shortest float64) Timer {

@@ -83,7 +83,7 @@ func (s *State) sets(ctx context.Context, out chan<- prometheus.Metric) error {
 		}
 		for state, n := range map[string]int32{
 			"pending": c.Pending, "failed": c.Failed, "suspended": c.Suspended, "awaitingApproval": c.AwaitingApproval,
-			"scheduled": c.Scheduled, "released": c.Released, "published": c.Published,
+			"scheduled": c.Scheduled, "released": c.Released, "mirroring": c.Mirroring, "published": c.Published,
 		} {
 			sites.send(out, float64(n), set.Namespace, set.Name, state)
 		}

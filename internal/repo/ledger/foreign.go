@@ -14,8 +14,8 @@ import (
 // changed only other people's files. history has l's commit, and all that tip reaches and that one does not.
 // paths are those that the decision rests on, besides the ledger's folders and rules.
 func (l *Ledger) Untouched(tip string, history []gittree.Revision, paths []string) bool {
-	line := graphOf(history, l.tip()).line(tip, func(commit string) bool { return commit == l.tip() })
-	if !line.reached || !line.sure || line.base.Commit != l.tip() {
+	line := graphOf(history, l.Tip()).line(tip, func(commit string) bool { return commit == l.Tip() })
+	if !line.reached || !line.sure || line.base.Commit != l.Tip() {
 		return false
 	}
 	dir := Directory(l.Remote)

@@ -15,10 +15,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// KeepFile holds an emptied site's folder in place: Flux prunes an empty path,
-// but only fails on a missing one.
-const KeepFile = ".keep"
-
 // Ledger is one branch's tip. Paths are relative to the remote's directory.
 type Ledger struct {
 	Remote v1alpha1.GitRemote `json:"remote"`
@@ -142,6 +138,24 @@ func (l *Ledger) Folder(path string) *Folder {
 	return nil
 }
 
+// Below returns the folders inside dir, which is "." for all. They must not be changed.
+func (l *Ledger) Below(dir string) []Folder {
+	if dir == "." {
+		return l.Folders
+	}
+	from, _ := l.search(dir + "/")
+	to, _ := l.search(dir + string('/'+1))
+	return l.Folders[from:to]
+}
+
+// Within is Below, with the folder at dir itself.
+func (l *Ledger) Within(dir string) []Folder {
+	if f := l.Folder(dir); f != nil {
+		return append([]Folder{*f}, l.Below(dir)...)
+	}
+	return l.Below(dir)
+}
+
 // inOrder returns a faster Folder, for paths that come in ascending order.
 func (l *Ledger) inOrder() func(path string) *Folder {
 	rest := l.Folders
@@ -226,9 +240,10 @@ func (l *Ledger) Obstacle(path string, freed []string) error {
 	return nil
 }
 
-// ForeignFile returns the first file below path that no lock covers, or "".
+// ForeignFile returns the first file below path that no lock covers, or "". The path "." has all.
 func (l *Ledger) ForeignFile(path string) string {
-	if i, _ := slices.BinarySearch(l.Foreign, path+"/"); i < len(l.Foreign) && strings.HasPrefix(l.Foreign[i], path+"/") {
+	prefix := strings.TrimPrefix(path+"/", "./")
+	if i, _ := slices.BinarySearch(l.Foreign, prefix); i < len(l.Foreign) && strings.HasPrefix(l.Foreign[i], prefix) {
 		return l.Foreign[i]
 	}
 	return ""

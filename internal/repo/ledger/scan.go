@@ -85,7 +85,7 @@ func (s *scan) walk(dir string, node *gittree.Node) {
 			s.add(name, e.Node)
 		case e.IsDir():
 			s.walk(name, e.Node)
-		case e.Name != KeepFile || len(e.Node.Data()) > 0 || e.Node.Large():
+		case !IsKeep(e):
 			s.ledger.Foreign = append(s.ledger.Foreign, name)
 		}
 	}

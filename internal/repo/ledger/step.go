@@ -112,6 +112,7 @@ func stampOf(l *lock.Lock) *lock.Stamp {
 	return &l.Stamp
 }
 
+// sameDraft also compares the outputs, or an edit could hide behind a lock that was changed to match it.
 func sameDraft(a, b *lock.Stamp) bool {
-	return a == b || a != nil && b != nil && a.Draft == b.Draft
+	return a == b || a != nil && b != nil && a.Draft == b.Draft && a.Output == b.Output
 }

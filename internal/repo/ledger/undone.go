@@ -66,7 +66,7 @@ func (k Known) graph(history []gittree.Revision, previous *Ledger) graph {
 		g.commits[commit.Commit] = commit
 	}
 	if k.Whole && previous != nil {
-		g.since = previous.tip()
+		g.since = previous.Tip()
 	}
 	return g
 }
@@ -84,17 +84,17 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	// A ledger of an earlier release was never followed, so all is still to be read.
 	resumes := previous != nil && previous.Undone != nil
 	g, dir := known.graph(history, previous), Directory(l.Remote)
-	line := g.line(l.tip(), func(commit string) bool {
+	line := g.line(l.Tip(), func(commit string) bool {
 		if resumes {
-			return commit == previous.tip()
+			return commit == previous.Tip()
 		}
 		return readCheckpoint(g.commits[commit], dir) != nil
 	})
-	continues := resumes && line.reached && line.base.Commit == previous.tip()
+	continues := resumes && line.reached && line.base.Commit == previous.Tip()
 	// A branch that was rewritten need only be read back to where it left the tips that it had.
 	forked := false
 	if resumes && !line.reached {
-		line = g.line(l.tip(), func(commit string) bool { return slices.Contains(previous.Tips, commit) })
+		line = g.line(l.Tip(), func(commit string) bool { return slices.Contains(previous.Tips, commit) })
 		forked = line.reached
 	}
 
@@ -119,7 +119,7 @@ func (l *Ledger) Follow(previous *Ledger, history []gittree.Revision, known Know
 	}
 	l.Promise = l.Promise.standing(l)
 	if previous != nil && !continues {
-		undone.bridge(previous, l, line.has(previous.tip()))
+		undone.bridge(previous, l, line.has(previous.Tip()))
 	}
 	l.setUndone(undone)
 	return line.reached && line.sure
@@ -143,8 +143,8 @@ func (l *Ledger) inherit(previous *Ledger, fork string) {
 	}
 }
 
-// tip returns the commit that l describes, or "" for a missing branch.
-func (l *Ledger) tip() string {
+// Tip returns the commit that l describes, or "" for a missing branch.
+func (l *Ledger) Tip() string {
 	if len(l.Tips) == 0 {
 		return ""
 	}
@@ -194,12 +194,12 @@ func (u undoneMap) bridge(previous, l *Ledger, inHistory bool) {
 	for name, undo := range previous.Undone {
 		u[name] = undo.join(u[name])
 	}
-	if inHistory || previous.tip() == "" {
+	if inHistory || previous.Tip() == "" {
 		return
 	}
 	for _, f := range slices.Concat(previous.Folders, l.Folders) {
 		if replaced := previous.Folder(f.Path).stamp(); !sameDraft(replaced, l.Folder(f.Path).stamp()) {
-			u[f.Path] = u[f.Path].join(Undo{Commits: []string{previous.tip()}, Sequence: sequenceOf(replaced)})
+			u[f.Path] = u[f.Path].join(Undo{Commits: []string{previous.Tip()}, Sequence: sequenceOf(replaced)})
 		}
 	}
 }

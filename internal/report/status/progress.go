@@ -50,8 +50,8 @@ func tally(c v1alpha1.SetCounts) string {
 		sites int32
 		state string
 	}{
-		{c.Released, "being published"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "unapproved"}, {c.Pending, "drafting"},
-		{c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
+		{c.Mirroring, "being mirrored"}, {c.Released, "being published"}, {c.Scheduled, "scheduled"}, {c.AwaitingApproval, "unapproved"},
+		{c.Pending, "drafting"}, {c.Suspended, "suspended"}, {c.Failed, "failed"}, {c.Healthy, "healthy"}, {c.Unhealthy, "unhealthy"},
 		{c.Pinned, "pinned"}, {c.Drifted, "drifted"},
 	} {
 		if part.sites > 0 {
@@ -71,7 +71,7 @@ func (st Style) bar(c v1alpha1.SetCounts) string {
 		cells  int
 	}{
 		{sites: c.Published, mark: "█", colour: text.Green},
-		{sites: c.Released + c.Scheduled, mark: "▒", colour: text.Yellow},
+		{sites: c.Mirroring + c.Released + c.Scheduled, mark: "▒", colour: text.Yellow},
 		{sites: c.AwaitingApproval + c.Pending + c.Suspended, mark: "·", colour: text.Faint},
 		{sites: c.Failed, mark: "x", colour: text.Red},
 	}

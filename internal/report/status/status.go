@@ -122,7 +122,7 @@ func waits(o Object) bool {
 		return o.Phase() != v1alpha1.PhaseFailed
 	case *v1alpha1.PackageVariantSet:
 		c := cmp.Or(o.Status.Counts, &v1alpha1.SetCounts{})
-		drafts := c.AwaitingApproval + c.Scheduled + c.Released
+		drafts := c.AwaitingApproval + c.Scheduled + c.Released + c.Mirroring
 		return o.Spec.Suspend || o.Status.Drafting || o.Status.Plan != nil && (drafts > 0 || c.Failed == 0)
 	case *v1alpha1.Repository:
 		return o.Spec.Suspend

@@ -145,10 +145,10 @@ func ownState(h *v1alpha1.Hydration) State {
 		return Unhealthy
 	case h.Waiting():
 		return Unknown
+	case h.Mirroring(), health == v1alpha1.HealthPending:
+		return Applying
 	case health == v1alpha1.HealthHealthy:
 		return Healthy
-	case health == v1alpha1.HealthPending:
-		return Applying
 	}
 	return Published
 }

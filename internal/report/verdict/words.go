@@ -46,6 +46,7 @@ var (
 		rollout.ForDrafts:   "to have no site that fails to be drafted",
 		rollout.ForApproval: "to be approved",
 		rollout.ForPush:     "to reach Git",
+		rollout.ForTag:      "to reach the registry",
 		rollout.ForHealth:   "to become healthy",
 		rollout.ForSoak:     "to soak",
 		rollout.ForPair:     "to take turns in pairs",

@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
 	"github.com/sluice-gitops/sluice/internal/sync/worker"
@@ -116,7 +117,7 @@ func (r *Drafter) want(
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkDestination(h); err != nil {
+	if err := r.checkDestination(ctx, h); err != nil {
 		return nil, nil, err
 	}
 	job := &renderJob{blueprint: worker.Blueprint{Digest: source.Digest, Read: read}, name: nameOf(h, source), ledgers: ledgers}
@@ -192,13 +193,21 @@ func (r *Drafter) formerFingerprints(ctx context.Context, h *v1alpha1.Hydration,
 	return job.recipe.FormerFingerprints(record, source.ChartDigest), nil
 }
 
-func checkDestination(h *v1alpha1.Hydration) error {
-	path := h.Spec.Downstream.Package
-	if err := ledger.CheckDestination(path); err != nil || h.Spec.AsBlueprint == nil {
+// checkDestination fails for a path that Git, or the registry that mirrors it, would not take.
+func (r *Drafter) checkDestination(ctx context.Context, h *v1alpha1.Hydration) error {
+	to := h.Spec.Downstream
+	if err := ledger.CheckDestination(to.Package); err != nil {
 		return err
 	}
-	if err := gittree.CheckBranch(path + "/v1"); err != nil {
-		return problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
+	if h.Spec.AsBlueprint != nil {
+		if err := gittree.CheckBranch(to.Package + "/v1"); err != nil {
+			return problem.Stall(v1alpha1.InvalidPathReason, "a blueprint's path is part of its tags: %w", err)
+		}
+		return nil
+	}
+	// Why there is no such Repository is reported later.
+	if repo, err := r.Repository(ctx, h.Namespace, to.Repo); err == nil && repo.Spec.Artifacts != nil {
+		return artifact.DestinationOf(repo).Check(to.SiteFolder())
 	}
 	return nil
 }
@@ -210,7 +219,7 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	if err != nil {
 		return nil, err
 	}
-	if err := ledger.CheckDestination(h.Spec.Downstream.Package); err != nil {
+	if err := r.checkDestination(ctx, h); err != nil {
 		return nil, err
 	}
 	if err := draft.ResolvePin(h, l); err != nil {

@@ -69,14 +69,18 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	}
 	m.last, m.Promise = followed{m.Tip, l}, l.Promise
 	m.recent, m.whole = nil, true
-	names := make(map[string]bool, len(hydrations))
+	names, sites := make(map[string]bool, len(hydrations)), map[string]bool{}
 	for _, h := range hydrations {
 		names[h.Name] = true
+		if h.Spec.AsBlueprint == nil {
+			sites[h.Spec.Downstream.SiteFolder()] = true
+		}
 	}
 	status := l.Status(m.ledger, func(owner lock.Owner) bool {
 		return owner.Namespace == repo.Namespace && names[owner.Name] ||
 			r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
 	})
+	status.Sites = int32(len(sites)) //nolint:gosec // No fleet has 2³¹ sites.
 	status.Checkpoint = checkpoint(repo, m, l)
 	repo.Status.Ledger = status
 	return l, nil

@@ -71,9 +71,7 @@ func (s *Server) Push(tag string) string {
 	}
 	index, err := random.Index(16, 1, 2)
 	must(err)
-	ref, err := name.NewTag(s.backDoor + "/" + tag)
-	must(err)
-	must(remote.WriteIndex(ref, index, remote.WithContext(s.t.Context())))
+	must(remote.WriteIndex(s.Tag(tag), index, remote.WithContext(s.t.Context())))
 	digest, err := index.Digest()
 	must(err)
 	return s.Host + "/" + tag + "@" + digest.String()
@@ -100,4 +98,14 @@ func Login(username, password string) Interceptor {
 		}
 		next.ServeHTTP(w, r)
 	}
+}
+
+// Tag returns a tag such as fleet/a:main, by a way that passes no Interceptor.
+func (s *Server) Tag(tag string) name.Tag {
+	s.t.Helper()
+	ref, err := name.NewTag(s.backDoor + "/" + tag)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return ref
 }

@@ -1,0 +1,145 @@
+package delivery
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/content/gittree"
+	"github.com/sluice-gitops/sluice/internal/content/tree"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+)
+
+// Order says what one site's tag is to have.
+type Order struct {
+	Site string
+	Dir  *gittree.Node
+	// Guessed is set if nothing says for sure that the folder is a site. It then gets no tag that it does not have.
+	Guessed bool
+	// Unapproved says why the folder may neither be mirrored nor signed.
+	Unapproved string
+	// Closed says what the tag waits for, until Until. Without it, the tag may move until then. A zero Until is never.
+	Closed string
+	Until  time.Time
+}
+
+// Open reports whether the tag may move at some time.
+func (o Order) Open(now time.Time) bool {
+	return o.Closed == "" && (o.Until.IsZero() || now.Before(o.Until))
+}
+
+// Input is all that a Repository's orders depend on.
+type Input struct {
+	// View has every part. Its Ledger is that of Tip.
+	View
+	Tip gittree.Snapshot
+	// Since is when the mirroring began.
+	Since, Now time.Time
+	// Guess is set if the Index may lack sites, as it does when it is new.
+	Guess bool
+	// Hydrations are those that have published to the Repository, or will.
+	Hydrations []*v1alpha1.Hydration
+	Sets       order.Sets
+	// Emergencies are the Approvals that skip windows and freezes.
+	Emergencies []v1alpha1.Approval
+}
+
+// member is a Hydration at a site. Its folder is nil once it has left.
+type member struct {
+	*v1alpha1.Hydration
+	folder *ledger.Folder
+}
+
+// Orders returns one for each site that Git has, sorted by path.
+//
+// A site whose whole folder has vanished gets none, and so keeps its artifact. Over Git too, a missing folder prunes nothing.
+func Orders(in Input) []Order {
+	destination, root := artifact.DestinationOf(in.Repo), in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote))
+	members, sure := in.sites()
+	calendars := calendars{}
+	var orders []Order
+	for _, name := range slices.Sorted(maps.Keys(sure)) {
+		o, known := Order{Site: name, Dir: root.Dir(name), Guessed: !sure[name]}, in.Index.Site(name)
+		behind := !known.Known() || known.Tree != o.Dir.Hash()
+		// The Hydrations of a site with a bad name say so.
+		if o.Dir == nil || behind && destination.Check(name) != nil {
+			continue
+		}
+		if behind && in.Repo.Spec.Artifacts.ApprovedOnly {
+			o.Unapproved = in.unapproved(name, members[name])
+		}
+		if behind {
+			o.Closed, o.Until = in.window(members[name], calendars)
+		}
+		orders = append(orders, o)
+	}
+	return orders
+}
+
+// sites returns the Hydrations of each site, and for each site whether it is surely one.
+func (in Input) sites() (members map[string][]member, sure map[string]bool) {
+	members, sure = map[string][]member{}, map[string]bool{}
+	// A folder above a site was taken for one by mistake, and would show each cluster all the others.
+	above := map[string]bool{}
+	for _, h := range in.Hydrations {
+		if !in.mirrors(h) {
+			continue
+		}
+		folders := in.Ledger.OwnedBy(draft.OwnerOf(h))
+		for _, f := range folders {
+			name := site.Of(h.Spec.Downstream, f.Path)
+			members[name], sure[name] = append(members[name], member{h, f}), true
+			for _, parent := range parents(name) {
+				above[parent] = true
+			}
+		}
+		if name := h.Spec.Downstream.SiteFolder(); len(folders) == 0 && h.Status.Artifact != nil {
+			members[name] = append(members[name], member{h, nil})
+		}
+	}
+	add := func(name string, known bool) {
+		if !above[name] {
+			sure[name] = sure[name] || known
+		}
+	}
+	for i := range in.Index.Sites.Items {
+		s := &in.Index.Sites.Items[i]
+		add(s.Path, s.Known())
+	}
+	if in.Guess {
+		for _, name := range in.guesses(members) {
+			add(name, false)
+		}
+	}
+	return members, sure
+}
+
+// parents returns the folders above one, with the Repository's directory.
+func parents(name string) []string {
+	if name == "." {
+		return nil
+	}
+	return append(tree.Parents(name), ".")
+}
+
+// guesses returns the folders that may be sites which no Hydration has a package in. A lock does not name its site.
+func (in Input) guesses(members map[string][]member) []string {
+	names := slices.Collect(maps.Keys(members))
+	owned := map[*ledger.Folder]bool{}
+	for _, all := range members {
+		for _, m := range all {
+			owned[m.folder] = true
+		}
+	}
+	for i := range in.Ledger.Folders {
+		if f := &in.Ledger.Folders[i]; f.Lock != nil && f.Lock.PublishedAs == "" && !owned[f] {
+			names = append(append(names, f.Path), parents(f.Path)...)
+		}
+	}
+	return append(names, ledger.Kept(in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote)))...)
+}

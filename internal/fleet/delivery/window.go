@@ -1,0 +1,90 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
+)
+
+// calendars holds one for each list of sets, since most sites share theirs. It is nil for windows that do not compile.
+type calendars map[string]*window.Calendar
+
+// window returns an Order's Closed and Until for a site whose tag is behind.
+//
+// An artifact has all packages of its site, so they wait together. Any one's window lets them go, since
+// windows that never meet would hold the site for good. So does any one's emergency.
+func (in Input) window(members []member, known calendars) (closed string, until time.Time) {
+	var (
+		names   []string
+		windows []v1alpha1.Window
+		freezes = slices.Clip(in.Repo.Spec.Freezes)
+		zone    *time.Location
+	)
+	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
+	if len(waiting) == 0 || slices.ContainsFunc(waiting, in.urgent) {
+		return "", time.Time{}
+	}
+	slices.SortFunc(waiting, func(a, b member) int { return strings.Compare(a.Name, b.Name) })
+	for _, m := range waiting {
+		set := in.Sets(m.OwningSet())
+		if set == nil || set.Spec.Rollout == nil {
+			continue
+		}
+		rollout := set.Spec.Rollout
+		names, windows, freezes = append(names, set.Name), append(windows, rollout.Windows...), append(freezes, rollout.Freezes...)
+		if zone == nil && len(rollout.Windows) > 0 {
+			_, zone = gate.PlacementOf(m.Hydration, rollout)
+		}
+	}
+	key := strings.Join(names, " ")
+	if _, compiled := known[key]; !compiled {
+		known[key], _ = window.Compile(windows, freezes) // The set says what is wrong.
+	}
+	if known[key] == nil {
+		return "valid windows and freezes in its set", time.Time{}
+	}
+	state := known[key].At(in.Now, cmp.Or(zone, time.UTC))
+	if state.Open {
+		return "", state.Until
+	}
+	return state.Reason + " until " + state.Until.Format(time.RFC3339), state.Until
+}
+
+// undelivered reports whether m has a publication that its tag has not had. What people commit keeps to no window,
+// as over Git, and neither does what was there before the mirroring began.
+func (in Input) undelivered(m member) bool {
+	seen := cmp.Or(m.Status.Artifact, &v1alpha1.ArtifactStatus{})
+	if m.folder == nil {
+		_, byPerson := in.Ledger.Undone[m.Spec.Downstream.Package]
+		return seen.Files != "" && !byPerson
+	}
+	_, byPerson := in.Ledger.Undone[m.folder.Path]
+	history := m.Status.History
+	earlier := in.Ledger.PublishedBy(m.Hydration) == m.folder && m.Status.Published != nil &&
+		len(history) > 0 && history[0].Time.Time.Before(in.Since)
+	return seen.Draft != artifact.VersionOf(m.folder).Draft && !byPerson && !earlier
+}
+
+// urgent reports whether m's publication was an emergency. A removal leaves no lock that could say so.
+func (in Input) urgent(m member) bool {
+	if m.folder != nil {
+		return m.folder.Record.Emergency
+	}
+	drafted := m.Status.Draft
+	return drafted != nil && drafted.Time != nil && slices.ContainsFunc(in.Emergencies, func(a v1alpha1.Approval) bool {
+		subject := m.OwningSet()
+		if a.Spec.Subject.Kind == v1alpha1.HydrationKind {
+			subject = m.Name
+		}
+		siteLabels, _ := gate.PlacementOf(m.Hydration, nil)
+		selector, err := a.Spec.Selector.AsSelector()
+		return a.Spec.Subject.Name == subject && a.Spec.AllowDeletions && err == nil && selector.Matches(siteLabels) &&
+			!a.CreationTimestamp.Time.Before(drafted.Time.Truncate(time.Second))
+	})
+}

@@ -1,0 +1,66 @@
+package courier
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// No registry tells of a tag that is deleted or overwritten, so each poll reads a few.
+const (
+	// pollsForAll is the number of polls in which all tags are read, unless that takes more than maxAudits in one.
+	pollsForAll = 20
+	maxAudits   = 100
+	// recently is how long a tag that has moved is read more often. An earlier request to move it may still be on its way.
+	recently = 10 * time.Minute
+	// afterRepair more tags are read for each that had to be put back. So a registry that has lost
+	// everything is filled at full speed, and one deleted tag costs little.
+	afterRepair = 4
+	// thoroughInterval is the least time between two audits of all tags, since a webhook may ask for one at each push.
+	thoroughInterval = time.Minute
+)
+
+type audit struct {
+	// audited is when the last poll's audits were chosen, and auditedAll when all sites were.
+	audited, auditedAll time.Time
+	// allAsked is set until that is done again.
+	allAsked bool
+	// nextAudit is the place of the site whose turn it is.
+	nextAudit int
+}
+
+func (c *Courier) share() int { return min(maxAudits, (len(c.sites)+pollsForAll-1)/pollsForAll) }
+
+// chooseAudits marks the sites whose tag is to be read. Passes are more frequent than polls, and only a poll counts.
+func (c *Courier) chooseAudits() {
+	if c.audited.IsZero() {
+		// A manager that keeps restarting must not read the same few.
+		c.audited, c.nextAudit = time.Now(), rand.IntN(len(c.sites)+1) //nolint:gosec // It need not be secret.
+	}
+	c.allAsked = c.allAsked || c.job.Thorough
+	if c.allAsked && time.Since(c.auditedAll) >= thoroughInterval {
+		c.allAsked, c.auditedAll = false, time.Now()
+		c.retry = pace{}
+		c.markNext(len(c.sites))
+	}
+	if time.Since(c.audited) < c.job.Interval*9/10 {
+		return
+	}
+	c.audited = time.Now()
+	c.markNext(c.share())
+	recent := slices.DeleteFunc(slices.Clone(c.sites), func(s *site) bool { return time.Since(s.moved) > recently })
+	slices.SortFunc(recent, func(a, b *site) int { return a.tried.Compare(b.tried) })
+	for _, s := range recent[:min(len(recent), c.share())] {
+		s.due = true
+	}
+}
+
+// markNext marks the next sites in turn, and queues them.
+func (c *Courier) markNext(n int) {
+	for range min(n, len(c.sites)) {
+		c.nextAudit = (c.nextAudit + 1) % len(c.sites)
+		s := c.sites[c.nextAudit]
+		s.due = true
+		c.queue(s)
+	}
+}

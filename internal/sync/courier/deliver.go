@@ -1,0 +1,140 @@
+package courier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
+	"github.com/sluice-gitops/sluice/internal/remote/registry"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
+	"github.com/sluice-gitops/sluice/internal/text"
+)
+
+// trip is one try to give a site's tag what its order says. It shares nothing that changes.
+type trip struct {
+	*Job
+	order delivery.Order
+	// known is the site's record, and seen is what the last trip has found in its place.
+	known artifact.Site
+	seen  sighting
+}
+
+// sighting is a manifest that Sluice did not expect at a tag.
+type sighting struct {
+	digest string
+	at     time.Time
+}
+
+// outcome has at most one of digest, seen and noSite. With none of them, the tag waits for its window.
+type outcome struct {
+	// digest and commit are those of the artifact that the tag now has. moved is set if this trip has moved it there.
+	digest, commit string
+	moved          bool
+	// seen may be replaced once Git has been read again.
+	seen sighting
+	// noSite is set if a guess was wrong.
+	noSite bool
+}
+
+// refusedError is a failure that says nothing about the registry.
+type refusedError struct{ error }
+
+var errClosed = errors.New("the window has closed")
+
+func (t trip) run(ctx context.Context) (out outcome, err error) {
+	layer, err := artifact.Pack(t.order.Dir)
+	if err != nil {
+		return out, refusedError{err}
+	}
+	err = t.Registry.Write(ctx, t.order.Site, func(w *registry.Writer) (err error) {
+		out, err = t.deliver(ctx, w, layer)
+		return err
+	})
+	if errors.Is(err, errClosed) {
+		return outcome{}, nil
+	}
+	return out, err
+}
+
+func (t trip) deliver(ctx context.Context, w *registry.Writer, layer artifact.Layer) (outcome, error) {
+	held, err := w.Manifest(ctx, t.Destination.Tag)
+	if err != nil {
+		return outcome{}, err
+	}
+	origin, digest := artifact.OriginOf(t.Ledger.Remote, t.order.Site), blob.Sum(held)
+	claimed, commit := artifact.Claimed(held)
+	switch {
+	// Only a manifest that can be made again from Git is signed, since others may be able to push too.
+	case commit != "" && layer.Image(origin, commit).Digest() == digest:
+		return outcome{digest: digest, commit: commit}, t.sign(ctx, w, digest)
+	case t.order.Guessed && (held == nil || !claimed.SameBranch(origin) || claimed.Folder != origin.Folder):
+		return outcome{noSite: true}, nil
+	case held == nil, t.known.Known() && t.known.Digests[0] == digest:
+	case !slices.Contains(t.known.Digests, digest) && !t.owns(claimed, origin):
+		return outcome{}, refusedError{foreign(claimed)}
+	// A later manager may have put it there. If so, Git has shown its folder ever since.
+	case t.seen.digest != digest || !t.seen.at.Before(t.Polled):
+		return outcome{seen: sighting{digest, time.Now()}}, nil
+	}
+	if err := t.open(); err != nil {
+		return outcome{}, err
+	}
+	commit = t.Commit
+	if t.known.Tree == t.order.Dir.Hash() {
+		commit = t.known.Commit // A tag that was deleted comes back with the digest that its cluster has.
+	}
+	image := layer.Image(origin, commit)
+	if err := w.Push(ctx, image, image.Digest()); err != nil {
+		return outcome{}, err
+	}
+	if err := t.sign(ctx, w, image.Digest()); err != nil {
+		return outcome{}, err
+	}
+	return outcome{digest: image.Digest(), commit: commit, moved: true}, w.Move(ctx, t.Destination.Tag, held, image, t.open)
+}
+
+// owns reports whether Sluice may replace a manifest that claims an origin. A tag that it has moved before is
+// its own to mend, unless another Repository has it: the two would have the cluster prune each other's objects.
+func (t trip) owns(claimed, origin artifact.Origin) bool {
+	if t.known.Known() {
+		return claimed.Folder == "" || claimed.SameBranch(origin)
+	}
+	return claimed.SameBranch(origin) && (claimed.Folder == "" || claimed.Folder == origin.Folder)
+}
+
+func foreign(claimed artifact.Origin) error {
+	what := "something that Sluice has not pushed"
+	if claimed.Folder != "" {
+		what = fmt.Sprintf("the folder %.100q of the branch %.60q of %.150q",
+			claimed.Folder, claimed.Branch, text.WithoutLogin(claimed.URL))
+	}
+	return fmt.Errorf("the tag has %s; delete it, or choose another spec.artifacts.url", what)
+}
+
+// open fails unless the tag may move now.
+func (t trip) open() error {
+	if !t.order.Open(t.Clock.Now()) {
+		return errClosed
+	}
+	return nil
+}
+
+func (t trip) sign(ctx context.Context, w *registry.Writer, digest string) error {
+	if t.Signer == nil {
+		return nil
+	}
+	tag := artifact.SignatureTag(digest)
+	signatures, err := w.Manifest(ctx, tag)
+	if err != nil {
+		return err
+	}
+	image, err := t.Signer.Sign(t.Destination.Repository(t.order.Site), digest, signatures)
+	if image == nil {
+		return err
+	}
+	return w.Push(ctx, *image, tag)
+}

@@ -1,0 +1,101 @@
+package courier
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-gitops/sluice/internal/remote/access"
+	"github.com/sluice-gitops/sluice/internal/remote/registry"
+	"github.com/sluice-gitops/sluice/internal/repo/artifact"
+)
+
+// Report is where a Repository's tags stand.
+type Report struct {
+	// Index has no pages yet.
+	Index *artifact.Index
+	// Behind counts the tags that are not known to have what Git holds, and Closed those of them that wait for a window.
+	Behind, Closed int
+	// Failed names the sites that the registry fails for, or that are refused. Failure is the first one's.
+	Failed  []string
+	Failure string
+}
+
+// Report returns what the courier knows now.
+func (c *Courier) Report() Report {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := Report{Index: &artifact.Index{Remote: c.job.Ledger.Remote}}
+	c.sites = slices.DeleteFunc(c.sites, func(s *site) bool { return s.dropped })
+	records := make([]artifact.Site, len(c.sites))
+	for i, s := range c.sites {
+		records[i] = s.record
+		if s.order.Dir == nil {
+			continue // There has been no job yet.
+		}
+		waitsFor, failure := s.wait()
+		if failure != "" {
+			if r.Failed = append(r.Failed, s.record.Path); r.Failure == "" {
+				r.Failure = failure
+			}
+		}
+		records[i].WaitsFor = ""
+		if s.behind() {
+			r.Behind++
+			records[i].WaitsFor = waitsFor
+		}
+		if s.behind() && s.order.Closed != "" {
+			r.Closed++
+		}
+	}
+	r.Index.Sites.Items = records
+	return r
+}
+
+// wait returns what keeps s from its order, if that is known, and what is wrong, if anything is.
+func (s *site) wait() (waitsFor, failure string) {
+	switch {
+	case s.order.Unapproved != "":
+		failure = "approvedOnly is set, and " + s.order.Unapproved
+		return "a folder with only approved bytes: " + s.order.Unapproved, failure
+	case s.order.Closed != "":
+		return s.order.Closed, ""
+	case s.failure == nil:
+		return "", ""
+	}
+	failure = explain(s.failure)
+	return "a push that fails: " + failure, failure
+}
+
+// explain reads the same for as long as the cause lasts, since each new wording is a write.
+func explain(err error) string {
+	switch {
+	case !registry.PausedUntil(err).IsZero():
+		return "the registry asks for fewer requests"
+	case access.Forbidden(err):
+		return fmt.Sprintf("%v: check that the site's repository exists, and that the login may push to it", err)
+	case access.Denied(err):
+		status, _ := errors.AsType[*access.StatusError](err)
+		return fmt.Sprintf("%v: check the login in spec.artifacts.secretRef", status)
+	}
+	return err.Error()
+}
+
+// Each report takes a pass, and so a poll of Git.
+const (
+	// newsInterval is how often a long job reports its progress.
+	newsInterval = 5 * time.Second
+	// shortDelay lets the last trips of a job end together.
+	shortDelay = 100 * time.Millisecond
+)
+
+// announce asks for a pass, which takes a report. It needs c.mu.
+func (c *Courier) announce() {
+	busy := len(c.changes) > 0 || len(c.audits) > 0 || len(c.retries) > 0 && c.retry.failures == 0
+	if busy && c.outage.failures == 0 {
+		c.wake(newsInterval)
+	} else {
+		c.wake(shortDelay)
+	}
+}
