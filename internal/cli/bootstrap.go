@@ -12,13 +12,18 @@ import (
 	"github.com/sluice-gitops/sluice/internal/cli/bootstrap"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 const bootstrapSources = `
 
 With --url and --path, no cluster is needed. A Hydration of the management cluster
 gives the URL, the branch and its site's folder. A Repository gives the first two,
-and --path then starts from its directory. No Secret is read or printed.`
+and --path then starts from its directory. No Secret is read.
+
+If the Repository has artifacts, the cluster reads its site from the registry,
+and Flux verifies it with the Repository's public key. Git's address in --url
+has it read Git instead, at an interval that suits the number of sites.`
 
 func newBootstrapCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -31,14 +36,15 @@ func newBootstrapCommand() *cobra.Command {
 
 func newFluxCommand() *cobra.Command {
 	var flux bootstrap.Flux
-	cmd := newSyncCommand("flux", "a GitRepository and a Kustomization", "flux-system", &flux)
+	cmd := newSyncCommand("flux", "a source and a Kustomization", "flux-system", &flux)
 	flags := cmd.Flags()
-	flags.StringVar(&flux.Secret, "secret", "", "the `NAME` of the cluster's Secret with its Git credentials")
+	flags.StringVar(&flux.Secret, "secret", "", "the `NAME` of the cluster's Secret with its credentials for Git or the registry")
+	flags.StringVar(&flux.CertSecret, "cert-secret", "", "the `NAME` of the cluster's Secret with the registry's ca.crt")
 	flags.BoolVar(&flux.GitHubApp, "github-app", false, "the Secret of --secret holds a GitHub App")
 	flags.StringVar(&flux.DecryptionSecret, "decryption-secret", "",
 		"the `NAME` of the cluster's Secret with the keys that decrypt SOPS files")
 	flags.StringVar(&flux.VerifySecret, "verify-secret", "",
-		"the `NAME` of the cluster's Secret with the public keys that may sign commits")
+		"the `NAME` of the cluster's Secret with the public keys that may sign commits or artifacts")
 	flags.BoolVar(&flux.Wait, "wait", false, "report readiness only once the applied objects are ready, as a health check needs")
 	return cmd
 }
@@ -84,11 +90,14 @@ func newSyncCommand(name, prints, namespace string, tool syncTool) *cobra.Comman
 			if err != nil {
 				return err
 			}
+			if s.FromRegistry() && given.Sites != 0 {
+				return errors.New("--sites sets the interval for Git, and this cluster reads a registry")
+			}
 			objects, err := tool.Objects(s)
 			if err != nil {
 				return err
 			}
-			for _, note := range tool.Notes(s, repo) {
+			for _, note := range tool.Notes(s, &repo.Spec) {
 				fmt.Fprintln(cmd.ErrOrStderr(), note)
 			}
 			_, err = cmd.OutOrStdout().Write(objects)
@@ -96,7 +105,9 @@ func newSyncCommand(name, prints, namespace string, tool syncTool) *cobra.Comman
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&given.URL, "url", "", "the deployment repository's `URL`, as the cluster reaches it")
+	flags.StringVar(&given.URL, "url", "", "the `URL` of the deployment repository or of its artifacts, as the cluster reaches it")
+	flags.BoolVar(&given.Artifact.Insecure, "insecure", false, "read an oci:// URL over plain HTTP (default: as the Repository does)")
+	flags.IntVar(&given.Sites, "sites", 0, "the `NUMBER` of clusters that read the Git repository (default: the Repository's sites)")
 	flags.StringVar(&given.Branch, "branch", "", "its `BRANCH` (default: the Repository's, or main)")
 	flags.StringVar(&given.Path, "path", "", "the `FOLDER` that the cluster syncs, or . for all")
 	flags.StringVar(&given.Name, "name", "sluice", "the `NAME` of the printed objects")
@@ -110,8 +121,8 @@ func newSyncCommand(name, prints, namespace string, tool syncTool) *cobra.Comman
 }
 
 // completeSync fills in what the flags leave out, from the object in args, if any.
-func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []string) (bootstrap.Sync, *v1alpha1.RepositorySpec, error) {
-	repo := &v1alpha1.RepositorySpec{}
+func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []string) (bootstrap.Sync, *v1alpha1.Repository, error) {
+	repo := &v1alpha1.Repository{}
 	var h *v1alpha1.Hydration
 	var err error
 	if len(args) > 0 {
@@ -125,20 +136,40 @@ func (c *Cluster) completeSync(ctx context.Context, s bootstrap.Sync, args []str
 			s.Health.Site = cmp.Or(s.Health.Site, h.Namespace+"/"+check.Name)
 		}
 	}
-	s.URL = cmp.Or(s.URL, repo.Git.URL)
-	s.Branch = cmp.Or(s.Branch, repo.Git.Branch, "main")
+	if s, err = withSource(s, repo); err != nil {
+		return s, nil, err
+	}
 	switch {
 	case s.URL == "":
 		return s, nil, errors.New("give --url and --path, or name a hydration/NAME or repository/NAME")
 	case s.Path == "":
 		return s, nil, errors.New("give the cluster's folder with --path, or --path . if it is to get every package of the repository")
 	}
-	s.Path, err = bootstrap.Folder(ledger.Directory(repo.Git), s.Path)
+	s.Artifact.Site, _ = bootstrap.Folder("", s.Path) // The next line reports the same.
+	s.Path, err = bootstrap.Folder(ledger.Directory(repo.Spec.Git), s.Path)
 	return s, repo, err
 }
 
+// withSource fills in where the cluster reads from. repo is empty if the command names none.
+func withSource(s bootstrap.Sync, repo *v1alpha1.Repository) (bootstrap.Sync, error) {
+	artifacts := cmp.Or(repo.Spec.Artifacts, &v1alpha1.Artifacts{})
+	s.Artifact.Insecure = s.Artifact.Insecure || s.URL == "" && artifacts.Insecure
+	s.URL = cmp.Or(s.URL, artifacts.URL, repo.Spec.Git.URL)
+	s.Branch = cmp.Or(s.Branch, repo.Spec.Git.Branch, "main")
+	s.Sites = cmp.Or(s.Sites, int(cmp.Or(repo.Status.Ledger, &v1alpha1.LedgerStatus{}).Sites))
+	if !s.FromRegistry() || artifacts.SigningSecretRef == nil {
+		return s, nil
+	}
+	s.Artifact.PublicKey = cmp.Or(repo.Status.Artifacts, &v1alpha1.ArtifactsStatus{}).PublicKey
+	if s.Artifact.PublicKey == "" || repo.Status.ObservedGeneration != repo.Generation {
+		return s, fmt.Errorf("the Repository %q signs its artifacts, but its status has no public key for that yet: %s",
+			repo.Name, text.Line(repo.Status.Ready().Message, maxMessage))
+	}
+	return s, nil
+}
+
 // deploymentOf returns the Repository that arg names, or a Hydration and its Repository.
-func (c *Cluster) deploymentOf(ctx context.Context, arg string) (*v1alpha1.RepositorySpec, *v1alpha1.Hydration, error) {
+func (c *Cluster) deploymentOf(ctx context.Context, arg string) (*v1alpha1.Repository, *v1alpha1.Hydration, error) {
 	if parsed, err := subject.ParseAny(arg); err != nil || parsed.Kind == v1alpha1.PackageVariantSetKind {
 		return nil, nil, errors.New("the argument must be hydration/NAME or repository/NAME")
 	}
@@ -161,5 +192,5 @@ func (c *Cluster) deploymentOf(ctx context.Context, arg string) (*v1alpha1.Repos
 	if !repo.Spec.Deployment {
 		return nil, nil, fmt.Errorf("the Repository %q lacks spec.deployment: true, so it holds no site", repo.Name)
 	}
-	return &repo.Spec, h, nil
+	return repo, h, nil
 }

@@ -7,6 +7,7 @@ import (
 
 func TestBootstrapFromFlags(t *testing.T) {
 	const web, ssh = " --url https://git.example.com/fleet.git", " --url ssh://git@git.example.com:2222/fleet.git"
+	const oci = " --url oci://registry.example.com/fleet/"
 	const health = " --health-url https://sluice.example.com/hooks/ --health-name fleet/edge"
 	for _, c := range []struct{ args, prints, refuses string }{
 		{args: "flux --path ./clusters/a/" + web,
@@ -31,7 +32,25 @@ func TestBootstrapFromFlags(t *testing.T) {
 		{args: "flux --path a" + web + health, prints: "  wait: true\n"},
 		{args: "argocd --path a --name slack" + web + health, prints: "    notifications.argoproj.io/subscribe.sluice-slack: \"\"\n"},
 		{args: "argocd --path a --notifications-patch" + web + health, prints: "url: https://sluice.example.com/hooks/argocd/fleet/edge\n"},
+		{args: "flux --path a --sites 600" + web, prints: "spec:\n  interval: 1m\n  ref:"},
+		{args: "flux --path a --sites 10000" + web, prints: "spec:\n  interval: 17m\n  ref:"},
+		{args: "flux --path ./clusters/a/ --branch release/1" + oci,
+			prints: "  interval: 1m\n  ref:\n    tag: release-1\n  url: oci://registry.example.com/fleet/clusters/a\n"},
+		{args: "flux --path a" + oci, prints: "  path: ./\n  prune: true\n  retryInterval: 1m\n  sourceRef:\n    kind: OCIRepository\n"},
+		{args: "flux --path . --verify-secret keys" + oci,
+			prints: "  url: oci://registry.example.com/fleet\n  verify:\n    provider: cosign\n    secretRef:\n      name: keys\n"},
+		{args: "flux --path a --insecure --cert-secret ca" + oci, prints: "  certSecretRef:\n    name: ca\n  insecure: true\n"},
+		{args: "argocd --path a" + oci, prints: "    path: .\n    repoURL: oci://registry.example.com/fleet/a\n    targetRevision: main\n"},
+		{args: "argocd --path a --insecure" + oci, prints: "  insecureOCIForceHttp: \"true\"\n"},
 
+		{args: "flux --path Shop" + oci, refuses: "lower-case"},
+		{args: "flux --path a --url oci://me:hunter2@registry.example.com/fleet", refuses: "no credentials"},
+		{args: "flux --path a --url oci://registry.example.com/fleet:main", refuses: "or tag"},
+		{args: "flux --path a --sites 9" + oci, refuses: "--sites"},
+		{args: "flux --path a --secret app --github-app" + oci, refuses: "Docker config"},
+		{args: "flux --path a --insecure" + web, refuses: "http://"},
+		{args: "flux --path a --cert-secret ca" + web, refuses: "ca.crt"},
+		{args: "argocd --path a --verify-key 4aee18f83afdeb23" + oci, refuses: "verifies no artifact"},
 		{args: "flux --path a --github-app" + web, refuses: "--secret"},
 		{args: "flux --path a --secret app --github-app" + ssh, refuses: "over SSH"},
 		{args: "flux --path a --decryption-secret AGE-hunter2" + web, refuses: "Secret is not valid"},

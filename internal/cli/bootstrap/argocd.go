@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,10 +38,15 @@ func (a ArgoCD) Objects(s Sync) ([]byte, error) {
 	if a.NotificationsPatch {
 		return notificationsPatch(s)
 	}
+	address, ref := s.source()
+	folder := s.Path
+	if s.FromRegistry() {
+		folder = "."
+	}
 	// It has no finalizer, so deleting it leaves the cluster's objects.
 	spec := fields{
 		"project":     "default",
-		"source":      fields{"repoURL": s.URL, "targetRevision": s.Branch, "path": s.Path, "directory": fields{"recurse": true}},
+		"source":      fields{"repoURL": address, "targetRevision": ref, "path": folder, "directory": fields{"recurse": true}},
 		"destination": fields{"server": inCluster, "namespace": "default"},
 		"syncPolicy": fields{
 			// A site is empty only once that was approved.
@@ -55,7 +61,12 @@ func (a ArgoCD) Objects(s Sync) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if len(a.Keys) == 0 && !a.SourceIntegrity {
+	switch verifies := len(a.Keys) > 0 || a.SourceIntegrity; {
+	case verifies && s.FromRegistry():
+		return nil, errors.New("--verify-key is for commits, and Argo CD verifies no artifact: to read Git, give its address with --url")
+	case s.Artifact.Insecure:
+		return encode(plainRegistry(s), application)
+	case !verifies:
 		return encode(application)
 	}
 	project, err := a.project(s)
@@ -64,6 +75,15 @@ func (a ArgoCD) Objects(s Sync) ([]byte, error) {
 	}
 	spec["project"] = s.Name
 	return encode(project, application)
+}
+
+// plainRegistry returns the Secret that lets Argo CD read a registry without TLS.
+func plainRegistry(s Sync) fields {
+	address, _ := s.source()
+	secret := s.secret(s.Name+"-registry", fields{"type": "oci", "url": address, "insecureOCIForceHttp": "true"})
+	metadata, _ := secret["metadata"].(fields)
+	metadata["labels"] = fields{"argocd.argoproj.io/secret-type": "repository"}
+	return secret
 }
 
 func (a ArgoCD) project(s Sync) (fields, error) {
@@ -103,11 +123,19 @@ func (a ArgoCD) Notes(s Sync, repo *v1alpha1.RepositorySpec) (notes []string) {
 	if a.NotificationsPatch {
 		return nil
 	}
-	if repo.SecretRef != nil {
+	const defaultMinutes = 3
+	artifacts := cmp.Or(repo.Artifacts, &v1alpha1.Artifacts{})
+	if s.FromRegistry() && artifacts.SecretRef != nil || !s.FromRegistry() && repo.SecretRef != nil {
 		notes = append(notes, "The Repository uses credentials. If reading takes any, give Argo CD read-only ones with `argocd repo add`.")
 	}
-	if repo.Commit.SigningSecretRef != nil && len(a.Keys) == 0 {
+	switch {
+	case s.FromRegistry() && artifacts.SigningSecretRef != nil:
+		notes = append(notes, "The Repository signs its artifacts, but Argo CD cannot verify them. Let only Sluice push to the registry.")
+	case !s.FromRegistry() && repo.Commit.SigningSecretRef != nil && len(a.Keys) == 0:
 		notes = append(notes, "The Repository signs its commits. Argo CD checks them only with --verify-key.")
+	}
+	if s.minutes() > defaultMinutes {
+		notes = append(notes, s.intervalNote("set timeout.reconciliation in argocd-cm to"))
 	}
 	if s.Health.URL != "" {
 		notes = append(notes,

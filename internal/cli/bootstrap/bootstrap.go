@@ -23,6 +23,9 @@ type Sync struct {
 	URL, Branch     string
 	// Path starts from the repository's root, which is ".".
 	Path string
+	// Artifact is for an oci:// URL, and Sites for any other: it counts the clusters that read the Git repository.
+	Artifact Artifact
+	Sites    int
 	// Health is where the cluster reports its health, if it does.
 	Health Webhook
 }
@@ -44,7 +47,7 @@ func (s Sync) check() error {
 	if _, err := Folder("", s.Path); err != nil {
 		return err
 	}
-	if err := checkURL(s.URL); err != nil {
+	if err := s.checkSource(); err != nil {
 		return err
 	}
 	if err := s.Health.check(); err != nil {
@@ -55,6 +58,16 @@ func (s Sync) check() error {
 		return err
 	}
 	return checkName("namespace", s.Namespace, validation.IsDNS1123Label)
+}
+
+func (s Sync) checkSource() error {
+	switch {
+	case s.FromRegistry():
+		return s.checkArtifact()
+	case s.Artifact.Insecure:
+		return errors.New("--insecure is for an oci:// URL: for Git, write http:// instead")
+	}
+	return checkURL(s.URL)
 }
 
 // checkName does not quote the name, which may be a token given by mistake.
@@ -75,7 +88,7 @@ func checkURL(address string) error {
 		return fmt.Errorf("the URL is longer than %d bytes", maxURL)
 	case err != nil, u.Hostname() == "", strings.ContainsAny(address, " \t"),
 		!strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") && !isSSH(address):
-		return errors.New("the URL must have the form https://HOST/PATH or ssh://USER@HOST/PATH")
+		return errors.New("the URL must have the form https://HOST/PATH, ssh://USER@HOST/PATH or oci://HOST/PATH")
 	}
 	_, hasPassword := u.User.Password()
 	if hasPassword || u.User != nil && !isSSH(address) || text.HasLogin(address) || strings.ContainsAny(address, "?#") {
@@ -90,6 +103,10 @@ type fields = map[string]any
 
 func (s Sync) object(apiVersion, kind string, spec fields) fields {
 	return fields{"apiVersion": apiVersion, "kind": kind, "metadata": fields{"name": s.Name, "namespace": s.Namespace}, "spec": spec}
+}
+
+func (s Sync) secret(name string, data fields) fields {
+	return fields{"apiVersion": "v1", "kind": "Secret", "metadata": fields{"name": name, "namespace": s.Namespace}, "stringData": data}
 }
 
 func encode(objects ...fields) ([]byte, error) {
