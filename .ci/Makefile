@@ -16,7 +16,7 @@ export PATH := $(PATH):$(CURDIR)/bin/programs
 export KUBEBUILDER_ASSETS := $(CONDA)/bin
 
 # Kubernetes is the oldest version that Sluice supports. Elsewhere make builds the newest.
-PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 gitea=1.25.5 argocd-cli=3.4.3 go-sops=3.13.1 redis-server bubblewrap
+PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 gitea=1.25.5 argocd-cli=3.4.3 go-sops=3.13.1 cosign=3.0.4 redis-server bubblewrap
 
 # The compiler is a quarter faster when it seldom collects garbage. Tests must not inherit this.
 COMPILE := GOGC=off GOMEMLIMIT=2GiB
@@ -37,7 +37,7 @@ debian:
 conda:
 	$(call step,micromamba $(if $(wildcard $(CONDA)/conda-meta),install,create) -qy -p "$(CONDA)" --override-channels -c conda-forge $(PACKAGES))
 	@mkdir -p bin/programs
-	@for program in gitea argocd sops redis-server bwrap; do ln -sf "../_conda/bin/$$program" bin/programs; done
+	@for program in gitea argocd sops cosign redis-server bwrap; do ln -sf "../_conda/bin/$$program" bin/programs; done
 
 # The etcd of conda-forge and of Debian is too old for this API server.
 etcd: conda
