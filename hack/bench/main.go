@@ -26,6 +26,8 @@ type options struct {
 	profiles string
 	// pullRequest adds an upgrade by pull request to the rollouts, and leaves out all else.
 	pullRequest bool
+	// artifacts mirrors the first rollout to a registry, and leaves out all else.
+	artifacts bool
 }
 
 func main() {
@@ -36,6 +38,7 @@ func main() {
 	flag.StringVar(&o.released, "released", "", "the checkout of an earlier release to compare with, which has its bin/sluice")
 	flag.StringVar(&o.profiles, "profiles", "", "a folder in which to save the manager's CPU and heap profiles")
 	flag.BoolVar(&o.pullRequest, "pull-request", false, "only compare a pull request with a push")
+	flag.BoolVar(&o.artifacts, "artifacts", false, "only compare artifacts in a registry with Git, and with a plain loop that pushes them")
 	flag.Parse()
 	o.manager = flag.Args()
 	if err := o.runAll(strings.Fields(*sizes)); err != nil {
@@ -56,6 +59,11 @@ func (o options) runAll(fields []string) error {
 	for _, sites := range sizes {
 		if o.pullRequest {
 			missed = append(missed, o.comparePullRequest(ctx, sites))
+			continue
+		}
+		if o.artifacts {
+			_, err := o.run(ctx, sites, "")
+			missed = append(missed, err)
 			continue
 		}
 		// The release goes just before this build, since a shared machine's speed drifts. To save

@@ -57,6 +57,9 @@ func (b *bench) measure(ctx context.Context, stack *testbed.Stack, r *report) er
 		progress("%s: %.1f s, with %.1f s of CPU", p.name, result.wall.Seconds(), result.usage.CPU.Seconds())
 		r.results = append(r.results, result)
 	}
+	if b.artifacts {
+		return b.compareArtifacts(ctx)
+	}
 	b.process.Stop()
 	if b.isRelease || b.pullRequest || b.Sites > burst {
 		return nil

@@ -55,6 +55,9 @@ type timing struct {
 
 func (b *bench) phases() []phase {
 	phases := []phase{{name: firstRollout, run: b.rollout, targets: b.rolloutTargets()}}
+	if b.artifacts {
+		return phases
+	}
 	for range b.upgrades {
 		phases = append(phases, phase{name: upgrade, run: b.rollout, targets: b.rolloutTargets()})
 	}
