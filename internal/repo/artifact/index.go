@@ -27,7 +27,7 @@ type Site struct {
 	Path string `json:"path"`
 	// Digests are those of its latest artifacts, the newest first. There is none until the tag has had a folder of Git's.
 	Digests []string `json:"digests,omitempty"`
-	// Tree is the Git hash of the newest one's folder, and Commit is the one that its manifest names.
+	// Tree is the Git hash of the newest one's folder, unless the tag is about to move. Commit is the one that its manifest names.
 	Tree   string `json:"tree,omitempty"`
 	Commit string `json:"commit,omitempty"`
 	// Key is the ID of the Signer that has signed it, if any.

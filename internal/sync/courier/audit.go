@@ -11,8 +11,8 @@ const (
 	// pollsForAll is the number of polls in which all tags are read, unless that takes more than maxAudits in one.
 	pollsForAll = 20
 	maxAudits   = 100
-	// recently is how long a tag that has moved is read more often. An earlier request to move it may still be on its way.
-	recently = 10 * time.Minute
+	// doubtFor is how long a tag is read more often, if an earlier request to move it may still be on its way.
+	doubtFor = 10 * time.Minute
 	// afterRepair more tags are read for each that had to be put back. So a registry that has lost
 	// everything is filled at full speed, and one deleted tag costs little.
 	afterRepair = 4
@@ -48,9 +48,9 @@ func (c *Courier) chooseAudits() {
 	}
 	c.audited = time.Now()
 	c.markNext(c.share())
-	recent := slices.DeleteFunc(slices.Clone(c.sites), func(s *site) bool { return time.Since(s.moved) > recently })
-	slices.SortFunc(recent, func(a, b *site) int { return a.tried.Compare(b.tried) })
-	for _, s := range recent[:min(len(recent), c.share())] {
+	doubted := slices.DeleteFunc(slices.Clone(c.sites), func(s *site) bool { return time.Since(s.doubted) > doubtFor })
+	slices.SortFunc(doubted, func(a, b *site) int { return a.tried.Compare(b.tried) })
+	for _, s := range doubted[:min(len(doubted), c.share())] {
 		s.due = true
 	}
 }

@@ -45,8 +45,8 @@ type site struct {
 	// queued is set while it waits for a trip, and cancel during one.
 	queued bool
 	cancel context.CancelFunc
-	// tried is when the last trip ended, and moved when one last moved the tag.
-	tried, moved time.Time
+	// tried is when the last trip ended. doubted is when a request to move the tag may last have been left on its way.
+	tried, doubted time.Time
 	// failure is that trip's, and seen is what it did not expect.
 	failure error
 	seen    sighting
@@ -100,6 +100,7 @@ func (c *Courier) Assign(ctx context.Context, job *Job) {
 	}
 	sameWay := job.Registry == last.Registry && job.Signer == last.Signer
 	sameOrigin := job.Ledger.Remote == last.Ledger.Remote
+	first := c.ctx == nil
 	c.ctx, c.job, c.sites = ctx, job, make([]*site, 0, len(job.Orders))
 	for _, order := range job.Orders {
 		s := before[order.Site]
@@ -113,10 +114,14 @@ func (c *Courier) Assign(ctx context.Context, job *Job) {
 		} else if s.order.Closed != order.Closed || s.order.Unapproved != order.Unapproved || !s.order.Until.Equal(order.Until) {
 			s.stop()
 		}
-		if !sameOrigin {
-			s.record.Tree = "" // Its manifest names the origin.
-		}
 		s.order = order
+		// From now on the tag may move unseen, as before a crash. So it has to be read even if Git goes back to this folder.
+		if !sameOrigin || s.behind() {
+			s.record.Tree = ""
+		}
+		if s.behind() && first {
+			s.doubted = time.Now() // The last manager may have been about to move it.
+		}
 		c.sites = append(c.sites, s)
 	}
 	for _, s := range before {

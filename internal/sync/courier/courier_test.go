@@ -207,6 +207,22 @@ func TestLateRequestIsUndoneAtTheNextPoll(t *testing.T) {
 	}
 }
 
+func TestTagThatMovedUnseenFollowsARevert(t *testing.T) {
+	t.Parallel()
+	f, crashed := newFleet(t, 1), newCourier(nil)
+	f.deliver(crashed, "v1")
+	held, release := f.holdOnce(movesTag, pass)
+	crashed.Assign(t.Context(), f.job("v2"))
+	<-held
+	stored := crashed.Report().Index
+	release()
+	f.awaitIdle(crashed)
+
+	if f.deliver(newCourier(stored), "v1"); f.version(0) != "v1" {
+		t.Errorf("the tag has %s", f.version(0))
+	}
+}
+
 func TestOutageIsNotTriedForEachSite(t *testing.T) {
 	t.Parallel()
 	f, c := newFleet(t, 200), newCourier(nil)

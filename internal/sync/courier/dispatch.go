@@ -85,8 +85,8 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	s.cancel()
 	s.cancel = nil
 	c.trips--
-	if out.moved {
-		s.moved = time.Now() // Even a request that has failed may arrive.
+	if out.moved && err != nil {
+		s.doubted = time.Now() // A request that has failed may still arrive.
 	}
 	switch {
 	case err == nil:
@@ -121,7 +121,7 @@ func (c *Courier) succeed(s *site, t trip, out outcome) {
 	}
 	s.record = s.record.With(out.digest, t.Ledger)
 	s.record.Tree, s.record.Commit, s.record.Key = t.order.Dir.Hash(), out.commit, cmp.Or(t.Signer, &artifact.Signer{}).ID
-	if t.Ledger.Remote != c.job.Ledger.Remote {
+	if t.Ledger.Remote != c.job.Ledger.Remote || s.behind() {
 		s.record.Tree = ""
 	}
 }

@@ -1,7 +1,6 @@
 package courier
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -76,16 +75,16 @@ func explain(err error) string {
 	case access.Forbidden(err):
 		return fmt.Sprintf("%v: check that the site's repository exists, and that the login may push to it", err)
 	case access.Denied(err):
-		status, _ := errors.AsType[*access.StatusError](err)
-		return fmt.Sprintf("%v: check the login in spec.artifacts.secretRef", status)
+		return fmt.Sprintf("%v: check the login in spec.artifacts.secretRef", &access.StatusError{Code: access.StatusCode(err)})
 	}
 	return err.Error()
 }
 
-// Each report takes a pass, and so a poll of Git.
+// Each report takes a poll of Git, and a pass of the Repository and its sets over all their sites.
 const (
-	// newsInterval is how often a long job reports its progress.
-	newsInterval = 5 * time.Second
+	// A long job reports its progress after newsPerSite for each site of the fleet, and no more often than leastNews.
+	newsPerSite = 2 * time.Millisecond
+	leastNews   = 2 * time.Second
 	// shortDelay lets the last trips of a job end together.
 	shortDelay = 100 * time.Millisecond
 )
@@ -94,7 +93,7 @@ const (
 func (c *Courier) announce() {
 	busy := len(c.changes) > 0 || len(c.audits) > 0 || len(c.retries) > 0 && c.retry.failures == 0
 	if busy && c.outage.failures == 0 {
-		c.wake(newsInterval)
+		c.wake(max(leastNews, time.Duration(len(c.sites))*newsPerSite))
 	} else {
 		c.wake(shortDelay)
 	}
