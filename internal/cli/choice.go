@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/cli/subject"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/endpoint/serve"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
@@ -79,6 +80,20 @@ func (o *choice) open(ctx context.Context, args []string) ([]*subjectClient, err
 		return nil, fmt.Errorf("no set in namespace %s has a site %q", subjects[0].namespace, o.site)
 	}
 	return found, nil
+}
+
+// openToRead also waits for the subjects' drafts, and returns their states and the client for their files.
+func (o *choice) openToRead(
+	ctx context.Context, args []string, timeout time.Duration,
+) (subjects []*subjectClient, states []subject.State, files *serve.Client, err error) {
+	if subjects, err = o.open(ctx, args); err != nil {
+		return nil, nil, nil, err
+	}
+	if files, err = o.cluster.files(subjects[0].api, timeout); err != nil {
+		return nil, nil, nil, err
+	}
+	states, err = awaitAll(ctx, subjects, timeout)
+	return subjects, states, files, err
 }
 
 func (o *choice) named(ctx context.Context, args []string) (subjects []*subjectClient, _ error) {

@@ -64,15 +64,7 @@ A single site is shown as a unified diff. The values of Secrets never are.`,
 }
 
 func (o *diffOptions) run(ctx context.Context, args []string, out io.Writer) error {
-	subjects, err := o.open(ctx, args)
-	if err != nil {
-		return err
-	}
-	files, err := o.cluster.files(subjects[0].api, o.timeout)
-	if err != nil {
-		return err
-	}
-	states, err := awaitAll(ctx, subjects, o.timeout)
+	subjects, states, files, err := o.openToRead(ctx, args, o.timeout)
 	if err != nil {
 		return err
 	}

@@ -63,15 +63,7 @@ func (o *findOptions) run(ctx context.Context, args []string, out io.Writer) err
 	if _, err := find.Compile(o.query); err != nil {
 		return err
 	}
-	subjects, err := o.open(ctx, args)
-	if err != nil {
-		return err
-	}
-	files, err := o.cluster.files(subjects[0].api, o.timeout)
-	if err != nil {
-		return err
-	}
-	states, err := awaitAll(ctx, subjects, o.timeout)
+	subjects, states, files, err := o.openToRead(ctx, args, o.timeout)
 	if err != nil {
 		return err
 	}

@@ -73,8 +73,8 @@ func (all published) seed(h *v1alpha1.Hydration) {
 
 // sitePatches returns those that the lock of h's folder records.
 func (all published) sitePatches(h *v1alpha1.Hydration) []v1alpha1.Patch {
-	for _, f := range all[draft.OwnerOf(h)] {
-		return f.sitePatches
+	if folders := all[draft.OwnerOf(h)]; len(folders) > 0 {
+		return folders[0].sitePatches
 	}
 	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/policy"
@@ -43,9 +41,8 @@ func (r Reader) Approvals(ctx context.Context, namespace string, subject v1alpha
 
 // childOf returns a set's Hydration of that name, or nil.
 func (r Reader) childOf(ctx context.Context, namespace, set, name string) *v1alpha1.Hydration {
-	h := &v1alpha1.Hydration{}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, h, client.UnsafeDisableDeepCopy)
-	if err != nil || fanout.SetLabel(h.OwningSet()) != fanout.SetLabel(set) {
+	h := cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
+	if h == nil || fanout.SetLabel(h.OwningSet()) != fanout.SetLabel(set) {
 		return nil
 	}
 	return h

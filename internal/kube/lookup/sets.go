@@ -20,14 +20,22 @@ func (r Reader) Sets(ctx context.Context, namespace string) ([]v1alpha1.PackageV
 	return list.Items, err
 }
 
-// SetsByName finds those of a namespace. A cache that has started fails only for one that it lacks.
+// cached returns an object, or nil. A cache that has started fails only for one that it lacks.
+func cached[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, cache client.Reader, namespace, name string) *T {
+	o := new(T)
+	if cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, P(o), client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	return o
+}
+
+// SetsByName finds those of a namespace.
 func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
 	return func(name string) *v1alpha1.PackageVariantSet {
-		set := &v1alpha1.PackageVariantSet{}
-		if r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, set, client.UnsafeDisableDeepCopy) != nil {
-			return nil
-		}
-		return set
+		return cached[v1alpha1.PackageVariantSet](ctx, r.Cache, namespace, name)
 	}
 }
 
@@ -35,11 +43,7 @@ func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
 func (r Reader) Namespace(ctx context.Context, namespace string, ledgers func(repo string) *ledger.Ledger) (fanout.Namespace, error) {
 	ns := fanout.Namespace{Name: namespace, Sets: map[string]bool{}, Ledger: ledgers}
 	ns.Hydration = func(name string) *v1alpha1.Hydration {
-		h := &v1alpha1.Hydration{}
-		if r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, h, client.UnsafeDisableDeepCopy) != nil {
-			return nil
-		}
-		return h
+		return cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
 	}
 	sets, err := r.Sets(ctx, namespace)
 	for i := range sets {
