@@ -1,22 +1,100 @@
 package controllers_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-// deleteWithChildren does what the garbage collector would.
+// deleteWithChildren leaves only Git, as a rebuilt management cluster does.
 func (w *world) deleteWithChildren(set *v1alpha1.PackageVariantSet) {
 	w.t.Helper()
 	w.delete(set)
 	ofSet := client.MatchingLabels{v1alpha1.SetLabel: set.Name}
 	w.must(suite.cluster.Client.DeleteAllOf(w.ctx, &v1alpha1.Hydration{}, client.InNamespace(w.ns), ofSet))
+}
+
+// prune deletes a set, and does what the garbage collector would: a Hydration goes unless it has another owner.
+func (w *world) prune(set *v1alpha1.PackageVariantSet) {
+	w.t.Helper()
+	w.delete(set)
+	for _, h := range w.children() {
+		switch {
+		case h.OwningSet() != set.Name:
+		case len(h.OwnerReferences) == 1:
+			w.delete(&h)
+		default:
+			others := slices.DeleteFunc(h.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Name == set.Name })
+			list, err := json.Marshal(others)
+			w.must(err)
+			w.patch(&h, `{"metadata":{"ownerReferences":%s}}`, list)
+		}
+	}
+}
+
+// awaitOwners waits until a Hydration has that many.
+func (w *world) awaitOwners(h *v1alpha1.Hydration, n int) {
+	w.t.Helper()
+	awaitStatus(w, h, fmt.Sprintf("have %d owners", n), func(h *v1alpha1.Hydration) bool { return len(h.OwnerReferences) == n })
+}
+
+func TestARenameKeepsWhatGitDoesNotHave(t *testing.T) {
+	t.Parallel()
+	for name, spec := range map[string]string{
+		"a patch that may reach a Secret": `{"sitePatches":[{"target":{"name":"app.*"},"patch":"[{op: add, path: /data/own, value: a}]"}]}`,
+		"a rollback":                      `{"rollback":{"to":"Previous"}}`,
+		"a quorum of its own":             `{"approval":{"required":2}}`,
+		"a suspension":                    `{"suspend":true}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newShops(t, 0)
+			for _, version := range []string{"v1", "v2"} {
+				w.releaseObjects("app", version, "app")
+				w.awaitBothShops(w.applyShopSet("old", "app", version, "", ""))
+			}
+			site := w.hydration("old-oslo")
+			w.patch(site.DeepCopy(), `{"spec":%s}`, spec)
+			w.awaitOwners(site, 2)
+			settled := func(h *v1alpha1.Hydration) bool { return h.Spec.Suspend || h.Phase() == v1alpha1.PhasePublished }
+			before, tip := awaitStatus(w, site, "settle", settled), w.git("rev-parse", "main")
+
+			w.applyShopSet("new", "app", "v2", "", "")
+			w.prune(w.namedSet("old"))
+			after := awaitStatus(w, site, "join the new set", func(h *v1alpha1.Hydration) bool { return h.OwningSet() == "new" && settled(h) })
+			if diff := cmp.Diff(before.Spec, after.Spec); diff != "" || after.UID != before.UID {
+				t.Errorf("it is another object, or its spec differs in:\n%s", diff)
+			}
+			if w.awaitPolls(w.fleet, 3); w.git("rev-parse", "main") != tip {
+				t.Error("the rename has made a commit")
+			}
+
+			w.patch(site.DeepCopy(), `{"spec":{"sitePatches":null,"rollback":null,"suspend":null,"approval":null}}`)
+			w.awaitOwners(site, 1)
+		})
+	}
+}
+
+func TestARenameKeepsAnAutomaticRollback(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", "{waves: [{count: 1}], autoRollback: true}", checked)
+	w.failCanary()
+	w.assertUpgraded("")
+	w.awaitOwners(w.child(0), 2)
+	renamed := w.namedSet("renamed")
+	renamed.Spec = await(w, w.set(), v1alpha1.RolloutStoppedReason, nil).Spec
+	w.prune(w.set())
+	w.must(suite.cluster.Client.Create(w.ctx, renamed))
+	await(w, renamed, v1alpha1.RolloutStoppedReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Pinned == 1 })
+	w.assertUpgraded("")
 }
 
 func historyOf(h *v1alpha1.Hydration) (lines []string) {

@@ -81,10 +81,11 @@ func (a expansionInputs) same(b expansionInputs) bool {
 
 type desired struct {
 	// pass is the last one that wanted it.
-	pass  int
-	echo  echo
-	from  *fanout.Variant
-	child *v1alpha1.Hydration
+	pass int
+	echo echo
+	from *fanout.Variant
+	// child is plain, with a second owner if it needs one.
+	plain, child *v1alpha1.Hydration
 	// found is the last resourceVersion that had all of child's fields.
 	found string
 }
@@ -204,9 +205,13 @@ func (cache *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, membe
 	d := cache.desired[member.Name]
 	sameVariant := d != nil && d.from != nil && member.Variant != nil && d.from.Same(member.Variant)
 	if !sameVariant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
-		d = &desired{child: fanout.Desired(set, member, pin)}
+		d = &desired{plain: fanout.Desired(set, member, pin)}
 		cache.desired[member.Name] = d
 	}
 	d.from, d.pass = member.Variant, cache.objects.pass
+	// Which owners it needs depends on what people have set on it.
+	if d.child == nil || member.Child == nil || member.Child.ResourceVersion != d.found {
+		d.child = fanout.Keep(d.plain, member.Child, cache.repos[d.plain.Spec.Downstream.Repo])
+	}
 	return d
 }
