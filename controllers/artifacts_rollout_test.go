@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -142,6 +143,17 @@ func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 	freeze()
 	m.awaitTag(w.child(0), "Christmas")
 	m.inject(nil)
+	m.assertStays(testbed.SiteFolder(0), before)
+
+	// To begin anew lifts no freeze from a tag that exists.
+	artifacts := `{"spec":{"artifacts":{"url":"oci://%s/%s"}}}`
+	for _, path := range []string{"mistyped", "fleet"} {
+		w.patch(w.repo("fleet"), artifacts, m.registry.Host, path)
+		awaitStatus(w, w.child(0), "name "+path, func(h *v1alpha1.Hydration) bool {
+			return strings.Contains(h.Status.Artifact.Reference, "/"+path+"/")
+		})
+	}
+	m.awaitTag(w.child(0), "Christmas")
 	m.assertStays(testbed.SiteFolder(0), before)
 
 	// A removal leaves no lock that says that it was an emergency.

@@ -135,6 +135,16 @@ func (m *mirrored) signatures(site string) int {
 	return len(layers)
 }
 
+func (m *mirrored) awaitSignatures(site string, want int) {
+	m.t.Helper()
+	m.eventually("the signatures of "+site, func() error {
+		if n := m.signatures(site); n != want {
+			return fmt.Errorf("there are %d", n)
+		}
+		return nil
+	})
+}
+
 // awaitTag waits until a Hydration's tag waits for something with all the words.
 func (m *mirrored) awaitTag(h *v1alpha1.Hydration, words ...string) {
 	m.t.Helper()
@@ -184,12 +194,7 @@ func TestEachChangedSiteBecomesOneSignedArtifact(t *testing.T) {
 
 	// A new key signs what is there, beside the old one.
 	m.newKey()
-	m.eventually("a second signature", func() error {
-		if n := m.signatures(other); n != 2 {
-			return fmt.Errorf("there are %d", n)
-		}
-		return nil
-	})
+	m.awaitSignatures(other, 2)
 	m.assertStays(other, untouched)
 }
 
@@ -238,9 +243,7 @@ func TestFailingRegistryHoldsNoPushAndOneSiteNoOther(t *testing.T) {
 	close(release)
 	m.awaitSet(v1alpha1.MirroringReason, v1alpha1.SetCounts{Targets: 3, Published: 2, Mirroring: 1})
 	m.awaitTag(m.child(0), "403", "may push")
-	await(m.world, m.repo("fleet"), v1alpha1.MirrorFailedReason, func(r *v1alpha1.Repository) bool {
-		return strings.Contains(r.Status.Ready().Message, "1 of 3 sites")
-	}, testbed.SiteFolder(0))
+	m.awaitFailure("1 of 3 sites: " + testbed.SiteFolder(0))
 
 	m.inject(nil)
 	m.reconcile(m.repo("fleet"))
@@ -292,12 +295,7 @@ func TestMirrorConvergesWithoutSendingTheFleetAgain(t *testing.T) {
 	m.registry.Push(tagOf(testbed.SiteFolder(6)))
 	m.must(remote.Delete(m.registry.Tag("fleet/" + unsigned + ":" + artifact.SignatureTag(m.digest(unsigned)))))
 	m.awaitMirrored(5, 6)
-	m.eventually("the signature", func() error {
-		if m.signatures(unsigned) == 0 {
-			return os.ErrNotExist
-		}
-		return nil
-	})
+	m.awaitSignatures(unsigned, 1)
 	if got := m.digest(deleted); got != digest {
 		t.Errorf("the deleted tag came back as %s, and was %s", got, digest)
 	}
@@ -387,7 +385,7 @@ func TestApprovedOnlyMirrorsNothingThatPeopleCommit(t *testing.T) {
 	m.commit(m.fleet, changes)
 	await(m.world, m.repo("fleet"), v1alpha1.MirrorFailedReason, func(r *v1alpha1.Repository) bool {
 		return r.Status.Commit == m.git("rev-parse", "main") && r.Status.Artifacts.Behind == 4
-	}, "4 of 5 sites", "people's edits")
+	}, "4 of 5 sites", "people's edits", `extra.yaml" is in no package`, "got its lock by a person's commit")
 
 	// An approved upgrade does not carry them along.
 	m.applySet("v2", "edge")
@@ -400,6 +398,81 @@ func TestApprovedOnlyMirrorsNothingThatPeopleCommit(t *testing.T) {
 	}
 	m.commit(m.fleet, files(testbed.SiteFolder(1)+"/extra.yaml", ""))
 	m.awaitMirrored(1)
+}
+
+// awaitFailure waits until the Repository's mirroring fails with some words.
+func (m *mirrored) awaitFailure(words string) {
+	m.t.Helper()
+	await(m.world, m.repo("fleet"), v1alpha1.MirrorFailedReason, func(r *v1alpha1.Repository) bool {
+		return strings.Contains(r.Status.Ready().Message, words)
+	})
+}
+
+func TestApprovedOnlyLetsARevertThroughAndSignsNoEarlierEdit(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, "")
+	m.createSet(2)
+	m.awaitPublished(2)
+	edited, reverted := testbed.SiteFolder(0), testbed.SiteFolder(1)
+	m.commit(m.fleet, files(edited+"/own.yaml", configMap("own", "a")))
+	m.awaitMirrored(0)
+	m.patch(m.repo("fleet"), `{"spec":{"artifacts":{"approvedOnly":true}}}`)
+	m.awaitFailure("in no package")
+	m.newKey()
+	m.awaitSignatures(reverted, 2)
+	if m.awaitPolls(m.fleet, 3); m.signatures(edited) != 1 {
+		t.Error("the new key has signed an edit")
+	}
+	m.must(remote.Delete(m.registry.Tag(tagOf(edited))))
+	m.awaitFailure("its tag has been deleted")
+
+	m.applySet("v2", "edge")
+	await(m.world, m.child(1), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+	before, err := m.fleet.Files(m.lock(sitePath(1)).Previous.Commit, sitePath(1))
+	m.must(err)
+	revert := map[string][]byte{}
+	for name, data := range before {
+		revert[sitePath(1)+"/"+name] = data
+	}
+	m.commit(m.fleet, revert)
+	m.awaitMirrored(1)
+}
+
+func TestNoClusterIsLeftOnATagThatHasStoppedMoving(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, "")
+	m.releaseObjects("app", "v1", "app")
+	m.releaseObjects("app", "v2", "app")
+	apply := func(set, revision, folder string, targets ...string) {
+		m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: PackageVariantSet, metadata: {name: %s}, spec: {
+  upstream: {repo: blueprints, package: app, revision: %s},
+  targets: [{list: [{name: %s}], template: {downstream: {repo: fleet, packageExpr: '%q + target.name'}}}]}}`,
+			set, revision, strings.Join(targets, "}, {name: "), folder)
+		n := int32(len(targets))
+		m.awaitCounts(m.namedSet(set), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: n, Published: n})
+	}
+	// A pilot gets the name that it will keep.
+	apply("plain", "v1", "clusters/", "a")
+	m.must(m.holdsGit("clusters/a")())
+
+	// Here only the second target shows what a site is.
+	apply("prefixed", "v1", "shops/shop-", "a")
+	digest := m.digest("shops")
+	apply("prefixed", "v2", "shops/shop-", "a", "b")
+	m.awaitFailure("shops: it is no site any more")
+	if got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("shops"))); err != nil || got["shop-b/"+lock.FileName] != nil {
+		t.Errorf("the first cluster has got the second one's package since %s: %v", digest, err)
+	}
+	m.must(remote.Delete(m.registry.Tag(tagOf("shops"))))
+	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Artifacts.Sites == 3 })
+
+	// A site that is narrowed keeps its old artifact too.
+	h := m.applyHydration("narrowed", "app", "v1", "labs/x/app")
+	await(m.world, h, v1alpha1.PublishedReason, nil)
+	m.patch(h.DeepCopy(), `{"spec":{"downstream":{"site":"labs/x/app"},"upstream":{"revision":"v2"}}}`)
+	m.awaitFile("labs/x/app/objects.yaml", "appv2")
+	m.eventually("the new artifact", m.holdsGit("labs/x/app"))
+	m.eventually("the old artifact", m.holdsGit("labs/x"))
 }
 
 func TestRegistryGetsItsLoginItsPauseAndFewRequestsAtOnce(t *testing.T) {
@@ -428,9 +501,10 @@ func TestRegistryGetsItsLoginItsPauseAndFewRequestsAtOnce(t *testing.T) {
 	}
 	w.patch(w.repo("fleet"), `{"spec":{"artifacts":{"url":"oci://%s/fleet","secretRef":{"name":"registry"}}}}`, m.registry.Host)
 	await(w, w.repo("fleet"), v1alpha1.MirrorFailedReason, nil, "spec.artifacts.secretRef", "not found")
+	w.createSet(20)
+	m.awaitTag(w.child(0), "spec.artifacts.secretRef", "not found")
 
 	w.must(suite.cluster.Client.Create(w.ctx, secret("mistyped")))
-	w.createSet(20)
 	got := await(w, w.repo("fleet"), v1alpha1.MirrorFailedReason, func(r *v1alpha1.Repository) bool {
 		return strings.Contains(r.Status.Ready().Message, "401")
 	}, "check the login")

@@ -88,6 +88,11 @@ type ArtifactStatus struct {
 	// +optional
 	Files string `json:"files,omitempty"`
 
+	// previous is what files was for the publication before. Even approvedOnly lets a revert to that through.
+	// +kubebuilder:validation:MaxLength=12
+	// +optional
+	Previous string `json:"previous,omitempty"`
+
 	// time is when the tag was first seen with it. A soak and a timeout begin then.
 	// +optional
 	Time *metav1.Time `json:"time,omitempty"`

@@ -88,7 +88,7 @@ func (r *reconciler) deliveryMoves(ctx context.Context, h *v1alpha1.Hydration) b
 	if h.Spec.Health == nil && h.Status.Artifact == nil || h.Status.ObservedGeneration != h.Generation {
 		return false
 	}
-	// Only what those write is copied and compared, since every push asks this of every site.
+	// Only the fields of those two are copied and compared, since every push asks this of every site.
 	next, was := *h, &h.Status
 	is := &next.Status
 	is.Health, is.Conditions, is.History = was.Health.DeepCopy(), slices.Clone(was.Conditions), slices.Clone(was.History)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,7 +68,7 @@ func (r *reconciler) syncArtifacts(
 		return "", 0, nil // The status says why.
 	}
 	errKeys := m.keys.refresh(ctx, r.remotes, repo)
-	if again, err = r.assign(ctx, repo, m); err != nil {
+	if again, err = r.assign(ctx, repo, m, errKeys); err != nil {
 		m.Stop()
 		return "", 0, err
 	}
@@ -107,8 +108,8 @@ func (r *reconciler) stopMirroring(key client.ObjectKey) {
 	}
 }
 
-// assign returns the time until an order's window opens or closes, or 0.
-func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *mirroring) (again time.Duration, _ error) {
+// assign returns the time until an order's window opens or closes, or 0. errKeys is why nothing can be sent, or nil.
+func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *mirroring, errKeys error) (again time.Duration, _ error) {
 	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByDownstream, repo.Name)
 	if err != nil {
 		return 0, err
@@ -126,7 +127,7 @@ func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *m
 	})
 	m.assigned = true
 	m.Assign(ctx, &courier.Job{
-		Destination: m.destination, Registry: m.keys.registry, Signer: m.keys.signer,
+		Destination: m.destination, Registry: m.keys.registry, Signer: m.keys.signer, Unusable: errKeys,
 		Ledger: m.ledger, Commit: m.tip.Commit, Polled: m.tip.polled, Orders: orders,
 		Interval: repo.Spec.Interval.Duration, Thorough: conditions.Requested(repo), Clock: r.clock,
 	})
@@ -161,13 +162,31 @@ func describe(report courier.Report) (string, error) {
 	all := text.Count(len(report.Index.Sites.Items), "site")
 	switch failed := len(report.Failed); {
 	case failed > 0:
-		return "", problem.Wait(v1alpha1.MirrorFailedReason, "%d of %s cannot be mirrored (%s): %s",
-			failed, all, text.Names(report.Failed, failed), report.Failure)
+		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring fails for %d of %s: %s", failed, all, causes(report.Failed))
 	case report.Closed > 0:
 		return fmt.Sprintf("; the registry is behind for %d of %s, of which %d wait for a window or the end of a freeze",
 			report.Behind, all, report.Closed), nil
 	case report.Behind > 0:
 		return fmt.Sprintf("; the registry is behind for %d of %s", report.Behind, all), nil
+	case report.Sweeping:
+		return "; the tags of " + all + " are about to be read again", nil
 	}
 	return "; the registry has " + all, nil
+}
+
+// causes names the first few that differ, each with its sites.
+func causes(failed []courier.Failure) string {
+	const most = 3
+	var distinct []string
+	sites := map[string][]string{}
+	for _, f := range failed {
+		if sites[f.Cause] = append(sites[f.Cause], f.Site); len(sites[f.Cause]) == 1 {
+			distinct = append(distinct, f.Cause)
+		}
+	}
+	var parts []string
+	for _, cause := range distinct[:min(most, len(distinct))] {
+		parts = append(parts, text.Names(sites[cause], len(sites[cause]))+": "+cause)
+	}
+	return strings.Join(parts, "; ")
 }

@@ -97,6 +97,9 @@ func newSyncCommand(name, prints, namespace string, tool syncTool) *cobra.Comman
 			if err != nil {
 				return err
 			}
+			if s.FromRegistry() && given.Path != "" {
+				fmt.Fprintln(cmd.ErrOrStderr(), "Only a site's own folder has an artifact, and not one above it or inside it.")
+			}
 			for _, note := range tool.Notes(s, &repo.Spec) {
 				fmt.Fprintln(cmd.ErrOrStderr(), note)
 			}

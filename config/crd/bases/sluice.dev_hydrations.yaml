@@ -989,6 +989,11 @@ spec:
                       edits. Both are absent after a removal.
                     maxLength: 12
                     type: string
+                  previous:
+                    description: previous is what files was for the publication before.
+                      Even approvedOnly lets a revert to that through.
+                    maxLength: 12
+                    type: string
                   reference:
                     description: reference is the site's repository and tag.
                     maxLength: 512

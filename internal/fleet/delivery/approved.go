@@ -5,17 +5,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // unapproved says what a site's folder has, or lacks, by no Approval. It returns "" if there is nothing.
-func (in Input) unapproved(name string, members []member) string {
+func (in Input) unapproved(name string, members []member, behind bool) string {
+	if why := in.byPeople(name, members); why != "" {
+		return "approvedOnly is set, and " + why
+	} else if behind && in.Ledger.Unsearched {
+		return "approvedOnly is set, and until Sluice's next commit the history is too long to tell who has committed what"
+	}
+	return ""
+}
+
+func (in Input) byPeople(name string, members []member) string {
 	l := in.Ledger
 	if file := l.ForeignFile(name); file != "" {
 		return fmt.Sprintf("%q is in no package", file)
-	} else if l.Unsearched {
-		return "the history is too long to tell who has committed what, until Sluice's next commit"
 	}
 	for _, f := range l.Within(name) {
 		if why := in.unapprovedFolder(&f, members); why != "" {
@@ -30,15 +39,15 @@ func (in Input) unapproved(name string, members []member) string {
 		expected = append(expected, p.Path)
 	}
 	for _, path := range slices.Sorted(slices.Values(expected)) {
-		if _, byPerson := l.Undone[path]; byPerson && l.Folder(path) == nil {
-			return fmt.Sprintf("%q was deleted by a person", path)
+		if undo, byPerson := l.Undone[path]; byPerson && l.Folder(path) == nil {
+			return fmt.Sprintf("%q was deleted %s", path, undoneBy(undo))
 		}
 	}
 	return ""
 }
 
 func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
-	_, replaced := in.Ledger.Undone[f.Path]
+	undo, replaced := in.Ledger.Undone[f.Path]
 	switch {
 	case f.Lock == nil:
 		return "has no lock that can be read"
@@ -47,18 +56,26 @@ func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
 	// An approver is shown what a draft changes, and not the edits that it keeps.
 	case f.Edited(), f.Lock.Render != "":
 		return "has people's edits"
-	case slices.ContainsFunc(members, func(m member) bool { return m.folder != nil && m.folder.Path == f.Path && m.delivered() }):
-		return "" // Whoever has put it back, the tag has had it.
+	case slices.ContainsFunc(members, func(m member) bool { return m.folder != nil && m.folder.Path == f.Path && m.hadBefore() }):
+		return "" // A revert of a bad change must get through, and the tag has had these bytes.
 	case replaced:
-		return "has a lock that a person has committed"
+		return "got its lock " + undoneBy(undo)
 	case in.Ledger.OutOfTurn(f, false):
 		return "came by a pull request that was merged out of turn"
 	}
 	return ""
 }
 
-// delivered reports whether the tag was last seen with m's folder as it is now.
-func (m member) delivered() bool {
-	seen := m.Status.Artifact
-	return seen != nil && artifact.VersionOf(m.folder) == artifact.Version{Draft: seen.Draft, Files: seen.Files}
+func undoneBy(undo ledger.Undo) string {
+	commit := ""
+	if n := len(undo.Commits); n > 0 {
+		commit = " at " + blob.Short(undo.Commits[n-1], v1alpha1.ShortDigest)
+	}
+	return "by a person's commit or rewind" + commit + ": undo that, or approve the folder's next draft"
+}
+
+// hadBefore reports whether m's folder is one of the last two versions that the tag was seen with.
+func (m member) hadBefore() bool {
+	seen, v := cmp.Or(m.Status.Artifact, &v1alpha1.ArtifactStatus{}), artifact.VersionOf(m.folder)
+	return v == artifact.Version{Draft: seen.Draft, Files: seen.Files} || v.Files == seen.Previous
 }

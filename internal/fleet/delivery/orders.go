@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -21,11 +22,13 @@ type Order struct {
 	Dir  *gittree.Node
 	// Guessed is set if nothing says for sure that the folder is a site. It then gets no tag that it does not have.
 	Guessed bool
-	// Unapproved says why the folder may neither be mirrored nor signed.
-	Unapproved string
+	// Refused says why the folder may neither be mirrored nor signed.
+	Refused string
 	// Closed says what the tag waits for, until Until. Without it, the tag may move until then. A zero Until is never.
 	Closed string
 	Until  time.Time
+	// Predates is set if Git had all that before the mirroring began. A tag that does not exist is then made at any time.
+	Predates bool
 }
 
 // Open reports whether the tag may move at some time.
@@ -61,7 +64,7 @@ type member struct {
 func Orders(in Input) []Order {
 	destination, root := artifact.DestinationOf(in.Repo), in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote))
 	members, sure := in.sites()
-	calendars := calendars{}
+	above, calendars := foldersAbove(members), calendars{}
 	var orders []Order
 	for _, name := range slices.Sorted(maps.Keys(sure)) {
 		o, known := Order{Site: name, Dir: root.Dir(name), Guessed: !sure[name]}, in.Index.Site(name)
@@ -70,22 +73,48 @@ func Orders(in Input) []Order {
 		if o.Dir == nil || behind && destination.Check(name) != nil {
 			continue
 		}
-		if behind && in.Repo.Spec.Artifacts.ApprovedOnly {
-			o.Unapproved = in.unapproved(name, members[name])
+		if in.Repo.Spec.Artifacts.ApprovedOnly {
+			o.Refused = in.unapproved(name, members[name], behind)
+		}
+		if above[name] && len(members[name]) == 0 {
+			o.Guessed, o.Refused = true, cmp.Or(in.outgrown(name), o.Refused)
 		}
 		if behind {
-			o.Closed, o.Until = in.window(members[name], calendars)
+			o.Closed, o.Until, o.Predates = in.window(members[name], calendars)
 		}
 		orders = append(orders, o)
 	}
 	return orders
 }
 
+// foldersAbove returns the folders that hold a site with a package.
+func foldersAbove(members map[string][]member) map[string]bool {
+	above := map[string]bool{}
+	for name, all := range members {
+		if slices.ContainsFunc(all, func(m member) bool { return m.folder != nil }) {
+			for _, parent := range parents(name) {
+				above[parent] = true
+			}
+		}
+	}
+	return above
+}
+
+// outgrown is for a folder that was a site, and now holds sites. A cluster may still read it, so it is mirrored
+// for as long as it has no other packages than before. Any other may be another cluster's.
+func (in Input) outgrown(name string) string {
+	known := in.Index.Site(name)
+	for _, f := range in.Ledger.Below(name) {
+		if f.Lock != nil && known.Package(f.Path).Path == "" {
+			return "it is no site any more, since it holds sites: point its cluster at its own with sluice bootstrap, and delete this tag"
+		}
+	}
+	return ""
+}
+
 // sites returns the Hydrations of each site, and for each site whether it is surely one.
 func (in Input) sites() (members map[string][]member, sure map[string]bool) {
 	members, sure = map[string][]member{}, map[string]bool{}
-	// A folder above a site was taken for one by mistake, and would show each cluster all the others.
-	above := map[string]bool{}
 	for _, h := range in.Hydrations {
 		if !in.mirrors(h) {
 			continue
@@ -94,26 +123,20 @@ func (in Input) sites() (members map[string][]member, sure map[string]bool) {
 		for _, f := range folders {
 			name := site.Of(h.Spec.Downstream, f.Path)
 			members[name], sure[name] = append(members[name], member{h, f}), true
-			for _, parent := range parents(name) {
-				above[parent] = true
-			}
 		}
 		if name := h.Spec.Downstream.SiteFolder(); len(folders) == 0 && h.Status.Artifact != nil {
 			members[name] = append(members[name], member{h, nil})
 		}
 	}
-	add := func(name string, known bool) {
-		if !above[name] {
-			sure[name] = sure[name] || known
-		}
-	}
 	for i := range in.Index.Sites.Items {
 		s := &in.Index.Sites.Items[i]
-		add(s.Path, s.Known())
+		sure[s.Path] = sure[s.Path] || s.Known()
 	}
 	if in.Guess {
 		for _, name := range in.guesses(members) {
-			add(name, false)
+			if _, listed := sure[name]; !listed {
+				sure[name] = false
+			}
 		}
 	}
 	return members, sure

@@ -80,6 +80,9 @@ func (v View) Track(h *v1alpha1.Hydration, now time.Time) *v1alpha1.ArtifactStat
 		status.WaitsFor = text.Line(v.waitsFor(at), maxText)
 		return &status
 	}
+	if seen.Draft != want.Draft {
+		status.Previous = seen.Files
+	}
 	if seen != want || status.Time == nil {
 		status.Draft, status.Files, status.Time = want.Draft, want.Files, new(metav1.NewTime(now).Rfc3339Copy())
 	}
@@ -88,7 +91,9 @@ func (v View) Track(h *v1alpha1.Hydration, now time.Time) *v1alpha1.ArtifactStat
 }
 
 func (v View) waitsFor(at string) string {
-	if s := v.Index.Site(at); s != nil && s.WaitsFor != "" {
+	if v.Repo.Spec.Suspend {
+		return "its Repository to be resumed"
+	} else if s := v.Index.Site(at); s != nil && s.WaitsFor != "" {
 		return s.WaitsFor
 	} else if err := artifact.DestinationOf(v.Repo).Check(at); err != nil {
 		return "a valid name: " + err.Error()

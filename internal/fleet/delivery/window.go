@@ -15,11 +15,11 @@ import (
 // calendars holds one for each list of sets, since most sites share theirs. It is nil for windows that do not compile.
 type calendars map[string]*window.Calendar
 
-// window returns an Order's Closed and Until for a site whose tag is behind.
+// window returns an Order's Closed, Until and Predates for a site whose tag is behind.
 //
 // An artifact has all packages of its site, so they wait together. Any one's window lets them go, since
 // windows that never meet would hold the site for good. So does any one's emergency.
-func (in Input) window(members []member, known calendars) (closed string, until time.Time) {
+func (in Input) window(members []member, known calendars) (closed string, until time.Time, predates bool) {
 	var (
 		names   []string
 		windows []v1alpha1.Window
@@ -28,8 +28,9 @@ func (in Input) window(members []member, known calendars) (closed string, until 
 	)
 	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
 	if len(waiting) == 0 || slices.ContainsFunc(waiting, in.urgent) {
-		return "", time.Time{}
+		return "", time.Time{}, false
 	}
+	predates = !slices.ContainsFunc(waiting, func(m member) bool { return !in.predates(m) })
 	slices.SortFunc(waiting, func(a, b member) int { return strings.Compare(a.Name, b.Name) })
 	for _, m := range waiting {
 		set := in.Sets(m.OwningSet())
@@ -47,17 +48,16 @@ func (in Input) window(members []member, known calendars) (closed string, until 
 		known[key], _ = window.Compile(windows, freezes) // The set says what is wrong.
 	}
 	if known[key] == nil {
-		return "valid windows and freezes in its set", time.Time{}
+		return "valid windows and freezes in its set", time.Time{}, predates
 	}
 	state := known[key].At(in.Now, cmp.Or(zone, time.UTC))
 	if state.Open {
-		return "", state.Until
+		return "", state.Until, predates
 	}
-	return state.Reason + " until " + state.Until.Format(time.RFC3339), state.Until
+	return state.Reason + " until " + state.Until.Format(time.RFC3339), state.Until, predates
 }
 
-// undelivered reports whether m has a publication that its tag has not had. What people commit keeps to no window,
-// as over Git, and neither does what was there before the mirroring began.
+// undelivered reports whether m has a publication that its tag has not had. What people commit keeps to no window, as over Git.
 func (in Input) undelivered(m member) bool {
 	seen := cmp.Or(m.Status.Artifact, &v1alpha1.ArtifactStatus{})
 	if m.folder == nil {
@@ -65,10 +65,14 @@ func (in Input) undelivered(m member) bool {
 		return seen.Files != "" && !byPerson
 	}
 	_, byPerson := in.Ledger.Undone[m.folder.Path]
+	return seen.Draft != artifact.VersionOf(m.folder).Draft && !byPerson
+}
+
+// predates reports whether m's folder was published before the mirroring began.
+func (in Input) predates(m member) bool {
 	history := m.Status.History
-	earlier := in.Ledger.PublishedBy(m.Hydration) == m.folder && m.Status.Published != nil &&
-		len(history) > 0 && history[0].Time.Time.Before(in.Since)
-	return seen.Draft != artifact.VersionOf(m.folder).Draft && !byPerson && !earlier
+	current := m.folder != nil && m.Status.Published != nil && m.Status.Published.Digest == m.folder.Lock.Draft
+	return current && len(history) > 0 && history[0].Time.Time.Before(in.Since)
 }
 
 // urgent reports whether m's publication was an emergency. A removal leaves no lock that could say so.

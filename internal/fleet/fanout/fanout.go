@@ -141,7 +141,7 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	for _, e := range kept {
 		out.Variants = append(out.Variants, *e.variant)
 	}
-	separate(out.Variants, in.Children)
+	separate(out.Variants, in.Children, in.Repositories)
 	out.Upstreams, err = revisions.upstreams()
 	return out, err
 }

@@ -35,7 +35,10 @@ func under(dir string) step {
 // separate makes each package its own site where the template names none and
 // different targets share a parent folder, as in clusters/<name>. That lasts
 // while the package stays, so that the last of them is still a site.
-func separate(variants []Variant, children []*v1alpha1.Hydration) {
+//
+// A site names its artifact, which must not change when the second target comes. So with
+// artifacts, it is enough that a package has the name of its target.
+func separate(variants []Variant, children []*v1alpha1.Hydration, repos map[string]*v1alpha1.Repository) {
 	parent := func(to v1alpha1.Downstream) v1alpha1.Downstream {
 		return v1alpha1.Downstream{Repo: to.Repo, Package: path.Dir(to.Package)}
 	}
@@ -46,6 +49,9 @@ func separate(variants []Variant, children []*v1alpha1.Hydration) {
 			continue
 		}
 		dir := parent(v.Spec.Downstream)
+		if repo := repos[dir.Repo]; repo != nil && repo.Spec.Artifacts != nil && isNamedAsTarget(v) {
+			shared[dir] = true
+		}
 		if other := first[dir]; other == nil {
 			first[dir] = v
 		} else if other.origin.site != v.origin.site && other.Spec.Downstream.Package != v.Spec.Downstream.Package {
@@ -66,4 +72,10 @@ func separate(variants []Variant, children []*v1alpha1.Hydration) {
 			to.Site = to.Package
 		}
 	}
+}
+
+// isNamedAsTarget reports whether v's package is as in clusters/<name>, and not as in <name>/<name>.
+func isNamedAsTarget(v *Variant) bool {
+	dir, last := path.Split(v.Spec.Downstream.Package)
+	return last == v.Target && dir != "" && !strings.Contains("/"+dir, "/"+last+"/")
 }

@@ -23,8 +23,8 @@ const (
 type audit struct {
 	// audited is when the last poll's audits were chosen, and auditedAll when all sites were.
 	audited, auditedAll time.Time
-	// allAsked is set until that is done again.
-	allAsked bool
+	// allAsked is set until that is done again, and sweeping from then until they are read.
+	allAsked, sweeping bool
 	// nextAudit is the place of the site whose turn it is.
 	nextAudit int
 }
@@ -38,8 +38,10 @@ func (c *Courier) chooseAudits() {
 		c.audited, c.nextAudit = time.Now(), rand.IntN(len(c.sites)+1) //nolint:gosec // It need not be secret.
 	}
 	c.allAsked = c.allAsked || c.job.Thorough
-	if c.allAsked && time.Since(c.auditedAll) >= thoroughInterval {
-		c.allAsked, c.auditedAll = false, time.Now()
+	if early := thoroughInterval - time.Since(c.auditedAll); c.allAsked && early > 0 {
+		c.wake(early)
+	} else if c.allAsked {
+		c.allAsked, c.sweeping, c.auditedAll = false, len(c.sites) > 0, time.Now()
 		c.retry = pace{}
 		c.markNext(len(c.sites))
 	}
@@ -53,6 +55,13 @@ func (c *Courier) chooseAudits() {
 	for _, s := range doubted[:min(len(doubted), c.share())] {
 		s.due = true
 	}
+}
+
+// endsSweep reports whether the trip that has just ended was the last of an audit of all tags.
+func (c *Courier) endsSweep() bool {
+	ends := c.sweeping && c.trips == 0 && len(c.audits) == 0
+	c.sweeping = c.sweeping && !ends
+	return ends
 }
 
 // markNext marks the next sites in turn, and queues them.

@@ -24,6 +24,8 @@ type Job struct {
 	// Registry is nil while nothing may be sent, and Signer if nothing is signed.
 	Registry *registry.Connection
 	Signer   *artifact.Signer
+	// Unusable says why Registry is nil.
+	Unusable error
 	// Ledger is that of Commit, which was the branch's tip at some time after Polled.
 	Ledger *ledger.Ledger
 	Commit string
@@ -52,6 +54,8 @@ type site struct {
 	seen    sighting
 	// due is set if the tag is to be read, although nothing is known to be wrong with it.
 	due bool
+	// missing is set if the last trip found no tag, and could make none.
+	missing bool
 	// dropped is set once the folder is known to be no site.
 	dropped bool
 }
@@ -111,8 +115,9 @@ func (c *Courier) Assign(ctx context.Context, job *Job) {
 		if !sameWay || !sameOrigin || s.order.Dir.Hash() != order.Dir.Hash() {
 			s.stop()
 			s.failure, s.tried, s.ordered = nil, time.Time{}, job.Polled // Whatever has changed may be the fix.
-		} else if s.order.Closed != order.Closed || s.order.Unapproved != order.Unapproved || !s.order.Until.Equal(order.Until) {
+		} else if s.order.Closed != order.Closed || s.order.Refused != order.Refused || !s.order.Until.Equal(order.Until) {
 			s.stop()
+			s.failure = nil
 		}
 		s.order = order
 		// From now on the tag may move unseen, as before a crash. So it has to be read even if Git goes back to this folder.
@@ -182,17 +187,17 @@ func (c *Courier) queue(s *site) {
 }
 
 func (c *Courier) queueOf(s *site) *[]*site {
-	// A tag that may not move is read once, since it may be right already.
-	read := s.record.Known() || !s.tried.IsZero() && s.failure == nil
+	held := s.order.Refused != "" || s.behind() && !s.order.Open(c.job.Clock.Now())
+	// A tag that may not move is read once, since it may be right already, and then only by audits.
+	read := s.record.Known() || !s.tried.IsZero()
 	switch {
-	case s.queued, s.cancel != nil, s.dropped, s.order.Unapproved != "":
+	case s.queued, s.cancel != nil, s.dropped:
 	case s.seen.digest != "" && !s.seen.at.Before(c.job.Polled): // It waits for the next pass.
-	case s.behind() && read && !s.order.Open(c.job.Clock.Now()):
 	case s.failure != nil:
 		return &c.retries
-	case s.behind(), s.seen.digest != "":
+	case held && !read, !held && (s.behind() || s.seen.digest != ""):
 		return &c.changes
-	case s.due, c.unsigned(s):
+	case s.due, !held && c.unsigned(s):
 		return &c.audits
 	}
 	return nil

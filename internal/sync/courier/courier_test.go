@@ -233,8 +233,8 @@ func TestOutageIsNotTriedForEachSite(t *testing.T) {
 		defer c.mu.Unlock()
 		return c.outage.rounds >= 3
 	})
-	if got := c.Report(); len(got.Failed) > f.sites/3 || !strings.Contains(got.Failure, "503") {
-		t.Errorf("%d sites were tried: %s", len(got.Failed), got.Failure)
+	if got := c.Report(); len(got.Failed) > f.sites/3 || !strings.Contains(got.Failed[0].Cause, "503") {
+		t.Errorf("%d sites were tried: %s", len(got.Failed), got.Failed[0])
 	}
 	f.server.Intercept(nil)
 	f.eventually("all tags, without another pass", func() bool { return c.Report().Behind == 0 })

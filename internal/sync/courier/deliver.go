@@ -29,7 +29,7 @@ type sighting struct {
 	at     time.Time
 }
 
-// outcome has at most one of digest, seen and noSite. With none of them, the tag waits for its window.
+// outcome has at most one of digest, seen, noSite and missing. With none of them, the tag is held.
 type outcome struct {
 	// digest and commit are those of the artifact that the tag now has. moved is set if this trip has moved it there.
 	digest, commit string
@@ -38,6 +38,8 @@ type outcome struct {
 	seen sighting
 	// noSite is set if a guess was wrong.
 	noSite bool
+	// missing is set if a tag that is held has been deleted.
+	missing bool
 }
 
 // refusedError is a failure that says nothing about the registry.
@@ -46,12 +48,8 @@ type refusedError struct{ error }
 var errClosed = errors.New("the window has closed")
 
 func (t trip) run(ctx context.Context) (out outcome, err error) {
-	layer, err := artifact.Pack(t.order.Dir)
-	if err != nil {
-		return out, refusedError{err}
-	}
 	err = t.Registry.Write(ctx, t.order.Site, func(w *registry.Writer) (err error) {
-		out, err = t.deliver(ctx, w, layer)
+		out, err = t.deliver(ctx, w)
 		return err
 	})
 	if errors.Is(err, errClosed) {
@@ -60,19 +58,27 @@ func (t trip) run(ctx context.Context) (out outcome, err error) {
 	return out, err
 }
 
-func (t trip) deliver(ctx context.Context, w *registry.Writer, layer artifact.Layer) (outcome, error) {
+func (t trip) deliver(ctx context.Context, w *registry.Writer) (outcome, error) {
 	held, err := w.Manifest(ctx, t.Destination.Tag)
 	if err != nil {
 		return outcome{}, err
 	}
 	origin, digest := artifact.OriginOf(t.Ledger.Remote, t.order.Site), blob.Sum(held)
 	claimed, commit := artifact.Claimed(held)
+	if t.order.Guessed && (!claimed.SameBranch(origin) || claimed.Folder != origin.Folder) {
+		return outcome{noSite: true}, nil
+	} else if t.order.Refused != "" {
+		return outcome{missing: held == nil && t.known.Known()}, nil
+	}
+	layer, err := artifact.Pack(t.order.Dir)
 	switch {
+	case err != nil:
+		return outcome{}, refusedError{err}
 	// Only a manifest that can be made again from Git is signed, since others may be able to push too.
 	case commit != "" && layer.Image(origin, commit).Digest() == digest:
 		return outcome{digest: digest, commit: commit}, t.sign(ctx, w, digest)
-	case t.order.Guessed && (held == nil || !claimed.SameBranch(origin) || claimed.Folder != origin.Folder):
-		return outcome{noSite: true}, nil
+	case t.open(held) != nil:
+		return outcome{missing: held == nil && t.known.Known()}, nil
 	case held == nil, t.known.Known() && t.known.Digests[0] == digest:
 	case !slices.Contains(t.known.Digests, digest) && !t.owns(claimed, origin):
 		return outcome{}, refusedError{foreign(claimed)}
@@ -80,10 +86,12 @@ func (t trip) deliver(ctx context.Context, w *registry.Writer, layer artifact.La
 	case t.seen.digest != digest || !t.seen.at.Before(t.Polled):
 		return outcome{seen: sighting{digest, time.Now()}}, nil
 	}
-	if err := t.open(); err != nil {
-		return outcome{}, err
-	}
-	commit = t.Commit
+	return t.push(ctx, w, layer, origin, held)
+}
+
+// push replaces the manifest that the tag has, which is nil if there is no tag.
+func (t trip) push(ctx context.Context, w *registry.Writer, layer artifact.Layer, origin artifact.Origin, held []byte) (outcome, error) {
+	commit := t.Commit
 	if t.known.Tree == t.order.Dir.Hash() {
 		commit = t.known.Commit // A tag that was deleted comes back with the digest that its cluster has.
 	}
@@ -94,7 +102,8 @@ func (t trip) deliver(ctx context.Context, w *registry.Writer, layer artifact.La
 	if err := t.sign(ctx, w, image.Digest()); err != nil {
 		return outcome{}, err
 	}
-	return outcome{digest: image.Digest(), commit: commit, moved: true}, w.Move(ctx, t.Destination.Tag, held, image, t.open)
+	err := w.Move(ctx, t.Destination.Tag, held, image, func() error { return t.open(held) })
+	return outcome{digest: image.Digest(), commit: commit, moved: true}, err
 }
 
 // owns reports whether Sluice may replace a manifest that claims an origin. A tag that it has moved before is
@@ -115,9 +124,9 @@ func foreign(claimed artifact.Origin) error {
 	return fmt.Errorf("the tag has %s; delete it, or choose another spec.artifacts.url", what)
 }
 
-// open fails unless the tag may move now.
-func (t trip) open() error {
-	if !t.order.Open(t.Clock.Now()) {
+// open fails unless the tag may leave a manifest now, or with nil, be made.
+func (t trip) open(held []byte) error {
+	if !t.order.Open(t.Clock.Now()) && (held != nil || !t.order.Predates) {
 		return errClosed
 	}
 	return nil

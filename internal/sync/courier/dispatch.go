@@ -81,7 +81,7 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cancelled := ctx.Err() != nil
-	waited, _ := s.wait()
+	_, failed := s.wait()
 	s.cancel()
 	s.cancel = nil
 	c.trips--
@@ -101,7 +101,8 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	c.queue(s)
 	c.dispatch()
 	// An audit that finds nothing is no news, and neither is the same failure again.
-	if waits, _ := s.wait(); waits != waited || s.dropped || s.seen != t.seen || !reflect.DeepEqual(s.record, t.known) {
+	_, fails := s.wait()
+	if c.endsSweep() || fails != failed || s.dropped || s.seen != t.seen || !reflect.DeepEqual(s.record, t.known) {
 		c.announce()
 	}
 }
@@ -111,7 +112,7 @@ func (c *Courier) succeed(s *site, t trip, out outcome) {
 		c.retry = pace{}
 	}
 	c.outage = pace{}
-	s.failure, s.seen, s.tried = nil, out.seen, time.Now()
+	s.failure, s.seen, s.missing, s.tried = nil, out.seen, out.missing, time.Now()
 	s.dropped = s.dropped || out.noSite && s.order.Guessed
 	if out.digest == "" {
 		return

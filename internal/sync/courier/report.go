@@ -1,6 +1,7 @@
 package courier
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,16 +17,22 @@ type Report struct {
 	Index *artifact.Index
 	// Behind counts the tags that are not known to have what Git holds, and Closed those of them that wait for a window.
 	Behind, Closed int
-	// Failed names the sites that the registry fails for, or that are refused. Failure is the first one's.
-	Failed  []string
-	Failure string
+	// Failed has the sites that the registry fails for, or that are refused.
+	Failed []Failure
+	// Sweeping is set from the request to read all tags until that is done.
+	Sweeping bool
+}
+
+// Failure is what is wrong with one site.
+type Failure struct {
+	Site, Cause string
 }
 
 // Report returns what the courier knows now.
 func (c *Courier) Report() Report {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r := Report{Index: &artifact.Index{Remote: c.job.Ledger.Remote}}
+	r := Report{Index: &artifact.Index{Remote: c.job.Ledger.Remote}, Sweeping: c.allAsked || c.sweeping}
 	c.sites = slices.DeleteFunc(c.sites, func(s *site) bool { return s.dropped })
 	records := make([]artifact.Site, len(c.sites))
 	for i, s := range c.sites {
@@ -35,9 +42,10 @@ func (c *Courier) Report() Report {
 		}
 		waitsFor, failure := s.wait()
 		if failure != "" {
-			if r.Failed = append(r.Failed, s.record.Path); r.Failure == "" {
-				r.Failure = failure
-			}
+			r.Failed = append(r.Failed, Failure{s.record.Path, failure})
+		}
+		if c.job.Unusable != nil {
+			waitsFor = "its Repository, where " + c.job.Unusable.Error()
 		}
 		records[i].WaitsFor = ""
 		if s.behind() {
@@ -54,17 +62,23 @@ func (c *Courier) Report() Report {
 
 // wait returns what keeps s from its order, if that is known, and what is wrong, if anything is.
 func (s *site) wait() (waitsFor, failure string) {
-	switch {
-	case s.order.Unapproved != "":
-		failure = "approvedOnly is set, and " + s.order.Unapproved
-		return "a folder with only approved bytes: " + s.order.Unapproved, failure
-	case s.order.Closed != "":
-		return s.order.Closed, ""
-	case s.failure == nil:
+	const missing = "its tag has been deleted, and cannot be put back before this ends: "
+	switch o := s.order; {
+	// Only its tag can show that such a folder is a site.
+	case o.Guessed && !s.record.Known() && s.tried.IsZero():
 		return "", ""
+	case o.Refused != "" && s.missing:
+		return "a folder that may be mirrored: " + o.Refused, missing + o.Refused
+	case o.Refused != "":
+		return "a folder that may be mirrored: " + o.Refused, o.Refused
+	case s.failure != nil:
+		failure = explain(s.failure)
+		return cmp.Or(o.Closed, "a push that fails: "+failure), failure
+	case o.Closed != "" && s.missing:
+		return o.Closed, missing + "the wait for " + o.Closed
+	default:
+		return o.Closed, ""
 	}
-	failure = explain(s.failure)
-	return "a push that fails: " + failure, failure
 }
 
 // explain reads the same for as long as the cause lasts, since each new wording is a write.
