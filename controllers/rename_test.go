@@ -68,7 +68,9 @@ func TestARenameKeepsWhatGitDoesNotHave(t *testing.T) {
 
 			w.applyShopSet("new", "app", "v2", "", "")
 			w.prune(w.namedSet("old"))
-			after := awaitStatus(w, site, "join the new set", func(h *v1alpha1.Hydration) bool { return h.OwningSet() == "new" && settled(h) })
+			after := awaitStatus(w, site, "join the new set", func(h *v1alpha1.Hydration) bool {
+				return h.OwningSet() == "new" && settled(h)
+			})
 			if diff := cmp.Diff(before.Spec, after.Spec); diff != "" || after.UID != before.UID {
 				t.Errorf("it is another object, or its spec differs in:\n%s", diff)
 			}
