@@ -122,16 +122,19 @@ func TestTagThatMissedItsWindowWaitsForTheNext(t *testing.T) {
 	m.awaitMirrored(0)
 }
 
+// freeze gives the Repository "fleet" one that has begun.
+func (w *world) freeze() {
+	w.t.Helper()
+	w.patch(w.repo("fleet"), `{"spec":{"freezes":[{"start":%q,"end":%q,"reason":"Christmas"}]}}`,
+		time.Now().Add(-time.Hour).Format(time.RFC3339), time.Now().Add(time.Hour).Format(time.RFC3339))
+}
+
 func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 0)
 	w.createSet(2)
 	w.awaitPublished(2)
-	freeze := func() {
-		w.patch(w.repo("fleet"), `{"spec":{"freezes":[{"start":%q,"end":%q,"reason":"Christmas"}]}}`,
-			time.Now().Add(-time.Hour).Format(time.RFC3339), time.Now().Add(time.Hour).Format(time.RFC3339))
-	}
-	freeze()
+	w.freeze()
 	m := mirror(w, "")
 	m.awaitMirrored(0, 1)
 	w.patch(w.repo("fleet"), `{"spec":{"freezes":null}}`)
@@ -140,7 +143,7 @@ func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 	m.inject(imageserver.Down)
 	w.applySet("v2", "edge")
 	m.awaitTag(w.child(0), "503")
-	freeze()
+	w.freeze()
 	m.awaitTag(w.child(0), "Christmas")
 	m.inject(nil)
 	m.assertStays(testbed.SiteFolder(0), before)
@@ -166,6 +169,34 @@ func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 
 	w.patch(w.repo("fleet"), `{"spec":{"freezes":null}}`)
 	w.awaitPublished(1)
+}
+
+func TestFreezeHoldsTheTagOfASiteThatAPackageHasLeft(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, "")
+	m.releaseObjects("app", "v1", "app")
+	h := m.applyHydration("app", "app", "v1", "clusters/a/app")
+	await(m.world, h, v1alpha1.PublishedReason, nil)
+	before := m.digest("clusters/a")
+
+	m.inject(imageserver.Down)
+	m.applyHydration("app", "app", "v1", "clusters/b/app")
+	m.vote("alice", h, await(m.world, h, v1alpha1.AwaitingApprovalReason, nil).Status.Draft.Digest, allowDeletions)
+	m.awaitTag(h, "503")
+	m.freeze()
+	m.awaitTag(h, "Christmas")
+	m.inject(nil)
+	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, nil, "2 wait for a window")
+	m.assertStays("clusters/a", before)
+
+	m.patch(m.repo("fleet"), `{"spec":{"freezes":null}}`)
+	m.eventually("the old site to be empty", func() error {
+		got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("clusters/a")))
+		if len(got) > 0 {
+			return fmt.Errorf("it has %d files", len(got))
+		}
+		return err
+	})
 }
 
 func TestDependantWaitsForItsDependencysTag(t *testing.T) {

@@ -47,7 +47,9 @@ type Input struct {
 	Guess bool
 	// Hydrations are those that have published to the Repository, or will.
 	Hydrations []*v1alpha1.Hydration
-	Sets       order.Sets
+	// Hydration finds any of the namespace, and returns nil if there is none.
+	Hydration func(name string) *v1alpha1.Hydration
+	Sets      order.Sets
 	// Emergencies are the Approvals that skip windows and freezes.
 	Emergencies []v1alpha1.Approval
 }
@@ -80,7 +82,7 @@ func Orders(in Input) []Order {
 			o.Guessed, o.Refused = true, cmp.Or(in.outgrown(name), o.Refused)
 		}
 		if behind {
-			o.Closed, o.Until, o.Predates = in.window(members[name], calendars)
+			o.Closed, o.Until, o.Predates = in.window(in.waiting(known, members[name]), calendars)
 		}
 		orders = append(orders, o)
 	}

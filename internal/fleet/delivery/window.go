@@ -19,14 +19,13 @@ type calendars map[string]*window.Calendar
 //
 // An artifact has all packages of its site, so they wait together. Any one's window lets them go, since
 // windows that never meet would hold the site for good. So does any one's emergency.
-func (in Input) window(members []member, known calendars) (closed string, until time.Time, predates bool) {
+func (in Input) window(waiting []member, known calendars) (closed string, until time.Time, predates bool) {
 	var (
 		names   []string
 		windows []v1alpha1.Window
 		freezes = slices.Clip(in.Repo.Spec.Freezes)
 		zone    *time.Location
 	)
-	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
 	if len(waiting) == 0 || slices.ContainsFunc(waiting, in.urgent) {
 		return "", time.Time{}, false
 	}
@@ -55,6 +54,21 @@ func (in Input) window(members []member, known calendars) (closed string, until 
 		return "", state.Until, predates
 	}
 	return state.Reason + " until " + state.Until.Format(time.RFC3339), state.Until, predates
+}
+
+// waiting returns the Hydrations whose publications a site's tag has yet to carry. known may be nil.
+func (in Input) waiting(known *artifact.Site, members []member) []member {
+	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
+	// A package that has moved to another site is pruned from this one, which is a change too.
+	for _, p := range cmp.Or(known, &artifact.Site{}).Packages {
+		if _, byPerson := in.Ledger.Undone[p.Path]; byPerson || in.Ledger.Folder(p.Path) != nil {
+			continue
+		}
+		if h := in.Hydration(p.Owner); h != nil {
+			waiting = append(waiting, member{h, in.Ledger.PublishedBy(h)})
+		}
+	}
+	return waiting
 }
 
 // undelivered reports whether m has a publication that its tag has not had. What people commit keeps to no window, as over Git.

@@ -32,6 +32,13 @@ func cached[T any, P interface {
 	return o
 }
 
+// HydrationsByName finds those of a namespace.
+func (r Reader) HydrationsByName(ctx context.Context, namespace string) func(string) *v1alpha1.Hydration {
+	return func(name string) *v1alpha1.Hydration {
+		return cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
+	}
+}
+
 // SetsByName finds those of a namespace.
 func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
 	return func(name string) *v1alpha1.PackageVariantSet {
@@ -42,9 +49,7 @@ func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
 // Namespace returns what the sets of a namespace name their Hydrations by.
 func (r Reader) Namespace(ctx context.Context, namespace string, ledgers func(repo string) *ledger.Ledger) (fanout.Namespace, error) {
 	ns := fanout.Namespace{Name: namespace, Sets: map[string]bool{}, Ledger: ledgers}
-	ns.Hydration = func(name string) *v1alpha1.Hydration {
-		return cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
-	}
+	ns.Hydration = r.HydrationsByName(ctx, namespace)
 	sets, err := r.Sets(ctx, namespace)
 	for i := range sets {
 		ns.Sets[fanout.SetLabel(sets[i].Name)] = true

@@ -40,6 +40,8 @@ type Site struct {
 // Package is a folder with a lock in a site's newest artifact.
 type Package struct {
 	Path string `json:"path"`
+	// Owner names its Hydration, which Git no longer does once the package has left the site.
+	Owner string `json:"owner"`
 	Version
 	// Artifacts counts the latest ones that have this version.
 	Artifacts int `json:"artifacts"`
@@ -100,7 +102,8 @@ func (s Site) With(digest string, l *ledger.Ledger) Site {
 	}
 	for _, f := range l.Within(s.Path) {
 		if f.Lock != nil {
-			next.Packages = append(next.Packages, Package{f.Path, VersionOf(&f), min(max(1, len(s.Holding(&f))+added), maxDigests)})
+			artifacts := min(max(1, len(s.Holding(&f))+added), maxDigests)
+			next.Packages = append(next.Packages, Package{f.Path, f.Lock.Owner.Name, VersionOf(&f), artifacts})
 		}
 	}
 	return next
