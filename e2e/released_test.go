@@ -125,10 +125,11 @@ func (f *frozen) settle() {
 }
 
 // wantStatusesMigrated checks that each Hydration was written once, to gain the fields
-// that its release lacked, and has all the rest as it was.
-func (f *frozen) wantStatusesMigrated(writes int) {
+// that its release lacked, and has all the rest as it was. One that a person has pinned
+// is written once more, to gain the owner that lets it outlive its set.
+func (f *frozen) wantStatusesMigrated(writes testbed.Writes) {
 	f.t.Helper()
-	lacking := 0
+	lacking, kept := 0, 0
 	for _, o := range f.objects() {
 		if o.GetKind() != v1alpha1.HydrationKind {
 			continue
@@ -139,9 +140,20 @@ func (f *frozen) wantStatusesMigrated(writes int) {
 		served := o.DeepCopy()
 		f.must(f.Client.Get(f.ctx, client.ObjectKeyFromObject(o), served))
 		f.wantKept("Hydration "+o.GetName(), map[string]any{"spec": o.Object["spec"], "status": o.Object["status"]}, served.Object)
+		owners := len(o.GetOwnerReferences())
+		if _, pinned, _ := unstructured.NestedMap(o.Object, "spec", "rollback"); pinned && owners == 1 {
+			owners, kept = 2, kept+1
+		}
+		if got := served.GetOwnerReferences(); len(got) != owners {
+			f.t.Errorf("%s has the owners %v, want %d", o.GetName(), got, owners)
+		}
 	}
-	if writes != lacking {
-		f.t.Errorf("Hydrations were written %d times, want %d", writes, lacking)
+	if got := writes.Hydrations - writes.Conflicts; got != lacking+kept {
+		f.t.Errorf("Hydrations were written %d times, want %d", got, lacking+kept)
+	}
+	// Only those have two writers. The loser may try again before its cache has the winner's write.
+	if writes.Conflicts > 2*kept {
+		f.t.Errorf("%d writes were refused, where %d Hydrations have two writers", writes.Conflicts, kept)
 	}
 }
 
@@ -191,7 +203,7 @@ func TestWhatReleasesStoredOpensAndCausesNoCommit(t *testing.T) {
 				f.must(os.WriteFile(f.Store(), f.read("store.db"), 0o600))
 				before := f.writes()
 				f.settle()
-				f.wantStatusesMigrated(f.writes().Since(before).Hydrations)
+				f.wantStatusesMigrated(f.writes().Since(before))
 				f.finish()
 			},
 			"with the store lost": func(f *frozen) {

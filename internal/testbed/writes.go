@@ -18,13 +18,15 @@ import (
 type Writes struct {
 	// Hydrations are the writes of a Hydration's spec or status.
 	Hydrations int
+	// Conflicts counts those of them that lost a race with another.
+	Conflicts int
 	// Other are the writes of Sluice's other kinds, and of Events.
 	Other int
 }
 
 // Since returns the writes made after earlier was counted.
 func (w Writes) Since(earlier Writes) Writes {
-	return Writes{Hydrations: w.Hydrations - earlier.Hydrations, Other: w.Other - earlier.Other}
+	return Writes{Hydrations: w.Hydrations - earlier.Hydrations, Conflicts: w.Conflicts - earlier.Conflicts, Other: w.Other - earlier.Other}
 }
 
 // Writes reads the API server's own metrics.
@@ -43,6 +45,9 @@ func (c *Cluster) Writes(ctx context.Context) (Writes, error) {
 		case !slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]):
 		case labels["resource"] == "hydrations":
 			writes.Hydrations += n
+			if labels["code"] == "409" {
+				writes.Conflicts += n
+			}
 		case labels["group"] == "sluice.dev", labels["resource"] == "events":
 			writes.Other += n
 		}
