@@ -52,7 +52,7 @@ type ArtifactsStatus struct {
 	// +kubebuilder:validation:MaxLength=512
 	Destination string `json:"destination"`
 
-	// since is when Sluice began to mirror there. What Git held before waits for no window.
+	// since is when Sluice began to mirror there. The first tag for what Git held before waits for no window.
 	Since metav1.MicroTime `json:"since"`
 
 	// sites is the number of folders that are mirrored.

@@ -695,8 +695,8 @@ spec:
                     maxLength: 1024
                     type: string
                   since:
-                    description: since is when Sluice began to mirror there. What
-                      Git held before waits for no window.
+                    description: since is when Sluice began to mirror there. The first
+                      tag for what Git held before waits for no window.
                     format: date-time
                     type: string
                   sites:
