@@ -3,7 +3,20 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/cli/bootstrap"
 )
+
+func TestBootstrapCountsTheRepositorysSitesUnlessItIsTold(t *testing.T) {
+	repo := &v1alpha1.Repository{}
+	repo.Status.Ledger = &v1alpha1.LedgerStatus{Folders: 30000, Sites: 10000}
+	for given, want := range map[int]int{0: 10000, 50: 50} {
+		if s, err := withSource(bootstrap.Sync{Sites: given}, repo); err != nil || s.Sites != want {
+			t.Errorf("with --sites %d, it counts %d, want %d: %v", given, s.Sites, want, err)
+		}
+	}
+}
 
 func TestBootstrapFromFlags(t *testing.T) {
 	const web, ssh = " --url https://git.example.com/fleet.git", " --url ssh://git@git.example.com:2222/fleet.git"

@@ -96,6 +96,8 @@ func TestLatestVerdictIsKept(t *testing.T) {
 	s := serve(t)
 	scoped := healthy
 	scoped.Scope.Path = "edge"
+	mirrored := healthy
+	mirrored.Artifact = "sha256:" + strings.Repeat("b2", 32)
 	for _, step := range []struct {
 		name, body string
 		want       health.Report
@@ -115,6 +117,7 @@ func TestLatestVerdictIsKept(t *testing.T) {
 		{"ignored events have no date", event(9, "info", "Progressing"), failed, 4},
 		{"key with its group", strings.Replace(success(5), "revision", "kustomize.toolkit.fluxcd.io/revision", 1), healthy, 5},
 		{"path from the Alert", strings.Replace(success(6), `"revision"`, `"path":"./edge/","revision"`, 1), scoped, 6},
+		{"artifact", strings.Replace(success(7), `"revision"`, `"revision":"main@`+mirrored.Artifact+`","originRevision"`, 1), mirrored, 7},
 	} {
 		answer := s.post("edge", sign("key", step.body), step.body)
 		got, received := s.Report(edge)
