@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -172,7 +173,6 @@ func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 }
 
 func TestFreezeHoldsTheTagOfASiteThatAPackageHasLeft(t *testing.T) {
-	t.Parallel()
 	m := newMirrored(t, 0, "")
 	m.releaseObjects("app", "v1", "app")
 	h := m.applyHydration("app", "app", "v1", "clusters/a/app")
@@ -187,6 +187,10 @@ func TestFreezeHoldsTheTagOfASiteThatAPackageHasLeft(t *testing.T) {
 	m.awaitTag(h, "Christmas")
 	m.inject(nil)
 	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, nil, "2 wait for a window")
+	m.assertStays("clusters/a", before)
+
+	restartManager(t, func() { m.must(os.RemoveAll(storeDir())) })
+	m.awaitPolls(m.fleet, 4)
 	m.assertStays("clusters/a", before)
 
 	m.patch(m.repo("fleet"), `{"spec":{"freezes":null}}`)

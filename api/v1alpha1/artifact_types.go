@@ -73,6 +73,12 @@ type ArtifactStatus struct {
 	// +kubebuilder:validation:MaxLength=512
 	Reference string `json:"reference"`
 
+	// formerReference is the tag that had the package before it moved. That tag keeps to the
+	// package's windows too, since moving it prunes the package from its cluster.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	FormerReference string `json:"formerReference,omitempty"`
+
 	// waitsFor is present until the tag has moved, and says what it waits for.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional

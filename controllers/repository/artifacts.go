@@ -114,6 +114,10 @@ func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *m
 	if err != nil {
 		return 0, err
 	}
+	left, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByMoved, index.Moved)
+	if err != nil {
+		return 0, err
+	}
 	var approvals v1alpha1.ApprovalList
 	if err := r.Cache.List(ctx, &approvals, client.InNamespace(repo.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return 0, err
@@ -122,7 +126,7 @@ func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *m
 	orders := delivery.Orders(delivery.Input{
 		View: delivery.View{Repo: repo, Ledger: m.ledger, Index: m.Report().Index},
 		Tip:  m.tip.Snapshot, Since: m.since.Time, Now: now, Guess: !m.assigned,
-		Hydrations: hydrations, Hydration: r.HydrationsByName(ctx, repo.Namespace), Sets: r.SetsByName(ctx, repo.Namespace),
+		Hydrations: hydrations, Left: left, Hydration: r.HydrationsByName(ctx, repo.Namespace), Sets: r.SetsByName(ctx, repo.Namespace),
 		Emergencies: slices.DeleteFunc(approvals.Items, func(a v1alpha1.Approval) bool { return !a.Spec.Emergency || a.Status.Unverified }),
 	})
 	m.assigned = true

@@ -989,6 +989,12 @@ spec:
                       edits. Both are absent after a removal.
                     maxLength: 12
                     type: string
+                  formerReference:
+                    description: |-
+                      formerReference is the tag that had the package before it moved. That tag keeps to the
+                      package's windows too, since moving it prunes the package from its cluster.
+                    maxLength: 512
+                    type: string
                   previous:
                     description: previous is what files was for the publication before.
                       Even approvedOnly lets a revert to that through.

@@ -50,6 +50,8 @@ type Input struct {
 	// Hydration finds any of the namespace, and returns nil if there is none.
 	Hydration func(name string) *v1alpha1.Hydration
 	Sets      order.Sets
+	// Left are the namespace's Hydrations that have a status.artifact.formerReference.
+	Left []*v1alpha1.Hydration
 	// Emergencies are the Approvals that skip windows and freezes.
 	Emergencies []v1alpha1.Approval
 }
@@ -66,7 +68,7 @@ type member struct {
 func Orders(in Input) []Order {
 	destination, root := artifact.DestinationOf(in.Repo), in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote))
 	members, sure := in.sites()
-	above, calendars := foldersAbove(members), calendars{}
+	above, left, calendars := foldersAbove(members), in.left(), calendars{}
 	var orders []Order
 	for _, name := range slices.Sorted(maps.Keys(sure)) {
 		o, known := Order{Site: name, Dir: root.Dir(name), Guessed: !sure[name]}, in.Index.Site(name)
@@ -82,7 +84,11 @@ func Orders(in Input) []Order {
 			o.Guessed, o.Refused = true, cmp.Or(in.outgrown(name), o.Refused)
 		}
 		if behind {
-			o.Closed, o.Until, o.Predates = in.window(in.waiting(known, members[name]), calendars)
+			waiting := in.waiting(known, members[name])
+			if len(waiting) == 0 && !known.Known() {
+				waiting = left[destination.Reference(name)]
+			}
+			o.Closed, o.Until, o.Predates = in.window(waiting, calendars)
 		}
 		orders = append(orders, o)
 	}

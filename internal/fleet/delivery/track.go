@@ -71,7 +71,10 @@ func (v View) Track(h *v1alpha1.Hydration, now time.Time) *v1alpha1.ArtifactStat
 		at = site.Of(to, folder.Path)
 	}
 	if reference := text.Line(artifact.DestinationOf(v.Repo).Reference(at), maxText); reference != status.Reference {
-		status = v1alpha1.ArtifactStatus{Reference: reference}
+		if status.Time != nil { // A tag that never had the package has nothing to prune.
+			status.FormerReference = status.Reference
+		}
+		status = v1alpha1.ArtifactStatus{Reference: reference, FormerReference: status.FormerReference}
 	}
 	seen, s := artifact.Version{Draft: status.Draft, Files: status.Files}, v.Index.Site(at)
 	want, moved := v.progress(h, folder, s, seen)

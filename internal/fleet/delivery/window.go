@@ -71,6 +71,18 @@ func (in Input) waiting(known *artifact.Site, members []member) []member {
 	return waiting
 }
 
+// left returns the Hydrations that have moved, by the reference of the tag that they have left. After a lost
+// store nothing else says that a package is to be pruned there. The tag may have been without it for long, so
+// these only count where nothing else would hold it.
+func (in Input) left() map[string][]member {
+	left := map[string][]member{}
+	for _, h := range in.Left {
+		former := h.Status.Artifact.FormerReference
+		left[former] = append(left[former], member{h, in.Ledger.PublishedBy(h)})
+	}
+	return left
+}
+
 // undelivered reports whether m has a publication that its tag has not had. What people commit keeps to no window, as over Git.
 func (in Input) undelivered(m member) bool {
 	seen := cmp.Or(m.Status.Artifact, &v1alpha1.ArtifactStatus{})

@@ -34,10 +34,15 @@ const (
 	ByTarget = "target"
 	// ByInput holds the names of the objects that a Hydration may read, and AnyInput.
 	ByInput = "input"
+	// ByMoved holds Moved for those that have left a site's tag.
+	ByMoved = "moved"
 )
 
 // AnyInput is the key of every Hydration that names an object.
 const AnyInput = "/"
+
+// Moved is the only key of ByMoved.
+const Moved = "/"
 
 // BySubject indexes Approvals by SubjectKey.
 const BySubject = "subject"
@@ -79,6 +84,12 @@ var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
 	},
 	BySite:   func(h *v1alpha1.Hydration) []string { return []string{siteKey(h.Spec.Downstream)} },
 	ByTarget: func(h *v1alpha1.Hydration) []string { return []string{h.SiteName()} },
+	ByMoved: func(h *v1alpha1.Hydration) []string {
+		if a := h.Status.Artifact; a == nil || a.FormerReference == "" {
+			return nil
+		}
+		return []string{Moved}
+	},
 	ByInput: func(h *v1alpha1.Hydration) []string {
 		var names []string
 		for _, injector := range h.Spec.Injectors {
