@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -88,6 +89,37 @@ func TestApprovalDoesNotCoverLaterEdit(t *testing.T) {
 	await(w, w.vote("alice", w.child(0), await(w, w.child(1), v1alpha1.AwaitingApprovalReason, nil).Status.Draft.Digest),
 		v1alpha1.UnknownDigestReason, nil)
 	w.assertPushes(0)
+}
+
+func TestApprovalRecordsAPushThatNewDraftsDidNotStop(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	w.createSet(2)
+	plan := w.awaitPlan(2, 2)
+	pushing, proceed := make(chan struct{}), make(chan struct{})
+	arrive := sync.OnceFunc(func() { close(pushing) })
+	w.fleet.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
+			arrive()
+			select {
+			case <-proceed:
+			case <-t.Context().Done():
+			}
+		}
+		next.ServeHTTP(rw, r)
+	})
+	a := w.vote("alice", w.set(), plan)
+	<-pushing
+	for i := range 2 {
+		w.patch(w.site(i), `{"data":{"size":"large"}}`)
+	}
+	await(w, a, v1alpha1.OutdatedReason, nil)
+	close(proceed)
+	await(w, a, v1alpha1.PublishedReason, func(a *v1alpha1.Approval) bool {
+		return a.Status.Spent && *a.Status.Counts == v1alpha1.ApprovalCounts{Drafts: 2, Published: 2}
+	})
+	w.awaitPlan(2, 2)
+	w.assertPushes(1)
 }
 
 func TestSpentApprovalReleasesNothingAgain(t *testing.T) {

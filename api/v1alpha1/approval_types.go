@@ -152,8 +152,13 @@ type ApprovalStatus struct {
 	// +optional
 	Release *ReleaseStatus `json:"release,omitempty"`
 
-	// spent is true once every draft is published or outdated, or at expiry. A spent
-	// Approval has no further effect, and its status no longer changes.
+	// recalledAt is when it last stopped releasing a draft that was not in Git yet.
+	// +optional
+	RecalledAt *metav1.Time `json:"recalledAt,omitempty"`
+
+	// spent is true once every draft is published or outdated, or at expiry. After recalledAt
+	// it first waits six minutes for a push that may be under way. A spent Approval has no
+	// further effect, and its status no longer changes.
 	// +optional
 	Spent bool `json:"spent,omitempty"`
 }

@@ -79,6 +79,9 @@ func (r *reconciler) update(ctx context.Context, cached *v1alpha1.Approval, stat
 	if err := r.status.Get(ctx, client.ObjectKeyFromObject(cached), a); err != nil || a.UID != cached.UID || a.Status.Spent {
 		return client.IgnoreNotFound(err)
 	}
+	if a.ResourceVersion != cached.ResourceVersion {
+		return conditions.ErrStale // The judgement follows on from the last status.
+	}
 	before := a.DeepCopy()
 	err := r.sync(ctx, a, state.votes[cached], state)
 	conditions.Summarize(a, err)

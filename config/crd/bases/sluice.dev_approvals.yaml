@@ -390,6 +390,11 @@ spec:
                   time.
                 maxLength: 64
                 type: string
+              recalledAt:
+                description: recalledAt is when it last stopped releasing a draft
+                  that was not in Git yet.
+                format: date-time
+                type: string
               release:
                 description: release names the drafts that may go to Git now.
                 properties:
@@ -402,8 +407,9 @@ spec:
                 type: object
               spent:
                 description: |-
-                  spent is true once every draft is published or outdated, or at expiry. A spent
-                  Approval has no further effect, and its status no longer changes.
+                  spent is true once every draft is published or outdated, or at expiry. After recalledAt
+                  it first waits six minutes for a push that may be under way. A spent Approval has no
+                  further effect, and its status no longer changes.
                 type: boolean
               unverified:
                 description: |-

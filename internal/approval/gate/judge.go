@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -18,6 +19,9 @@ import (
 // CacheGrace is how long a Hydration may be missing from a cache before an Approval
 // takes it for deleted.
 const CacheGrace = time.Minute
+
+// pushGrace is longer than any push takes.
+const pushGrace = 6 * time.Minute
 
 // The bounds of an Approval's status.loosened.
 const (
@@ -38,6 +42,7 @@ type Judgement struct {
 
 	// change is for the Approval's status.change.
 	change          string
+	recalledAt      *metav1.Time
 	reject, expired bool
 	// obstacles counts the waiting drafts by why they wait.
 	obstacles map[string]int
@@ -65,7 +70,20 @@ func Judge(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, no
 		j.Counts.Waiting += j.Counts.Scheduled + j.Counts.Released
 		j.Counts.Scheduled, j.Counts.Released, j.Release, j.Spent = 0, 0, nil, true
 	}
+	j.awaitPush(&vote.Status, now)
 	return j
+}
+
+// awaitPush keeps the judgement open while a draft that is no longer released may still reach
+// Git. Otherwise the record would say for good that an Approval has published nothing.
+func (j *Judgement) awaitPush(last *v1alpha1.ApprovalStatus, now time.Time) {
+	j.recalledAt = last.RecalledAt
+	if was := last.Counts; was != nil && was.Released > 0 && was.Released+was.Published > j.Counts.Released+j.Counts.Published {
+		j.recalledAt = new(metav1.NewTime(now).Rfc3339Copy())
+	}
+	if j.recalledAt != nil && j.Counts.Published < j.Counts.Drafts && now.Sub(j.recalledAt.Time) < pushGrace {
+		j.Spent = false
+	}
 }
 
 func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) {
@@ -197,7 +215,7 @@ func reached(entry Entry, site Candidate) bool {
 func (j *Judgement) Status(vote *Vote, status v1alpha1.ApprovalStatus) (v1alpha1.ApprovalStatus, blob.Set) {
 	blobs := blob.Set{}
 	status.Counts, status.Spent, status.Loosened, status.Release = &j.Counts, j.Spent, j.Loosened, nil
-	status.Change = j.change
+	status.Change, status.RecalledAt = j.change, j.recalledAt
 	if j.Release != nil {
 		status.Release = &v1alpha1.ReleaseStatus{Digest: blobs.AddJSON(j.Release)}
 	}

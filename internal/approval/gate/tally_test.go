@@ -66,6 +66,27 @@ func TestWhatReleasesADraft(t *testing.T) {
 	}
 }
 
+func TestApprovalIsNotSpentWhileItsPushMayBeUnderWay(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	sites := map[string]Candidate{"a": {Hydration: waiting(""), Required: 1}}
+	for name, end := range map[string]func(*Vote){
+		"replaced": func(v *Vote) { v.Entries = []Entry{{Hydration: "a", Draft: "d1", Sequence: 1}} },
+		"expired":  func(v *Vote) { v.Spec.ExpiresAt = &metav1.Time{Time: start} },
+	} {
+		v := vote(v1alpha1.ApprovalSpec{Approver: "alice"})
+		v.Status.Counts = &v1alpha1.ApprovalCounts{Drafts: 1, Released: 1}
+		end(v)
+		for _, after := range []time.Duration{0, pushGrace - time.Second, pushGrace} {
+			now := start.Add(after)
+			got := Judge(v, sites, Count(sites, []*Vote{v}, now), now)
+			if got.Spent != (after == pushGrace) || got.Release != nil {
+				t.Errorf("%s, after %s: got %+v", name, after, got)
+			}
+			v.Status, _ = got.Status(v, v.Status)
+		}
+	}
+}
+
 func TestStaleCacheNeverSpendsAnApproval(t *testing.T) {
 	sites := map[string]Candidate{"a": {Hydration: waiting(""), Required: 1}}
 	for name, c := range map[string]struct {
