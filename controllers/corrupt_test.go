@@ -47,6 +47,25 @@ func TestCorruptBlobIsRebuiltAlone(t *testing.T) {
 	})
 }
 
+func TestNoSiteFailsDuringAnOutageOfTheStore(t *testing.T) {
+	database := pgserver.Start(t)
+	withManagers(t, database.URL, [][]string{controllers.Names()}, func(t *testing.T, _ *disk) {
+		w := newWorld(t, 1)
+		w.createSet(2)
+		before := w.awaitPlan(2, 2)
+		database.Restart(func() {
+			w.patch(w.site(0), `{"data":{"size":"large"}}`)
+			if h := await(w, w.child(0), v1alpha1.RetryingReason, nil, "the store"); h.Status.Phase != v1alpha1.PhaseDrafting {
+				t.Errorf("the site is %s", h.Status.Phase)
+			}
+			awaitStatus(w, w.set(), "no plan", func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Plan == nil })
+		})
+		if w.awaitPlan(2, 2) == before {
+			t.Error("the plan lacks the change")
+		}
+	})
+}
+
 // corruptInTurn corrupts the chosen blobs of a fleet one by one, and then all at once.
 func corruptInTurn(t *testing.T, d *disk, choose func(usage) usage) {
 	neighbour := newWorld(t, 1)

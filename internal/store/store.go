@@ -101,7 +101,7 @@ func (s *Store) failed(verb string, err error) error {
 	if s.damage.Load() != nil {
 		return problem.Poll("%s the store, which is about to be replaced: %w", verb, err)
 	}
-	return fmt.Errorf("%s the store: %w", verb, err)
+	return fmt.Errorf("%s %w: %w", verb, blob.ErrUnavailable, err)
 }
 
 // Put stores all of the blobs or none. Those that are there count as new again.

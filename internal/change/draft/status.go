@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -54,10 +55,11 @@ func Withdraw(status *v1alpha1.HydrationStatus) {
 // passing error, and so do its Approvals.
 func Fail(status *v1alpha1.HydrationStatus, err error) {
 	status.Phase = v1alpha1.PhaseFailed
-	switch class, _ := problem.Of(err); class {
-	case problem.Pending:
+	switch class, _ := problem.Of(err); {
+	// A site that counted as failed during an outage of the store would be left out of the first plan after it.
+	case class == problem.Pending, errors.Is(err, blob.ErrUnavailable):
 		status.Phase = v1alpha1.PhaseDrafting
-	case problem.Stalled:
+	case class == problem.Stalled:
 		Withdraw(status)
 	}
 }

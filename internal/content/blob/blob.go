@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,9 @@ const prefix = "sha256:"
 // ErrMissing says that a store does not hold a digest. The reconciler that stored the blob
 // rebuilds it under the same digest, so no watch reports its return.
 var ErrMissing = problem.Poll("not in the store")
+
+// ErrUnavailable says that a store is full or cannot be reached, which is no fault of any site.
+var ErrUnavailable = errors.New("the store")
 
 // Sum returns the digest of data.
 func Sum(data []byte) string {
