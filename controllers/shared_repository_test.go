@@ -69,6 +69,35 @@ func TestAChangeLandsBesideAWriterWhoCommitsEverySecond(t *testing.T) {
 	}
 }
 
+func TestACommitTooLargeForTheWritersPausesLandsInParts(t *testing.T) {
+	t.Parallel()
+	const sites = 100
+	w := newWorld(t, 1)
+	w.commit(w.fleet, files("theirs/first", "x"))
+	w.createSet(sites)
+	plan := w.awaitPlan(sites, sites)
+	var whole, theirs atomic.Int64
+	w.fleet.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			// The writer's pause is enough to receive four fifths of the change.
+			if whole.CompareAndSwap(0, int64(len(body))); int64(len(body)) > whole.Load()*4/5 {
+				_, _ = w.fleet.Commit("main", "Another team's change", files(fmt.Sprint("theirs/", theirs.Add(1)), "x"))
+			}
+		}
+		next.ServeHTTP(rw, r)
+	})
+	w.vote("alice", w.set(), plan)
+	w.awaitPublished(sites)
+	if got := w.git("rev-list", "--count", "--author=Sluice", "main"); got != "2" {
+		t.Errorf("Sluice made %s commits", got)
+	}
+	if got, want := len(w.folder("theirs")), int(theirs.Load())+1; got != want {
+		t.Errorf("%d of the other writer's %d files are left", got, want)
+	}
+}
+
 func TestOthersFilesAreDownloadedOnce(t *testing.T) {
 	t.Parallel()
 	const size = 8 << 20

@@ -22,6 +22,8 @@ const (
 	maxPushes = 3
 	// raceInterval is the least pause before the next pass, once they are lost.
 	raceInterval = 500 * time.Millisecond
+	// fewSites are so few that a server takes their commit about as fast as any.
+	fewSites = 64
 )
 
 var errRaced = errors.New("other writers kept moving the branch")
@@ -65,6 +67,8 @@ func (r *reconciler) syncBranch(ctx context.Context, repo *v1alpha1.Repository, 
 		case err != nil || o.Commit == nil:
 			return o.Incomplete, err
 		case tries == maxPushes:
+			// The server may need longer to receive so large a commit than the branch ever stands still.
+			m.pushes.most = max(o.sites/2, fewSites)
 			// To back off would win no race. The jitter keeps the tries out of step with a writer that has a fixed rhythm.
 			return false, problem.Recheck(wait.Jitter(raceInterval, 1), m.Failed(v1alpha1.PushFailedReason, "push to", errRaced))
 		}
@@ -105,14 +109,16 @@ func (r *reconciler) waitForCap(ctx context.Context, repo *v1alpha1.Repository, 
 type candidate struct {
 	publish.Batch
 	approved []publish.Change
+	// sites counts the groups of changes that were chosen.
+	sites int
 }
 
 // offer builds the commit of all that is released and still fits, or after a
-// refusal of a part of that.
+// refusal or lost races of a part of that.
 func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m branch, l *ledger.Ledger) (candidate, error) {
 	released, behind, err := r.released(ctx, repo, l)
 	if err != nil || len(released.changes) == 0 {
-		m.pushes.refusals, m.pushes.failure = 0, nil
+		m.pushes.refusals, m.pushes.most, m.pushes.failure = 0, 0, nil
 		return candidate{Batch: publish.Batch{Incomplete: behind}}, err
 	}
 	author, err := r.author(ctx, repo)
@@ -123,7 +129,11 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 	if err != nil {
 		return candidate{}, err
 	}
-	part := slices.Concat(publish.Part(publish.Groups(approved), m.pushes.refusals)...)
+	groups := publish.Part(publish.Groups(approved), m.pushes.refusals)
+	if most := m.pushes.most; most > 0 {
+		groups = groups[:min(most, len(groups))]
+	}
+	part := slices.Concat(groups...)
 	tags, err := m.tagsFor(ctx, repo, part)
 	if err != nil {
 		return candidate{}, err
@@ -134,7 +144,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 		m.pushes.refusals++ // The next part has its turn.
 	}
 	batch.Incomplete = batch.Incomplete || behind || unseen || partial
-	return candidate{batch, approved}, err
+	return candidate{batch, approved, len(groups)}, err
 }
 
 // author returns who makes repo's next commit.

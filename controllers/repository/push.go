@@ -37,6 +37,8 @@ type pushes struct {
 	refusals int
 	// lost counts the races in a row that other writers have won. Every other try then waits for its moment.
 	lost int
+	// most, unless it is 0, bounds the sites of a commit until all that is released has landed.
+	most int
 	// held is the last batch's Held.
 	held []string
 
