@@ -73,10 +73,9 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 	if received.IsZero() {
 		report.Message = "the site has sent no event"
 	}
-	set := &v1alpha1.PackageVariantSet{}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}, set, client.UnsafeDisableDeepCopy)
+	set := r.SetsByName(ctx, h.Namespace)(h.OwningSet())
 	listening := &health.Listening{Since: r.started(), Received: received}
-	if err == nil && fleet.Proves(h, set) {
+	if set != nil && fleet.Proves(h, set) {
 		listening.Counts, listening.Soak = true, set.Spec.Rollout.Soak.Duration
 	}
 	return report, listening

@@ -83,8 +83,10 @@ func Setup(
 }
 
 func (r *reconciler) groupOf(req reconcile.Request) hydrate.Group {
-	h := &v1alpha1.Hydration{}
-	_ = r.Cache.Get(context.Background(), req.NamespacedName, h, client.UnsafeDisableDeepCopy) // Any turn will do for one that is gone.
+	h, err := index.Get[v1alpha1.Hydration](context.Background(), r.Cache, req.NamespacedName)
+	if err != nil {
+		return hydrate.Group{} // Any turn will do for one that is gone.
+	}
 	return hydrate.GroupOf(h)
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/publish"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -97,12 +98,11 @@ func (r *reconciler) released(ctx context.Context, repo *v1alpha1.Repository, l 
 }
 
 // collect adds an entry's draft, if it is still its Hydration's and fits the ledger.
-func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, entry gate.Entry, out *releases) error {
+func (r *reconciler) collect(ctx context.Context, repo *v1alpha1.Repository, entry gate.Released, out *releases) error {
 	if out.changes[entry.Hydration].Digest == entry.Draft {
 		return nil
 	}
-	h := &v1alpha1.Hydration{}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: repo.Namespace, Name: entry.Hydration}, h, client.UnsafeDisableDeepCopy)
+	h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey{Namespace: repo.Namespace, Name: entry.Hydration})
 	switch {
 	case apierrors.IsNotFound(err) && entry.Removal:
 		return nil

@@ -112,8 +112,8 @@ func (r *reconciler) other(ctx context.Context, repo string, n site.Neighbour) (
 	// Read it again after subscribing, so that no change falls between the two.
 	key := client.ObjectKeyFromObject(n.Hydration)
 	r.awaited.Store(key, repo)
-	h := &v1alpha1.Hydration{}
-	if err := r.Cache.Get(ctx, key, h, client.UnsafeDisableDeepCopy); err != nil {
+	h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, key)
+	if err != nil {
 		return other, client.IgnoreNotFound(err)
 	}
 	n.Hydration = h

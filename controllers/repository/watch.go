@@ -71,7 +71,7 @@ func Setup(
 		Watches(&v1alpha1.PackageVariantSet{}, wake(r.askedBySet), builder.WithPredicates(predicate.Or(requeue.Asked, upstreamsChanged))).
 		Watches(&v1alpha1.Hydration{}, wake(r.askedByHydration), builder.WithPredicates(predicate.Or(requeue.Asked, rollbackChanged))).
 		Watches(&v1alpha1.Hydration{}, r.awaitedEvents(), builder.WithPredicates(answerChanged)).
-		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged)).
+		Watches(&v1alpha1.Approval{}, wake(r.releasedTo), builder.WithPredicates(releaseChanged, r.releaseHasNews())).
 		Watches(&v1alpha1.Approval{}, r.wakeProposers(), builder.WithPredicates(releaseChanged)).
 		Watches(&v1alpha1.PackageVariantSet{}, r.wakeProposers(), builder.WithPredicates(predicate.Or(requeue.Asked, stopChanged))).
 		Watches(&v1alpha1.Hydration{}, r.wakeProposers(), builder.WithPredicates(requeue.Asked, hasNoSet)).
@@ -195,4 +195,19 @@ func (r *reconciler) releasedTo(ctx context.Context, a *v1alpha1.Approval) []str
 		return slices.Collect(maps.Keys(repos))
 	}
 	return slices.Collect(maps.Keys(release.Drafts))
+}
+
+// releaseHasNews leaves out the updates that only count a push. A fleet takes minutes to report
+// one, and each pass meanwhile would poll the remote and look at every site.
+func (r *reconciler) releaseHasNews() predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		was, _ := e.ObjectOld.(*v1alpha1.Approval)
+		is, _ := e.ObjectNew.(*v1alpha1.Approval)
+		if was.Status.Counts == nil || is.Status.Counts == nil {
+			return true
+		}
+		before, errBefore := r.Release(context.Background(), was)
+		after, errAfter := r.Release(context.Background(), is)
+		return errBefore != nil || errAfter != nil || !after.Follows(before, int(is.Status.Counts.Published-was.Status.Counts.Published))
+	}}
 }

@@ -87,7 +87,7 @@ func (j *Judgement) awaitPush(last *v1alpha1.ApprovalStatus, now time.Time) {
 }
 
 func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallies map[string]*Tally, now time.Time) {
-	release := Release{Drafts: map[string][]Entry{}}
+	release := Release{Drafts: map[string][]Released{}}
 	approvals := map[types.UID]bool{}
 	unseen := false
 	j.Counts.Drafts, j.Counts.Published = vote.Plan.Settled, vote.Plan.Settled
@@ -112,7 +112,7 @@ func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallie
 		default:
 			j.Counts.Released++
 			d := site.Status.Draft
-			released := Entry{Hydration: site.Name, Draft: d.Digest, Sequence: d.Sequence, Removal: entry.Removal}
+			released := Released{Hydration: site.Name, Draft: d.Digest, Sequence: d.Sequence, Removal: entry.Removal}
 			release.Drafts[d.Repo] = append(release.Drafts[d.Repo], released)
 			for _, a := range tally.Releasing() {
 				approvals[a.UID] = true

@@ -122,15 +122,3 @@ func (p *Plan) WithoutTerms() Plan {
 	}
 	return old
 }
-
-// Release is the drafts that an Approval lets go to Git now.
-type Release struct {
-	// Approvals are all that the release rests on.
-	Approvals []types.UID `json:"approvals"`
-	// Drafts holds the entries by Repository.
-	Drafts map[string][]Entry `json:"drafts"`
-	// Scheduled are the digests of approved drafts that wait for their turn.
-	Scheduled []string `json:"scheduled,omitempty"`
-	// Partial is set while another draft of the Approval is being drafted again.
-	Partial bool `json:"partial,omitempty"`
-}

@@ -48,10 +48,10 @@ func Near(ctx context.Context, c client.Reader, namespace string, to v1alpha1.Do
 func Neighbours(ctx context.Context, c client.Reader, h *v1alpha1.Hydration, l *ledger.Ledger) ([]site.Neighbour, error) {
 	near, err := Near(ctx, c, h.Namespace, h.Spec.Downstream)
 	return site.Neighbours(h, l, near, func(owner lock.Owner) *v1alpha1.Hydration {
-		other := &v1alpha1.Hydration{}
-		if owner.Namespace != h.Namespace || c.Get(ctx, client.ObjectKey(owner), other, client.UnsafeDisableDeepCopy) != nil {
+		if owner.Namespace != h.Namespace {
 			return nil
 		}
+		other, _ := Get[v1alpha1.Hydration](ctx, c, client.ObjectKey(owner))
 		return other
 	}), err
 }

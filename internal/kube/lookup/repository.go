@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/inventory"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -28,12 +29,11 @@ type Reader struct {
 
 // Repository returns a Repository.
 func (r Reader) Repository(ctx context.Context, namespace, name string) (*v1alpha1.Repository, error) {
-	var repo v1alpha1.Repository
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &repo, client.UnsafeDisableDeepCopy)
+	repo, err := index.Get[v1alpha1.Repository](ctx, r.Cache, client.ObjectKey{Namespace: namespace, Name: name})
 	if apierrors.IsNotFound(err) {
 		return nil, problem.Stall(v1alpha1.RepositoryNotFoundReason, "there is no Repository %q in namespace %s", name, namespace)
 	}
-	return &repo, err
+	return repo, err
 }
 
 // Repositories returns a namespace's Repositories by name.

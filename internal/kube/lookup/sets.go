@@ -25,10 +25,7 @@ func cached[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, cache client.Reader, namespace, name string) *T {
-	o := new(T)
-	if cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, P(o), client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
+	o, _ := index.Get[T, P](ctx, cache, client.ObjectKey{Namespace: namespace, Name: name})
 	return o
 }
 

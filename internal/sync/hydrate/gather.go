@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -52,8 +53,7 @@ func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
 func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.Input, job *renderJob, err error) {
 	in = draft.Input{Get: r.Store.Getter(ctx), Now: r.Clock.Now()}
 	in.Active = func(owner lock.Owner) bool {
-		other := &v1alpha1.Hydration{}
-		err := r.Cache.Get(ctx, client.ObjectKey(owner), other, client.UnsafeDisableDeepCopy)
+		other, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey(owner))
 		return err == nil && other.Spec.State != v1alpha1.Absent
 	}
 	if h.Pin() == nil {

@@ -136,8 +136,8 @@ func (r *Drafter) other(ctx context.Context, h *v1alpha1.Hydration, n site.Neigh
 		return other, nil
 	}
 	// An expectation ends once the cache has moved on, so read it anew.
-	current := &v1alpha1.Hydration{}
-	if err := r.Cache.Get(ctx, client.ObjectKeyFromObject(n.Hydration), current, client.UnsafeDisableDeepCopy); err != nil {
+	current, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKeyFromObject(n.Hydration))
+	if err != nil {
 		return other, client.IgnoreNotFound(err)
 	}
 	other.Hydration = current.Name
