@@ -87,10 +87,10 @@ func TestBlobsReachWhatTheyDeclare(t *testing.T) {
 	folder := func(name string) string { return blobs.AddFiles(tree.Files{"a.yaml": []byte("file " + name)}) }
 	blueprint := func(name string) string { return blobs.AddJSON(catalog.Blueprint{Files: folder(name), Dir: "."}) }
 	replaced := blobs.AddJSON(draft.Draft{Write: &draft.Write{Output: folder("replaced")}})
-	past := blobs.AddJSON(&ledger.Ledger{Folders: []ledger.Folder{{Files: folder("past")}}})
-	long := make([]ledger.Folder, 1000)
+	past := blobs.AddJSON(&ledger.Ledger{Folders: []*ledger.Folder{{Files: folder("past")}}})
+	long := make([]*ledger.Folder, 1000)
 	for i := range long {
-		long[i].Path = fmt.Sprintf("%04d", i)
+		long[i] = &ledger.Folder{Path: fmt.Sprintf("%04d", i)}
 	}
 	long[500].Files = folder("paged")
 	paged := new(ledger.Scanner).Add(&ledger.Ledger{Folders: long, Past: map[string]string{"commit": past}}, blobs)
@@ -103,7 +103,7 @@ func TestBlobsReachWhatTheyDeclare(t *testing.T) {
 			},
 			Leave: []draft.Leave{{Base: ledger.Version{Files: folder("left"), Draft: replaced}}},
 		},
-		"edited lock output past previous render": &ledger.Ledger{Past: map[string]string{"commit": past}, Folders: []ledger.Folder{{
+		"edited lock output past previous render": &ledger.Ledger{Past: map[string]string{"commit": past}, Folders: []*ledger.Folder{{
 			Files: folder("edited"), LockFile: blobs.Add([]byte("file lock")),
 			Lock: &lock.Stamp{
 				Draft: replaced, Output: folder("output"), Render: folder("render"), Previous: lock.Previous{Files: folder("previous")},

@@ -3,8 +3,6 @@ package draft
 import (
 	"maps"
 	"slices"
-	"sort"
-	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
@@ -79,10 +77,8 @@ func (d *decider) taken(here *ledger.Folder, output string) (taken []object, _ e
 // neighbours returns the deployed folders of the destination's site, but for here.
 func (d *decider) neighbours(here *ledger.Folder) (found []*ledger.Folder) {
 	to := d.h.Spec.Downstream
-	folders, prefix := d.Ledgers[to.Repo].Folders, strings.TrimPrefix(to.SiteFolder()+"/", "./")
-	i := sort.Search(len(folders), func(i int) bool { return folders[i].Path >= prefix })
-	for ; i < len(folders) && strings.HasPrefix(folders[i].Path, prefix); i++ {
-		if f := &folders[i]; f != here && f.Lock != nil && f.Lock.PublishedAs == "" {
+	for _, f := range d.Ledgers[to.Repo].Below(to.SiteFolder()) {
+		if f != here && f.Lock != nil && f.Lock.PublishedAs == "" {
 			found = append(found, f)
 		}
 	}

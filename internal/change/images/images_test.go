@@ -145,7 +145,7 @@ func TestPinsComeFromStatusesAndLocks(t *testing.T) {
 		}},
 		{Set: "upf", Pins: []lock.Image{lock.Image(tagged("new", "not hex")), lock.Image(followed("2.0.0"))}},
 	} {
-		l.Folders, l.Images[fmt.Sprint(i)] = append(l.Folders, ledger.Folder{Images: fmt.Sprint(i)}), &images
+		l.Folders, l.Images[fmt.Sprint(i)] = append(l.Folders, &ledger.Folder{Images: fmt.Sprint(i)}), &images
 	}
 	unknown := images.Question(tagged("new", "0"))
 	page, open := images.Decide(images.Scope{Set: "upf"}, []images.Answer{{Ref: tagged("unused", "4")}}, []*v1alpha1.Hydration{

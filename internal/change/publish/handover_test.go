@@ -45,7 +45,7 @@ func newHanding(before, wishes []string) (*handing, error) {
 	var others []site.Other
 	for i, letters := range before {
 		paths = append(paths, fmt.Sprint("s/", i))
-		h.ledger.Folders = append(h.ledger.Folders, ledger.Folder{Path: paths[i], Files: h.listing(letters), Lock: &lock.Stamp{}})
+		h.ledger.Folders = append(h.ledger.Folders, &ledger.Folder{Path: paths[i], Files: h.listing(letters), Lock: &lock.Stamp{}})
 		base, output := h.ledger.Folders[i].Version(), h.listing(wishes[i][1:])
 		other := site.Other{Path: paths[i], Hydration: fmt.Sprint("h", i), Unanswered: wishes[i][0] == '*'}
 		switch wishes[i][0] {

@@ -32,7 +32,7 @@ func oneSite(before, after []string) (published []string, err error) {
 	var paths []string
 	for i, letters := range before {
 		if paths = append(paths, fmt.Sprint("s/", i)); letters != "" {
-			l.Folders = append(l.Folders, ledger.Folder{Path: paths[i], Files: listing(letters), Lock: &lock.Stamp{}})
+			l.Folders = append(l.Folders, &ledger.Folder{Path: paths[i], Files: listing(letters), Lock: &lock.Stamp{}})
 		}
 	}
 	var changes []Change
@@ -111,7 +111,7 @@ func TestKeepFileFollowsTheSite(t *testing.T) {
 		{v1alpha1.Downstream{Package: "c"}, "c/a/x", ""},
 	} {
 		blobs := blob.Set{}
-		l := &ledger.Ledger{Folders: []ledger.Folder{{Path: c.left, Lock: &lock.Stamp{}}}}
+		l := &ledger.Ledger{Folders: []*ledger.Folder{{Path: c.left, Lock: &lock.Stamp{}}}}
 		change := Change{Draft: &draft.Draft{Leave: []draft.Leave{{Path: c.left}}}, To: c.to}
 		if c.left != c.to.Package {
 			change.Write = &draft.Write{Path: c.to.Package, Output: blobs.AddFiles(tree.Files{"a.yaml": nil})}

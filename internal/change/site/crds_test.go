@@ -19,7 +19,7 @@ func TestCRDsAreThoseOfTheNeighboursInGit(t *testing.T) {
 	}
 	blobs := blob.Set{}
 	get := blobs.Over(func(string) ([]byte, error) { return nil, blob.ErrMissing })
-	l := &ledger.Ledger{Folders: []ledger.Folder{
+	l := &ledger.Ledger{Folders: []*ledger.Folder{
 		{Path: "s/a", Files: blobs.AddFiles(tree.Files{"b.yaml": crd("B"), "broken.yaml": []byte("a: ["), "notes.txt": crd("Text")})},
 		{Path: "s/b", Files: blobs.AddFiles(tree.Files{"a.yaml": crd("A")})},
 		{Path: "s/lost", Files: blob.Sum([]byte("no listing"))},

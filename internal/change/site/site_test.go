@@ -35,7 +35,7 @@ func TestTogether(t *testing.T) {
 func TestNeighboursAreTheSitesDeployedFolders(t *testing.T) {
 	l := &ledger.Ledger{}
 	for _, path := range []string{"s-1/x", "s/blueprint", "s/ownerless", "s/self", "s0/x"} {
-		l.Folders = append(l.Folders, ledger.Folder{Path: path, Lock: &lock.Stamp{}})
+		l.Folders = append(l.Folders, &ledger.Folder{Path: path, Lock: &lock.Stamp{}})
 	}
 	l.Folder("s/blueprint").Lock.PublishedAs = "v1"
 	hydration := func(path string, blueprint *v1alpha1.BlueprintOutput) *v1alpha1.Hydration {
@@ -79,7 +79,7 @@ func TestIdentity(t *testing.T) {
 		"unreadable":      {plain + "\t[", plain, false},
 	} {
 		blobs := blob.Set{}
-		l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(tree.Files{"sub/a.yml": []byte(c.theirs)})}}}
+		l := &ledger.Ledger{Folders: []*ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(tree.Files{"sub/a.yml": []byte(c.theirs)})}}}
 		d := &draft.Draft{Write: &draft.Write{Path: "s/b", Output: blobs.AddFiles(tree.Files{"b.yaml": []byte(c.ours)})}}
 		_, err := Review(d, l, []Other{{Path: "s/a"}}, blobs.Over(nil))
 		if (reason.Of(err) == v1alpha1.DuplicateObjectReason) != c.same || !c.same && err != nil {
@@ -94,7 +94,7 @@ func TestReviewReadsOnlyWhatItMust(t *testing.T) {
 		return blobs.AddFiles(tree.Files{"a.yaml": []byte(object("v1", "ConfigMap", "name: "+t.Name()) + "# " + version + "\n")})
 	}
 	// Git has the object twice already, which is not this draft's doing.
-	l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: folder("theirs")}}}
+	l := &ledger.Ledger{Folders: []*ledger.Folder{{Path: "s/a", Files: folder("theirs")}}}
 	d := &draft.Draft{Write: &draft.Write{Path: "s/b", Base: ledger.Version{Files: folder("1")}, Output: folder("2")}}
 	read := map[string]bool{}
 	review := func(others ...Other) {
@@ -120,7 +120,7 @@ func TestSiteIsTooLargeForArgoCDByAllItsManifests(t *testing.T) {
 		return &draft.Draft{Write: &draft.Write{Path: path, Output: listing}}
 	}
 	half := folder("a.yaml", 5_000_000)
-	l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: half}}}
+	l := &ledger.Ledger{Folders: []*ledger.Folder{{Path: "s/a", Files: half}}}
 	larger := write("s/b", folder("sub/b.json", 5_000_001))
 	moving := write("s/b", larger.Write.Output)
 	moving.Leave = []draft.Leave{{Path: "s/a"}}
@@ -148,7 +148,7 @@ func TestDuplicateOfAKeptObjectNamesTheFileToDelete(t *testing.T) {
 	blobs := blob.Set{}
 	claim := func(name string) []byte { return []byte(object("v1", "PersistentVolumeClaim", "name: "+name)) }
 	theirs := tree.Files{"kept.sluice/data.yaml": claim("data"), "kept.sluice/other.yaml": claim("other")}
-	l := &ledger.Ledger{Folders: []ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(theirs)}}}
+	l := &ledger.Ledger{Folders: []*ledger.Folder{{Path: "s/a", Files: blobs.AddFiles(theirs)}}}
 	d := &draft.Draft{Write: &draft.Write{Path: "s/b", Output: blobs.AddFiles(tree.Files{"b.yaml": claim("data")})}}
 	_, err := Review(d, l, []Other{{Path: "s/a"}}, blobs.Over(nil))
 	if reason.Of(err) != v1alpha1.DuplicateObjectReason || !strings.Contains(err.Error(), "delete s/a/kept.sluice/data.yaml in Git") {

@@ -37,9 +37,8 @@ func (p *planner) readPublished(ctx context.Context) (published, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i := range l.Folders {
+		for _, f := range l.Folders {
 			// A copy of a folder has another path in its lock.
-			f := &l.Folders[i]
 			if f.Lock == nil || f.Lock.Package != f.Path || f.Lock.Owner.Namespace != s.key.Namespace {
 				continue
 			}

@@ -8,8 +8,8 @@ import (
 	"reflect"
 )
 
-// pageItems is the average length of a page. A list that is no longer has no pages.
-const pageItems = 256
+// PageItems is the average length of a page. A list that is no longer has no pages.
+const PageItems = 256
 
 // List is the stored form of a sorted list with an item for each site. A long one lies in pages,
 // which are blobs of their own, so that a change to one site writes and reads one page.
@@ -111,14 +111,14 @@ type encodedPage[T any] struct {
 func (p *Pager[T]) Add(blobs Set, items []T, key func(*T) string) List[T] {
 	list, last := List[T]{Items: items}, p.last
 	p.last = map[string]encodedPage[T]{}
-	if len(items) <= pageItems {
+	if len(items) <= PageItems {
 		return list
 	}
 	start := 0
 	for i := range items {
 		// A page ends at an item that its key chooses, so a new item moves no other page.
 		name := key(&items[i])
-		if i+1 < len(items) && crc32.ChecksumIEEE([]byte(name))%pageItems != 0 {
+		if i+1 < len(items) && crc32.ChecksumIEEE([]byte(name))%PageItems != 0 {
 			continue
 		}
 		page, part := last[name], items[start:i+1]

@@ -27,7 +27,7 @@ func (in Input) byPeople(name string, members []member) string {
 		return fmt.Sprintf("%q is in no package", file)
 	}
 	for _, f := range l.Within(name) {
-		if why := in.unapprovedFolder(&f, members); why != "" {
+		if why := in.unapprovedFolder(f, members); why != "" {
 			return fmt.Sprintf("%q %s", f.Path, why)
 		}
 	}

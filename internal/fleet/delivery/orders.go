@@ -167,8 +167,8 @@ func (in Input) guesses(members map[string][]member) []string {
 			owned[m.folder] = true
 		}
 	}
-	for i := range in.Ledger.Folders {
-		if f := &in.Ledger.Folders[i]; f.Lock != nil && f.Lock.PublishedAs == "" && !owned[f] {
+	for _, f := range in.Ledger.Folders {
+		if f.Lock != nil && f.Lock.PublishedAs == "" && !owned[f] {
 			names = append(append(names, f.Path), parents(f.Path)...)
 		}
 	}

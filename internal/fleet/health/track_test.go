@@ -23,7 +23,7 @@ func published(source v1alpha1.HealthSource) (*v1alpha1.Hydration, *ledger.Ledge
 	stamp := &lock.Stamp{Owner: lock.Owner{Namespace: "fleet", Name: "a"}, Package: "clusters/a/app", Draft: "draft"}
 	return h, &ledger.Ledger{
 		Remote: v1alpha1.GitRemote{Directory: "wet"}, Tips: []string{newCommit},
-		Folders: []ledger.Folder{{Path: stamp.Package, Commit: newCommit, Lock: stamp}},
+		Folders: []*ledger.Folder{{Path: stamp.Package, Commit: newCommit, Lock: stamp}},
 		Foreign: []string{"clusters/old/app.yaml", "overlays/a/kustomization.yaml"},
 	}
 }

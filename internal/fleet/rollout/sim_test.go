@@ -203,10 +203,10 @@ func (s *sim) ledger() *ledger.Ledger {
 	for _, h := range s.sites {
 		if h.place != nil {
 			stamp := &lock.Stamp{Owner: lock.Owner{Name: h.Name}, Package: h.Name}
-			l.Folders = append(l.Folders, ledger.Folder{Path: h.Name, Lock: stamp, Record: ledger.Record{Rollout: h.place}})
+			l.Folders = append(l.Folders, &ledger.Folder{Path: h.Name, Lock: stamp, Record: ledger.Record{Rollout: h.place}})
 		}
 	}
-	slices.SortFunc(l.Folders, func(a, b ledger.Folder) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(l.Folders, func(a, b *ledger.Folder) int { return strings.Compare(a.Path, b.Path) })
 	return l
 }
 

@@ -143,24 +143,24 @@ func TestSignatureIsAddedOnceForEachKey(t *testing.T) {
 
 func TestOnlyTheArtifactsSinceItsChangeHoldAPackage(t *testing.T) {
 	at := func(app, dns int) *ledger.Ledger {
-		return &ledger.Ledger{Folders: []ledger.Folder{
+		return &ledger.Ledger{Folders: []*ledger.Folder{
 			{Path: "a/app", Files: fmt.Sprint(app), Lock: &lock.Stamp{}}, {Path: "a/dns", Files: fmt.Sprint(dns), Lock: &lock.Stamp{}},
 			{Path: "ab/app", Files: "other", Lock: &lock.Stamp{}},
 		}}
 	}
 	s := Site{Path: "a"}.With("1", at(1, 1)).With("2", at(2, 1)).With("3", at(2, 2)).With("3", at(2, 2))
 	for _, c := range []struct {
-		folder ledger.Folder
+		folder *ledger.Folder
 		want   string
 	}{{at(2, 2).Folders[0], "3 2"}, {at(2, 2).Folders[1], "3"}, {at(1, 2).Folders[0], ""}, {at(2, 2).Folders[2], ""}} {
-		if got := strings.Join(s.Holding(&c.folder), " "); got != c.want {
+		if got := strings.Join(s.Holding(c.folder), " "); got != c.want {
 			t.Errorf("%s at %s: got %q, want %q", c.folder.Path, c.folder.Files, got, c.want)
 		}
 	}
 	for i := range 3 * maxDigests {
 		s = s.With(fmt.Sprint("later ", i), at(2, i))
 	}
-	if got := s.Holding(&at(2, 0).Folders[0]); len(got) != maxDigests || len(s.Digests) != maxDigests {
+	if got := s.Holding(at(2, 0).Folders[0]); len(got) != maxDigests || len(s.Digests) != maxDigests {
 		t.Errorf("got %q of %q", got, s.Digests)
 	}
 }

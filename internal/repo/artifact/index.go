@@ -102,8 +102,8 @@ func (s Site) With(digest string, l *ledger.Ledger) Site {
 	}
 	for _, f := range l.Within(s.Path) {
 		if f.Lock != nil {
-			artifacts := min(max(1, len(s.Holding(&f))+added), maxDigests)
-			next.Packages = append(next.Packages, Package{f.Path, f.Lock.Owner.Name, VersionOf(&f), artifacts})
+			artifacts := min(max(1, len(s.Holding(f))+added), maxDigests)
+			next.Packages = append(next.Packages, Package{f.Path, f.Lock.Owner.Name, VersionOf(f), artifacts})
 		}
 	}
 	return next

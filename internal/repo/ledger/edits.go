@@ -22,8 +22,8 @@ func (f *Folder) Edited() bool { return f.Lock != nil && f.Files != f.Lock.Outpu
 // Untraced returns the edited folders whose history has not been read.
 func (l *Ledger) Untraced() []*Folder {
 	var folders []*Folder
-	for i := range l.Folders {
-		if f := &l.Folders[i]; f.Edited() && f.Edit == nil {
+	for _, f := range l.Folders {
+		if f.Edited() && f.Edit == nil {
 			folders = append(folders, f)
 		}
 	}

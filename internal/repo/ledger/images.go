@@ -6,8 +6,7 @@ import "github.com/sluice-gitops/sluice/internal/content/lock"
 // is "", of one Hydration's.
 func (l *Ledger) ImagesOf(set, hydration string) (found []*lock.Images) {
 	seen := map[string]bool{"": true}
-	for i := range l.Folders {
-		f := &l.Folders[i]
+	for _, f := range l.Folders {
 		if seen[f.Images] {
 			continue
 		}

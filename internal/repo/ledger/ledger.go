@@ -4,7 +4,6 @@ package ledger
 import (
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
@@ -18,8 +17,9 @@ import (
 // Ledger is one branch's tip. Paths are relative to the remote's directory.
 type Ledger struct {
 	Remote v1alpha1.GitRemote `json:"remote"`
-	// Folders have a lock, or are wanted for adoption. They are sorted by path.
-	Folders []Folder `json:"folders"`
+	// Folders have a lock, or are wanted for adoption. They are sorted by path, and
+	// shared with the ledgers of other tips.
+	Folders []*Folder `json:"folders"`
 	// Foreign is the sorted list of the files that no lock covers.
 	Foreign []string `json:"foreign"`
 	// Gone lists, for each site that has vanished, the packages that it had.
@@ -53,7 +53,7 @@ type Ledger struct {
 	Rules Rules `json:"rules,omitzero"`
 
 	// These two let the next ledger share the pages that have not changed.
-	folderList  blob.List[Folder]
+	folderList  blob.List[*Folder]
 	foreignList blob.List[string]
 
 	indexOnce sync.Once
@@ -111,7 +111,7 @@ func (f *Folder) Version() Version {
 }
 
 func (f *Folder) same(other *Folder) bool {
-	return other != nil && f.Files == other.Files && f.Problem == other.Problem &&
+	return f == other || other != nil && f.Files == other.Files && f.Problem == other.Problem &&
 		(f.Lock == other.Lock || f.Lock != nil && other.Lock != nil && *f.Lock == *other.Lock)
 }
 
@@ -126,20 +126,19 @@ func (f *Folder) describe() string {
 }
 
 func (l *Ledger) search(path string) (int, bool) {
-	// Unlike slices.BinarySearchFunc, this copies no Folder.
-	return sort.Find(len(l.Folders), func(i int) int { return strings.Compare(path, l.Folders[i].Path) })
+	return slices.BinarySearchFunc(l.Folders, path, func(f *Folder, path string) int { return strings.Compare(f.Path, path) })
 }
 
 // Folder returns the folder at path, or nil.
 func (l *Ledger) Folder(path string) *Folder {
 	if i, ok := l.search(path); ok {
-		return &l.Folders[i]
+		return l.Folders[i]
 	}
 	return nil
 }
 
 // Below returns the folders inside dir, which is "." for all. They must not be changed.
-func (l *Ledger) Below(dir string) []Folder {
+func (l *Ledger) Below(dir string) []*Folder {
 	if dir == "." {
 		return l.Folders
 	}
@@ -149,9 +148,9 @@ func (l *Ledger) Below(dir string) []Folder {
 }
 
 // Within is Below, with the folder at dir itself.
-func (l *Ledger) Within(dir string) []Folder {
+func (l *Ledger) Within(dir string) []*Folder {
 	if f := l.Folder(dir); f != nil {
-		return append([]Folder{*f}, l.Below(dir)...)
+		return append([]*Folder{f}, l.Below(dir)...)
 	}
 	return l.Below(dir)
 }
@@ -164,7 +163,7 @@ func (l *Ledger) inOrder() func(path string) *Folder {
 			rest = rest[1:]
 		}
 		if len(rest) > 0 && rest[0].Path == path {
-			return &rest[0]
+			return rest[0]
 		}
 		return nil
 	}
@@ -174,8 +173,8 @@ func (l *Ledger) inOrder() func(path string) *Folder {
 func (l *Ledger) OwnedBy(owner lock.Owner) []*Folder {
 	l.indexOnce.Do(func() {
 		l.byOwner = make(map[lock.Owner][]*Folder, len(l.Folders))
-		for i := range l.Folders {
-			if f := &l.Folders[i]; f.Lock != nil && f.Lock.Package == f.Path {
+		for _, f := range l.Folders {
+			if f.Lock != nil && f.Lock.Package == f.Path {
 				l.byOwner[f.Lock.Owner] = append(l.byOwner[f.Lock.Owner], f)
 			}
 		}
@@ -230,7 +229,7 @@ func (l *Ledger) Obstacle(path string, freed []string) error {
 		}
 	}
 	for i, _ := l.search(path + "/"); i < len(l.Folders) && strings.HasPrefix(l.Folders[i].Path, path+"/"); i++ {
-		if f := &l.Folders[i]; f.fenced() && !slices.Contains(freed, f.Path) {
+		if f := l.Folders[i]; f.fenced() && !slices.Contains(freed, f.Path) {
 			return fmt.Errorf("%q contains %s", path, f.describe())
 		}
 	}
@@ -261,8 +260,8 @@ func Changes(a, b *Ledger) (paths []string, owners []lock.Owner) {
 	for _, pair := range [][2]*Ledger{{a, b}, {b, a}} {
 		this, other := pair[0], pair[1]
 		theirs := other.inOrder()
-		for i := range this.Folders {
-			if f := &this.Folders[i]; !f.same(theirs(f.Path)) {
+		for _, f := range this.Folders {
+			if !f.same(theirs(f.Path)) {
 				note(f.Path, f)
 			}
 		}
@@ -285,8 +284,7 @@ func Changes(a, b *Ledger) (paths []string, owners []lock.Owner) {
 func (l *Ledger) Status(digest string, exists func(lock.Owner) bool) *v1alpha1.LedgerStatus {
 	const maxPaths = 20
 	status := &v1alpha1.LedgerStatus{Digest: digest}
-	for i := range l.Folders {
-		f := &l.Folders[i]
+	for _, f := range l.Folders {
 		if f.Lock == nil {
 			continue
 		}

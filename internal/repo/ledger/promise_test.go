@@ -13,7 +13,7 @@ import (
 
 func TestHeaderPromisesOnlyVersionsThatItsOwnPackagesHaveReached(t *testing.T) {
 	older, commit := strings.Repeat("a", 40), strings.Repeat("b", 40)
-	l := &Ledger{Remote: v1alpha1.GitRemote{Directory: "wet"}, Folders: []Folder{
+	l := &Ledger{Remote: v1alpha1.GitRemote{Directory: "wet"}, Folders: []*Folder{
 		{Path: "dns", Lock: &lock.Stamp{PublishedAs: "v10"}}, {Path: "site", Lock: &lock.Stamp{}},
 	}}
 	snapshot := gittree.Snapshot{Commit: commit, Header: l.Checkpoint(nil, map[string]string{

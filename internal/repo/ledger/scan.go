@@ -17,9 +17,9 @@ import (
 // Scanner reads one branch's ledger, tip after tip. It reads each folder only
 // when it has changed. The zero value is ready.
 type Scanner struct {
-	// folders holds the last scan's folders by their Git hash, and rules those of its Rules. They have no Path.
+	// folders holds the last scan's folders by their Git hash, and rules those of its Rules. They must not be changed.
 	folders, rules map[plumbing.Hash]*Folder
-	folderPages    blob.Pager[Folder]
+	folderPages    blob.Pager[*Folder]
 	foreignPages   blob.Pager[string]
 }
 
@@ -29,8 +29,7 @@ type Scanner struct {
 func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
 	scan := scan{
 		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
-		known:  s.folders, seen: make(map[plumbing.Hash]*Folder, len(s.folders)),
-		digests: map[*gittree.Node]string{}, blobs: blobs,
+		known:  s.folders, digests: map[*gittree.Node]string{}, blobs: blobs,
 	}
 	root := tip.Root.Dir(Directory(remote))
 	scan.walk("", root)
@@ -39,7 +38,7 @@ func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []
 			scan.add(name, dir)
 		}
 	}
-	s.folders = scan.seen
+	s.folders = make(map[plumbing.Hash]*Folder, len(scan.found))
 
 	l := scan.ledger
 	slices.Sort(l.Foreign)
@@ -50,12 +49,8 @@ func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []
 	before := previous.inOrder()
 	l.Folders = slices.Grow(l.Folders, len(scan.found))
 	for _, found := range scan.found {
-		f := *found.Folder
-		f.Path, f.Commit = found.path, tip.Commit
-		if was := before(f.Path); f.same(was) {
-			f.Commit, f.Edit = was.Commit, was.Edit
-		}
-		l.Folders = append(l.Folders, f)
+		f := found.at(tip.Commit, before(found.path))
+		l.Folders, s.folders[found.hash] = append(l.Folders, f), f
 	}
 	return l
 }
@@ -64,6 +59,22 @@ func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []
 type placed struct {
 	*Folder
 	path string
+	hash plumbing.Hash
+}
+
+// at returns p as a folder of the ledger of tip. was is what the ledger before had there, or nil.
+func (p placed) at(tip string, was *Folder) *Folder {
+	commit, edit := tip, (*Edit)(nil)
+	if p.same(was) {
+		commit, edit = was.Commit, was.Edit
+	}
+	// An edited folder is not shared, since Trace changes it.
+	if p.Path == p.path && p.Commit == commit && !p.Edited() {
+		return p.Folder
+	}
+	f := *p.Folder
+	f.Path, f.Commit, f.Edit = p.path, commit, edit
+	return &f
 }
 
 type scan struct {
@@ -96,11 +107,10 @@ func (s *scan) add(name string, dir *gittree.Node) {
 	if f == nil {
 		f = new(s.read(dir))
 	}
-	s.seen[dir.ID()] = f
 	if f.images != nil {
 		s.ledger.Images[f.Images] = f.images
 	}
-	s.found = append(s.found, placed{f, name})
+	s.found = append(s.found, placed{f, name, dir.ID()})
 }
 
 func (s *scan) read(dir *gittree.Node) Folder {

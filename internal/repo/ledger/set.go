@@ -39,8 +39,7 @@ func (s Set) Folders() []*Folder { return slices.Concat(s.parts...) }
 
 func (l *Ledger) indexSets() {
 	folders := map[lock.Owner][]*Folder{}
-	for i := range l.Folders {
-		f := &l.Folders[i]
+	for _, f := range l.Folders {
 		if f.Lock == nil || f.Lock.Package != f.Path || f.Record.Set == "" {
 			continue
 		}
@@ -62,9 +61,9 @@ func (l *Ledger) Echo(path string) string {
 	// A set asks for each of its sites in every pass.
 	l.echoOnce.Do(func() {
 		l.echoes = make(map[string]string, len(l.Folders))
-		for i := range l.Folders {
-			if v := l.Folders[i].Version(); v != (Version{}) {
-				l.echoes[l.Folders[i].Path] = strings.Clone(blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16))
+		for _, f := range l.Folders {
+			if v := f.Version(); v != (Version{}) {
+				l.echoes[f.Path] = strings.Clone(blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16))
 			}
 		}
 	})

@@ -59,9 +59,9 @@ func testMergedInjection(t *testing.T, pinning *v1alpha1.Images) {
 	}
 	old.Inputs.Filled = nil
 	blobs := blob.Set{}
-	folder := ledger.Folder{Path: w.Path, Files: w.Output, Lock: &old.Stamp, LockFile: blobs.Add(must(lock.Encode(old)))}
+	folder := &ledger.Folder{Path: w.Path, Files: w.Output, Lock: &old.Stamp, LockFile: blobs.Add(must(lock.Encode(old)))}
 	repo := must(f.Repository(t.Context(), "ns", "fleet")).DeepCopy()
-	repo.Status.Ledger.Digest = blobs.AddJSON(&ledger.Ledger{Folders: []ledger.Folder{folder}})
+	repo.Status.Ledger.Digest = blobs.AddJSON(&ledger.Ledger{Folders: []*ledger.Folder{folder}})
 	must(0, f.Store.Put(t.Context(), blobs))
 	f.Cache = fakecache.New(repo)
 

@@ -17,8 +17,8 @@ import (
 func (r *Remotes) trace(ctx context.Context, m *Mirror, commit gittree.Snapshot, l *ledger.Ledger, blobs blob.Set) error {
 	get := blobs.Over(r.Store.Getter(ctx))
 	// An edit that was traced before this mirror may have lost its published files since.
-	for i := range l.Folders {
-		if f := &l.Folders[i]; m.ledger == "" && f.Edit != nil {
+	for _, f := range l.Folders {
+		if m.ledger == "" && f.Edit != nil {
 			if _, err := get.Files(f.Lock.Output); err != nil {
 				f.Edit = nil
 			}

@@ -33,8 +33,7 @@ func (r *Remotes) forgotten(
 	for _, h := range hydrations {
 		owners[h.Name] = h
 	}
-	for i := range l.Folders {
-		f := &l.Folders[i]
+	for _, f := range l.Folders {
 		if f.Lock == nil || f.Lock.Owner.Namespace != repo.Namespace {
 			continue
 		}
