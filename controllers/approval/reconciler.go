@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,7 +43,6 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 	if r.joinedASet(ctx, req) {
 		return reconcile.Result{}, nil
 	}
-	start := time.Now()
 	state, err := r.gather(ctx, req)
 	if err != nil {
 		return requeue.Result(err, 0)
@@ -52,7 +50,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req request) (reconcile.Resu
 	errStatuses := r.updateStatuses(ctx, state)
 	errAutomatic := r.approveAutomatically(ctx, state)
 	errPrune := r.prune(ctx, state)
-	r.pacer.Observe(req, start, state.backlog())
+	r.pacer.Observe(req, len(state.sites))
 	return requeue.Result(errors.Join(errStatuses, errAutomatic, errPrune), state.interval())
 }
 

@@ -78,13 +78,3 @@ func (s *subjectState) interval() (interval time.Duration) {
 	}
 	return interval
 }
-
-// backlog returns the most drafts that one Approval has on their way to Git.
-func (s *subjectState) backlog() (drafts int) {
-	for _, a := range s.approvals {
-		if gate.Open(a) && a.Status.Counts != nil {
-			drafts = max(drafts, int(a.Status.Counts.Released))
-		}
-	}
-	return drafts
-}

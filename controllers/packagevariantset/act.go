@@ -23,8 +23,7 @@ const (
 	heirOwner = "sluice-site-patches"
 	// connections write at once.
 	connections = 8
-	// maxWrites ends a pass, so that the status shows progress and a changed
-	// spec is noticed. The children's events start the next.
+	// maxWrites ends a pass, so that the status shows progress and a changed spec is noticed.
 	maxWrites = 1000
 )
 
@@ -40,6 +39,7 @@ func (r *reconciler) act(ctx context.Context, cache *expansionCache, s *survey) 
 	var group errgroup.Group
 	group.SetLimit(connections)
 	apply := s.apply[:min(maxWrites, len(s.apply))]
+	cache.unwritten = len(apply) < len(s.apply)
 	errs := make([]error, len(apply))
 	for i, h := range apply {
 		group.Go(func() error {

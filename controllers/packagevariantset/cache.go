@@ -62,6 +62,8 @@ type expansionCache struct {
 
 	// writes holds the writes that the cache has yet to show, by name.
 	writes map[string]write
+	// unwritten is set if the last pass has left writes to the next.
+	unwritten bool
 }
 
 // expansionInputs is all that an expansion depends on, besides the set.

@@ -73,6 +73,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 
 func (r *reconciler) forget(key client.ObjectKey) {
 	r.caches.Delete(key)
+	r.pacer.Observe(reconcile.Request{NamespacedName: key}, 0)
 	r.notifier.forget(key)
 }
 
@@ -94,7 +95,11 @@ func (r *reconciler) interval(req reconcile.Request, set *v1alpha1.PackageVarian
 	if set.Status.Counts.Pending > 0 {
 		interval = max(pendingInterval, r.pacer.Delay(req))
 	}
-	if cache := r.cacheOf(req.NamespacedName); cache != nil && !cache.next.IsZero() && set.Status.Plan != nil {
+	switch cache := r.cacheOf(req.NamespacedName); {
+	case cache == nil:
+	case cache.unwritten:
+		cache.unwritten, interval = false, time.Millisecond
+	case !cache.next.IsZero() && set.Status.Plan != nil:
 		interval = min(interval, max(cache.next.Sub(r.clock.Now()), time.Millisecond))
 	}
 	return interval
@@ -104,7 +109,6 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	if set.Spec.Suspend {
 		return conditions.ErrSuspended
 	}
-	start := time.Now()
 	cache, err := r.cacheFor(set)
 	if err != nil {
 		return err
@@ -128,6 +132,8 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
 	keysErr := fleet.CheckKeys(set, survey.sites, cache.repos)
+	r.pacer.Observe(req, len(survey.sites))
+	cache.barrier.Pace = r.pacer.Delay(req)
 	// There is a plan only once the sites have answered their inputs.
 	if keysErr == nil && cache.barrier.Passes(survey.sites, survey.shared, survey.now) {
 		if err := r.plan(ctx, set, cache, survey, &summary); err != nil {
@@ -135,7 +141,6 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		}
 	}
 	r.notifier.observe(set, &summary, summary.NeedsPeople || survey.needsPeople)
-	r.pacer.Observe(req, start, backlog(summary.Counts, survey))
 
 	if err := r.act(ctx, cache, survey); err != nil {
 		return err
@@ -148,11 +153,4 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 		conditions.MarkReady(set, reason, message)
 	}
 	return err
-}
-
-// backlog counts the sites whose status is about to change. Those that this pass does not
-// get to write are not among them.
-func backlog(counts v1alpha1.SetCounts, s *survey) int {
-	unwritten := max(0, len(s.apply)-maxWrites)
-	return int(counts.Pending+counts.Released) - unwritten
 }

@@ -86,7 +86,11 @@ func hydrationScopes() handler.TypedEventHandler[*v1alpha1.Hydration, scope] {
 	}
 	return handler.TypedFuncs[*v1alpha1.Hydration, scope]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*v1alpha1.Hydration], q scopeQueue) {
-			add(q, e.Object, debounce)
+			delay := longDebounce // A new site has asked nothing yet.
+			if e.IsInInitialList {
+				delay = debounce
+			}
+			add(q, e.Object, delay)
 		},
 		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*v1alpha1.Hydration], q scopeQueue) {
 			add(q, e.Object, longDebounce)

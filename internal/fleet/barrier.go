@@ -20,6 +20,9 @@ const (
 // of one moment, which is now, unless sites keep changing one after another. The moment
 // is then that of the last pass. The zero value is ready.
 type Barrier struct {
+	// Pace is the time between two passes while sites keep changing.
+	Pace time.Duration
+
 	// pending holds the sites that the last pass waited for, each with its answer then.
 	pending map[string]answer
 	shared  uint64
@@ -55,7 +58,7 @@ func (b *Barrier) Passes(sites []Site, shared uint64, now time.Time) bool {
 	if len(pending) == 0 {
 		return true
 	}
-	if now.Sub(b.last) > calm {
+	if now.Sub(b.last) > calm+b.Pace {
 		b.first = now
 	}
 	b.last = now

@@ -46,6 +46,14 @@ func TestOnlyATrickleLeavesPendingSitesOutOfAPlan(t *testing.T) {
 	}
 }
 
+func TestTrickleLeavesAPlanAtALargeFleetsPace(t *testing.T) {
+	b := Barrier{Pace: 10 * time.Second}
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	if b.Passes(pendingSites(0, 1), 0, now) || !b.Passes(pendingSites(1, 1), 0, now.Add(b.Pace)) {
+		t.Error("only the second pass should have a plan")
+	}
+}
+
 func TestSlowFirstAnswerIsNoTrickle(t *testing.T) {
 	var b Barrier
 	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -3,9 +3,9 @@
 package requeue
 
 import (
+	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -16,82 +16,90 @@ import (
 
 const (
 	minDelay = 100 * time.Millisecond
-	maxDelay = time.Second
-	// perSite is about the least that an API server takes to write a site's status.
-	perSite = time.Millisecond
-	// rest is how many times its own length a pass waits for more events.
-	rest = 10
-	// lately is how long after a pass its request counts as busy.
-	lately = 10 * time.Second
+	maxDelay = 10 * time.Second
+	// perSite is about ten times what a pass spends on one site.
+	perSite = 400 * time.Microsecond
+	// lull is the longest gap between two events of one burst.
+	lull = time.Second
+	// lately is how long after a pass its sites count as busy.
+	lately = 2 * maxDelay
 )
 
-// Pacer delays a request by a multiple of its last pass's length. A small
-// fleet answers at once, and summing up a large one never takes the processor
-// from rendering it. The zero value is ready.
+// Pacer puts off a large fleet's pass until a burst of events has ended, so that summing
+// it up does not take the processor from rendering it. A small fleet, and a single change
+// of a large one, get their answer at once. The zero value is ready.
 type Pacer[Request comparable] struct {
-	// slow holds a *pause for each request that waits for more than minDelay.
-	slow sync.Map
+	mu    sync.Mutex
+	large map[Request]*pace
 }
 
-type pause struct {
-	delay atomic.Int64
-	// event is the time of the last one.
-	event atomic.Pointer[time.Time]
-	// passed is when the last pass ended, in Unix time.
-	passed atomic.Int64
+type pace struct {
+	// sites and passed are those of the last pass.
+	sites  int
+	passed time.Time
+	// first and last are the events of the present burst.
+	first, last time.Time
+	// timer runs while a pass is put off, which is until due at the latest.
+	timer *time.Timer
+	due   time.Time
 }
 
-// Observe records a pass that began at start, and that found backlog sites about
-// to change. The next pass then comes before that backlog can end, in place of maxDelay.
-func (p *Pacer[Request]) Observe(req Request, start time.Time, backlog int) {
-	took, limit := time.Since(start), maxDelay
-	if backlog > 0 {
-		limit = max(2*took, time.Duration(backlog)*perSite)
-	}
-	if min(rest*took, limit) <= minDelay {
-		p.slow.Delete(req)
+// Observe records a pass over some sites.
+func (p *Pacer[Request]) Observe(req Request, sites int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Duration(sites)*perSite <= minDelay {
+		delete(p.large, req)
 		return
 	}
-	stored, _ := p.slow.LoadOrStore(req, &pause{})
-	own, _ := stored.(*pause)
-	own.passed.Store(time.Now().Unix())
-	// Large fleets that change together share one processor, and one API server.
-	busy := p.busy()
-	if backlog > 0 {
-		limit *= time.Duration(busy)
+	if p.large == nil {
+		p.large = map[Request]*pace{}
 	}
-	own.delay.Store(int64(min(rest*took*time.Duration(busy), limit)))
+	own := cmp.Or(p.large[req], &pace{})
+	own.sites, own.passed, p.large[req] = sites, time.Now(), own
 }
 
-// busy counts the slow requests that have had a pass lately.
-func (p *Pacer[Request]) busy() (n int) {
-	since := time.Now().Add(-lately).Unix()
-	for _, stored := range p.slow.Range {
-		if stored.(*pause).passed.Load() >= since {
-			n++
-		}
-	}
-	return n
-}
-
-// Add enqueues req after its delay. Events within the delay share one pass. One
-// that follows a longer quiet is no part of a burst, and hardly waits.
+// Add enqueues req once its events pause, or after its Delay. The longer a burst has lasted, the longer that pause must be.
 func (p *Pacer[Request]) Add(queue workqueue.TypedRateLimitingInterface[Request], req Request) {
-	delay := p.Delay(req)
-	if stored, ok := p.slow.Load(req); ok {
-		if last := stored.(*pause).event.Swap(new(time.Now())); last != nil && time.Since(*last) > delay {
-			delay = minDelay
-		}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	own, now := p.large[req], time.Now()
+	if own == nil {
+		queue.AddAfter(req, minDelay)
+		return
 	}
-	queue.AddAfter(req, delay)
+	if now.Sub(own.last) > lull {
+		own.first = now
+	}
+	own.last = now
+	pause := min(max(now.Sub(own.first)/10, minDelay), lull)
+	if own.timer != nil && own.timer.Stop() {
+		own.timer.Reset(min(pause, own.due.Sub(now)))
+		return
+	}
+	own.due = now.Add(p.delay(req))
+	own.timer = time.AfterFunc(min(pause, own.due.Sub(now)), func() { queue.Add(req) })
 }
 
-// Delay returns how long req's next pass waits.
+// Delay returns the time between two of req's passes during a burst.
 func (p *Pacer[Request]) Delay(req Request) time.Duration {
-	if stored, ok := p.slow.Load(req); ok {
-		return max(time.Duration(stored.(*pause).delay.Load()), minDelay)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.delay(req)
+}
+
+// delay counts all large fleets that are busy, since they share one processor.
+func (p *Pacer[Request]) delay(req Request) time.Duration {
+	if p.large[req] == nil {
+		return minDelay
 	}
-	return minDelay
+	sites := 0
+	for other, pace := range p.large {
+		if other == req || time.Since(pace.passed) < lately {
+			sites += pace.sites
+		}
+	}
+	return min(time.Duration(sites)*perSite, maxDelay)
 }
 
 // Handler adds the requests that an object gives, before and after each event.

@@ -1,6 +1,8 @@
 package requeue
 
 import (
+	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,68 +10,72 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
+// recordingQueue notes when each pass would begin.
 type recordingQueue struct {
 	workqueue.TypedRateLimitingInterface[string]
-	delay time.Duration
+	start  time.Time
+	mu     sync.Mutex
+	passes []time.Duration
 }
 
-func (q *recordingQueue) AddAfter(_ string, delay time.Duration) { q.delay = delay }
+func (q *recordingQueue) Add(req string) { q.AddAfter(req, 0) }
 
-func TestDelayFollowsTheLastPass(t *testing.T) {
+func (q *recordingQueue) AddAfter(_ string, delay time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.passes = append(q.passes, time.Since(q.start)+delay)
+}
+
+func TestOnlyABurstWaits(t *testing.T) {
+	const ms = time.Millisecond
 	for name, c := range map[string]struct {
-		took    time.Duration
-		backlog int
-		want    time.Duration
+		sites, events int
+		want          []time.Duration
 	}{
-		"a small fleet answers at once":      {time.Millisecond, 0, minDelay},
-		"a larger one rests":                 {50 * time.Millisecond, 0, 500 * time.Millisecond},
-		"for a second at most":               {time.Second, 0, time.Second},
-		"or until its backlog can have gone": {time.Second, 5000, 5 * time.Second},
-		"but for twice the pass":             {time.Second, 1, 2 * time.Second},
+		"a small fleet":                 {20, 2, []time.Duration{100 * ms, 130 * ms}},
+		"one change of a large fleet":   {30_000, 1, []time.Duration{100 * ms}},
+		"a short burst":                 {30_000, 11, []time.Duration{400 * ms}},
+		"a long one has several passes": {10_000, 301, []time.Duration{4000 * ms, 8020 * ms, 9900 * ms}},
+		"however large the fleet":       {100_000, 401, []time.Duration{10_000 * ms, 13_000 * ms}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var p Pacer[string]
-				p.Observe("upf", time.Now().Add(-c.took), c.backlog)
-				if got, other := p.Delay("upf"), p.Delay("other"); got != c.want || other != minDelay {
-					t.Errorf("got %s, and %s for another request; want %s", got, other, c.want)
+				p.Observe("upf", c.sites)
+				// The second burst starts afresh.
+				for range 2 {
+					q := &recordingQueue{start: time.Now()}
+					for range c.events {
+						p.Add(q, "upf")
+						time.Sleep(30 * ms)
+					}
+					time.Sleep(time.Minute)
+					q.mu.Lock()
+					if !slices.Equal(q.passes, c.want) {
+						t.Errorf("the passes begin after %s, want %s", q.passes, c.want)
+					}
+					q.mu.Unlock()
 				}
 			})
 		})
 	}
 }
 
-func TestOnlyABurstWaits(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var p Pacer[string]
-		for i, event := range []struct{ after, want time.Duration }{
-			{0, maxDelay},
-			{time.Millisecond, maxDelay},
-			{time.Minute, minDelay},
-			{maxDelay / 2, maxDelay},
-		} {
-			p.Observe("upf", time.Now().Add(-time.Second), 0)
-			time.Sleep(event.after)
-			q := &recordingQueue{}
-			if p.Add(q, "upf"); q.delay != event.want {
-				t.Errorf("event %d waits %s, want %s", i, q.delay, event.want)
-			}
-		}
-	})
-}
-
 func TestFleetsThatChangeTogetherShareOnePace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p Pacer[string]
-		pass := func(name string) time.Duration {
-			p.Observe(name, time.Now().Add(-20*time.Millisecond), 2000)
+		pass := func(name string, sites int) time.Duration {
+			p.Observe(name, sites)
 			return p.Delay(name)
 		}
-		if a, b, c := pass("a"), pass("b"), pass("c"); a != 200*time.Millisecond || b != 2*a || c != 3*a {
+		if a, b, c := pass("a", 2000), pass("b", 2000), pass("c", 2000); a != 800*time.Millisecond || b != 2*a || c != 3*a {
 			t.Errorf("the delays are %s, %s and %s", a, b, c)
 		}
-		time.Sleep(2 * lately)
-		if alone := pass("c"); alone != 200*time.Millisecond {
+		if small := pass("small", 20); small != minDelay {
+			t.Errorf("beside them, a small fleet waits %s", small)
+		}
+		time.Sleep(lately)
+		if alone := pass("c", 2000); alone != 800*time.Millisecond {
 			t.Errorf("once the others are quiet, it is %s", alone)
 		}
 	})
