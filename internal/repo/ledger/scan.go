@@ -78,9 +78,9 @@ func (p placed) at(tip string, was *Folder) *Folder {
 }
 
 type scan struct {
-	ledger      *Ledger
-	known, seen map[plumbing.Hash]*Folder
-	found       []placed
+	ledger *Ledger
+	known  map[plumbing.Hash]*Folder
+	found  []placed
 	// digests spares hashing a file that many sites share.
 	digests map[*gittree.Node]string
 	blobs   blob.Set
