@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
@@ -29,6 +30,7 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 	s.Name, s.Suspended, s.Pin = h.Name, h.Spec.Suspend, pinOf(h)
 	s.Keeps = keeps(h)
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
+	s.Retrying = s.Unknown && site.Err == nil && draft.Unpublished(&h.Status) && !h.Status.Stalled()
 	if d := h.Status.Draft; !s.Unknown && h.Waiting() {
 		s.Draft, s.Blueprint, s.Brings, s.From = d.Digest, d.Blueprint, d.Brings, d.From
 		s.Approved, s.Released = progress[d.Digest] != Unapproved, progress[d.Digest] == Released

@@ -132,6 +132,14 @@ func TestGoldenStories(t *testing.T) {
 			s.say("a is suspended")
 			s.site("a").Spec.Suspend = true
 		}},
+		"last site fails for a moment": {"waves: [{count: 1}]", []labels{nil, nil}, func(s *sim) {
+			s.release("v2")
+			s.approve()
+			s.site("b").Status.Phase = v1alpha1.PhaseFailed
+			s.play()
+			s.say("b has its draft back")
+			s.site("b").Status.Phase = v1alpha1.PhaseDrafted
+		}},
 		"percent of the sites that change": {"waves: [{percent: 50}]", []labels{nil, nil, nil, nil, nil, nil}, func(s *sim) {
 			s.blueprint = "v2"
 			s.draft(s.site("e"))

@@ -24,6 +24,8 @@ type Participant struct {
 	// Unknown is set if the site has failed or has yet to answer, so that it may have
 	// a change to try.
 	Unknown bool
+	// Retrying is set if it is Unknown for a reason that passes, and has kept its draft.
+	Retrying bool
 
 	// Draft is the digest of the draft that waits, or "". Blueprint, Drafted and Brings
 	// are that draft's blueprint, its time and the other inputs that it changes.

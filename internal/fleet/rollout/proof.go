@@ -37,13 +37,12 @@ func (r *pass) open(n int, opened time.Time) string {
 		}
 	}
 	o.take(r.waves[:n+1])
+	o.final = !r.holds(n + 1)
 	for _, i := range r.waves[n] {
-		if s := r.sites[i]; s.Unknown {
+		// If the rollout ended without a draft that is about to come back, that would need a new Approval.
+		if s := r.sites[i]; s.Unknown && !o.final || s.Retrying {
 			o.unknown = append(o.unknown, s.Name)
 		}
-	}
-	if len(o.unknown) > 0 && !r.holds(n+1) {
-		o.unknown = nil
 	}
 	if o.held > 0 && o.wait.open+o.closed == 0 {
 		r.othersWait = o.before.forOthers(0)

@@ -25,6 +25,8 @@ type wait struct {
 	// shielded names the sites that wait for a partner to recover, and unknown those
 	// that may have a change to try.
 	shielded, unknown []string
+	// final is set if no draft waits in a later wave.
+	final bool
 	// doubted are those of the unproven that were healthy.
 	doubted []string
 }
@@ -197,7 +199,11 @@ func (r *pass) describe(w *wait) string {
 	if len(w.unknown) == 0 {
 		return r.describeKnown(w)
 	}
-	unknown := "later waves wait for " + text.Names(w.unknown, len(w.unknown)) +
+	waiting := "later waves wait for "
+	if w.final {
+		waiting = "waiting for "
+	}
+	unknown := waiting + text.Names(w.unknown, len(w.unknown)) +
 		" to be drafted: fix what fails, or suspend the Hydration to go on without it"
 	return strings.TrimPrefix(r.describeKnown(w)+"; "+unknown, "; ")
 }
