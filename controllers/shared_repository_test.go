@@ -71,17 +71,18 @@ func TestAChangeLandsBesideAWriterWhoCommitsEverySecond(t *testing.T) {
 
 func TestACommitTooLargeForTheWritersPausesLandsInParts(t *testing.T) {
 	t.Parallel()
-	const sites = 100
+	const wave, sites = 100, 170
 	w := newWorld(t, 1)
 	w.commit(w.fleet, files("theirs/first", "x"))
-	w.createSet(sites)
+	w.createSites(sites)
+	w.applyRollout("v1", fmt.Sprintf("{waves: [{count: %d}]}", wave), "")
 	plan := w.awaitPlan(sites, sites)
 	var whole, theirs atomic.Int64
 	w.fleet.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
 			body, _ := io.ReadAll(r.Body)
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			// The writer's pause is enough to receive four fifths of the change.
+			// The writer's pause is enough to receive four fifths of the first wave, and so all of the second.
 			if whole.CompareAndSwap(0, int64(len(body))); int64(len(body)) > whole.Load()*4/5 {
 				_, _ = w.fleet.Commit("main", "Another team's change", files(fmt.Sprint("theirs/", theirs.Add(1)), "x"))
 			}
@@ -90,8 +91,8 @@ func TestACommitTooLargeForTheWritersPausesLandsInParts(t *testing.T) {
 	})
 	w.vote("alice", w.set(), plan)
 	w.awaitPublished(sites)
-	if got := w.git("rev-list", "--count", "--author=Sluice", "main"); got != "2" {
-		t.Errorf("Sluice made %s commits", got)
+	if got := w.git("rev-list", "--count", "--author=Sluice", "main"); got != "3" {
+		t.Errorf("Sluice made %s commits, where the first wave takes two and the second one", got)
 	}
 	if got, want := len(w.folder("theirs")), int(theirs.Load())+1; got != want {
 		t.Errorf("%d of the other writer's %d files are left", got, want)

@@ -75,6 +75,9 @@ func (r *reconciler) syncBranch(ctx context.Context, repo *v1alpha1.Repository, 
 		if landed, err := r.push(ctx, repo, m, o); err != nil {
 			return false, err
 		} else if landed {
+			if !o.partial {
+				m.pushes.most = 0
+			}
 			_, err := r.remotes.Scan(ctx, repo, m.Mirror)
 			return o.Incomplete, err
 		}
@@ -109,8 +112,9 @@ func (r *reconciler) waitForCap(ctx context.Context, repo *v1alpha1.Repository, 
 type candidate struct {
 	publish.Batch
 	approved []publish.Change
-	// sites counts the groups of changes that were chosen.
-	sites int
+	// sites counts the groups of changes that were chosen, and partial is set if others were left.
+	sites   int
+	partial bool
 }
 
 // offer builds the commit of all that is released and still fits, or after a
@@ -144,7 +148,7 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 		m.pushes.refusals++ // The next part has its turn.
 	}
 	batch.Incomplete = batch.Incomplete || behind || unseen || partial
-	return candidate{batch, approved, len(groups)}, err
+	return candidate{batch, approved, len(groups), partial}, err
 }
 
 // author returns who makes repo's next commit.
