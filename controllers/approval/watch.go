@@ -59,9 +59,7 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock) error {
 
 // requestFor returns the request that judges a subject's Approvals.
 func (r *reconciler) requestFor(ctx context.Context, namespace string, subject v1alpha1.Subject) request {
-	h := &v1alpha1.Hydration{}
-	key := client.ObjectKey{Namespace: namespace, Name: subject.Name}
-	if subject.Kind == v1alpha1.HydrationKind && r.Cache.Get(ctx, key, h, client.UnsafeDisableDeepCopy) == nil {
+	if h, ok := r.Subject(ctx, namespace, subject).(*v1alpha1.Hydration); ok {
 		return forHydration(ctx, h)[0]
 	}
 	return request{namespace, subject}

@@ -37,9 +37,11 @@ func (r *reconciler) artifactsChanged(ctx context.Context, q queue, was, is *v1a
 		w.by(ctx, index.BySite, index.SiteKey(is.Name, site), moves)
 		// One that is to move away already names another site.
 		for _, f := range l.Within(site) {
-			h := &v1alpha1.Hydration{}
-			if f.Lock != nil && r.Cache.Get(ctx, client.ObjectKey(f.Lock.Owner), h, client.UnsafeDisableDeepCopy) == nil &&
-				h.Spec.Downstream.SiteFolder() != site && moves(h) {
+			if f.Lock == nil {
+				continue
+			}
+			h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey(f.Lock.Owner))
+			if err == nil && h.Spec.Downstream.SiteFolder() != site && moves(h) {
 				w.add(ctx, []*v1alpha1.Hydration{h}, nil)
 			}
 		}

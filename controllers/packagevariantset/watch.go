@@ -80,11 +80,10 @@ func (r *reconciler) setOf(ctx context.Context, a *v1alpha1.Approval) string {
 	if a.Spec.Subject.Kind == v1alpha1.PackageVariantSetKind {
 		return a.Spec.Subject.Name
 	}
-	h := &v1alpha1.Hydration{}
-	if r.Cache.Get(ctx, client.ObjectKey{Namespace: a.Namespace, Name: a.Spec.Subject.Name}, h, client.UnsafeDisableDeepCopy) != nil {
-		return ""
+	if h := r.HydrationsByName(ctx, a.Namespace)(a.Spec.Subject.Name); h != nil {
+		return h.OwningSet()
 	}
-	return h.OwningSet()
+	return ""
 }
 
 // forNamespace wakes all sets of a namespace. An expression can name any Repository, and

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/offer"
 	"github.com/sluice-gitops/sluice/internal/change/publish"
@@ -47,22 +45,10 @@ func (f *pullFleet) Sites(ctx context.Context, names []string, at time.Time) (ma
 	return f.r.OfferedSites(ctx, f.repo.Namespace, names, at)
 }
 
-// subject returns nil for one that is gone.
-func (f *pullFleet) subject(ctx context.Context, subject v1alpha1.Subject) client.Object {
-	var o client.Object = &v1alpha1.PackageVariantSet{}
-	if subject.Kind == v1alpha1.HydrationKind {
-		o = &v1alpha1.Hydration{}
-	}
-	if f.r.Cache.Get(ctx, client.ObjectKey{Namespace: f.repo.Namespace, Name: subject.Name}, o, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	return o
-}
-
 func (f *pullFleet) Request(ctx context.Context, subjects []v1alpha1.Subject) string {
 	requests := []string{f.repo.Annotations[v1alpha1.ReconcileRequestAnnotation]}
 	for _, subject := range subjects {
-		if o := f.subject(ctx, subject); o != nil && o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation] != "" {
+		if o := f.r.Subject(ctx, f.repo.Namespace, subject); o != nil && o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation] != "" {
 			requests = append(requests, o.GetAnnotations()[v1alpha1.ReconcileRequestAnnotation])
 		}
 	}
@@ -70,7 +56,7 @@ func (f *pullFleet) Request(ctx context.Context, subjects []v1alpha1.Subject) st
 }
 
 func (f *pullFleet) Drafting(ctx context.Context, subject v1alpha1.Subject) bool {
-	set, ok := f.subject(ctx, subject).(*v1alpha1.PackageVariantSet)
+	set, ok := f.r.Subject(ctx, f.repo.Namespace, subject).(*v1alpha1.PackageVariantSet)
 	return ok && (set.Status.Drafting || set.Status.ObservedGeneration != set.Generation)
 }
 
@@ -85,7 +71,7 @@ func (f *pullFleet) Build(ctx context.Context, l *ledger.Ledger, changes []publi
 
 func (f *pullFleet) Describe(ctx context.Context, changes []publish.Change) (title, text string, err error) {
 	in := description.Input{Changes: changes, Hydrations: f.hydrations, Get: f.Get(ctx)}
-	in.Set, _ = f.subject(ctx, changes[0].Subject()).(*v1alpha1.PackageVariantSet)
+	in.Set, _ = f.r.Subject(ctx, f.repo.Namespace, changes[0].Subject()).(*v1alpha1.PackageVariantSet)
 	return description.Of(in)
 }
 

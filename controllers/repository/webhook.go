@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/endpoint/pushhook"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 )
 
 // listen serves the webhook for pushes at address, unless that is "". It returns
@@ -31,8 +32,8 @@ func (r *reconciler) listen(mgr manager.Manager, address string) source.Source {
 }
 
 func (r *reconciler) webhookToken(ctx context.Context, key client.ObjectKey) ([]byte, error) {
-	repo := &v1alpha1.Repository{}
-	if err := r.Cache.Get(ctx, key, repo, client.UnsafeDisableDeepCopy); err != nil {
+	repo, err := index.Get[v1alpha1.Repository](ctx, r.Cache, key)
+	if err != nil {
 		return nil, err
 	} else if repo.Spec.WebhookSecretRef == nil {
 		return nil, errors.New("the Repository takes no webhook")

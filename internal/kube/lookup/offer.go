@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/approval/offer"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
@@ -18,8 +19,7 @@ import (
 func (r Reader) OfferedSites(ctx context.Context, namespace string, names []string, at time.Time) (map[string]offer.Site, error) {
 	bySubject := map[v1alpha1.Subject][]*v1alpha1.Hydration{}
 	for _, name := range names {
-		h := &v1alpha1.Hydration{}
-		if err := r.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, h, client.UnsafeDisableDeepCopy); err == nil {
+		if h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey{Namespace: namespace, Name: name}); err == nil {
 			subject := v1alpha1.SubjectOf(h.OwningSet(), name)
 			bySubject[subject] = append(bySubject[subject], h)
 		} else if client.IgnoreNotFound(err) != nil {

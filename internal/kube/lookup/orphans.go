@@ -5,9 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -20,12 +17,8 @@ func (r Reader) Orphaned(ctx context.Context, a *v1alpha1.Approval) bool {
 	if a.Spec.Decision != v1alpha1.Reject || !gate.Open(a) || a.Status.Covers == nil {
 		return false
 	}
-	var subject client.Object = &v1alpha1.PackageVariantSet{}
-	if a.Spec.Subject.Kind == v1alpha1.HydrationKind {
-		subject = &v1alpha1.Hydration{}
-	}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: a.Namespace, Name: a.Spec.Subject.Name}, subject, client.UnsafeDisableDeepCopy)
-	return apierrors.IsNotFound(err) || subject.GetDeletionTimestamp() != nil
+	subject := r.Subject(ctx, a.Namespace, a.Spec.Subject)
+	return subject == nil || subject.GetDeletionTimestamp() != nil
 }
 
 // OrphanedRejects returns all such Rejects of a namespace.

@@ -36,6 +36,18 @@ func (r Reader) HydrationsByName(ctx context.Context, namespace string) func(str
 	}
 }
 
+// Subject returns a set or a Hydration, or nil if there is none.
+func (r Reader) Subject(ctx context.Context, namespace string, subject v1alpha1.Subject) client.Object {
+	if subject.Kind == v1alpha1.HydrationKind {
+		if h := r.HydrationsByName(ctx, namespace)(subject.Name); h != nil {
+			return h
+		}
+	} else if set := r.SetsByName(ctx, namespace)(subject.Name); set != nil {
+		return set
+	}
+	return nil
+}
+
 // SetsByName finds those of a namespace.
 func (r Reader) SetsByName(ctx context.Context, namespace string) order.Sets {
 	return func(name string) *v1alpha1.PackageVariantSet {

@@ -47,8 +47,7 @@ func (r Reader) SetOf(ctx context.Context, h *v1alpha1.Hydration) (*v1alpha1.Pac
 	if h.OwningSet() == "" {
 		return nil, nil
 	}
-	set := &v1alpha1.PackageVariantSet{}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}, set, client.UnsafeDisableDeepCopy)
+	set, err := index.Get[v1alpha1.PackageVariantSet](ctx, r.Cache, client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()})
 	if err != nil || set.DeletionTimestamp != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
