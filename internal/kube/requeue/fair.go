@@ -2,6 +2,7 @@ package requeue
 
 import (
 	"sync"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -14,20 +15,56 @@ func FairQueue[Request, Group comparable](
 ) func(string, workqueue.TypedRateLimiter[Request]) workqueue.TypedRateLimitingInterface[Request] {
 	return func(name string, limiter workqueue.TypedRateLimiter[Request]) workqueue.TypedRateLimitingInterface[Request] {
 		turns := &roundRobin[Request, Group]{group: group, limit: limit, lines: map[Group]*line[Request]{}, taken: map[Request]Group{}}
-		queue := fairQueue[Request]{workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Request]{Name: name, Queue: turns}), turns.done}
-		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Request]{
-			DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Request]{Name: name, Queue: queue}),
-		})
+		queue := &fairQueue[Request]{
+			TypedInterface: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Request]{Name: name, Queue: turns}),
+			done:           turns.done, delayed: map[Request]delay{},
+		}
+		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Request]{DelayingQueue: queue})
 	}
 }
 
+// fairQueue delays requests as controller-runtime's own queue does: each pass replaces the delay that
+// the last one has asked for. With client-go's, a fleet would get a needless pass minutes after its rollout.
 type fairQueue[Request comparable] struct {
 	workqueue.TypedInterface[Request]
 	done func(Request)
+
+	mu      sync.Mutex
+	delayed map[Request]delay
+}
+
+type delay struct {
+	timer *time.Timer
+	end   time.Time
+}
+
+// AddAfter keeps the earlier of two delays.
+func (q *fairQueue[Request]) AddAfter(req Request, after time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	end := time.Now().Add(after)
+	if d, ok := q.delayed[req]; ok {
+		if d.end.Before(end) {
+			return
+		}
+		d.timer.Stop()
+	}
+	q.delayed[req] = delay{time.AfterFunc(after, func() { q.Add(req) }), end}
+}
+
+func (q *fairQueue[Request]) Get() (req Request, shutdown bool) {
+	req, shutdown = q.TypedInterface.Get()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if d, ok := q.delayed[req]; ok {
+		d.timer.Stop()
+		delete(q.delayed, req)
+	}
+	return req, shutdown
 }
 
 // Done needs to wake nobody for the place that it frees: its caller asks for the next request.
-func (q fairQueue[Request]) Done(req Request) {
+func (q *fairQueue[Request]) Done(req Request) {
 	q.done(req)
 	q.TypedInterface.Done(req)
 }

@@ -3,6 +3,8 @@ package requeue
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -52,4 +54,36 @@ func TestGroupAtItsLimitLeavesWorkersForOthers(t *testing.T) {
 	q.Done("a2")
 	q.Done("a3")
 	expect("a4 a1")
+}
+
+func TestAPassReplacesTheDelayOfTheLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := FairQueue(func(req string) byte { return req[0] }, 9)("", workqueue.DefaultTypedControllerRateLimiter[string]())
+		defer q.ShutDown()
+		after := func(d time.Duration, want string) {
+			t.Helper()
+			time.Sleep(d)
+			synctest.Wait()
+			var got []string
+			for q.Len() > 0 {
+				req, _ := q.Get()
+				got = append(got, req)
+				q.Done(req)
+			}
+			if strings.Join(got, " ") != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+		q.AddAfter("woken", 5*time.Minute)
+		q.AddAfter("waiting", 5*time.Minute)
+		q.AddAfter("waiting", time.Hour)
+		q.AddAfter("hastened", time.Hour)
+		q.AddAfter("hastened", time.Minute)
+		q.Add("woken")
+		after(0, "woken")
+		after(time.Minute, "hastened")
+		after(4*time.Minute, "waiting")
+		q.AddAfter("waiting", time.Minute)
+		after(2*time.Hour, "waiting")
+	})
 }
