@@ -32,7 +32,7 @@ type Commit struct {
 
 // Commit ends the edit.
 func (e *Edit) Commit(message string, author Author) (*Commit, error) {
-	w := writer{known: NewKnown(e.base), added: map[plumbing.Hash]Object{}}
+	w := writer{known: e.known(), written: e.written, added: map[plumbing.Hash]Object{}}
 	root, err := w.close(e.root)
 	if err != nil {
 		return nil, err
@@ -96,18 +96,16 @@ func (s newObjects) EncodedObject(_ plumbing.ObjectType, hash plumbing.Hash) (pl
 
 // writer encodes each distinct new object once.
 type writer struct {
-	known *Known
-	added map[plumbing.Hash]Object
+	known   *Known
+	written map[*Node]bool
+	added   map[plumbing.Hash]Object
 }
 
 func (w *writer) close(d *openDir) (*Node, error) {
 	entries := make([]Entry, 0, len(d.entries)+len(d.open))
 	for _, e := range d.entries {
-		if known := w.known.whole(e.Node.hash); known != nil {
-			e.Node = known
-		} else if !e.Node.partial && e.mode != filemode.Submodule {
-			w.known.nodes[e.Node.hash] = e.Node
-			w.added[e.Node.hash] = Object{plumbing.BlobObject, e.Node.data}
+		if w.written[e.Node] {
+			e.Node = w.addFile(e.Node)
 		}
 		entries = append(entries, e)
 	}
@@ -125,6 +123,14 @@ func (w *writer) close(d *openDir) (*Node, error) {
 	return w.addDir(entries)
 }
 
+func (w *writer) addFile(n *Node) *Node {
+	if known := w.known.whole(n.hash); known != nil {
+		return known
+	}
+	w.known.nodes[n.hash], w.added[n.hash] = n, Object{plumbing.BlobObject, n.data}
+	return n
+}
+
 func (w *writer) addDir(entries []Entry) (*Node, error) {
 	o, err := encodeTree(entries)
 	if err != nil {
@@ -134,7 +140,9 @@ func (w *writer) addDir(entries []Entry) (*Node, error) {
 	if known := w.known.whole(n.hash); known != nil {
 		return known, nil
 	}
-	n.partial = slices.ContainsFunc(entries, func(e Entry) bool { return e.Node.partial })
+	for _, e := range entries {
+		n.files, n.partial = n.files+e.Node.files, n.partial || e.Node.partial
+	}
 	w.known.nodes[n.hash], w.added[n.hash] = n, o
 	return n, nil
 }

@@ -17,6 +17,9 @@ type Edit struct {
 
 	base Snapshot
 	root *openDir
+	// replaced are the base's files and folders that were removed or overwritten, and written the new files.
+	replaced []*Node
+	written  map[*Node]bool
 }
 
 // openDir is a folder being changed. A name is in one of its two maps at most.
@@ -43,7 +46,9 @@ func (d *openDir) empty() bool {
 }
 
 // Edit starts a commit on top of s.
-func (s Snapshot) Edit() *Edit { return &Edit{base: s, root: openNode(s.Root)} }
+func (s Snapshot) Edit() *Edit {
+	return &Edit{base: s, root: openNode(s.Root), written: map[*Node]bool{}}
+}
 
 func (e *Edit) dir(dir string) (*openDir, error) {
 	d := e.root
@@ -72,6 +77,7 @@ func (e *Edit) Remove(name string) error {
 	if err != nil {
 		return err
 	}
+	e.noteReplaced(name)
 	delete(d.entries, path.Base(name))
 	delete(d.open, path.Base(name))
 	return nil
@@ -93,11 +99,39 @@ func (e *Edit) WriteMode(name string, data []byte, mode filemode.FileMode) error
 	if err != nil {
 		return err
 	}
+	e.noteReplaced(name)
 	name = path.Base(name)
 	delete(d.open, name)
 	node := &Node{hash: plumbing.ComputeHash(plumbing.BlobObject, data), data: data, files: 1}
+	e.written[node] = true
 	d.entries[name] = Entry{Name: name, Node: node, mode: mode}
 	return nil
+}
+
+func (e *Edit) noteReplaced(name string) {
+	if was, found := e.base.Root.Find(name); found && was.mode != filemode.Submodule {
+		e.replaced = append(e.replaced, was.Node)
+	}
+}
+
+// known returns the objects of the base that the new files may repeat. Most repeat the files that they replace.
+// A fleet's other files are not indexed for the sake of a few kilobytes, which are cheaper to send again.
+func (e *Edit) known() *Known {
+	const filesPerByte = 8
+	k := NewKnown()
+	for _, n := range e.replaced {
+		k.learn(n)
+	}
+	unknown := 0
+	for n := range e.written {
+		if k.whole(n.hash) == nil {
+			unknown += len(n.data)
+		}
+	}
+	if root := e.base.Root; root != nil && unknown >= root.files/filesPerByte {
+		k.learn(root)
+	}
+	return k
 }
 
 // Empty reports whether a folder has no file left, so that Git would drop it.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,6 +77,33 @@ func TestPushedTreesAreWhatGitExpects(t *testing.T) {
 	if err := fstest.TestFS(fetched.Root.FS(), "a/x", "a.b", "copy/x"); err != nil || fetched.Commit != second.Commit {
 		t.Error(fetched.Commit, err)
 	}
+}
+
+func TestAFleetsFilesAreNotSentAgain(t *testing.T) {
+	repo, remote := serve(t)
+	crds, edit := bytes.Repeat([]byte("a large file that all sites share\n"), 1000), gittree.Snapshot{}.Edit()
+	site := func(name, version string) {
+		must(0, errors.Join(edit.Remove(name), edit.Write(name+"/crds", crds),
+			edit.Write(name+"/own", []byte(name)), edit.Write(name+"/version", []byte(version))))
+	}
+	push := func() uint32 {
+		commit, pack := must(edit.Commit("Test\n", gittree.Author{When: time.Unix(0, 0)})), &bytes.Buffer{}
+		must(0, errors.Join(commit.Pack(pack), remote.Push(t.Context(), "main", commit, nil)))
+		edit = commit.Edit()
+		return binary.BigEndian.Uint32(pack.Bytes()[8:])
+	}
+	for i := range 200 {
+		site(fmt.Sprint("site-", i), "v1")
+	}
+	push()
+	for _, name := range []string{"site-7", "new"} {
+		site(name, "v2 of "+name)
+		// The commit, the root, the folder, its version, and a new site's own file.
+		if got, want := push(), map[string]uint32{"site-7": 4, "new": 5}[name]; got != want {
+			t.Errorf("%s: %d objects are sent, want %d", name, got, want)
+		}
+	}
+	must(repo.Git("fsck", "--strict"))
 }
 
 func TestPushNeverUndoesAnother(t *testing.T) {
