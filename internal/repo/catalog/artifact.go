@@ -33,8 +33,7 @@ func NewArtifact(origin Origin, stamp Stamp, files tree.Files) (*Artifact, error
 	if err != nil {
 		return nil, err
 	}
-	a, versions := &Artifact{Stamp: stamp, root: root}, map[string][]string{}
-	findPackages(".", root, versions)
+	a, versions := &Artifact{Stamp: stamp, root: root}, new(Finder).find(root)
 	for name := range versions {
 		versions[name] = ChartVersions([]string{a.name(name)})
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
@@ -25,11 +27,10 @@ const (
 )
 
 // Catalog lists the packages that have a tag, or that the tip shows. It has no Sources.
-func (o *Offer) Catalog(tip gittree.Snapshot) Catalog {
-	versions := map[string][]string{}
+func (o *Offer) Catalog(tip gittree.Snapshot, finder *Finder) Catalog {
 	directory := ledger.Directory(o.remote)
 	root := tip.Root.Dir(directory)
-	findPackages(".", root, versions)
+	versions := finder.find(root)
 	for name, tags := range o.tags {
 		if directory != "" {
 			inside, ok := strings.CutPrefix(name, directory+"/")
@@ -59,8 +60,28 @@ func listPackages(origin Origin, root *gittree.Node, versions map[string][]strin
 	return c
 }
 
-func findPackages(dir string, node *gittree.Node, found map[string][]string) {
-	if checkPackage(dir) != nil {
+// Finder finds the packages of one tree after another. It does not look again into a folder
+// that had none and is unchanged, such as a fleet's. The zero value is ready.
+type Finder struct {
+	root *gittree.Node
+	// packages are those of that tree, and above are the folders that hold one.
+	packages, above sets.Set[string]
+}
+
+// find returns a key for each package, without any versions.
+func (f *Finder) find(root *gittree.Node) map[string][]string {
+	found := map[string][]string{}
+	f.walk(".", root, f.root, found)
+	f.root, f.packages, f.above = root, sets.KeySet(found), sets.New(".")
+	for name := range found {
+		f.above.Insert(tree.Parents(name)...)
+	}
+	return found
+}
+
+// walk takes the folder at dir in the new tree, and in the last one if that was searched.
+func (f *Finder) walk(dir string, node, was *gittree.Node, found map[string][]string) {
+	if node == was && !f.hadAnyIn(dir) || checkPackage(dir) != nil {
 		return
 	}
 	if e, ok := node.Find(lock.FileName); ok && !e.IsDir() {
@@ -82,11 +103,22 @@ func findPackages(dir string, node *gittree.Node, found map[string][]string) {
 	if isRoot && dir != "." {
 		return
 	}
+	if f.mayHaveStoppedAt(dir, was) {
+		was = nil
+	}
 	for _, e := range node.Entries() {
 		if e.IsDir() && !strings.HasPrefix(e.Name, ".") {
-			findPackages(path.Join(dir, e.Name), e.Node, found)
+			f.walk(path.Join(dir, e.Name), e.Node, was.Dir(e.Name), found)
 		}
 	}
+}
+
+func (f *Finder) hadAnyIn(dir string) bool { return f.packages.Has(dir) || f.above.Has(dir) }
+
+// mayHaveStoppedAt reports whether a lock or a package can have kept the last search out of the folders below dir.
+func (f *Finder) mayHaveStoppedAt(dir string, was *gittree.Node) bool {
+	_, locked := was.Find(lock.FileName)
+	return locked || dir != "." && f.packages.Has(dir)
 }
 
 // locksBlueprint tells a published blueprint's lock from a site's.

@@ -21,8 +21,9 @@ type memory struct {
 	// drops is the store's Drops when the answers were last found in it.
 	drops int64
 
-	// Git keeps the first, a Helm repository the next, and Flux the last.
+	// Git keeps the first two, a Helm repository the next, and Flux the last.
 	refs     *refListing
+	finder   catalog.Finder
 	index    *chartrepo.Index
 	artifact *fluxArtifact
 }

@@ -42,7 +42,7 @@ func (g *gitOrigin) list(ctx context.Context, _ []string, _ *catalog.Catalog) (c
 	}
 	if m.refs == nil || !m.refs.offer.Shows(g.mirror.Refs) {
 		offer := catalog.NewOffer(g.mirror.Spec, g.mirror.Refs, trust)
-		m.refs = &refListing{offer, offer.Catalog(g.mirror.Tip), trust.Digest}
+		m.refs = &refListing{offer, offer.Catalog(g.mirror.Tip, &m.finder), trust.Digest}
 	}
 	return m.refs.packages, nil
 }
