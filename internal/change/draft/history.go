@@ -14,7 +14,13 @@ func LacksHistory(h *v1alpha1.Hydration, f *ledger.Folder) bool {
 		return !remembers(status, f)
 	}
 	hasEarlier := f.Lock.Previous.Commit != "" && f.Lock.Sequence > 1
-	return len(status.History) == 1 && hasEarlier && status.Published != nil && status.Published.Digest == f.Lock.Draft
+	return MayLackHistory(h) && hasEarlier && status.Published.Digest == f.Lock.Draft
+}
+
+// MayLackHistory reports whether there can be a folder for which h LacksHistory.
+func MayLackHistory(h *v1alpha1.Hydration) bool {
+	status := &h.Status
+	return len(status.History) == 0 || len(status.History) == 1 && status.Published != nil && status.Published.Sequence > 1
 }
 
 // remembers reports whether a status has the draft that f was published from.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -123,6 +124,7 @@ func (c indexedClient) hydrations(namespace, index, key string) (found []*v1alph
 			if err != nil {
 				return nil, err
 			}
+			found = slices.Grow(found, len(items))
 			for _, item := range items {
 				h, _ := item.(*v1alpha1.Hydration)
 				found = append(found, h)

@@ -20,10 +20,14 @@ const (
 	BySet = "set"
 	// ByWaiting is BySet for those whose draft is not in Git yet.
 	ByWaiting = "waiting"
+	// ByTrouble is BySet for those that have failed, or have findings.
+	ByTrouble = "trouble"
 	// ByUpstream holds the upstream Repository's name.
 	ByUpstream = "upstream"
 	// ByDownstream holds the name of each Repository that may hold a folder.
 	ByDownstream = "downstream"
+	// ByAsking holds the downstream Repository's name, for those that may need more of it than their folder.
+	ByAsking = "asking"
 	// ByPath holds the PathKey of a wanted folder.
 	ByPath = "path"
 	// ByParent holds the PathKey of each folder above a wanted one.
@@ -65,13 +69,10 @@ func PathKey(repo, path string) string { return repo + "/" + path }
 func SubjectKey(s v1alpha1.Subject) string { return s.Kind + "/" + s.Name }
 
 var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
-	BySet: func(h *v1alpha1.Hydration) []string { return []string{fanout.SetLabel(h.OwningSet())} },
-	ByWaiting: func(h *v1alpha1.Hydration) []string {
-		if !h.Waiting() {
-			return nil
-		}
-		return []string{fanout.SetLabel(h.OwningSet())}
-	},
+	BySet:      setKey,
+	ByWaiting:  where((*v1alpha1.Hydration).Waiting, setKey),
+	ByTrouble:  where(hasTrouble, setKey),
+	ByAsking:   where(asks, func(h *v1alpha1.Hydration) []string { return []string{h.Spec.Downstream.Repo} }),
 	ByUpstream: func(h *v1alpha1.Hydration) []string { return []string{h.Spec.Upstream.Repo} },
 	ByDownstream: func(h *v1alpha1.Hydration) []string {
 		return append(draft.EarlierRepos(h), h.Spec.Downstream.Repo)
@@ -84,12 +85,7 @@ var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
 	},
 	BySite:   func(h *v1alpha1.Hydration) []string { return []string{siteKey(h.Spec.Downstream)} },
 	ByTarget: func(h *v1alpha1.Hydration) []string { return []string{h.SiteName()} },
-	ByMoved: func(h *v1alpha1.Hydration) []string {
-		if a := h.Status.Artifact; a == nil || a.FormerReference == "" {
-			return nil
-		}
-		return []string{Moved}
-	},
+	ByMoved:  where(hasMoved, func(*v1alpha1.Hydration) []string { return []string{Moved} }),
 	ByInput: func(h *v1alpha1.Hydration) []string {
 		var names []string
 		for _, injector := range h.Spec.Injectors {
@@ -108,6 +104,31 @@ var hydrationIndexes = map[string]func(*v1alpha1.Hydration) []string{
 		}
 		return names
 	},
+}
+
+func setKey(h *v1alpha1.Hydration) []string { return []string{fanout.SetLabel(h.OwningSet())} }
+
+func hasTrouble(h *v1alpha1.Hydration) bool {
+	return h.Phase() == v1alpha1.PhaseFailed || len(h.Status.Findings) > 0
+}
+
+func asks(h *v1alpha1.Hydration) bool {
+	return h.Spec.AdoptionPolicy == v1alpha1.AdoptExisting || h.Spec.AsBlueprint != nil ||
+		h.Status.Rollback != nil || draft.MayLackHistory(h)
+}
+
+func hasMoved(h *v1alpha1.Hydration) bool {
+	return h.Status.Artifact != nil && h.Status.Artifact.FormerReference != ""
+}
+
+// where gives keys only to the Hydrations that match.
+func where(match func(*v1alpha1.Hydration) bool, keys func(*v1alpha1.Hydration) []string) func(*v1alpha1.Hydration) []string {
+	return func(h *v1alpha1.Hydration) []string {
+		if !match(h) {
+			return nil
+		}
+		return keys(h)
+	}
 }
 
 // Register adds all indexes to what stands in for a manager's cache.

@@ -16,9 +16,12 @@ func (l *Ledger) NoteGone(tip gittree.Snapshot, hydrations []*v1alpha1.Hydration
 	root := tip.Root.Dir(Directory(l.Remote))
 	for _, h := range hydrations {
 		to, was := h.Spec.Downstream, h.Status.Published
-		site := path.Clean(to.SiteFolder())
-		if was == nil || was.Output == "" || was.Repo != to.Repo || h.Spec.AsBlueprint != nil || len(root.Dir(site).Entries()) > 0 ||
+		if was == nil || was.Output == "" || was.Repo != to.Repo || h.Spec.AsBlueprint != nil ||
 			len(l.OwnedBy(lock.Owner{Namespace: h.Namespace, Name: h.Name})) > 0 {
+			continue
+		}
+		site := path.Clean(to.SiteFolder())
+		if len(root.Dir(site).Entries()) > 0 {
 			continue
 		}
 		if l.Gone == nil {

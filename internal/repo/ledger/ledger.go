@@ -60,8 +60,6 @@ type Ledger struct {
 	byOwner   map[lock.Owner][]*Folder
 	setsOnce  sync.Once
 	bySet     map[lock.Owner]Set
-	echoOnce  sync.Once
-	echoes    map[string]string
 }
 
 // Folder is what Git holds at one path.
@@ -280,10 +278,10 @@ func Changes(a, b *Ledger) (paths []string, owners []lock.Owner) {
 	return slices.Compact(paths), owners
 }
 
-// Status sums up the ledger that digest names. exists says whether a Hydration does.
-func (l *Ledger) Status(digest string, exists func(lock.Owner) bool) *v1alpha1.LedgerStatus {
+// Count sums up l's folders in a status. exists says whether a Hydration does.
+func (l *Ledger) Count(status *v1alpha1.LedgerStatus, exists func(lock.Owner) bool) {
 	const maxPaths = 20
-	status := &v1alpha1.LedgerStatus{Digest: digest}
+	status.Folders, status.Ownerless, status.OwnerlessPaths = 0, 0, nil
 	for _, f := range l.Folders {
 		if f.Lock == nil {
 			continue
@@ -297,5 +295,4 @@ func (l *Ledger) Status(digest string, exists func(lock.Owner) bool) *v1alpha1.L
 			status.OwnerlessPaths = append(status.OwnerlessPaths, text.Line(f.Path, tree.MaxPathLength))
 		}
 	}
-	return status
 }

@@ -29,7 +29,7 @@ type Scanner struct {
 func (s *Scanner) Scan(remote v1alpha1.GitRemote, tip gittree.Snapshot, adopt []string, previous *Ledger, blobs blob.Set) *Ledger {
 	scan := scan{
 		ledger: &Ledger{Remote: remote, Tips: tips(tip.Commit, previous), Images: map[string]*lock.Images{}},
-		known:  s.folders, digests: map[*gittree.Node]string{}, blobs: blobs,
+		known:  s.folders, found: make([]placed, 0, len(s.folders)), digests: map[*gittree.Node]string{}, blobs: blobs,
 	}
 	root := tip.Root.Dir(Directory(remote))
 	scan.walk("", root)

@@ -48,7 +48,7 @@ func (l *Ledger) indexSets() {
 	}
 	l.bySet = map[lock.Owner]Set{}
 	for key, part := range folders {
-		var versions []byte
+		versions := make([]byte, 0, len(part)*2*len(part[0].Files))
 		for _, f := range part {
 			versions = append(append(versions, f.Files...), f.Lock.Draft...)
 		}
@@ -58,14 +58,9 @@ func (l *Ledger) indexSets() {
 
 // Echo is a short digest of what a path holds, for a Hydration's status.inputs.
 func (l *Ledger) Echo(path string) string {
-	// A set asks for each of its sites in every pass.
-	l.echoOnce.Do(func() {
-		l.echoes = make(map[string]string, len(l.Folders))
-		for _, f := range l.Folders {
-			if v := f.Version(); v != (Version{}) {
-				l.echoes[f.Path] = strings.Clone(blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16))
-			}
-		}
-	})
-	return l.echoes[path]
+	v := l.Folder(path).Version()
+	if v == (Version{}) {
+		return ""
+	}
+	return strings.Clone(blob.Short(blob.Sum([]byte(v.Files+v.Draft)), 16))
 }

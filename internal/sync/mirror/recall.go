@@ -16,9 +16,9 @@ import (
 // recallDepths are the numbers of commits that are read for the histories of folders, until one is enough.
 var recallDepths = []int{16, 128}
 
-// forgotten returns the folders of l whose history someone needs, and no status has.
+// forgotten returns the folders of l whose history someone needs, and no status has. asking is as in index.ByAsking.
 func (r *Remotes) forgotten(
-	ctx context.Context, repo *v1alpha1.Repository, l *ledger.Ledger, hydrations []*v1alpha1.Hydration,
+	ctx context.Context, repo *v1alpha1.Repository, l *ledger.Ledger, asking []*v1alpha1.Hydration,
 ) (folders []*ledger.Folder, _ error) {
 	sets, err := r.Sets(ctx, repo.Namespace)
 	if err != nil {
@@ -29,15 +29,21 @@ func (r *Remotes) forgotten(
 	if r.Planning && !rollsBack {
 		return nil, nil
 	}
-	owners := make(map[string]*v1alpha1.Hydration, len(hydrations))
-	for _, h := range hydrations {
-		owners[h.Name] = h
+	for _, h := range asking {
+		if draft.MayLackHistory(h) {
+			owned := slices.Clone(l.OwnedBy(draft.OwnerOf(h)))
+			folders = append(folders, slices.DeleteFunc(owned, func(f *ledger.Folder) bool { return !draft.LacksHistory(h, f) })...)
+		}
 	}
+	if !rollsBack {
+		return folders, nil
+	}
+	owners := r.HydrationsByName(ctx, repo.Namespace)
 	for _, f := range l.Folders {
 		if f.Lock == nil || f.Lock.Owner.Namespace != repo.Namespace {
 			continue
 		}
-		if h := owners[f.Lock.Owner.Name]; h == nil && rollsBack || h != nil && draft.LacksHistory(h, f) {
+		if h := owners(f.Lock.Owner.Name); h == nil || h.Spec.Downstream.Repo != repo.Name {
 			folders = append(folders, f)
 		}
 	}
@@ -46,9 +52,9 @@ func (r *Remotes) forgotten(
 
 // recall returns the digest of a ledger.Recalled that has the forgotten folders of l, the tip's ledger, or "" if there are none.
 func (r *Remotes) recall(
-	ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, hydrations []*v1alpha1.Hydration,
+	ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, asking []*v1alpha1.Hydration,
 ) (string, error) {
-	folders, err := r.forgotten(ctx, repo, l, hydrations)
+	folders, err := r.forgotten(ctx, repo, l, asking)
 	if err != nil {
 		return "", err
 	}
@@ -90,12 +96,12 @@ func (r *Remotes) recall(
 
 // lacksHistories reports whether other histories are needed than the last ledger has, though the tip has stayed. l may be nil.
 func (r *Remotes) lacksHistories(
-	ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, hydrations []*v1alpha1.Hydration,
+	ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, asking []*v1alpha1.Hydration,
 ) (bool, error) {
 	if l == nil || m.scanned.commit != m.Tip.Commit {
 		return false, nil
 	}
-	digest, err := r.recall(ctx, repo, m, l, hydrations)
+	digest, err := r.recall(ctx, repo, m, l, asking)
 	return digest != l.Recalled, err
 }
 

@@ -76,6 +76,7 @@ func (r *Remotes) Sync(ctx context.Context, repo *v1alpha1.Repository, syncLedge
 	scanned := true
 	if ok && repo.Spec.Deployment && !yields {
 		err = syncLedger(inGit.mirror)
+		err = problem.Join(err, r.count(ctx, repo))
 		scanned = inGit.mirror.ledger != "" && inGit.mirror.scanned.commit == inGit.mirror.Tip.Commit
 	} else {
 		repo.Status.Ledger = nil

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,28 +22,31 @@ type scanKey struct{ commit, wants string }
 // Scan stores the tip's ledger and names it in the status. merged is as in ledger.Known.
 func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, merged ...string) (*ledger.Ledger, error) {
 	m.Promise = ledger.Promise{}
-	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByDownstream, repo.Name)
+	asking, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByAsking, repo.Name)
 	if err != nil {
 		return nil, err
 	}
-	hydrations = slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Downstream.Repo != repo.Name })
-	adopt := adoptable(hydrations)
-	tags := m.unwantedTags(hydrations)
+	adopt := adoptable(asking)
+	tags := m.unwantedTags(asking)
 	previous, _ := r.Ledger(ctx, repo) // Without it, every folder dates from the tip.
 	if previous != nil && repo.Status.Ledger.Acknowledged != "" && m.last.ledger != nil {
 		previous = m.last.ledger // Folders date from the commit that published them, though another has followed it.
 	}
-	past, unread, err := r.past(ctx, m, hydrations, previous)
+	past, unread, err := r.past(ctx, m, asking, previous)
 	if err != nil {
 		return nil, err
 	}
-	forgets, err := r.lacksHistories(ctx, repo, m, previous, hydrations)
+	forgets, err := r.lacksHistories(ctx, repo, m, previous, asking)
 	if err != nil {
 		return nil, err
 	}
 	rules, merges := repo.Spec.Validation, ledger.Merges(repo.Status.PullRequests)
 	key := scanKey{m.Tip.Commit, blob.SumJSON([]any{adopt, past, unread, tags, rules.CRDs, rules.Policies, merges})}
 	if m.ledger == "" || m.scanned != key || forgets {
+		hydrations, err := r.publishers(ctx, repo)
+		if err != nil {
+			return nil, err
+		}
 		blobs, scanner := blob.Set{}, m.scanner
 		l := scanner.Scan(m.Spec, m.Tip, adopt, previous, blobs)
 		l.Past, l.Unread, l.Tags, l.Merges = past, unread, tags, merges
@@ -54,7 +58,7 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 		if err := r.trace(ctx, m, m.Tip, l, blobs); err != nil {
 			return nil, err
 		}
-		if l.Recalled, err = r.recall(ctx, repo, m, l, hydrations); err != nil {
+		if l.Recalled, err = r.recall(ctx, repo, m, l, asking); err != nil {
 			return nil, err
 		}
 		digest := scanner.Add(l, blobs)
@@ -69,21 +73,41 @@ func (r *Remotes) Scan(ctx context.Context, repo *v1alpha1.Repository, m *Mirror
 	}
 	m.last, m.Promise = followed{m.Tip, l}, l.Promise
 	m.recent, m.whole = nil, true
-	names, sites := make(map[string]bool, len(hydrations)), map[string]bool{}
+	// The counts follow at the end of the pass, so that no push waits for them.
+	status := *cmp.Or(repo.Status.Ledger, &v1alpha1.LedgerStatus{})
+	status.Digest, status.Acknowledged, status.Checkpoint = m.ledger, "", checkpoint(repo, m, l)
+	repo.Status.Ledger = &status
+	return l, nil
+}
+
+// publishers returns the Hydrations that have repo for their downstream.
+func (r *Remotes) publishers(ctx context.Context, repo *v1alpha1.Repository) ([]*v1alpha1.Hydration, error) {
+	hydrations, err := index.Hydrations(ctx, r.Cache, repo.Namespace, index.ByDownstream, repo.Name)
+	return slices.DeleteFunc(hydrations, func(h *v1alpha1.Hydration) bool { return h.Spec.Downstream.Repo != repo.Name }), err
+}
+
+// count puts the numbers of folders and sites into repo's status, if that names a ledger which can be read.
+func (r *Remotes) count(ctx context.Context, repo *v1alpha1.Repository) error {
+	l, _ := r.Ledger(ctx, repo) // Why there is none has been said already.
+	if l == nil {
+		return nil
+	}
+	hydrations, err := r.publishers(ctx, repo)
+	if err != nil {
+		return err
+	}
+	sites := make(map[string]bool, len(hydrations))
 	for _, h := range hydrations {
-		names[h.Name] = true
 		if h.Spec.AsBlueprint == nil {
 			sites[h.Spec.Downstream.SiteFolder()] = true
 		}
 	}
-	status := l.Status(m.ledger, func(owner lock.Owner) bool {
-		return owner.Namespace == repo.Namespace && names[owner.Name] ||
-			r.Cache.Get(ctx, client.ObjectKey(owner), &v1alpha1.Hydration{}, client.UnsafeDisableDeepCopy) == nil
+	repo.Status.Ledger.Sites = int32(len(sites)) //nolint:gosec // No fleet has 2³¹ sites.
+	l.Count(repo.Status.Ledger, func(owner lock.Owner) bool {
+		_, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey(owner))
+		return err == nil
 	})
-	status.Sites = int32(len(sites)) //nolint:gosec // No fleet has 2³¹ sites.
-	status.Checkpoint = checkpoint(repo, m, l)
-	repo.Status.Ledger = status
-	return l, nil
+	return nil
 }
 
 // adoptable returns the paths whose files a Hydration would take over.
