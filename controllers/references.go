@@ -94,7 +94,7 @@ func referencesOf(data []byte) (digests []string) {
 		return nil
 	}
 	kinds := []interface{ References() []string }{
-		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Stored{}, &ledger.Page{}, &gate.StoredPlan{},
+		&blob.Listing{}, &catalog.Blueprint{}, &catalog.Catalog{}, &ledger.Stored{}, &ledger.Page{}, &gate.StoredPlan[gate.Entry]{},
 		&draft.Draft{}, &draft.Conflicted{}, &artifact.Index{},
 	}
 	for _, kind := range kinds {

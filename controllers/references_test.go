@@ -126,11 +126,11 @@ func TestBlobsReachWhatTheyDeclare(t *testing.T) {
 }
 
 func TestAPlanReachesItsPages(t *testing.T) {
-	blobs, plan := blob.Set{}, gate.Plan{Entries: make([]gate.Entry, 1000)}
-	for i := range plan.Entries {
-		plan.Entries[i].Hydration = fmt.Sprintf("%04d", i)
+	blobs, entries := blob.Set{}, make([]*gate.Entry, 1000)
+	for i := range entries {
+		entries[i] = &gate.Entry{Hydration: fmt.Sprintf("%04d", i)}
 	}
-	root := plan.Add(blobs, &blob.Pager[gate.Entry]{})
+	root := gate.Plan{}.AddWith(entries, blobs, &blob.Pager[*gate.Entry]{})
 	for _, digest := range referencesOf(blobs[root]) {
 		delete(blobs, digest)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
-	"github.com/sluice-gitops/sluice/internal/approval/policy"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -19,7 +18,7 @@ import (
 // that needs no approver.
 func (r *reconciler) approveAutomatically(ctx context.Context, state *subjectState) error {
 	digest := state.digest()
-	if digest == "" {
+	if digest == "" || !gate.AwaitsAutomatic(state.tallies) {
 		return nil
 	}
 	a := &v1alpha1.Approval{
@@ -32,9 +31,7 @@ func (r *reconciler) approveAutomatically(ctx context.Context, state *subjectSta
 		},
 		Spec: v1alpha1.ApprovalSpec{Subject: state.req.Subject, Digest: digest, Decision: v1alpha1.Approve, Automatic: true},
 	}
-	set, _ := state.subject.(*v1alpha1.PackageVariantSet)
-	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{state.req.Name: set}, Sites: state.sites}
-	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, subjects)
+	votes, err := r.Votes(ctx, []*v1alpha1.Approval{a}, r.subjects(ctx, state))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,9 +38,11 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 	if err := r.restore(ctx, state.approvals, currentPlan); err != nil {
 		return nil, err
 	}
-	subjects := policy.Subjects{Sets: map[string]*v1alpha1.PackageVariantSet{req.Name: set}, Sites: state.sites}
-	votes, err := r.Votes(ctx, state.approvals, subjects)
+	votes, err := r.Votes(ctx, state.approvals, r.subjects(ctx, state))
 	if err != nil {
+		return nil, err
+	}
+	if err := r.addCovered(ctx, state, votes); err != nil {
 		return nil, err
 	}
 	// A missing right does not pass by itself, so each Approval's status must name it.
@@ -57,6 +60,38 @@ func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, er
 	return state, nil
 }
 
+func (r *reconciler) subjects(ctx context.Context, state *subjectState) policy.Subjects {
+	subjects := policy.Subjects{Sites: state.sites}
+	if set, ok := state.subject.(*v1alpha1.PackageVariantSet); ok {
+		subjects.Sets = map[string]*v1alpha1.PackageVariantSet{set.Name: set}
+		subjects.Others = r.ChildrenOf(ctx, set.Namespace, set.Name)
+	}
+	return subjects
+}
+
+// addCovered adds the sites of a set that some votes are about, although they have no waiting draft.
+func (r *reconciler) addCovered(ctx context.Context, state *subjectState, votes []*gate.Vote) error {
+	set, ok := state.subject.(*v1alpha1.PackageVariantSet)
+	if !ok {
+		return nil
+	}
+	var covered []*v1alpha1.Hydration
+	child := r.ChildrenOf(ctx, set.Namespace, set.Name)
+	for _, vote := range votes {
+		for _, entry := range vote.Entries {
+			if _, has := state.sites[entry.Hydration]; has {
+				continue
+			}
+			if h := child(entry.Hydration); h != nil {
+				covered = append(covered, h)
+			}
+		}
+	}
+	sites, err := r.Candidates(ctx, set.Namespace, set, covered, state.now)
+	maps.Copy(state.sites, sites)
+	return err
+}
+
 // findSubject leaves the subject nil if it does not exist, or is being deleted.
 func (r *reconciler) findSubject(ctx context.Context, state *subjectState) error {
 	var subject client.Object = &v1alpha1.PackageVariantSet{}
@@ -70,7 +105,7 @@ func (r *reconciler) findSubject(ctx context.Context, state *subjectState) error
 	return client.IgnoreNotFound(err)
 }
 
-// members returns those of the subject's Hydrations that the count reads.
+// members returns those of the subject's Hydrations that it takes to read the votes.
 func (r *reconciler) members(ctx context.Context, state *subjectState) ([]*v1alpha1.Hydration, error) {
 	if h, ok := state.subject.(*v1alpha1.Hydration); ok {
 		return []*v1alpha1.Hydration{h}, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"hash/maphash"
 	"maps"
-	"reflect"
 	"sync"
 	"time"
 
@@ -44,11 +43,10 @@ type expansionCache struct {
 	expansion fanout.Expansion
 	pairing   fanout.Pairing
 	// repos are those of the last pass.
-	repos map[string]*v1alpha1.Repository
-	// desired holds the Hydrations that the last pass wanted, by name.
-	desired map[string]*desired
+	repos   map[string]*v1alpha1.Repository
+	table   table
 	objects siteObjects
-	pager   blob.Pager[gate.Entry]
+	pager   blob.Pager[*gate.Entry]
 
 	// rollBack holds the publications that the last schedule would restore, by
 	// Hydration, and next is when that schedule ends.
@@ -81,27 +79,6 @@ func (a expansionInputs) same(b expansionInputs) bool {
 	return a.version == b.version && a.catalog == b.catalog && maps.Equal(a.tables, b.tables) && fanout.SameRepositories(a.repos, b.repos)
 }
 
-type desired struct {
-	// pass is the last one that wanted it.
-	pass int
-	echo echo
-	from *fanout.Variant
-	// child is plain, with a second owner if it needs one.
-	plain, child *v1alpha1.Hydration
-	// found is the last resourceVersion that had all of child's fields.
-	found string
-}
-
-// appliedTo reports whether h, which may be nil, has the desired fields. It compares
-// each version of h only once.
-func (d *desired) appliedTo(h *v1alpha1.Hydration) bool {
-	if h == nil || h.ResourceVersion != d.found && !fanout.Applied(d.child, h) {
-		return false
-	}
-	d.found = h.ResourceVersion
-	return true
-}
-
 type write struct {
 	// applied is the AppliedAnnotation that was sent.
 	applied string
@@ -120,8 +97,7 @@ func (r *reconciler) cacheFor(set *v1alpha1.PackageVariantSet) (*expansionCache,
 		return nil, err
 	}
 	cache := &expansionCache{uid: set.UID, generation: set.Generation, program: program, writes: map[string]write{}}
-	cache.desired = map[string]*desired{}
-	cache.objects = siteObjects{inputs: r.inputs, namespace: set.Namespace, byKey: map[objectKey]*siteObject{}}
+	cache.objects = newSiteObjects(r.inputs, set.Namespace)
 	cache.wants = blob.SumJSON([]any{set.Spec.Upstream, set.Spec.Targets})
 	if spec := set.Spec.Rollout; spec != nil {
 		if cache.policy, err = rollout.Compile(*spec.DeepCopy()); err != nil {
@@ -169,12 +145,14 @@ func (r *reconciler) members(
 	if from := repos[set.Spec.Upstream.Repo]; from != nil && from.Status.Catalog != nil {
 		now.catalog = from.Status.Catalog.Digest
 	}
+	clear(cache.objects.listed)
 	for _, kind := range cache.program.Kinds() {
 		if in.Objects[kind], err = r.inputs.List(ctx, kind, set.Namespace); err != nil {
 			return nil, err
 		}
 		for _, o := range in.Objects[kind] {
 			now.version += maphash.Comparable(seed, o)
+			cache.objects.listed[o] = true
 		}
 	}
 	if !now.same(cache.expanded) {
@@ -200,20 +178,4 @@ var seed = maphash.MakeSeed()
 
 func hash(o metav1.Object) uint64 {
 	return maphash.Comparable(seed, [2]string{string(o.GetUID()), o.GetResourceVersion()})
-}
-
-// desiredChild returns a member's Hydration, built once for as long as its variant stays the same.
-func (cache *expansionCache) desiredChild(set *v1alpha1.PackageVariantSet, member fanout.Member, pin *v1alpha1.FleetRollback) *desired {
-	d := cache.desired[member.Name]
-	sameVariant := d != nil && d.from != nil && member.Variant != nil && d.from.Same(member.Variant)
-	if !sameVariant || !reflect.DeepEqual(d.child.Spec.FleetRollback, pin) {
-		d = &desired{plain: fanout.Desired(set, member, pin)}
-		cache.desired[member.Name] = d
-	}
-	d.from, d.pass = member.Variant, cache.objects.pass
-	// Which owners it needs depends on what people have set on it.
-	if d.child == nil || member.Child == nil || member.Child.ResourceVersion != d.found {
-		d.child = fanout.Keep(d.plain, member.Child, cache.repos[d.plain.Spec.Downstream.Repo])
-	}
-	return d
 }

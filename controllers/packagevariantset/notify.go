@@ -28,7 +28,7 @@ type notifier struct {
 // notified is touched only by its set's passes, which never overlap.
 type notified struct {
 	uid types.UID
-	// drafts are those of the plan being written, if it needs people.
+	// drafts are those that wait in the plan being written, if it needs people.
 	drafts []string
 	// told is nil until a status is stored.
 	told *notify.Told
@@ -59,7 +59,9 @@ func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summa
 	a.drafts = nil
 	if needsPeople && set.Status.Plan != nil {
 		for _, site := range summary.Drafted {
-			a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
+			if !site.Memo.AtRest() && site.Child.Waiting() {
+				a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
+			}
 		}
 	}
 }

@@ -21,6 +21,14 @@ type siteObjects struct {
 	// pass counts the passes.
 	pass  int
 	byKey map[objectKey]*siteObject
+	// listed are the objects that this pass has listed for the set's selectors.
+	listed map[*unstructured.Unstructured]bool
+}
+
+func newSiteObjects(watcher *inputs.Watcher, namespace string) siteObjects {
+	return siteObjects{
+		inputs: watcher, namespace: namespace, byKey: map[objectKey]*siteObject{}, listed: map[*unstructured.Unstructured]bool{},
+	}
 }
 
 type objectKey struct {
@@ -34,34 +42,41 @@ type siteObject struct {
 	err    error
 	// read and changed are the last passes in which it was read, and found to be another.
 	read, changed int
-	// reader is the first Hydration of that pass to read it, and shared is set if another did too.
-	reader string
+	// reader is the echo of the first site to read it in that pass, and shared is set if another did too.
+	reader *echo
 	shared bool
 }
 
-// echo is what one version of a Hydration has to have in status.inputs.objects.
+// echo is what one version of a Hydration has to have in status.inputs.objects. The zero value is none yet.
 type echo struct {
-	of     *v1alpha1.Hydration
 	pass   int
 	reads  []*siteObject
 	digest string
 }
 
+// renew reports whether an echo still stands, and if so carries it over to this pass.
+func (s *siteObjects) renew(ctx context.Context, last *echo) bool {
+	changed := func(o *siteObject) bool { return s.refresh(ctx, o, last).changed > last.pass }
+	// After a pass without this site, its objects have been forgotten.
+	if last.pass == 0 || last.pass < s.pass-1 || slices.ContainsFunc(last.reads, changed) {
+		return false
+	}
+	last.pass = s.pass
+	return true
+}
+
 // echo brings last up to date for h, and returns its digest.
 func (s *siteObjects) echo(ctx context.Context, h *v1alpha1.Hydration, last *echo) string {
-	changed := func(o *siteObject) bool { return s.refresh(ctx, o, h).changed > last.pass }
-	// After a pass without this site, its objects have been forgotten.
-	if last.of == h && last.pass == s.pass-1 && !slices.ContainsFunc(last.reads, changed) {
-		last.pass = s.pass
+	if s.renew(ctx, last) {
 		return last.digest
 	}
-	*last = echo{of: h, pass: s.pass}
+	*last = echo{pass: s.pass}
 	read := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		key := objectKey{kind, name}
 		if s.byKey[key] == nil {
 			s.byKey[key] = &siteObject{objectKey: key}
 		}
-		o := s.refresh(ctx, s.byKey[key], h)
+		o := s.refresh(ctx, s.byKey[key], last)
 		last.reads = append(last.reads, o)
 		return o.object, o.err
 	}
@@ -69,18 +84,22 @@ func (s *siteObjects) echo(ctx context.Context, h *v1alpha1.Hydration, last *ech
 	return last.digest
 }
 
-// refresh reads o for h, unless this pass has read it already.
-func (s *siteObjects) refresh(ctx context.Context, o *siteObject, h *v1alpha1.Hydration) *siteObject {
+// refresh reads o for one site's echo, unless this pass has read it already.
+func (s *siteObjects) refresh(ctx context.Context, o *siteObject, reader *echo) *siteObject {
 	if o.read == s.pass {
-		o.shared = o.shared || o.reader != h.Name
+		o.shared = o.shared || o.reader != reader
 		return o
 	}
+	o.read, o.reader, o.shared = s.pass, reader, false
 	// A cache replaces an object that changes, so the address tells.
+	if s.listed[o.object] {
+		return o
+	}
 	object, err := s.inputs.Get(ctx, o.kind, s.namespace, o.name)
 	if object != o.object || (err == nil) != (o.err == nil) {
 		o.changed = s.pass
 	}
-	o.object, o.err, o.read, o.reader, o.shared = object, err, s.pass, h.Name, false
+	o.object, o.err = object, err
 	return o
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
+	"github.com/sluice-gitops/sluice/internal/store"
 )
 
 // plan stores the plan and the schedule of a fleet that has answered, and names
@@ -13,6 +14,9 @@ import (
 func (r *reconciler) plan(
 	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, summary *fleet.Summary,
 ) error {
+	if err := store.CheckPages(ctx, r.Store, &cache.pager); err != nil {
+		return err
+	}
 	out := fleet.Plan(fleet.Input{
 		Set: set, Policy: cache.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
 		Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now, Pager: &cache.pager,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,19 +13,11 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
-	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
-	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
-	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
-
-// writeTimeout is how long a write may take to show in the cache, and how long a
-// refused one stands, before it is sent again.
-const writeTimeout = 15 * time.Second
 
 // survey is how each site stands, and the writes that the set owes.
 type survey struct {
@@ -73,126 +64,23 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	if err := steering.Recall(func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
 		return nil, err
 	}
-	set.Status.FormerNames = ns.FormerNames(set.Name, members)
-	s.sites = make([]fleet.Site, len(members))
-	inFlight := map[string]write{}
+	cache.table.align(members)
+	set.Status.FormerNames = cache.table.findFolders(set.Name, ns)
+	s.sites = cache.table.sites
 	cache.objects.pass++
-	for i, member := range members {
-		site := &s.sites[i]
-		*site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child}
-		site.Labels, site.Zone = member.Site(set.Spec.Rollout)
-		if member.Variant != nil {
-			site.Err = member.Variant.Err
-		}
-		if site.Last != nil {
-			repo := answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
-			site.Ledger, site.PlainSecrets = repo.Ledger, repo.plainSecrets
-			site.Validation = repo.validation
-			site.Encryption = repo.encryption(site.Last.Spec.Downstream.Package)
-		}
-		if site.Err != nil {
-			continue
-		}
-		course, err := steering.Steer(i)
-		if err == nil {
-			err = answers.ledger(ctx, course.Spec().Downstream.Repo).pending()
-		}
-		switch {
-		case errors.Is(err, blob.ErrMissing):
-			return nil, err
-		case problem.IsStalled(err):
-			site.Err = err
-			continue
-		case err != nil:
-			s.notes.Pending = err.Error()
-		}
-		member.Variant, site.Blueprint = course.Variant, course.Blueprint
-		want := cache.desiredChild(set, member, course.Pin)
-		if f := ns.Inherits(member); f != nil {
-			l, err := draft.ReadLock(f, r.Store.Getter(ctx))
-			if err != nil {
-				return nil, err
-			}
-			want, member.Child = &desired{child: fanout.Heir(want.child, l.SitePatches)}, nil
-		}
-		if w, waiting := s.place(site, member, want, cache.writes[member.Name], err == nil); waiting {
-			inFlight[member.Name] = w
-		}
-		if site.Child == nil {
-			continue
-		}
-		site.Objects = cache.objects.echo(ctx, site.Child, &want.echo)
-		site.Doubted = fleet.Proves(site.Child, set) && r.doubts(ctx, set, site)
-		if site.Removed() {
-			s.delete = append(s.delete, site.Child)
-		}
-		if err := r.addNeeds(ctx, set, cache, s, site); err != nil {
+	p := &sitePass{
+		reconciler: r, survey: s, set: set, cache: cache, answers: answers, steering: steering, inFlight: map[string]write{},
+	}
+	for i := range members {
+		if err := p.visit(ctx, i); err != nil {
 			return nil, err
 		}
 	}
-	cache.writes = inFlight
+	cache.writes = p.inFlight
 	s.upstreams = steering.Upstreams(cache.expansion.Upstreams)
-	maps.DeleteFunc(cache.desired, func(_ string, d *desired) bool { return d.pass != cache.objects.pass })
 	s.ledgers, s.shared, err = answers.sum()
 	s.shared += cache.objects.sum()
 	return s, err
-}
-
-// doubts reports whether the good health in a site's status is no proof for the next wave.
-func (r *reconciler) doubts(ctx context.Context, set *v1alpha1.PackageVariantSet, site *fleet.Site) bool {
-	h := site.Child
-	if h.Spec.Health.Source == v1alpha1.HealthFromWebhook {
-		return health.Unheard(h.Status.Health, set.Spec.Rollout.Soak.Duration, r.started(), r.clock.Now())
-	}
-	report, err := r.inputs.Health(ctx, h.Namespace, h.Spec.Health)
-	return err != nil || health.Doubts(h, r.Delivery(ctx, h).Resolve(h, report), site.Ledger)
-}
-
-// addNeeds notes what a site's waiting draft takes.
-func (r *reconciler) addNeeds(
-	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, site *fleet.Site,
-) error {
-	h := site.Child
-	if !h.Waiting() || cache.repos[h.Status.Draft.Repo] == nil {
-		return nil
-	}
-	repo := cache.repos[h.Status.Draft.Repo]
-	matches, err := r.Matches(ctx, repo.Spec.Approval.Automatic, h.Status.Draft.Digest)
-	if err != nil && !errors.Is(err, blob.ErrMissing) {
-		return err
-	}
-	setting := gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h), AfterOutOfTurn: cache.outOfTurn}
-	// One draft's words stand for all.
-	if s.notes.Hold == "" && s.progress[h.Status.Draft.Digest] == fleet.Scheduled {
-		if setting.Awaited, err = r.Awaited(ctx, h, set); err != nil {
-			return err
-		}
-	}
-	needs := gate.NewCandidate(h, setting, s.now)
-	site.Required, site.NeedsPerson = needs.Required, needs.NeedsPerson
-	if s.notes.Hold == "" {
-		s.notes.Hold = needs.HoldNote()
-	}
-	return nil
-}
-
-// place gives site its child if that is as desired, and else notes the write
-// that it needs. It reports whether last is still awaited.
-func (s *survey) place(site *fleet.Site, member fanout.Member, want *desired, last write, answered bool) (write, bool) {
-	applied := want.child.Annotations[fanout.AppliedAnnotation]
-	recent := s.now.Sub(last.at) < writeTimeout
-	// A cache can show the desired spec while a later one is on its way.
-	overtaken := recent && last.err == nil && last.applied != applied
-	switch {
-	case want.appliedTo(member.Child) && !overtaken:
-		site.Child = member.Child
-		return write{}, false
-	case recent && last.applied == applied:
-		site.Err = last.err
-	case answered:
-		s.apply = append(s.apply, want.child)
-	}
-	return last, recent
 }
 
 // approvals returns those of the set and of its Hydrations.

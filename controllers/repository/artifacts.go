@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
+	"github.com/sluice-gitops/sluice/internal/store"
 	"github.com/sluice-gitops/sluice/internal/sync/courier"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -144,6 +145,9 @@ func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *m
 }
 
 func (r *reconciler) storeIndex(ctx context.Context, repo *v1alpha1.Repository, m *mirroring, report courier.Report) error {
+	if err := store.CheckPages(ctx, r.Store, &m.pager); err != nil {
+		return err
+	}
 	blobs, x := blob.Set{}, report.Index
 	x.Sites = m.pager.Add(blobs, x.Sites.Items, func(s *artifact.Site) string { return s.Path })
 	status := &v1alpha1.ArtifactsStatus{

@@ -204,7 +204,7 @@ func (o *decideOptions) noteIfStale(ctx context.Context, s *subjectClient, errOu
 	if err != nil {
 		return err
 	}
-	if _, err := askVerdicts(ctx, files, s.namespace); err != nil {
+	if _, err := askVerdicts(ctx, files.Verdicts, s.namespace); err != nil {
 		fmt.Fprintln(errOut, staleNotice(err))
 	}
 	return nil

@@ -191,7 +191,7 @@ func (s *subjectClient) review(
 		return nil, err
 	}
 	r := &diff.Report{Subject: s.String()}
-	if err := r.AddSet(set, changes.Plan, changes.Drafts, changes.Get, changes.Places, only); err != nil {
+	if err := r.AddSet(set, changes, only); err != nil {
 		return nil, err
 	}
 	r.Notes = append(r.Notes, s.objections(ctx)...)

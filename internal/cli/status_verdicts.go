@@ -46,7 +46,7 @@ func (s subjectsByNamespace) consult(ctx context.Context, files *serve.Client, r
 	notices := map[string]bool{}
 	for namespace, subjects := range s {
 		asking.Go(func() {
-			all, err := askVerdicts(ctx, files, namespace, subjects...)
+			all, err := askVerdicts(ctx, files.Verdicts, namespace, subjects...)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {

@@ -43,7 +43,7 @@ func (b *uiBackend) Session(ctx context.Context) (ui.Session, error) {
 }
 
 func (b *uiBackend) Verdicts(ctx context.Context, subjects []client.Object) ([]verdict.Verdicts, error) {
-	return askVerdicts(ctx, b.Client, b.home.namespace, subjects...)
+	return askVerdicts(ctx, b.Client.Verdicts, b.home.namespace, subjects...)
 }
 
 func (b *uiBackend) Review(ctx context.Context, set string) (*diff.Report, error) {

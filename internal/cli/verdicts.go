@@ -18,12 +18,15 @@ import (
 // It is longer than the manager may take to begin an answer, whose own error says more.
 const verdictTimeout = 12 * time.Second
 
+// verdictsFunc is one of a serve.Client's methods.
+type verdictsFunc func(ctx context.Context, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error)
+
 // askVerdicts returns those of some subjects. Since a status does not show that its manager has
 // stopped, the error is also what says that states may be old.
-func askVerdicts(ctx context.Context, files *serve.Client, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error) {
+func askVerdicts(ctx context.Context, ask verdictsFunc, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error) {
 	ctx, cancel := context.WithTimeout(ctx, verdictTimeout)
 	defer cancel()
-	all, err := files.Verdicts(ctx, namespace, subjects...)
+	all, err := ask(ctx, namespace, subjects...)
 	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, serve.ErrUnreachable) {
 		err = errors.New("the API server does not answer")
 	}
@@ -45,7 +48,7 @@ func addVerdicts(ctx context.Context, files *serve.Client, o client.Object, r *d
 	if isSet && len(shown) == 0 {
 		return // The manager has just served its plan.
 	}
-	all, err := askVerdicts(ctx, files, o.GetNamespace(), o)
+	all, err := askVerdicts(ctx, files.WaitingVerdicts, o.GetNamespace(), o)
 	if err != nil && len(shown) == 0 {
 		r.Notes = append(r.Notes, staleNotice(err))
 		return
@@ -61,7 +64,7 @@ func addVerdicts(ctx context.Context, files *serve.Client, o client.Object, r *d
 
 // siteVerdict returns a line that says why h's draft waits, or "" if it does not.
 func siteVerdict(ctx context.Context, files *serve.Client, h *v1alpha1.Hydration) string {
-	all, err := askVerdicts(ctx, files, h.Namespace, h)
+	all, err := askVerdicts(ctx, files.Verdicts, h.Namespace, h)
 	if err != nil {
 		return "Who has approved or rejected this is not known: " + err.Error()
 	}

@@ -39,7 +39,8 @@ type answer struct {
 // with any input that several of them have in common.
 func (b *Barrier) Passes(sites []Site, shared uint64, now time.Time) bool {
 	pending, overdue := map[string]answer{}, false
-	for _, site := range sites {
+	for i := range sites {
+		site := &sites[i]
 		if !site.pending {
 			continue
 		}

@@ -44,6 +44,8 @@ type Site struct {
 	Required int32
 	// NeedsPerson is set if that draft takes a person at any quorum.
 	NeedsPerson bool
+	// Memo may be nil.
+	Memo *Memo
 
 	// pending is set by Summarize.
 	pending bool
@@ -51,7 +53,7 @@ type Site struct {
 
 // answered reports whether the child's status echoes every input as it is now. A
 // stale one would give a mixed plan, or a false Ready.
-func (s Site) answered() bool {
+func (s *Site) answered() bool {
 	h := s.Child
 	switch {
 	case h == nil, h.Phase() == v1alpha1.PhaseDrafting:
@@ -63,7 +65,7 @@ func (s Site) answered() bool {
 }
 
 // sawRepository takes a draft that has just reached Git as the answer to its own commit.
-func (s Site) sawRepository() bool {
+func (s *Site) sawRepository() bool {
 	h := s.Child
 	switch {
 	case s.Ledger == nil:
@@ -72,7 +74,7 @@ func (s Site) sawRepository() bool {
 		return false
 	case h.Status.Inputs.Validation != s.Validation:
 		return false
-	case h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package):
+	case h.Status.Inputs.Folder == s.folderEcho():
 		return true
 	}
 	f := s.Ledger.Folder(h.Spec.Downstream.Package)
@@ -81,7 +83,7 @@ func (s Site) sawRepository() bool {
 
 // Removed reports whether the site is lost and neither Git nor its artifact holds
 // anything of it, so that its Hydration can go.
-func (s Site) Removed() bool {
+func (s *Site) Removed() bool {
 	return s.Lost && s.answered() && s.Child.Phase() == v1alpha1.PhaseRemoved && !s.Child.Mirroring()
 }
 
@@ -123,44 +125,50 @@ const (
 func Summarize(sites []Site, progress map[string]Progress) Summary {
 	var s Summary
 	failures, behind := causes{}, behind(sites)
-	hydrations := make([]*v1alpha1.Hydration, 0, len(sites))
-	for i, site := range sites {
-		if site.Last != nil && !site.Lost {
-			hydrations = append(hydrations, site.Last)
-		}
+	s.Drafted = make([]*Site, 0, len(sites))
+	for i := range sites {
+		site := &sites[i]
 		if site.Lost {
 			s.Counts.Lost++
 		} else {
 			s.Counts.Targets++
 		}
-		s.addSite(site.Last)
+		if site.Memo.AtRest() && len(behind) == 0 {
+			s.addTraits(site.Memo.traits)
+			s.Drafted = append(s.Drafted, site)
+			s.Counts.Published++
+			continue
+		}
+		memo := site.memo()
+		memo.atRest, memo.traits = false, s.addHydration(site.Last)
 		switch h := site.Child; {
 		case site.Err != nil:
 			class, reason := problem.Of(site.Err)
 			s.Counts.Failed++
 			s.retrying = s.retrying || class != problem.Stalled
-			failures.add(site, reason, site.Err.Error())
-			s.FailedTargets = append(s.FailedTargets, failedTarget(site))
+			failures.add(*site, reason, site.Err.Error())
+			s.FailedTargets = append(s.FailedTargets, failedTarget(*site))
 		case !site.answered(), site.Removed(), behind[h.Name]:
 			s.Counts.Pending++
-			sites[i].pending = true
+			site.pending = true
 		case h.Spec.Suspend:
 			s.Counts.Suspended++
 		case h.Waiting():
-			s.Drafted = append(s.Drafted, &sites[i])
+			s.Drafted = append(s.Drafted, site)
 			s.addWaiting(site, progress[h.Status.Draft.Digest])
 		case h.Phase() == v1alpha1.PhasePublished:
-			s.Drafted = append(s.Drafted, &sites[i])
+			s.Drafted = append(s.Drafted, site)
 			s.addInGit(h)
+			memo.atRest = !h.Mirroring() && !memo.traits.unhealthy
 		case h.Phase() == v1alpha1.PhaseRemoved && h.Mirroring():
 			s.addInGit(h)
 		default:
 			s.Counts.Failed++
 			s.retrying = s.retrying || !h.Status.Stalled()
-			failures.add(site, h.Status.Ready().Reason, h.Status.Ready().Message)
+			failures.add(*site, h.Status.Ready().Reason, h.Status.Ready().Message)
 		}
 	}
-	s.Failures, s.Unit = failures.largest(), Unit(hydrations)
+	s.Failures, s.Unit = failures.largest(), unitOf(sites)
 	return s
 }
 
@@ -172,7 +180,7 @@ func (s *Summary) addInGit(h *v1alpha1.Hydration) {
 	}
 }
 
-func (s *Summary) addWaiting(site Site, progress Progress) {
+func (s *Summary) addWaiting(site *Site, progress Progress) {
 	h := site.Child
 	if h.Status.Draft.Needs == v1alpha1.NeedsAllowDeletions {
 		s.Counts.Deletions++

@@ -9,7 +9,11 @@ import (
 // pin. It comes with no change of their spec, so no echo would show that.
 func behind(sites []Site) map[string]bool {
 	var planned []*v1alpha1.Hydration
-	for _, site := range sites {
+	for i := range sites {
+		site := &sites[i]
+		if site.Memo.AtRest() && !site.Memo.traits.pinsImages {
+			continue
+		}
 		if h := site.Child; h != nil && h.Spec.Images != nil && site.answered() && (h.Waiting() || h.Phase() == v1alpha1.PhasePublished) {
 			planned = append(planned, h)
 		}

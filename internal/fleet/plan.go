@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,7 +30,7 @@ type Input struct {
 	Ledgers      map[string]*ledger.Ledger
 	Now          time.Time
 	// Pager, which may be nil, has the pages of the last plan.
-	Pager *blob.Pager[gate.Entry]
+	Pager *blob.Pager[*gate.Entry]
 }
 
 // Outcome is what a set says of such a fleet.
@@ -50,21 +50,21 @@ func Plan(in Input) Outcome {
 	set := in.Set
 	out := Outcome{LastRollout: set.Status.LastRollout, Blobs: blob.Set{}}
 	plan := gate.Plan{UID: set.UID, Terms: gate.NewTerms(set)}
-	plan.Entries = slices.Grow(plan.Entries, len(in.Summary.Drafted))
-	for _, site := range in.Summary.Drafted {
-		entry := gate.EntryOf(site.Child)
-		entry.Labels, entry.Terms = site.Labels, gate.NewSiteTerms(site.Child, set.Spec.Rollout, site.Zone)
-		plan.Entries = append(plan.Entries, entry)
-		plan.Terms.AddRepository(in.Repositories[site.Child.Status.Draft.Repo])
+	entries, repos := make([]*gate.Entry, len(in.Summary.Drafted)), map[unique.Handle[string]]bool{}
+	for i, site := range in.Summary.Drafted {
+		entry, repo := site.entry(set.Spec.Rollout)
+		entries[i], repos[repo] = entry, true
 	}
-	slices.SortFunc(plan.Entries, func(a, b gate.Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
+	for name := range repos {
+		plan.Terms.AddRepository(in.Repositories[name.Value()])
+	}
 	if in.Policy != nil {
 		out.decide(in)
 		plan.AutoRollback = set.Spec.Rollout.AutoRollback
 		plan.Terms.Idle, plan.Terms.Excused, plan.Terms.Unchecked = out.Idle, out.Excused, out.Unchecked
 		plan.Terms.OutOfTurn = out.OutOfTurn
 	}
-	out.Plan = &v1alpha1.PlanStatus{Digest: plan.Add(out.Blobs, cmp.Or(in.Pager, &blob.Pager[gate.Entry]{}))}
+	out.Plan = &v1alpha1.PlanStatus{Digest: plan.AddWith(entries, out.Blobs, cmp.Or(in.Pager, &blob.Pager[*gate.Entry]{}))}
 	return out
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
-	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -149,46 +148,6 @@ func suspect(h *v1alpha1.Hydration) rollout.Version {
 		}
 	}
 	return rollout.Version{}
-}
-
-// addSite counts what is known of a Hydration, which may be nil, whatever its draft's state.
-func (s *Summary) addSite(h *v1alpha1.Hydration) {
-	if h == nil {
-		return
-	}
-	if h.Pin() != nil {
-		s.Counts.Pinned++
-	}
-	if h.Status.Drift != nil {
-		s.Counts.Drifted++
-	}
-	// Most tags only wait for their turn, so the one with another cause is named.
-	if h.Mirroring() && (s.tag == nil || s.tag.WaitsFor == delivery.Unpushed) {
-		s.tag = h.Status.Artifact
-	}
-	if hasFinding(h, v1alpha1.OutcomeInGit) {
-		s.Counts.Invalid++
-	}
-	if h.Spec.Health != nil {
-		s.checked++
-	}
-	status := h.Status.Health
-	if status == nil {
-		return
-	}
-	if status.Applied {
-		s.Counts.Applied++
-	}
-	if status.State == v1alpha1.HealthHealthy {
-		s.Counts.Healthy++
-	} else if status.State.Failed() {
-		s.Counts.Unhealthy++
-		if len(h.Status.History) > 0 && h.Status.History[0].Silent {
-			s.silent = append(s.silent, h.Name)
-		} else {
-			s.unhealthy = append(s.unhealthy, h.Name)
-		}
-	}
 }
 
 // Health sums up the sites that have a health check. Its state is "" if none has.

@@ -4,14 +4,27 @@ import "github.com/sluice-gitops/sluice/api/v1alpha1"
 
 // Unit returns the word for one of some Hydrations: site, or package if any site has several of them.
 func Unit(hydrations []*v1alpha1.Hydration) string {
-	seen := make(map[[2]string]bool, len(hydrations))
-	for _, h := range hydrations {
-		site := [2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.SiteFolder()}
+	sites := make([]Site, len(hydrations))
+	for i, h := range hydrations {
+		sites[i].Last = h
+	}
+	return unitOf(sites)
+}
+
+// unitOf leaves out the sites that are lost.
+func unitOf(sites []Site) string {
+	seen := make(map[place]bool, len(sites))
+	for i := range sites {
+		site := &sites[i]
+		if site.Last == nil || site.Lost {
+			continue
+		}
 		// No cluster syncs a blueprint, so it shares no site with its neighbours.
-		if seen[site] && h.Spec.AsBlueprint == nil {
+		at := site.place()
+		if seen[at] && site.Last.Spec.AsBlueprint == nil {
 			return "package"
 		}
-		seen[site] = true
+		seen[at] = true
 	}
 	return "site"
 }

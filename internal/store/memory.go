@@ -25,6 +25,11 @@ func (m *memory) put(blobs blob.Set) {
 	maps.Copy(m.blobs, blobs)
 }
 
+func (m *memory) has(digest string) bool {
+	_, err := m.get(digest)
+	return err == nil
+}
+
 func (m *memory) get(digest string) ([]byte, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()

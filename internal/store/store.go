@@ -129,14 +129,32 @@ func (s *Store) Put(ctx context.Context, blobs blob.Set) error {
 
 // Has reports whether the store holds digest.
 func (s *Store) Has(ctx context.Context, digest string) (bool, error) {
-	if s.memory != nil {
-		_, err := s.memory.get(digest)
-		return err == nil, nil
+	missing, err := s.Missing(ctx, []string{digest})
+	return err == nil && len(missing) == 0, err
+}
+
+// Missing returns those of digests that the store does not hold.
+func (s *Store) Missing(ctx context.Context, digests []string) ([]string, error) {
+	if len(digests) == 0 {
+		return nil, nil
+	} else if s.memory != nil {
+		return slices.DeleteFunc(slices.Clone(digests), s.memory.has), nil
 	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	found, err := column[int](ctx, s.backend, `SELECT 1 FROM blobs WHERE digest = $1`, digest)
-	return len(found) > 0, s.failed("read", err)
+	table, _ := s.list()
+	missing, err := column[string](ctx, s.backend,
+		`SELECT value FROM `+table+` WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE digest = value)`, jsonList(digests))
+	return missing, s.failed("read", err)
+}
+
+// CheckPages makes pager start afresh, unless the store still holds all the pages that it takes for stored.
+func CheckPages[T any](ctx context.Context, s *Store, pager *blob.Pager[T]) error {
+	missing, err := s.Missing(ctx, pager.Pages())
+	if len(missing) > 0 {
+		*pager = blob.Pager[T]{}
+	}
+	return err
 }
 
 // Get returns the bytes that digest names. Only approved bytes ever come out:

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -174,6 +175,34 @@ func TestSizeGrowsWithTheBlobs(t *testing.T) {
 		after, errAfter := s.Size(t.Context())
 		if err := errors.Join(errBefore, errAfter); err != nil || after-before < 1<<20 || after > 2<<20 {
 			t.Errorf("got %d bytes, then %d, and %v", before, after, err)
+		}
+	})
+}
+
+func TestALostPageIsPutAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, items := open(t, location), make([]string, 2000)
+		for i := range items {
+			items[i] = fmt.Sprint(i)
+		}
+		var pager blob.Pager[string]
+		pass := func() (pages int) {
+			if err := CheckPages(t.Context(), s, &pager); err != nil {
+				t.Fatal(err)
+			}
+			blobs := blob.Set{}
+			pager.Add(blobs, items, func(item *string) string { return *item })
+			put(t, s, blobs)
+			return len(blobs)
+		}
+		if first, second := pass(), pass(); first < 2 || second != 0 {
+			t.Fatalf("the first pass puts %d pages, and the second %d", first, second)
+		}
+		lost := pager.Pages()[0]
+		exec(t, s, "DELETE FROM blobs WHERE digest = '"+lost+"'")
+		pass()
+		if _, err := s.Get(t.Context(), lost); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -10,18 +10,24 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 )
 
-// Cover returns what a person's decision is about, given the plan that it quotes and the
-// sites as they are when it is first seen. The Approval's status keeps that from then on.
+// Cover returns what a decision is about, given the plan that it quotes and the sites as they are
+// when it is first seen. A person's Approval keeps that in its status from then on.
 //
 // A draft's digest says nothing of terms, so its Approval is bound to those in force now.
-func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate) *Plan {
-	rejects := a.Spec.Decision == v1alpha1.Reject
-	if quoted.Terms != nil && !rejects {
-		return quoted.unsettled(a, sites)
+//
+// others, which may be nil, finds the Hydrations that sites lacks. It is enough for a decision that is Narrow.
+func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate, others func(name string) *v1alpha1.Hydration) *Plan {
+	if Narrow(a, quoted) {
+		return quoted.unsettled(a, func(name string) *v1alpha1.Hydration {
+			if site, ok := sites[name]; ok || others == nil {
+				return site.Hydration
+			}
+			return others(name)
+		})
 	}
 	plan := *quoted
 	plan.Entries = slices.Clone(quoted.Entries)
-	if rejects {
+	if a.Spec.Decision == v1alpha1.Reject {
 		plan.spare(sites)
 	} else {
 		plan.bind(a, sites)
@@ -29,18 +35,19 @@ func Cover(a *v1alpha1.Approval, quoted *Plan, sites map[string]Candidate) *Plan
 	return &plan
 }
 
+// Narrow reports whether a decision on a plan is only about the drafts that are not in Git.
+func Narrow(a *v1alpha1.Approval, quoted *Plan) bool {
+	return a.Spec.Decision != v1alpha1.Reject && (quoted.Terms != nil || a.Spec.Automatic)
+}
+
 // unsettled returns p without the drafts that are in Git already. So an Approval of one site's
 // change costs that site, in each count and in its copies, and not the fleet.
-func (p *Plan) unsettled(a *v1alpha1.Approval, sites map[string]Candidate) *Plan {
+func (p *Plan) unsettled(a *v1alpha1.Approval, find func(name string) *v1alpha1.Hydration) *Plan {
 	selector := selectorFor(a)
 	rest := &Plan{UID: p.UID, AutoRollback: p.AutoRollback, Terms: p.Terms, Refused: p.Refused, Settled: p.Settled}
-	for _, entry := range p.Entries {
-		// A Hydration that is missing may only be missing from the cache.
-		if site, exists := sites[entry.Hydration]; !exists || !published(entry, site) {
-			rest.Entries = append(rest.Entries, entry)
-		} else if selector.Matches(labels.Set(entry.Labels)) {
-			rest.Settled++
-		}
+	for page := range p.Pages(find) {
+		rest.Entries = append(rest.Entries, page.Unpublished...)
+		rest.Settled += page.Published(selector)
 	}
 	return rest
 }

@@ -41,7 +41,7 @@ func TestApprovalOfADraftIsVoidIfItsSpecMayHaveChangedSince(t *testing.T) {
 				ObservedGeneration: 2, ObservedAt: new(metav1.NewTime(noon.Add(c.seenAt))), ObservedVersion: c.version,
 			}
 		}
-		covered := Cover(a, &Plan{Entries: []Entry{EntryOf(h)}}, map[string]Candidate{"a": {Hydration: h}})
+		covered := Cover(a, &Plan{Entries: []Entry{EntryOf(h)}}, map[string]Candidate{"a": {Hydration: h}}, nil)
 		if covered.Terms.Unknown != c.void {
 			t.Errorf("%s: void is %t", name, covered.Terms.Unknown)
 		}

@@ -2,10 +2,12 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"sort"
 	"strings"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,32 +33,76 @@ type Plan struct {
 
 	// list lets the next plan share the pages that have not changed.
 	list blob.List[Entry]
+	// census is that of all entries, if they are in pages.
+	census *Census
+	// inGit has a flag for each page, which is set once all its drafts were found in Git.
+	inGit map[string]*atomic.Bool
 }
 
-// StoredPlan is a plan as the store has it, if it has pages.
-type StoredPlan struct {
+// Census counts a plan's entries by their terms. The root of a long plan has it, so that a review need not read every page.
+type Census struct {
+	Sites     int `json:"sites"`
+	Checked   int `json:"checked,omitempty"`
+	Reverting int `json:"reverting,omitempty"`
+	// Guarded counts those whose own quorum asks for more than any one approver.
+	Guarded int `json:"guarded,omitempty"`
+}
+
+func (c *Census) add(e *Entry) {
+	c.Sites++
+	if e.Terms.Health != "" {
+		c.Checked++
+	}
+	if e.Terms.RevertsEdits {
+		c.Reverting++
+	}
+	if len(describeQuorum(e.Terms.Quorum)) > 0 {
+		c.Guarded++
+	}
+}
+
+func (p *Plan) count() (c Census) {
+	if p.census != nil {
+		return *p.census
+	}
+	for i := range p.Entries {
+		c.add(&p.Entries[i])
+	}
+	return c
+}
+
+// StoredPlan is a plan as the store has it, if it has pages. E is an Entry, or a pointer to one.
+type StoredPlan[E any] struct {
 	*Plan
-	Entries blob.List[Entry] `json:"entries"`
+	Entries blob.List[E] `json:"entries"`
+	Census  *Census      `json:"census"`
 }
 
 // References returns the digests of the blobs that s needs.
-func (s *StoredPlan) References() []string { return s.Entries.Pages() }
+func (s *StoredPlan[E]) References() []string { return s.Entries.Pages() }
 
-// Add adds p to blobs, and returns its digest. That covers the pages, since it covers their digests.
-func (p *Plan) Add(blobs blob.Set, pager *blob.Pager[Entry]) string {
-	list := pager.Add(blobs, p.Entries, func(e *Entry) string { return e.Hydration })
+// AddWith adds p with some entries, in place of its own, to blobs. It sorts them, and they must not change afterwards.
+// It returns the plan's digest. That covers the pages, since it covers their digests.
+func (p Plan) AddWith(entries []*Entry, blobs blob.Set, pager *blob.Pager[*Entry]) string {
+	slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
+	list := pager.Add(blobs, entries, func(e **Entry) string { return (*e).Hydration })
 	if len(list.Pages()) == 0 {
+		p.Entries = nil
+		for _, e := range entries {
+			p.Entries = append(p.Entries, *e)
+		}
 		return blobs.AddJSON(p)
 	}
-	return blobs.AddJSON(StoredPlan{p, list})
+	census := &Census{}
+	for _, e := range entries {
+		census.add(e)
+	}
+	return blobs.AddJSON(StoredPlan[*Entry]{&p, list, census})
 }
-
-// Pages returns the digests of the pages that p was read from.
-func (p *Plan) Pages() []string { return p.list.Pages() }
 
 // Decode implements blob.Paged.
 func (p *Plan) Decode(data []byte, get blob.Getter, earlier []*Plan) (pageBytes int, _ error) {
-	stored := StoredPlan{Plan: p}
+	stored := StoredPlan[Entry]{Plan: p}
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return 0, err
 	}
@@ -65,7 +111,14 @@ func (p *Plan) Decode(data []byte, get blob.Getter, earlier []*Plan) (pageBytes 
 		lists = append(lists, other.list)
 	}
 	err := stored.Entries.Read(get, lists)
-	p.Entries, p.list = stored.Entries.Items, stored.Entries
+	p.Entries, p.list, p.census = stored.Entries.Items, stored.Entries, stored.Census
+	p.inGit = map[string]*atomic.Bool{}
+	for _, digest := range p.list.Pages() {
+		p.inGit[digest] = &atomic.Bool{}
+		for _, other := range earlier {
+			p.inGit[digest] = cmp.Or(other.inGit[digest], p.inGit[digest])
+		}
+	}
 	return stored.Entries.Bytes(), err
 }
 

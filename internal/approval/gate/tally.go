@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -144,8 +145,17 @@ func (t *Tally) Releasing() []*Vote {
 func WantAutomatic(entries []Entry, tallies map[string]*Tally) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool {
 		t := tallies[entry.Hydration]
-		return t != nil && entry.is(t.Site.Status.Draft) && t.unattended() && !t.Site.suspended() && t.quorum() == nil
+		return t != nil && entry.is(t.Site.Status.Draft) && t.awaitsAutomatic()
 	})
+}
+
+// AwaitsAutomatic reports whether any draft lacks only an automatic Approval.
+func AwaitsAutomatic(tallies map[string]*Tally) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(tallies)), (*Tally).awaitsAutomatic)
+}
+
+func (t *Tally) awaitsAutomatic() bool {
+	return t.unattended() && !t.Site.suspended() && t.quorum() == nil
 }
 
 // obstacle says why the draft is not approved.

@@ -91,30 +91,25 @@ func (p *Plan) Describe() (lines []string) {
 	if t == nil {
 		return nil
 	}
-	parts, checked, reverting := describeQuorum(t.Quorum), 0, 0
+	parts, entries := describeQuorum(t.Quorum), p.count()
 	for _, name := range slices.Sorted(maps.Keys(t.Repositories)) {
 		repo := t.Repositories[name]
 		for _, part := range append(describeQuorum(repo.Quorum), describeFreezes(repo.Freezes)...) {
 			parts = append(parts, fmt.Sprintf("%s in Repository %q", part, name))
 		}
 	}
-	for _, entry := range p.Entries {
-		if entry.Terms.Health != "" {
-			checked++
-		}
-		if entry.Terms.RevertsEdits {
-			reverting++
-		}
+	if entries.Guarded > 0 {
+		parts = append(parts, "a quorum of its own for "+text.Count(entries.Guarded, "site"))
 	}
 	for _, d := range t.DependsOn {
 		parts = append(parts, "after set/"+d.Name)
 	}
 	if t.Rollout != nil {
 		parts = append(parts, describeRollout(t.Rollout)...)
-		parts = append(parts, fmt.Sprintf("health checked at %s of %s", text.Number(checked), text.Count(len(p.Entries), "site")))
+		parts = append(parts, fmt.Sprintf("health checked at %s of %s", text.Number(entries.Checked), text.Count(entries.Sites, "site")))
 	}
-	if reverting > 0 {
-		parts = append(parts, "edits in Git reverted with no further approval at "+text.Count(reverting, "site"))
+	if entries.Reverting > 0 {
+		parts = append(parts, "edits in Git reverted with no further approval at "+text.Count(entries.Reverting, "site"))
 	}
 	if len(parts) > 0 {
 		lines = append(lines, "Terms: "+strings.Join(parts, "; ")+".")

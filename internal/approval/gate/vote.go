@@ -37,7 +37,7 @@ type Vote struct {
 	fleetTerms map[*v1alpha1.PackageVariantSet][]string
 }
 
-// NewVote returns a's vote on a plan, which Cover has returned unless a is automatic.
+// NewVote returns a's vote on a plan, which Cover has returned.
 func NewVote(a *v1alpha1.Approval, plan *Plan) *Vote {
 	v := &Vote{Approval: a, Plan: plan, Entries: plan.Entries, fleetTerms: map[*v1alpha1.PackageVariantSet][]string{}}
 	v.selector = selectorFor(a)

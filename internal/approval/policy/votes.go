@@ -22,6 +22,8 @@ type Store interface {
 type Subjects struct {
 	Sets  map[string]*v1alpha1.PackageVariantSet
 	Sites map[string]gate.Candidate
+	// Others is as for gate.Cover.
+	Others func(name string) *v1alpha1.Hydration
 }
 
 // Votes returns a vote for each open Approval whose subject is among subjects.
@@ -47,8 +49,8 @@ func Votes(approvals []*v1alpha1.Approval, subjects Subjects, store Store) ([]*g
 			return nil, err
 		case plan == nil:
 			votes = append(votes, &gate.Vote{Approval: a, Lost: lost})
-		case a.Status.Covers == nil && !a.Spec.Automatic:
-			votes = append(votes, gate.NewVote(a, gate.Cover(a, plan, subjects.Sites)))
+		case a.Status.Covers == nil:
+			votes = append(votes, gate.NewVote(a, gate.Cover(a, plan, subjects.Sites, subjects.Others)))
 		default:
 			votes = append(votes, gate.NewVote(a, plan))
 		}

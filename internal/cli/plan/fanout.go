@@ -192,7 +192,11 @@ func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet)
 	targets := targetsByName(set, expansion.Variants)
 	members := fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
 	// A renamed set also has the folders of its former names that no target wants any more.
-	if set.Status.FormerNames = ns.FormerNames(set.Name, members); len(set.Status.FormerNames) > 0 {
+	folders := make([]*ledger.Folder, len(members))
+	for i, m := range members {
+		folders[i] = ns.FolderOf(m)
+	}
+	if set.Status.FormerNames = fanout.FormerNames(set.Name, folders); len(set.Status.FormerNames) > 0 {
 		members = fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
 	}
 	return members, ns, nil
@@ -238,7 +242,7 @@ func (e *expander) expand(ctx context.Context, set *v1alpha1.PackageVariantSet) 
 }
 
 // targetsByName also names the targets that fail, whose folders are not lost.
-func targetsByName(set *v1alpha1.PackageVariantSet, variants []fanout.Variant) map[string]string {
+func targetsByName(set *v1alpha1.PackageVariantSet, variants []*fanout.Variant) map[string]string {
 	targets := make(map[string]string, len(variants))
 	for _, v := range variants {
 		targets[fanout.UsualName(set.Name, v.Target)] = v.Target

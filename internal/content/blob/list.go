@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"reflect"
+	"slices"
 )
 
 // PageItems is the average length of a page. A list that is no longer has no pages.
@@ -35,6 +36,9 @@ type Page[T any] struct {
 
 // Pages returns the digests of the list's pages, if it has any.
 func (l List[T]) Pages() []string { return l.paged.Pages }
+
+// Page returns the Items of one of them, once they are Read.
+func (l List[T]) Page(digest string) []T { return l.parts[digest] }
 
 // Bytes returns the size of those pages.
 func (l List[T]) Bytes() int { return l.paged.Bytes }
@@ -94,44 +98,70 @@ func readPage[T any](get Getter, digest string, earlier []List[T]) ([]T, error) 
 	return page.Items, nil
 }
 
-// Pager cuts one version of a list after another into pages, and encodes only those that have changed.
+// Pager cuts one version of a list after another into pages, and adds only those that have changed.
 // The pages depend on nothing but the list. The zero value is ready.
 type Pager[T any] struct {
-	// last holds the pages of the last version, by the key of their last item.
+	// last holds the pages of the last version, by the key of their first item.
 	last map[string]encodedPage[T]
 }
 
 type encodedPage[T any] struct {
 	items  []T
 	digest string
-	data   []byte
+	size   int
 }
 
-// Add adds the pages of items to blobs. The caller must not change items afterwards.
+// Pages returns the digests of the last version's pages, which p takes for stored.
+func (p *Pager[T]) Pages() (digests []string) {
+	for _, page := range p.last {
+		digests = append(digests, page.digest)
+	}
+	return digests
+}
+
+// Add adds the pages of items that the last version did not have to blobs. The caller must not change items afterwards.
 func (p *Pager[T]) Add(blobs Set, items []T, key func(*T) string) List[T] {
 	list, last := List[T]{Items: items}, p.last
 	p.last = map[string]encodedPage[T]{}
 	if len(items) <= PageItems {
 		return list
 	}
-	start := 0
-	for i := range items {
-		// A page ends at an item that its key chooses, so a new item moves no other page.
-		name := key(&items[i])
-		if i+1 < len(items) && crc32.ChecksumIEEE([]byte(name))%PageItems != 0 {
-			continue
+	for rest := items; len(rest) > 0; {
+		name := key(&rest[0])
+		page := last[name]
+		if !page.begins(rest, key) {
+			page.items = rest[:pageLength(rest, key)]
+			data := encode(Page[T]{page.items})
+			page.digest, page.size = blobs.Add(data), len(data)
 		}
-		page, part := last[name], items[start:i+1]
-		if !reflect.DeepEqual(page.items, part) {
-			page.data = encode(Page[T]{part})
-			page.digest = Sum(page.data)
-		}
-		page.items, start = part, i+1
-		p.last[name], blobs[page.digest] = page, page.data
+		page.items, rest = rest[:len(page.items)], rest[len(page.items):]
+		p.last[name] = page
 		list.paged.Pages = append(list.paged.Pages, page.digest)
-		list.paged.Bytes += len(page.data)
+		list.paged.Bytes += page.size
 	}
 	return list
+}
+
+// endsPage lets an item's key choose, so that a new item moves no other page.
+func endsPage(key string) bool { return crc32.ChecksumIEEE([]byte(key))%PageItems == 0 }
+
+func pageLength[T any](items []T, key func(*T) string) int {
+	for i := range items {
+		if endsPage(key(&items[i])) {
+			return i + 1
+		}
+	}
+	return len(items)
+}
+
+// begins reports whether p is the first page of items.
+func (p encodedPage[T]) begins(items []T, key func(*T) string) bool {
+	n := len(p.items)
+	if n == 0 || n > len(items) || n < len(items) && !endsPage(key(&items[n-1])) {
+		return false
+	}
+	// To compare the slices at once would allocate a note of each pointer in them.
+	return slices.EqualFunc(p.items, items[:n], func(a, b T) bool { return reflect.DeepEqual(a, b) })
 }
 
 // Paged is implemented by a pointer to a T whose stored form has Lists.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"testing"
 )
@@ -42,8 +41,7 @@ func TestOneChangeCostsOnePage(t *testing.T) {
 		if fresh := new(Pager[string]).Add(Set{}, list.Items, itself); !slices.Equal(fresh.Pages(), list.Pages()) {
 			t.Errorf("%s: the pages depend on the list before", name)
 		}
-		reread(t, list, after.Over(nil))
-		maps.DeleteFunc(after, func(digest string, _ []byte) bool { return before[digest] != nil })
+		reread(t, list, after.Over(before.Over(nil)))
 		if len(after) != 1 || len(before) < 20 {
 			t.Errorf("%s: %d pages of %d are new", name, len(after), len(before))
 		}

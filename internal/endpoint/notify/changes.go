@@ -48,7 +48,7 @@ func Assume(s *v1alpha1.PackageVariantSetStatus) Told {
 }
 
 // Changes returns the news between two statuses of a set, and what people have
-// then been told. drafts are those of the later plan, if it needs people.
+// then been told. drafts are those that wait in the later plan, if it needs people.
 func Changes(was, is *v1alpha1.PackageVariantSetStatus, drafts []string, told Told) ([]conditions.Event, Told) {
 	var news []conditions.Event
 	if message := waveDone(was, is, told); message != "" {

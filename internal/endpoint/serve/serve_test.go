@@ -36,6 +36,7 @@ const token = "the-users-token"
 type fleet struct {
 	set      *v1alpha1.PackageVariantSet
 	sites    []v1alpha1.Hydration
+	store    *store.Store
 	endpoint v1alpha1.Endpoint
 	port     *Port
 	manager  http.Handler
@@ -86,7 +87,7 @@ func newFleet(tb testing.TB, sites int, draftsNamespace string) *fleet {
 	if err := s.Put(tb.Context(), blobs); err != nil {
 		tb.Fatal(err)
 	}
-	f.port = &Port{secret: "secret"}
+	f.store, f.port = s, &Port{secret: "secret"}
 	f.endpoint = f.port.Endpoint("team")
 	f.manager = NewServer(f.port, lookup.Reader{Cache: f, Store: s}, clock.RealClock{}, nil).Handler
 	return f

@@ -38,9 +38,11 @@ type ending struct {
 	Source catalog.Source `json:"source,omitzero"`
 	// Published are the Hydrations of a plan whose drafts are in Git, and left out.
 	Published []string `json:"published,omitempty"`
+	// Omitted are the pages that have only such Hydrations. Published does not name those.
+	Omitted omitted `json:"omitted,omitzero"`
 	// Warnings are those about a plan's other drafts, and those of the sites that fail.
 	Warnings diff.Warnings `json:"warnings,omitempty"`
-	// Places are those of all Hydrations of the plan's set.
+	// Places are those of the set's Hydrations at the sites that change, fail or have findings.
 	Places diff.Places `json:"places,omitempty"`
 	// Findings are those of all Hydrations of the plan's set.
 	Findings []diff.Findings `json:"findings,omitempty"`

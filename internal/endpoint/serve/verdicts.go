@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"errors"
+	"net/url"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,13 +18,16 @@ import (
 // verdictsAtOnce leaves some of the manager's reads to others.
 const verdictsAtOnce = maxReads / 2
 
+// waitingParameter asks only for the sites of a set that have a waiting draft.
+const waitingParameter = "waiting"
+
 // verdicts sends those of a set or a Hydration. They are worked out for each request, so they
 // cost nothing while nobody looks, and a manager that has stopped cannot leave old ones behind.
-func (w *walk) verdicts(ctx context.Context, o client.Object) (err error) {
+func (w *walk) verdicts(ctx context.Context, o client.Object, waiting bool) (err error) {
 	var all verdict.Verdicts
 	switch o := o.(type) {
 	case *v1alpha1.PackageVariantSet:
-		all, err = w.SetVerdicts(ctx, o, w.clock.Now())
+		all, err = w.SetVerdicts(ctx, o, waiting, w.clock.Now())
 	case *v1alpha1.Hydration:
 		all, err = w.SiteVerdict(ctx, o, w.clock.Now())
 	}
@@ -38,8 +42,17 @@ func (w *walk) verdicts(ctx context.Context, o client.Object) (err error) {
 // Verdicts returns those of each of some sets and Hydrations of one namespace. Even with no subjects,
 // it fails if the namespace has a Repository and no manager answers for it.
 func (c *Client) Verdicts(ctx context.Context, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error) {
+	return c.verdicts(ctx, namespace, subjects, nil)
+}
+
+// WaitingVerdicts is Verdicts for a review, which leaves out the sites of a set that have no waiting draft.
+func (c *Client) WaitingVerdicts(ctx context.Context, namespace string, subjects ...client.Object) ([]verdict.Verdicts, error) {
+	return c.verdicts(ctx, namespace, subjects, url.Values{waitingParameter: {"true"}})
+}
+
+func (c *Client) verdicts(ctx context.Context, namespace string, subjects []client.Object, query url.Values) ([]verdict.Verdicts, error) {
 	for start := time.Now(); ; {
-		all, err := c.tryVerdicts(ctx, namespace, subjects)
+		all, err := c.tryVerdicts(ctx, namespace, subjects, query)
 		if !mayPass(err) || time.Since(start) >= min(restartTimeout, c.retryFor) {
 			return all, err
 		}
@@ -49,7 +62,9 @@ func (c *Client) Verdicts(ctx context.Context, namespace string, subjects ...cli
 	}
 }
 
-func (c *Client) tryVerdicts(ctx context.Context, namespace string, subjects []client.Object) (all []verdict.Verdicts, _ error) {
+func (c *Client) tryVerdicts(
+	ctx context.Context, namespace string, subjects []client.Object, query url.Values,
+) (all []verdict.Verdicts, _ error) {
 	all = make([]verdict.Verdicts, len(subjects))
 	nobody := &v1alpha1.PackageVariantSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "-"}}
 	err := c.atAnyEndpoint(ctx, nobody, func(endpoint v1alpha1.Endpoint) error {
@@ -60,7 +75,7 @@ func (c *Client) tryVerdicts(ctx context.Context, namespace string, subjects []c
 		group.SetLimit(verdictsAtOnce)
 		for i, o := range subjects {
 			group.Go(func() (err error) {
-				all[i], err = c.askVerdicts(ctx, endpoint, o)
+				all[i], err = c.askVerdicts(ctx, endpoint, o, query)
 				return err
 			})
 		}
@@ -72,12 +87,12 @@ func (c *Client) tryVerdicts(ctx context.Context, namespace string, subjects []c
 	return all, err
 }
 
-func (c *Client) askVerdicts(ctx context.Context, endpoint v1alpha1.Endpoint, o client.Object) (verdict.Verdicts, error) {
+func (c *Client) askVerdicts(ctx context.Context, endpoint v1alpha1.Endpoint, o client.Object, query url.Values) (verdict.Verdicts, error) {
 	v := siteVerdictView
 	if _, isSet := o.(*v1alpha1.PackageVariantSet); isSet {
 		v = setVerdictsView
 	}
-	a, err := c.ask(ctx, endpoint, v, o, nil)
+	a, err := c.ask(ctx, endpoint, v, o, query)
 	if err != nil {
 		return verdict.Verdicts{}, err
 	}

@@ -55,26 +55,13 @@ func (c *Client) Published(ctx context.Context, h *v1alpha1.Hydration) (blob.Get
 	return a.get, nil
 }
 
-// Changes is what a set's plan has yet to change.
-type Changes struct {
-	Plan *gate.Plan
-	// Drafts are those that are not in Git, in the plan's order.
-	Drafts []*draft.Draft
-	// Get has the listings that they name, and the files that differ between them.
-	Get      blob.Getter
-	Warnings diff.Warnings
-	Places   diff.Places
-	// Findings include those of the sites that have no draft.
-	Findings []diff.Findings
-}
-
 // Changes returns the plan that set's status names.
-func (c *Client) Changes(ctx context.Context, set *v1alpha1.PackageVariantSet) (*Changes, error) {
+func (c *Client) Changes(ctx context.Context, set *v1alpha1.PackageVariantSet) (*diff.Changes, error) {
 	return c.ChangesAmong(ctx, set, nil)
 }
 
 // ChangesAmong is Changes with only the findings of the selected sites, and those that hold any site.
-func (c *Client) ChangesAmong(ctx context.Context, set *v1alpha1.PackageVariantSet, only *v1alpha1.LabelSelector) (*Changes, error) {
+func (c *Client) ChangesAmong(ctx context.Context, set *v1alpha1.PackageVariantSet, only *v1alpha1.LabelSelector) (*diff.Changes, error) {
 	selector, err := only.AsSelector()
 	if err != nil {
 		return nil, err
@@ -87,8 +74,14 @@ func (c *Client) ChangesAmong(ctx context.Context, set *v1alpha1.PackageVariantS
 	if err != nil {
 		return nil, err
 	}
-	changes := &Changes{Get: a.get, Warnings: a.Warnings, Places: a.Places, Findings: a.Findings}
-	if changes.Plan, err = decode[gate.Plan](a.get, set.Status.Plan.Digest); err != nil {
+	emptyPages := blob.Set{}
+	for _, digest := range a.Omitted.Pages {
+		if digest != set.Status.Plan.Digest {
+			emptyPages[digest] = []byte("{}")
+		}
+	}
+	changes := &diff.Changes{Omitted: a.Omitted.Selected, Get: a.get, Warnings: a.Warnings, Places: a.Places, Findings: a.Findings}
+	if changes.Plan, err = decode[gate.Plan](emptyPages.Over(a.get), set.Status.Plan.Digest); err != nil {
 		return nil, err
 	}
 	published := sets.New(a.Published...)

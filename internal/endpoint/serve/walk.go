@@ -10,19 +10,12 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
-	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
-	"github.com/sluice-gitops/sluice/internal/report/diff"
-	"github.com/sluice-gitops/sluice/internal/store"
 )
 
 // These bound the listings that a walk holds, and the store's connections that it takes.
@@ -43,7 +36,7 @@ type walk struct {
 
 func (w *walk) view(ctx context.Context, v view, o client.Object, query url.Values) error {
 	if v.isVerdicts() {
-		return w.verdicts(ctx, o)
+		return w.verdicts(ctx, o, query.Has(waitingParameter))
 	} else if v.isSearch() {
 		return w.search(ctx, o, query)
 	}
@@ -169,59 +162,6 @@ func changedFiles(d *draft.Draft, listings map[string]blob.Listing) []string {
 		only(listings[leave.Kept], nil)
 	}
 	return digests
-}
-
-func (w *walk) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, selector string) error {
-	only, err := labels.Parse(selector)
-	if err != nil {
-		return fmt.Errorf("the selector: %w", err)
-	}
-	plan, err := store.Shared[gate.Plan](ctx, w.Store, set.Status.Plan.Digest)
-	if err != nil {
-		return err
-	} else if plan.UID != set.UID {
-		return errForeign
-	}
-	sites, err := index.Hydrations(ctx, w.Cache, set.Namespace, index.BySet, fanout.SetLabel(set.Name))
-	if err != nil {
-		return err
-	}
-	byName := make(map[string]*v1alpha1.Hydration, len(sites))
-	w.ending.Warnings = diff.Warnings{}
-	w.ending.Places = make(diff.Places, len(sites))
-	for _, h := range sites {
-		byName[h.Name] = h
-		w.ending.Places.Add(h)
-		if h.Phase() == v1alpha1.PhaseFailed {
-			w.ending.Warnings.Add(h)
-		}
-	}
-	// A published draft stays in the plan, but is not rebuilt with the store.
-	var waiting []string
-	for _, e := range plan.Entries {
-		h := byName[e.Hydration]
-		if h != nil && h.Status.Published != nil && h.Status.Published.Digest == e.Draft {
-			w.ending.Published = append(w.ending.Published, e.Hydration)
-			continue
-		}
-		waiting = append(waiting, e.Draft)
-		if h != nil && h.Phase() != v1alpha1.PhaseFailed {
-			w.ending.Warnings.Add(h)
-		}
-	}
-	// This runs while the parts wait for the store.
-	var grouping sync.WaitGroup
-	defer grouping.Wait()
-	grouping.Go(func() { w.ending.Findings = findingsOf(sites, only) })
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(partsAtOnce)
-	for some := range slices.Chunk(waiting, draftsAtOnce) {
-		group.Go(func() error { return w.changes(running, set.Namespace, some) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return w.send(ctx, append([]string{set.Status.Plan.Digest}, plan.Pages()...)...)
 }
 
 func (w *walk) changes(ctx context.Context, namespace string, digests []string) error {

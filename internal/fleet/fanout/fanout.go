@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/cel-go/common/types"
@@ -81,8 +80,8 @@ type Input struct {
 
 // Expansion is what a set wants.
 type Expansion struct {
-	// Variants has one for each target, in a stable order.
-	Variants  []Variant
+	// Variants has one for each target, in a stable order. One that has not changed keeps its address.
+	Variants  []*Variant
 	Upstreams []v1alpha1.ResolvedUpstream
 }
 
@@ -103,8 +102,6 @@ type Variant struct {
 	Zone *time.Location
 	// Err is set if the template fails for this target, which holds it alone.
 	Err error
-
-	origin *evaluation
 }
 
 // Expand fails, rather than give fewer variants, if the catalog cannot be read.
@@ -136,12 +133,7 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b *evaluation) int { return strings.Compare(a.variant.Target, b.variant.Target) })
-	out := Expansion{Variants: slices.Grow([]Variant(nil), len(kept))}
-	for _, e := range kept {
-		out.Variants = append(out.Variants, *e.variant)
-	}
-	separate(out.Variants, in.Children, in.Repositories)
+	out := Expansion{Variants: separate(p.memo.arrange(kept), in.Children)}
 	out.Upstreams, err = revisions.upstreams()
 	return out, err
 }
@@ -149,16 +141,16 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 // evaluate applies t to one site and package.
 func (p *Program) evaluate(t *target, s site, name string, in Input, revisions *resolver) *evaluation {
 	s = t.withFields(p.set.Namespace, s)
-	e, v := &evaluation{site: s.name}, p.variant(s, name)
+	e, v := &evaluation{target: t, site: s.name}, p.variant(s, name)
 	keep, err := t.fill(p.vars(s, name), in, &v, func(want catalog.Want) resolved {
 		e.want, e.chosen = want, revisions.of(want)
 		return e.chosen
 	})
 	if err != nil {
-		e.variant = &Variant{Target: v.Target, SiteLabels: labels.Merge(s.labels(), t.spec.Template.Labels), Err: err, origin: e}
+		e.variant = &Variant{Target: v.Target, SiteLabels: labels.Merge(s.labels(), t.spec.Template.Labels), Err: err}
 	} else if keep {
 		s.addTo(&v)
-		v.SiteLabels, v.origin = labels.Merge(s.labels(), v.Labels), e
+		v.SiteLabels = labels.Merge(s.labels(), v.Labels)
 		e.variant = &v
 	}
 	return e

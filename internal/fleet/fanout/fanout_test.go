@@ -50,7 +50,7 @@ edge-2: {metadata: {name: edge-2, labels: {cluster: "yes"}}}`)}
 	return in
 }
 
-func expand(t *testing.T, targets string) []Variant {
+func expand(t *testing.T, targets string) []*Variant {
 	t.Helper()
 	p, err := Compile(newSet(t, targets))
 	if err != nil {
@@ -82,7 +82,7 @@ func TestEveryTemplateField(t *testing.T) {
       pipeline:
         mutators: [{image: set-labels, configMap: {a: b}, configMapExprs: [{key: size, valueExpr: target.data.size}]}]
         validators: [{image: starlark, configPath: check.yaml}]`)
-	want := decode[[]Variant](t, `
+	want := decode[[]*Variant](t, `
 - Target: a
   Labels: {plain: kept, both: NORTH, a: x}
   SiteLabels: {region: north, plain: kept, both: NORTH, a: x}
@@ -154,10 +154,10 @@ func TestEditsKeepTheirHydrations(t *testing.T) {
 		{"a:two a:one b:moved renamed:four", two + " " + one + " upf-b " + taken},
 		{"a:two b:", two + " upf-b lost:" + one + " lost:" + taken},
 	} {
-		var variants []Variant
+		var variants []*Variant
 		for pair := range strings.FieldsSeq(step.variants) {
 			target, path, _ := strings.Cut(pair, ":")
-			variants = append(variants, Variant{
+			variants = append(variants, &Variant{
 				Target: target, Spec: v1alpha1.HydrationSpec{Downstream: v1alpha1.Downstream{Package: path}},
 			})
 		}

@@ -65,10 +65,9 @@ func (n Namespace) owner(set string, v *Variant) string {
 	return f.Lock.Owner.Name
 }
 
-// FormerNames returns the other sets that the locks of a set's members name.
-func (n Namespace) FormerNames(set string, members []Member) (names []string) {
-	for _, m := range members {
-		f := n.FolderOf(m)
+// FormerNames returns the other sets that the locks of a set's members name. A folder is nil if its member has none.
+func FormerNames(set string, folders []*ledger.Folder) (names []string) {
+	for _, f := range folders {
 		if f == nil || f.Record.Set == "" || f.Record.Set == set || slices.Contains(names, f.Record.Set) {
 			continue
 		}
@@ -85,12 +84,7 @@ var setName = regexp.MustCompile(`^[-a-z0-9._]{1,253}$`)
 
 // FolderOf returns the folder that a member's Hydration has at its destination, or nil.
 func (n Namespace) FolderOf(m Member) *ledger.Folder {
-	var f *ledger.Folder
-	if m.Variant != nil && m.Variant.Err == nil {
-		f = n.Folder(m.Variant.Spec.Downstream)
-	} else if m.Child != nil {
-		f = n.Folder(m.Child.Spec.Downstream)
-	}
+	f := n.Folder(m.Destination())
 	if f == nil || f.Lock.Owner.Name != m.Name {
 		return nil
 	}

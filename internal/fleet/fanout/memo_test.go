@@ -22,7 +22,10 @@ const changingTargets = `
     filter: target.data.size != "0"
     template:
       downstream: {repo: fleet, packageExpr: 'repository.labels.env + "/" + target.data.folder'}
-      labelExprs: [{key: half, valueExpr: string(4 / (int(target.data.size) - 1))}]`
+      labelExprs: [{key: half, valueExpr: string(4 / (int(target.data.size) - 1))}]
+  - objectSelector: {apiVersion: v1, kind: ConfigMap}
+    filter: target.data.size == "0" || target.data.size == "3"
+    template: {downstream: {repo: fleet, packageExpr: 'repository.labels.env + "/" + target.name + "/" + target.data.size'}}`
 
 // What is remembered between passes must never show in the result.
 func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
@@ -102,7 +105,7 @@ func TestAChangedObjectLeavesTheOtherVariantsTheSame(t *testing.T) {
 	in.Repositories["fleet"] = in.Repositories["fleet"].DeepCopy()
 	in.Repositories["fleet"].Status.Commit = "another"
 	after, _ := p.Expand(in)
-	if a, b := after.Variants[0].Same(&before.Variants[0]), after.Variants[1].Same(&before.Variants[1]); !a || b {
+	if a, b := after.Variants[0] == before.Variants[0], after.Variants[1] == before.Variants[1]; !a || b {
 		t.Errorf("the unchanged site is the same: %t, and the changed one: %t", a, b)
 	}
 }

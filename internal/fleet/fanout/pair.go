@@ -40,6 +40,17 @@ func (m Member) Spec() *v1alpha1.HydrationSpec {
 	return &m.Child.Spec
 }
 
+// Destination returns where the member is to publish. For a lost or failed target that is where its Hydration does, if it has one.
+func (m Member) Destination() v1alpha1.Downstream {
+	switch {
+	case m.Variant != nil && m.Variant.Err == nil:
+		return m.Variant.Spec.Downstream
+	case m.Child != nil:
+		return m.Child.Spec.Downstream
+	}
+	return v1alpha1.Downstream{}
+}
+
 // Site returns the member's labels and time zone. A lost target keeps those that
 // it had last, unless rollout, which may be nil, has one zone for all.
 func (m Member) Site(rollout *v1alpha1.Rollout) (labels.Set, *time.Location) {
@@ -51,10 +62,10 @@ func (m Member) Site(rollout *v1alpha1.Rollout) (labels.Set, *time.Location) {
 
 // Pair finds each variant's Hydration among children, so that no edit of a set
 // recreates one, and names those that are new. Children left over are lost targets.
-func Pair(set string, variants []Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
+func Pair(set string, variants []*Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
 	members := make([]Member, len(variants))
-	for i := range variants {
-		members[i].Variant = &variants[i]
+	for i, v := range variants {
+		members[i].Variant = v
 	}
 	free := slices.SortedFunc(slices.Values(children), func(a, b *v1alpha1.Hydration) int { return strings.Compare(a.Name, b.Name) })
 	names := make(map[string]bool, len(free))

@@ -12,10 +12,12 @@ type Pairing struct {
 	members []Member
 	// byName holds the position of each member that has a child.
 	byName map[string]int
+	// children are theirs. A cache replaces an object that changes, so the address tells.
+	children map[*v1alpha1.Hydration]bool
 }
 
 // Pair returns what the function of that name would. Callers must not change the members.
-func (p *Pairing) Pair(set string, variants []Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
+func (p *Pairing) Pair(set string, variants []*Variant, children []*v1alpha1.Hydration, ns Namespace) []Member {
 	// Git, and which other sets there are, decide on a Hydration that has published nothing.
 	mayInherit := func(m Member) bool {
 		if m.Variant == nil || m.Child == nil || m.Child.Status.Published != nil {
@@ -28,17 +30,18 @@ func (p *Pairing) Pair(set string, variants []Variant, children []*v1alpha1.Hydr
 		p.members = members
 		return members
 	}
-	p.members, p.byName = Pair(set, variants, children, ns), make(map[string]int, len(children))
+	p.members = Pair(set, variants, children, ns)
+	p.byName, p.children = make(map[string]int, len(children)), make(map[*v1alpha1.Hydration]bool, len(children))
 	for i, m := range p.members {
 		if m.Child != nil {
-			p.byName[m.Name] = i
+			p.byName[m.Name], p.children[m.Child] = i, true
 		}
 	}
 	return p.members
 }
 
 // refresh returns the last members with the present variants and children, unless anything has changed that Pair reads.
-func (p *Pairing) refresh(variants []Variant, children []*v1alpha1.Hydration) ([]Member, bool) {
+func (p *Pairing) refresh(variants []*Variant, children []*v1alpha1.Hydration) ([]Member, bool) {
 	if len(children) != len(p.byName) || len(variants) > len(p.members) {
 		return nil, false
 	}
@@ -52,17 +55,21 @@ func (p *Pairing) refresh(variants []Variant, children []*v1alpha1.Hydration) ([
 			continue
 		}
 		// The name of a Hydration that is yet to be made depends on those of other sets.
-		if m.Variant == nil || !m.Variant.pairsLike(&variants[i]) || m.Child == nil && m.Variant.Err == nil {
+		if m.Variant == nil || !m.Variant.pairsLike(variants[i]) || m.Child == nil && m.Variant.Err == nil {
 			return nil, false
 		}
-		m.Variant = &variants[i]
+		m.Variant = variants[i]
 	}
 	for _, child := range children {
+		if p.children[child] {
+			continue
+		}
 		i, known := p.byName[child.Name]
 		if !known || !pairsLike(members[i].Child, child) {
 			return nil, false
 		}
-		members[i].Child = child
+		delete(p.children, members[i].Child)
+		members[i].Child, p.children[child] = child, true
 	}
 	return members, true
 }

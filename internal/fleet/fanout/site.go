@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -32,45 +33,60 @@ func under(dir string) step {
 	}
 }
 
-// separate makes each package its own site where the template names none and
-// different targets share a parent folder, as in clusters/<name>. That lasts
-// while the package stays, so that the last of them is still a site.
+// separate returns the variants of some evaluations. It makes each package its own site where the template names
+// none and the package is crowded. That lasts while the package stays, so that the last of a crowd is still a site.
+func separate(evaluations []*evaluation, children []*v1alpha1.Hydration) []*Variant {
+	alreadySeparate := sync.OnceValue(func() map[v1alpha1.Downstream]bool {
+		own := map[v1alpha1.Downstream]bool{}
+		for _, child := range children {
+			if to := child.Spec.Downstream; to.Site == to.Package {
+				own[to.Folder()] = true
+			}
+		}
+		return own
+	})
+	variants := make([]*Variant, len(evaluations))
+	for i, e := range evaluations {
+		variants[i] = e.variant
+		to := &e.variant.Spec.Downstream
+		if e.variant.Err != nil || to.Site != "" || !e.crowded && !alreadySeparate()[*to] {
+			continue
+		}
+		if e.separated == nil {
+			e.separated = new(*e.variant)
+			e.separated.Spec.Downstream.Site = to.Package
+		}
+		variants[i] = e.separated
+	}
+	return variants
+}
+
+// markCrowded finds the packages whose parent folder different targets share, as in clusters/<name>.
 //
 // A site names its artifact, which must not change when the second target comes. So with
 // artifacts, it is enough that a package has the name of its target.
-func separate(variants []Variant, children []*v1alpha1.Hydration, repos map[string]*v1alpha1.Repository) {
-	parent := func(to v1alpha1.Downstream) v1alpha1.Downstream {
+func markCrowded(evaluations []*evaluation, repos map[string]*v1alpha1.Repository) {
+	parent := func(e *evaluation) v1alpha1.Downstream {
+		to := e.variant.Spec.Downstream
 		return v1alpha1.Downstream{Repo: to.Repo, Package: path.Dir(to.Package)}
 	}
-	first, shared := make(map[v1alpha1.Downstream]*Variant, len(variants)), map[v1alpha1.Downstream]bool{}
-	for i := range variants {
-		v := &variants[i]
-		if v.Err != nil {
+	first, shared := make(map[v1alpha1.Downstream]*evaluation, len(evaluations)), map[v1alpha1.Downstream]bool{}
+	for _, e := range evaluations {
+		if e.variant.Err != nil {
 			continue
 		}
-		dir := parent(v.Spec.Downstream)
-		if repo := repos[dir.Repo]; repo != nil && repo.Spec.Artifacts != nil && isNamedAsTarget(v) {
+		dir := parent(e)
+		if repo := repos[dir.Repo]; repo != nil && repo.Spec.Artifacts != nil && isNamedAsTarget(e.variant) {
 			shared[dir] = true
 		}
 		if other := first[dir]; other == nil {
-			first[dir] = v
-		} else if other.origin.site != v.origin.site && other.Spec.Downstream.Package != v.Spec.Downstream.Package {
+			first[dir] = e
+		} else if other.site != e.site && other.variant.Spec.Downstream.Package != e.variant.Spec.Downstream.Package {
 			shared[dir] = true
 		}
 	}
-	own := map[v1alpha1.Downstream]bool{}
-	for _, child := range children {
-		if to := child.Spec.Downstream; to.Site == to.Package {
-			own[to.Folder()] = true
-		}
-	}
-	if len(shared)+len(own) == 0 {
-		return
-	}
-	for i := range variants {
-		if to := &variants[i].Spec.Downstream; variants[i].Err == nil && to.Site == "" && (shared[parent(*to)] || own[*to]) {
-			to.Site = to.Package
-		}
+	for _, e := range evaluations {
+		e.crowded = shared[parent(e)]
 	}
 }
 

@@ -16,9 +16,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// maxLookups is the number of Hydrations beyond which it is cheaper to list a set than to get each.
-const maxLookups = 1000
-
 // Approvals returns those of a subject, and of a set also those of its Hydrations. The oldest comes first.
 func (r Reader) Approvals(ctx context.Context, namespace string, subject v1alpha1.Subject) ([]*v1alpha1.Approval, error) {
 	approvals, err := index.Approvals(ctx, r.Cache, namespace, index.SubjectKey(subject))
@@ -30,53 +27,43 @@ func (r Reader) Approvals(ctx context.Context, namespace string, subject v1alpha
 		if err != nil {
 			return nil, err
 		}
-		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool {
-			return r.childOf(ctx, namespace, subject.Name, a.Spec.Subject.Name) == nil
-		})
+		child := r.ChildrenOf(ctx, namespace, subject.Name)
+		single = slices.DeleteFunc(single, func(a *v1alpha1.Approval) bool { return child(a.Spec.Subject.Name) == nil })
 		approvals = append(approvals, single...)
 	}
 	slices.SortFunc(approvals, oldestFirst)
 	return approvals, nil
 }
 
-// childOf returns a set's Hydration of that name, or nil.
-func (r Reader) childOf(ctx context.Context, namespace, set, name string) *v1alpha1.Hydration {
-	h := cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
-	if h == nil || fanout.SetLabel(h.OwningSet()) != fanout.SetLabel(set) {
-		return nil
+// ChildrenOf finds the Hydrations of a set.
+func (r Reader) ChildrenOf(ctx context.Context, namespace, set string) func(name string) *v1alpha1.Hydration {
+	label := fanout.SetLabel(set)
+	return func(name string) *v1alpha1.Hydration {
+		h := cached[v1alpha1.Hydration](ctx, r.Cache, namespace, name)
+		if h == nil || fanout.SetLabel(h.OwningSet()) != label {
+			return nil
+		}
+		return h
 	}
-	return h
 }
 
-// AtStake returns the Hydrations of a set that a count of its Approvals reads: those with a waiting draft, and those that
-// an open Approval covers. After one site's change that is one, however large the fleet.
+// AtStake returns the Hydrations of a set that it takes to read its Approvals as votes: those with a waiting draft, and
+// those that have an open Approval of their own. After one site's change that is one, however large the fleet.
 func (r Reader) AtStake(ctx context.Context, namespace, set string, approvals []*v1alpha1.Approval) ([]*v1alpha1.Hydration, error) {
-	covered := map[string]bool{}
+	found, err := index.Hydrations(ctx, r.Cache, namespace, index.ByWaiting, fanout.SetLabel(set))
+	child := r.ChildrenOf(ctx, namespace, set)
 	for _, a := range approvals {
 		switch {
 		case !gate.Open(a):
 		case a.Spec.Subject.Kind == v1alpha1.HydrationKind:
-			covered[a.Spec.Subject.Name] = true
+			if h := child(a.Spec.Subject.Name); h != nil {
+				found = append(found, h)
+			}
 		case a.Status.Covers == nil:
-			return index.Hydrations(ctx, r.Cache, namespace, index.BySet, fanout.SetLabel(set))
-		default:
-			plan, err := store.Shared[gate.Plan](ctx, r.Store, a.Status.Covers.Digest)
-			// The plan may be back in a moment, and a site that is left out would then count as deleted.
-			if err != nil || len(plan.Entries) > maxLookups {
+			// A plan that the store lacks may be back in a moment.
+			if plan, err := store.Shared[gate.Plan](ctx, r.Store, a.Spec.Digest); err != nil || !gate.Narrow(a, plan) {
 				return index.Hydrations(ctx, r.Cache, namespace, index.BySet, fanout.SetLabel(set))
 			}
-			for _, entry := range plan.Entries {
-				covered[entry.Hydration] = true
-			}
-		}
-	}
-	found, err := index.Hydrations(ctx, r.Cache, namespace, index.ByWaiting, fanout.SetLabel(set))
-	for _, h := range found {
-		delete(covered, h.Name)
-	}
-	for name := range covered {
-		if h := r.childOf(ctx, namespace, set, name); h != nil {
-			found = append(found, h)
 		}
 	}
 	return found, err

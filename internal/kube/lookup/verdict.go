@@ -21,14 +21,22 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// SetVerdicts returns those of a set's sites.
-func (r Reader) SetVerdicts(ctx context.Context, set *v1alpha1.PackageVariantSet, now time.Time) (verdict.Verdicts, error) {
-	sites, err := index.Hydrations(ctx, r.Cache, set.Namespace, index.BySet, fanout.SetLabel(set.Name))
+// SetVerdicts returns those of a set's sites, or only of those that have a waiting draft.
+func (r Reader) SetVerdicts(ctx context.Context, set *v1alpha1.PackageVariantSet, waiting bool, now time.Time) (verdict.Verdicts, error) {
+	by := index.BySet
+	if waiting {
+		by = index.ByWaiting
+	}
+	sites, err := index.Hydrations(ctx, r.Cache, set.Namespace, by, fanout.SetLabel(set.Name))
 	if err != nil {
 		return verdict.Verdicts{}, err
 	}
 	in, err := r.decided(ctx, set, sites, now)
-	return verdict.Of(in), err
+	all := verdict.Of(in)
+	if set.Status.SeveralPackages {
+		all.Unit = "package"
+	}
+	return all, err
 }
 
 // SiteVerdict returns that of one Hydration.

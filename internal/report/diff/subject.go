@@ -13,11 +13,24 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// AddSet fills r from a set's plan and those of its drafts that are not in Git.
-// only selects the sites to show, and may be nil.
-func (r *Report) AddSet(
-	set *v1alpha1.PackageVariantSet, plan *gate.Plan, drafts []*draft.Draft, get blob.Getter, places Places, only *v1alpha1.LabelSelector,
-) error {
+// Changes is what a set's plan has yet to change.
+type Changes struct {
+	// Plan may lack entries that are in Git. Omitted counts those of them that were selected.
+	Plan    *gate.Plan
+	Omitted int
+	// Drafts are those that are not in Git, in the plan's order.
+	Drafts []*draft.Draft
+	// Get has the listings that they name, and the files that differ between them.
+	Get      blob.Getter
+	Warnings Warnings
+	Places   Places
+	// Findings include those of the sites that have no draft.
+	Findings []Findings
+}
+
+// AddSet fills r from a set's changes. only selects the sites to show, and may be nil.
+func (r *Report) AddSet(set *v1alpha1.PackageVariantSet, changes *Changes, only *v1alpha1.LabelSelector) error {
+	plan := changes.Plan
 	selector, err := only.AsSelector()
 	if err != nil {
 		return err
@@ -28,16 +41,17 @@ func (r *Report) AddSet(
 			selected[e.Hydration] = true
 		}
 	}
-	drafts = slices.DeleteFunc(slices.Clone(drafts), func(d *draft.Draft) bool { return !selected[d.Owner.Name] })
-	if r.Groups, err = Groups(drafts, get); err != nil {
+	drafts := slices.DeleteFunc(slices.Clone(changes.Drafts), func(d *draft.Draft) bool { return !selected[d.Owner.Name] })
+	if r.Groups, err = Groups(drafts, changes.Get); err != nil {
 		return err
 	}
 	r.Failures = set.Status.Failures
-	r.CountSites(places)
+	r.CountSites(changes.Places)
+	r.SeveralPackages = r.SeveralPackages || set.Status.SeveralPackages
 	r.Digest = set.Status.Plan.Digest
 	r.Changed = len(drafts)
-	r.Unchanged = len(selected) - len(drafts)
-	if only != nil && len(selected) == 0 {
+	r.Unchanged = changes.Omitted + len(selected) - len(drafts)
+	if only != nil && r.Changed+r.Unchanged == 0 {
 		r.Notes = append(r.Notes, "No site of the plan has "+selector.String()+".")
 	}
 	if c := set.Status.Counts; c != nil {
