@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -45,6 +46,57 @@ func TestNoPlanUntilEverySiteHasAnswered(t *testing.T) {
 		}
 		restartManager(t, func() {})
 		w.awaitPlan(sites, sites)
+	}
+}
+
+// A set takes over the sites that were at rest in its last pass, so each of their inputs has to wake them.
+func TestSitesAtRestAreNoPlanAfterAnyChange(t *testing.T) {
+	const sites = 3
+	w := newWorld(t, 0)
+	w.createReaders(sites)
+	defer restartManager(t, func() {})
+	// With no Hydration reconciler, no site can answer.
+	restartManager(t, func() {}, "repository", "packagevariantset")
+	patch := func(o client.Object, patch string) func() { return func() { w.patch(o, "%s", patch) } }
+	common, fleet := &corev1.ConfigMap{ObjectMeta: w.meta("common")}, w.repo("fleet")
+	tip, tag := w.git("rev-parse", "main"), "refs/tags/upf/v1"
+	v1, err := w.blueprints.Git("rev-parse", tag)
+	w.must(err)
+	moveTag := func(to string) func() {
+		return func() {
+			_, err := w.blueprints.Git("update-ref", tag, to)
+			w.must(err)
+		}
+	}
+	for name, c := range map[string]struct {
+		change, undo func()
+		pending      int32
+	}{
+		"a shared object": {patch(common, `{"data":{"mnc":"02"}}`), patch(common, `{"data":{"mnc":"01"}}`), sites},
+		"a site's object": {patch(w.site(1), `{"data":{"note":"new"}}`), patch(w.site(1), `{"data":{"note":null}}`), 1},
+		"the blueprint":   {moveTag("main"), moveTag(v1), sites},
+		"a folder": {
+			func() { w.commit(w.fleet, files(sitePath(2)+"/notes.yaml", configMap("notes", "x"))) },
+			func() { w.git("update-ref", "refs/heads/main", tip) }, 1,
+		},
+		"plain Secrets": {
+			patch(fleet, `{"spec":{"refusePlainSecrets":false}}`), patch(fleet, `{"spec":{"refusePlainSecrets":true}}`), sites,
+		},
+		"an address that cannot be read": {
+			patch(fleet, fmt.Sprintf(`{"spec":{"git":{"url":%q}}}`, w.fleet.URL+"-typo")),
+			patch(fleet, fmt.Sprintf(`{"spec":{"git":{"url":%q}}}`, w.fleet.URL)), sites,
+		},
+	} {
+		w.awaitPublished(sites)
+		w.reconcile(w.set())
+		c.change()
+		set := awaitStatus(w, w.set(), "notice "+name, func(s *v1alpha1.PackageVariantSet) bool {
+			return s.Status.Counts.Pending == c.pending
+		})
+		if set.Status.Plan != nil {
+			t.Errorf("after a change of %s, the set has a plan that its sites have not answered", name)
+		}
+		c.undo()
 	}
 }
 

@@ -63,7 +63,7 @@ func (p *sitePass) describe(ctx context.Context, i int) error {
 	site.Labels, site.Zone = member.Site(p.set.Spec.Rollout)
 	if site.Last != nil {
 		repo := p.answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
-		site.Ledger, site.PlainSecrets = repo.Ledger, repo.plainSecrets
+		site.Ledger, site.Unread, site.PlainSecrets = repo.Ledger, repo.err != nil, repo.plainSecrets
 		site.Validation, site.Encryption = repo.validation, repo.encryption(site.Last.Spec.Downstream.Package)
 		row.terms = repo.terms
 	}

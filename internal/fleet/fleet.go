@@ -34,6 +34,8 @@ type Site struct {
 	// set if that takes them.
 	Ledger       *ledger.Ledger
 	PlainSecrets bool
+	// Unread is set if that Repository cannot say what Git holds, as after a change of its address.
+	Unread bool
 	// Encryption is the echo of the folder's recipients in that Repository.
 	Encryption string
 	// Validation is the echo of that Repository's rules.
@@ -68,6 +70,8 @@ func (s *Site) answered() bool {
 func (s *Site) sawRepository() bool {
 	h := s.Child
 	switch {
+	case s.Unread:
+		return s.Lost || h.Phase() == v1alpha1.PhaseFailed // Any other answer is about an earlier ledger.
 	case s.Ledger == nil:
 		return true
 	case h.Status.Inputs.PlainSecrets != s.PlainSecrets, h.Status.Inputs.Encryption != s.Encryption:
