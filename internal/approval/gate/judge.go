@@ -48,6 +48,8 @@ type Judgement struct {
 	obstacles map[string]int
 	// outside counts those for which the approver is not in the right group.
 	outside int32
+	// settled counts the drafts that Git had before the vote.
+	settled int32
 	// vetoed counts those that a Reject names. It leaves the others to a person.
 	vetoed int32
 	// hold says what a scheduled draft waits for, if that is not its set's rollout.
@@ -90,7 +92,8 @@ func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallie
 	release := Release{Drafts: map[string][]Released{}}
 	approvals := map[types.UID]bool{}
 	unseen := false
-	j.Counts.Drafts, j.Counts.Published = vote.Plan.Settled, vote.Plan.Settled
+	j.settled = vote.Plan.Settled
+	j.Counts.Drafts, j.Counts.Published = j.settled, j.settled
 	for _, entry := range vote.Entries {
 		j.Counts.Drafts++
 		site, exists := sites[entry.Hydration]
@@ -231,7 +234,8 @@ func (j *Judgement) Ready() (reason, message string, err error) {
 	c := j.Counts
 	switch {
 	case j.expired:
-		return "", "", problem.Stall(v1alpha1.ExpiredReason, "it expired with %d of %s in Git", c.Published, text.Count(c.Drafts, "draft"))
+		return "", "", problem.Stall(v1alpha1.ExpiredReason,
+			"it expired with %d of %s in Git", c.Published-j.settled, text.Count(c.Drafts-j.settled, "draft"))
 	case c.Drafts == 0:
 		return "", "", problem.Stall(v1alpha1.OutdatedReason, "it covers no draft of the plan: check its selector")
 	case j.reject && j.Spent:

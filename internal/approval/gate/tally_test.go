@@ -87,6 +87,17 @@ func TestApprovalIsNotSpentWhileItsPushMayBeUnderWay(t *testing.T) {
 	}
 }
 
+func TestAnExpiredApprovalTakesNoCreditForUnchangedSites(t *testing.T) {
+	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	sites := map[string]Candidate{"a": {Hydration: waiting(""), Required: 1}}
+	v := vote(v1alpha1.ApprovalSpec{Approver: "alice", ExpiresAt: &metav1.Time{Time: now}})
+	v.Plan.Settled = 29
+	j := Judge(v, sites, Count(sites, []*Vote{v}, now), now)
+	if _, _, err := j.Ready(); err == nil || err.Error() != "it expired with 0 of 1 draft in Git" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestStaleCacheNeverSpendsAnApproval(t *testing.T) {
 	sites := map[string]Candidate{"a": {Hydration: waiting(""), Required: 1}}
 	for name, c := range map[string]struct {

@@ -195,7 +195,7 @@ func (c *Client) ask(ctx context.Context, endpoint v1alpha1.Endpoint, v view, o 
 	}
 	switch failure := errors.New(text.Line(a.Error, maxMessage)); {
 	case a.Retry:
-		return nil, transientError{fmt.Errorf("the manager is rebuilding its store, so try again: %w", failure)}
+		return nil, transientError{fmt.Errorf("the manager is rebuilding its store, so try again for up to five minutes: %w", failure)}
 	case a.Error != "":
 		return nil, failure
 	}
