@@ -20,11 +20,10 @@ func awaitTag(before, h *v1alpha1.Hydration) error {
 }
 
 // artifactsChanged wakes the Hydrations that have news from their site's tag.
-func (r *reconciler) artifactsChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
+func (r *reconciler) artifactsChanged(ctx context.Context, w waker, was, is *v1alpha1.Repository) {
 	if is.Status.Artifacts == nil || was.Status.Artifacts != nil && was.Status.Artifacts.Digest == is.Status.Artifacts.Digest {
 		return
 	}
-	w := waker{r.Cache, q, is.Namespace}
 	moves := func(h *v1alpha1.Hydration) bool { return r.deliveryMoves(ctx, h) }
 	before, _ := r.Artifacts(ctx, was)
 	after, _ := r.Artifacts(ctx, is)
@@ -42,7 +41,7 @@ func (r *reconciler) artifactsChanged(ctx context.Context, q queue, was, is *v1a
 			}
 			h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey(f.Lock.Owner))
 			if err == nil && h.Spec.Downstream.SiteFolder() != site && moves(h) {
-				w.add(ctx, []*v1alpha1.Hydration{h}, nil)
+				w.wake(h.Name)
 			}
 		}
 	}

@@ -83,8 +83,8 @@ func (r *reconciler) lastReport(ctx context.Context, h *v1alpha1.Hydration) (hea
 
 // deliveryMoves reports whether a pass would now say something else of h's tag or its health. That costs far less than the pass.
 func (r *reconciler) deliveryMoves(ctx context.Context, h *v1alpha1.Hydration) bool {
-	// One that has yet to answer its spec has a pass coming.
-	if h.Spec.Health == nil && h.Status.Artifact == nil || h.Status.ObservedGeneration != h.Generation {
+	// One that has yet to answer its spec has a pass coming, and healthEvents asks again about one that has been written since.
+	if h.Spec.Health == nil && h.Status.Artifact == nil || h.Status.ObservedGeneration != h.Generation || r.status.Replaced(h) {
 		return false
 	}
 	// Only the fields of those two are copied and compared, since every push asks this of every site.

@@ -2,7 +2,6 @@ package hydration
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/images"
@@ -11,21 +10,21 @@ import (
 
 // imagesChanged wakes the Hydrations whose answers have changed, or all that pin
 // images if that cannot be told.
-func (r *reconciler) imagesChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
+func (r *reconciler) imagesChanged(ctx context.Context, w waker, was, is *v1alpha1.Repository) {
 	if is.Status.Images == nil || was.Status.Images != nil && was.Status.Images.Digest == is.Status.Images.Digest {
 		return
 	}
 	before, errBefore := r.Images(ctx, was)
 	after, errAfter := r.Images(ctx, is)
-	changed := map[images.Scope]bool{}
-	waker{r.Cache, q, is.Namespace}.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
+	w.by(ctx, index.ByDownstream, is.Name, func(h *v1alpha1.Hydration) bool {
 		if h.Spec.Images == nil {
 			return false
 		}
-		scope := images.ScopeOf(h)
-		if _, ok := changed[scope]; !ok {
-			changed[scope] = errBefore != nil || errAfter != nil || !slices.Equal(before.Page(scope), after.Page(scope))
+		// One that waits for another site's question has stored no status.
+		if errBefore != nil || errAfter != nil || r.unsettled(h) {
+			return true
 		}
-		return changed[scope]
+		scope := images.ScopeOf(h)
+		return images.AnswersDiffer(h.Status.Images, before.Page(scope), after.Page(scope))
 	})
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -35,11 +37,17 @@ type reconciler struct {
 	inputs   *inputs.Watcher
 	drafter  *hydrate.Drafter
 	receiver *receiver.Receiver
+	// unstored holds the key of each Hydration from the start of a pass until one has stored its status.
+	unstored sync.Map
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	r.unstored.Store(req.NamespacedName, true)
 	h := &v1alpha1.Hydration{}
 	if err := r.status.Get(ctx, req.NamespacedName, h); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.unstored.Delete(req.NamespacedName)
+		}
 		return requeue.Result(client.IgnoreNotFound(err), 0)
 	}
 	before := h.DeepCopy()
@@ -57,7 +65,15 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err := r.status.Write(ctx, before, h); err != nil {
 		return requeue.Result(err, 0)
 	}
+	r.unstored.Delete(req.NamespacedName)
 	return requeue.Result(err, requeue.Soonest(healthTimeout, recheckAfter(h)))
+}
+
+// unsettled reports whether the cached status of h may be older than what its last pass has read.
+// That status cannot then show that an event is of no concern to h.
+func (r *reconciler) unsettled(h *v1alpha1.Hydration) bool {
+	_, unstored := r.unstored.Load(client.ObjectKeyFromObject(h))
+	return unstored || r.status.Replaced(h)
 }
 
 // notWorthAWrite reports whether err is a short wait for another reconciler, during which

@@ -20,10 +20,10 @@ import (
 )
 
 // concerned reports whether another package's change can change h's status.
-func concerned(h *v1alpha1.Hydration) bool {
+func (r *reconciler) concerned(h *v1alpha1.Hydration) bool {
 	// A chart can fail for lack of a CRD.
 	failed := h.Status.Phase == v1alpha1.PhaseFailed
-	return draft.Pending(h) != "" || failed || hasDuplicate(h) || h.CreatedNamespace() != "" || len(h.Status.Findings) > 0
+	return draft.Pending(h) != "" || failed || hasDuplicate(h) || h.CreatedNamespace() != "" || len(h.Status.Findings) > 0 || r.unsettled(h)
 }
 
 // hasDuplicate reports whether h is blocked because another package of its site has one of its objects.
@@ -49,7 +49,7 @@ func (r *reconciler) neighbourEvents() handler.TypedEventHandler[*v1alpha1.Hydra
 		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*v1alpha1.Hydration], q queue) {
 			was, is := footprintOf(e.ObjectOld), footprintOf(e.ObjectNew)
 			if was.to != is.to {
-				r.wakeNeighbours(ctx, q, e.ObjectOld, concerned)
+				r.wakeNeighbours(ctx, q, e.ObjectOld, r.concerned)
 			}
 			if was != is {
 				r.wakeNeighbours(ctx, q, e.ObjectNew, r.reachedByStep(ctx, e.ObjectOld, e.ObjectNew))
@@ -57,7 +57,7 @@ func (r *reconciler) neighbourEvents() handler.TypedEventHandler[*v1alpha1.Hydra
 		},
 		DeleteFunc: func(ctx context.Context, e event.TypedDeleteEvent[*v1alpha1.Hydration], q queue) {
 			r.drafter.Forget(client.ObjectKeyFromObject(e.Object))
-			r.wakeNeighbours(ctx, q, e.Object, concerned)
+			r.wakeNeighbours(ctx, q, e.Object, r.concerned)
 		},
 	}
 }
@@ -67,14 +67,14 @@ func (r *reconciler) neighbourEvents() handler.TypedEventHandler[*v1alpha1.Hydra
 func (r *reconciler) reachedByStep(ctx context.Context, before, after *v1alpha1.Hydration) func(*v1alpha1.Hydration) bool {
 	was, is := footprintOf(before), footprintOf(after)
 	if was.to != is.to || site.Entangled(before) || site.Entangled(after) {
-		return concerned
+		return r.concerned
 	}
 	switch published := after.Status.Published; {
 	case was.draft != "" && is.draft == "" && published != nil && published.Digest == was.draft:
 		return site.Entangled // The ledger has told the others.
 	// A draft that comes back after a pause can outrank a neighbour's, and then notes no overlap.
 	case !draft.Unpublished(&before.Status) && is.draft != "" && was.output == is.output:
-		return reachedBy(func() (site.Effect, error) {
+		return r.reachedBy(after.Status.Inputs.Validation != "", func() (site.Effect, error) {
 			d, err := r.drafter.NeighbourDraft(ctx, is.draft)
 			if err != nil {
 				return site.Effect{}, err
@@ -84,11 +84,13 @@ func (r *reconciler) reachedByStep(ctx context.Context, before, after *v1alpha1.
 			return site.EffectOf(r.Store.Getter(ctx), d.Write.Base.Files, d.Write.Output)
 		})
 	}
-	return concerned
+	return r.concerned
 }
 
 // reachedByCommit is reachedByStep for a path that differs between two ledgers. It returns nil for all who are concerned.
-func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.Ledger, path string) func(*v1alpha1.Hydration) bool {
+func (r *reconciler) reachedByCommit(
+	ctx context.Context, before, after *ledger.Ledger, path string, hasRules bool,
+) func(*v1alpha1.Hydration) bool {
 	// What people have committed was compared with no neighbour.
 	f := after.Folder(path)
 	if _, undone := after.Undone[path]; undone || f == nil || f.Lock == nil || f.Edited() || f.Lock.Package != path {
@@ -98,7 +100,7 @@ func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.
 	if !maps.EqualFunc(before.Gone, after.Gone, slices.Equal) {
 		return nil
 	}
-	reached := reachedBy(func() (site.Effect, error) {
+	reached := r.reachedBy(hasRules, func() (site.Effect, error) {
 		return site.EffectOf(r.Store.Getter(ctx), site.Files(before, path), f.Files)
 	})
 	// The folder's own Hydration is woken by its path.
@@ -107,24 +109,23 @@ func (r *reconciler) reachedByCommit(ctx context.Context, before, after *ledger.
 
 // reachedBy returns which neighbours a change concerns. It works out the effect only if it has to,
 // and without one it answers as for any change.
-func reachedBy(effectOf func() (site.Effect, error)) func(*v1alpha1.Hydration) bool {
+func (r *reconciler) reachedBy(hasRules bool, effectOf func() (site.Effect, error)) func(*v1alpha1.Hydration) bool {
 	effectOf = sync.OnceValues(effectOf)
 	return func(h *v1alpha1.Hydration) bool {
-		if !concerned(h) || site.Entangled(h) {
-			return concerned(h)
+		if concerned := r.concerned(h); !concerned || site.Entangled(h) {
+			return concerned
 		}
 		effect, err := effectOf()
-		return err != nil || effect.Reaches(h)
+		return err != nil || effect.Reaches(h, hasRules)
 	}
 }
 
-// wakeNeighbours wakes those that reached picks. It also wakes h itself, unless it is alone:
-// a change during its last pass may have found it not yet concerned.
+// wakeNeighbours wakes those that reached picks. It also wakes h itself if that is entangled,
+// since a neighbour's step during its last pass may have found it not yet so.
 func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hydration, reached func(*v1alpha1.Hydration) bool) {
-	w, to := waker{r.Cache, q, h.Namespace}, h.Spec.Downstream
+	w, to := r.waker(q, h.Namespace), h.Spec.Downstream
 	near, err := index.Near(ctx, r.Cache, h.Namespace, to)
 	var wake []*v1alpha1.Hydration
-	alone := true
 	for _, other := range near {
 		together := site.Together(to, other.Spec.Downstream)
 		// One that is held may have taken h's folder for a part of its site.
@@ -132,24 +133,16 @@ func (r *reconciler) wakeNeighbours(ctx context.Context, q queue, h *v1alpha1.Hy
 		if together && (hasDuplicate(h) || reached(other)) || hasDuplicate(other) {
 			wake = append(wake, other)
 		}
-		alone = alone && !together
 	}
-	if hasDuplicate(h) || !alone && concerned(h) {
+	if site.Entangled(h) {
 		wake = append(wake, h)
 	}
 	w.add(ctx, wake, err)
 	if l, err := r.LedgerOf(ctx, h.Namespace, to.Repo); err == nil {
 		for _, f := range l.OwnedBy(draft.OwnerOf(h)) {
 			if f.Path != to.Package {
-				w.around(ctx, to.Repo, f.Path, concerned)
+				w.around(ctx, to.Repo, f.Path, r.concerned)
 			}
 		}
-	}
-}
-
-// around wakes those that reached picks of the Hydrations whose site holds a path.
-func (w waker) around(ctx context.Context, repo, path string, reached func(*v1alpha1.Hydration) bool) {
-	for _, key := range index.Above(repo, path) {
-		w.by(ctx, index.BySite, key, reached)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -103,36 +102,10 @@ func (r *reconciler) cancelRenders() predicate.Predicate {
 	}
 }
 
-// waker enqueues what an index finds.
-type waker struct {
-	cache     client.Reader
-	queue     queue
-	namespace string
-}
-
-func (w waker) by(ctx context.Context, name, key string, keep func(*v1alpha1.Hydration) bool) {
-	found, err := index.Hydrations(ctx, w.cache, w.namespace, name, key)
-	w.add(ctx, slices.DeleteFunc(found, func(h *v1alpha1.Hydration) bool { return keep != nil && !keep(h) }), err)
-}
-
-func (w waker) overlapping(ctx context.Context, repo, folder string) {
-	found, err := index.Overlapping(ctx, w.cache, w.namespace, repo, folder)
-	w.add(ctx, found, err)
-}
-
-func (w waker) add(ctx context.Context, found []*v1alpha1.Hydration, err error) {
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "find the Hydrations that an event concerns")
-	}
-	for _, h := range found {
-		w.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(h)})
-	}
-}
-
 // rivalEvents wakes the other side of a path conflict, as it starts and ends.
 func (r *reconciler) rivalEvents() handler.TypedEventHandler[*v1alpha1.Hydration, reconcile.Request] {
 	wake := func(ctx context.Context, q queue, h *v1alpha1.Hydration) {
-		w, to := waker{r.Cache, q, h.Namespace}, h.Spec.Downstream
+		w, to := r.waker(q, h.Namespace), h.Spec.Downstream
 		w.overlapping(ctx, to.Repo, to.Package)
 		// A folder can have another owner than the Hydration that wants it.
 		l, err := r.LedgerOf(ctx, h.Namespace, to.Repo)
@@ -166,7 +139,7 @@ func (r *reconciler) rivalEvents() handler.TypedEventHandler[*v1alpha1.Hydration
 
 func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repository, reconcile.Request] {
 	all := func(ctx context.Context, q queue, repo *v1alpha1.Repository) {
-		w := waker{r.Cache, q, repo.Namespace}
+		w := r.waker(q, repo.Namespace)
 		w.by(ctx, index.ByUpstream, repo.Name, nil)
 		w.by(ctx, index.ByDownstream, repo.Name, nil)
 	}
@@ -185,17 +158,18 @@ func (r *reconciler) repositoryEvents() handler.TypedEventHandler[*v1alpha1.Repo
 				all(ctx, q, is)
 				return
 			}
-			r.catalogChanged(ctx, q, was, is)
-			r.ledgerChanged(ctx, q, was, is)
-			r.imagesChanged(ctx, q, was, is)
-			r.artifactsChanged(ctx, q, was, is)
+			w := r.waker(q, is.Namespace)
+			r.catalogChanged(ctx, w, was, is)
+			r.ledgerChanged(ctx, w, was, is)
+			r.imagesChanged(ctx, w, was, is)
+			r.artifactsChanged(ctx, w, was, is)
 		},
 	}
 }
 
 // catalogChanged wakes the Hydrations whose blueprint has changed, or all of
 // them if that cannot be told.
-func (r *reconciler) catalogChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
+func (r *reconciler) catalogChanged(ctx context.Context, w waker, was, is *v1alpha1.Repository) {
 	if is.Status.Catalog == nil || was.Status.Catalog != nil && was.Status.Catalog.Digest == is.Status.Catalog.Digest {
 		return
 	}
@@ -206,16 +180,15 @@ func (r *reconciler) catalogChanged(ctx context.Context, q queue, was, is *v1alp
 		changed := catalog.Changes(before, after)
 		keep = func(h *v1alpha1.Hydration) bool { return slices.Contains(changed, catalog.WantOf(h.Spec.Upstream)) }
 	}
-	waker{r.Cache, q, is.Namespace}.by(ctx, index.ByUpstream, is.Name, keep)
+	w.by(ctx, index.ByUpstream, is.Name, keep)
 }
 
 // ledgerChanged wakes the Hydrations whose folder in Git has changed, or all of them if
 // that cannot be told.
-func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alpha1.Repository) {
+func (r *reconciler) ledgerChanged(ctx context.Context, w waker, was, is *v1alpha1.Repository) {
 	if is.Status.Ledger == nil || was.Status.Ledger != nil && was.Status.Ledger.Digest == is.Status.Ledger.Digest {
 		return
 	}
-	w := waker{r.Cache, q, is.Namespace}
 	before, errBefore := r.Ledger(ctx, was)
 	after, errAfter := r.Ledger(ctx, is)
 	if errBefore != nil || errAfter != nil || before.Rules != after.Rules {
@@ -229,20 +202,21 @@ func (r *reconciler) ledgerChanged(ctx context.Context, q queue, was, is *v1alph
 		return h.Pin() != nil || h.Spec.AsBlueprint != nil || recalled || r.deliveryMoves(ctx, h)
 	})
 	paths, owners := ledger.Changes(before, after)
+	hasRules := lookup.ValidationEcho(is, after) != ""
 	// The files of one folder all have the same neighbours.
 	swept := map[string]bool{}
 	for _, name := range paths {
 		w.overlapping(ctx, is.Name, name)
-		if reached := r.reachedByCommit(ctx, before, after, name); reached != nil {
+		if reached := r.reachedByCommit(ctx, before, after, name, hasRules); reached != nil {
 			w.around(ctx, is.Name, name, reached)
 		} else if dir := path.Dir(name); !swept[dir] {
 			swept[dir] = true
-			w.around(ctx, is.Name, name, concerned)
+			w.around(ctx, is.Name, name, r.concerned)
 		}
 	}
 	for _, owner := range owners {
 		if owner.Namespace == is.Namespace {
-			q.Add(reconcile.Request{NamespacedName: client.ObjectKey(owner)})
+			w.wake(owner.Name)
 		}
 	}
 }
@@ -257,5 +231,5 @@ func (r *reconciler) inputChanged(ctx context.Context, q queue, change inputs.Ch
 	if change.Report && len(change.Objects) > 0 {
 		keep = func(h *v1alpha1.Hydration) bool { return r.deliveryMoves(ctx, h) }
 	}
-	waker{r.Cache, q, change.Readers}.by(ctx, index.ByInput, name, keep)
+	r.waker(q, change.Readers).by(ctx, index.ByInput, name, keep)
 }

@@ -29,7 +29,7 @@ func (r *reconciler) listen(mgr manager.Manager, address string) source.Source {
 	var wake func(site client.ObjectKey)
 	r.receiver = receiver.New(keys, r.clock, func(site client.ObjectKey) { wake(site) })
 	return source.Func(func(ctx context.Context, q queue) error {
-		wake = func(site client.ObjectKey) { waker{r.Cache, q, site.Namespace}.by(ctx, index.ByInput, site.Name, nil) }
+		wake = func(site client.ObjectKey) { r.waker(q, site.Namespace).by(ctx, index.ByInput, site.Name, nil) }
 		if address == "" {
 			return nil
 		}

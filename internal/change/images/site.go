@@ -83,3 +83,11 @@ func Settle(h *v1alpha1.Hydration, asking string, questions []Ref, page Page) (u
 	h.Status.Images = status
 	return unanswered, err
 }
+
+// AnswersDiffer reports whether two pages answer any question in status differently. status may be nil.
+func AnswersDiffer(status *v1alpha1.ImagesStatus, a, b Page) bool {
+	return status != nil && slices.ContainsFunc(status.Pins, func(p Ref) bool {
+		key := KeyOf(status.Refresh, p)
+		return a.Find(key) != b.Find(key)
+	})
+}

@@ -43,10 +43,9 @@ func EffectOf(get blob.Getter, before, after string) (Effect, error) {
 	return e, err
 }
 
-// Reaches reports whether e can change the draft or the findings of a neighbour.
-func (e Effect) Reaches(h *v1alpha1.Hydration) bool {
-	// A policy can read an object's Namespace.
-	hasRules := h.Status.Inputs.Validation != ""
+// Reaches reports whether e can change the draft or the findings of a neighbour. hasRules is
+// set if their Repository has any, since a policy can read an object's Namespace.
+func (e Effect) Reaches(h *v1alpha1.Hydration, hasRules bool) bool {
 	return e.CRDs || len(e.Namespaces) > 0 && hasRules || slices.Contains(e.Namespaces, h.CreatedNamespace())
 }
 

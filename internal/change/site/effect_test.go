@@ -25,7 +25,7 @@ func TestWhomAChangeReaches(t *testing.T) {
 		"b": creating("shop"),
 		"o": creating("other"),
 		"p": {},
-		"r": {Status: v1alpha1.HydrationStatus{Inputs: v1alpha1.InputsStatus{Validation: "rules"}}},
+		"r": {},
 	}
 	for _, c := range []struct{ before, after, reached string }{
 		{"", plain, ""},
@@ -41,7 +41,7 @@ func TestWhomAChangeReaches(t *testing.T) {
 		effect, err := EffectOf(blobs.Over(nil), folder(c.before), folder(c.after))
 		reached := ""
 		for _, name := range []string{"b", "o", "p", "r"} {
-			if effect.Reaches(neighbours[name]) {
+			if hasRules := name == "r"; effect.Reaches(neighbours[name], hasRules) {
 				reached += name
 			}
 		}

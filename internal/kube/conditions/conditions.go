@@ -117,11 +117,17 @@ func (w *Writer) Get(ctx context.Context, key client.ObjectKey, o Object) error 
 		w.replaced.Delete(key)
 		return err
 	}
-	if version, _ := w.replaced.Load(key); version == o.GetResourceVersion() {
+	if w.Replaced(o) {
 		return ErrStale
 	}
 	w.replaced.Delete(key)
 	return nil
+}
+
+// Replaced reports whether w has written a later version of o, which the cache has yet to show.
+func (w *Writer) Replaced(o Object) bool {
+	version, _ := w.replaced.Load(client.ObjectKeyFromObject(o))
+	return version == o.GetResourceVersion()
 }
 
 // Write stores after's status, unless it is before's or the object has changed
