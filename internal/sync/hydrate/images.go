@@ -15,11 +15,11 @@ import (
 )
 
 // questionTTL is how long one site's question stands for all of its set.
-const questionTTL = 3 * time.Second
+const questionTTL = 15 * time.Second
 
 // ErrImagesAsked says that another site of the set has just asked about the same images. It is
-// not worth a status write.
-var ErrImagesAsked = problem.Poll("another site has asked the Repository to resolve these images")
+// not worth a status write. The answer brings the next pass; any earlier one would render for nothing.
+var ErrImagesAsked = problem.Recheck(questionTTL, problem.Pend("another site has asked the Repository to resolve these images"))
 
 // pinning is what one site asks about its images, and what its Repository has answered.
 type pinning struct {
