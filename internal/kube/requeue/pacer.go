@@ -19,6 +19,8 @@ const (
 	maxDelay = 10 * time.Second
 	// perSite is about ten times what a pass spends on one site.
 	perSite = 400 * time.Microsecond
+	// fewSites are passed over without delay. Larger fleets are paced, since many of them can be busy at once.
+	fewSites = 50
 	// lull is the longest gap between two events of one burst.
 	lull = time.Second
 	// lately is how long after a pass its sites count as busy.
@@ -48,7 +50,7 @@ type pace struct {
 func (p *Pacer[Request]) Observe(req Request, sites int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if time.Duration(sites)*perSite <= minDelay {
+	if sites <= fewSites {
 		delete(p.large, req)
 		return
 	}
@@ -99,7 +101,7 @@ func (p *Pacer[Request]) delay(req Request) time.Duration {
 			sites += pace.sites
 		}
 	}
-	return min(time.Duration(sites)*perSite, maxDelay)
+	return min(max(time.Duration(sites)*perSite, minDelay), maxDelay)
 }
 
 // Handler adds the requests that an object gives, before and after each event.

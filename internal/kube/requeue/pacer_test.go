@@ -74,6 +74,9 @@ func TestFleetsThatChangeTogetherShareOnePace(t *testing.T) {
 		if small := pass("small", 20); small != minDelay {
 			t.Errorf("beside them, a small fleet waits %s", small)
 		}
+		if middling := pass("middling", 100); middling != 2440*time.Millisecond {
+			t.Errorf("beside them, a fleet of 100 waits %s", middling)
+		}
 		time.Sleep(lately)
 		if alone := pass("c", 2000); alone != 800*time.Millisecond {
 			t.Errorf("once the others are quiet, it is %s", alone)
