@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
@@ -16,10 +15,10 @@ import (
 
 func (r *reconciler) gather(ctx context.Context, req request) (*subjectState, error) {
 	state := &subjectState{req: req, now: r.clock.Now(), votes: map[*v1alpha1.Approval]*gate.Vote{}}
-	err := r.findSubject(ctx, state)
-	if err != nil {
-		return nil, err
+	if subject := r.Subject(ctx, req.Namespace, req.Subject); subject != nil && subject.GetDeletionTimestamp() == nil {
+		state.subject = subject
 	}
+	var err error
 	if state.approvals, err = r.Approvals(ctx, req.Namespace, req.Subject); err != nil || state.subject == nil {
 		return state, err
 	}
@@ -90,19 +89,6 @@ func (r *reconciler) addCovered(ctx context.Context, state *subjectState, votes 
 	sites, err := r.Candidates(ctx, set.Namespace, set, covered, state.now)
 	maps.Copy(state.sites, sites)
 	return err
-}
-
-// findSubject leaves the subject nil if it does not exist, or is being deleted.
-func (r *reconciler) findSubject(ctx context.Context, state *subjectState) error {
-	var subject client.Object = &v1alpha1.PackageVariantSet{}
-	if state.req.Kind == v1alpha1.HydrationKind {
-		subject = &v1alpha1.Hydration{}
-	}
-	err := r.Cache.Get(ctx, client.ObjectKey{Namespace: state.req.Namespace, Name: state.req.Name}, subject)
-	if err == nil && subject.GetDeletionTimestamp() == nil {
-		state.subject = subject
-	}
-	return client.IgnoreNotFound(err)
 }
 
 // members returns those of the subject's Hydrations that it takes to read the votes.
