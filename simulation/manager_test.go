@@ -44,6 +44,8 @@ type manager struct {
 
 	barrier fleet.Barrier
 	pins    map[string]string
+	// memos are by Hydration.
+	memos map[string]*siteMemo
 
 	scanner ledger.Scanner
 	// scanned is nil while the store has no ledger.
@@ -64,6 +66,7 @@ type passKey struct {
 
 func newManager(w *world, stored *ledger.Ledger) *manager {
 	m := &manager{
+		memos: map[string]*siteMemo{},
 		world: w, ctx: context.Background(), caches: map[string]*api{}, seen: map[string]passKey{}, scanned: stored,
 		past: map[string]*ledger.Ledger{},
 	}
@@ -286,7 +289,8 @@ func (m *manager) syncSet(c api) {
 			continue
 		}
 		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs, c.inputs.objects)
-		site.Doubted = fleet.Proves(site.Child, set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
+		m.remember(site, set)
+		site.Doubted = site.Proves(set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
 		if site.Removed() && site.Child == m.hydrations.byName[member.Name] {
 			m.putHydration(member.Name, nil)
 		}
@@ -305,6 +309,30 @@ func (m *manager) syncSet(c api) {
 	if !reflect.DeepEqual(set.Status, c.set.Status) {
 		m.set = set
 	}
+}
+
+// siteMemo is a memo, and what it stands for.
+type siteMemo struct {
+	fleet.Memo
+	of memoKey
+}
+
+type memoKey struct {
+	generation         int64
+	child              *v1alpha1.Hydration
+	folder             *ledger.Folder
+	lost               bool
+	blueprint, objects string
+}
+
+// remember gives a site its memo of the last pass, as the set's reconciler does, unless it has changed.
+func (m *manager) remember(site *fleet.Site, set *v1alpha1.PackageVariantSet) {
+	folder := site.Ledger.Folder(site.Child.Spec.Downstream.Package)
+	key := memoKey{set.Generation, site.Child, folder, site.Lost, site.Blueprint, site.Objects}
+	if last := m.memos[site.Target]; last == nil || last.of != key || folder == nil {
+		m.memos[site.Target] = &siteMemo{of: key}
+	}
+	site.Memo = &m.memos[site.Target].Memo
 }
 
 func (m *manager) plan(c api, set *v1alpha1.PackageVariantSet, in fleet.Input) {

@@ -15,8 +15,8 @@ import (
 // when they change, so the next pass needs only their addresses to tell that it still stands.
 type row struct {
 	member fanout.Member
-	// repo names the member's Repository, and terms are as that had them.
-	repo, terms string
+	// repo names the member's Repository, and settings are as that had them.
+	repo, settings string
 	// folder is the member's in ledger, or nil. renamed is set if its lock names another set.
 	ledger  *ledger.Ledger
 	folder  *ledger.Folder

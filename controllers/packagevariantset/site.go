@@ -39,7 +39,7 @@ func (p *sitePass) visit(ctx context.Context, i int) error {
 	} else if err := p.describe(ctx, i); err != nil {
 		return err
 	}
-	site.Doubted = site.Child != nil && fleet.Proves(site.Child, p.set) && p.doubts(ctx, site)
+	site.Doubted = site.Proves(p.set) && p.doubts(ctx, site)
 	return nil
 }
 
@@ -47,7 +47,7 @@ func (p *sitePass) visit(ctx context.Context, i int) error {
 // It does not read the Hydration, since to do so for each site is most of a pass.
 func (p *sitePass) rests(ctx context.Context, site *fleet.Site, row *row) bool {
 	steered := p.set.Spec.Paused || p.set.Spec.Rollback != nil || len(p.cache.rollBack) > 0 || row.desired.pin != nil
-	if steered || !row.memo.AtRest() || p.answers.ledger(ctx, row.repo).terms != row.terms {
+	if steered || !row.memo.AtRest() || p.answers.ledger(ctx, row.repo).settings != row.settings {
 		return false
 	}
 	blueprint, err := p.answers.blueprint(ctx, row.desired.upstream)
@@ -65,7 +65,7 @@ func (p *sitePass) describe(ctx context.Context, i int) error {
 		repo := p.answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
 		site.Ledger, site.Unread, site.PlainSecrets = repo.Ledger, repo.err != nil, repo.plainSecrets
 		site.Validation, site.Encryption = repo.validation, repo.encryption(site.Last.Spec.Downstream.Package)
-		row.terms = repo.terms
+		row.settings = repo.settings
 	}
 	if v := member.Variant; v != nil && v.Err != nil {
 		site.Err = v.Err

@@ -34,8 +34,8 @@ type ledgerAnswer struct {
 	plainSecrets bool
 	// validation is what status.inputs.validation has to be.
 	validation string
-	// terms changes with all that a site takes from the Repository, but for its folder.
-	terms string
+	// settings changes with all that a site takes from the Repository, but for its folder.
+	settings string
 	// repo is nil if there is no such Repository.
 	repo *v1alpha1.Repository
 	err  error
@@ -85,7 +85,7 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 		answer.Ledger, answer.err = a.r.Ledger(ctx, repo)
 		answer.plainSecrets = !repo.Spec.RefusesPlainSecrets()
 		answer.validation = lookup.ValidationEcho(repo, answer.Ledger)
-		answer.terms = fmt.Sprintln(repo.UID, repo.Generation, answer.validation, answer.encryption("."), answer.err == nil)
+		answer.settings = fmt.Sprintln(repo.UID, repo.Generation, answer.validation, answer.encryption("."), answer.err == nil)
 		if repo.Status.Images != nil {
 			answer.images = repo.Status.Images.Digest
 		}

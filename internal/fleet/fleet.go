@@ -137,7 +137,8 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 		} else {
 			s.Counts.Targets++
 		}
-		if site.Memo.AtRest() && len(behind) == 0 {
+		isBehind := behind[site.plannedPins()]
+		if site.Memo.AtRest() && !isBehind {
 			s.addTraits(site.Memo.traits)
 			s.Drafted = append(s.Drafted, site)
 			s.Counts.Published++
@@ -152,7 +153,7 @@ func Summarize(sites []Site, progress map[string]Progress) Summary {
 			s.retrying = s.retrying || class != problem.Stalled
 			failures.add(*site, reason, site.Err.Error())
 			s.FailedTargets = append(s.FailedTargets, failedTarget(*site))
-		case !site.answered(), site.Removed(), behind[h.Name]:
+		case !site.answered(), site.Removed(), isBehind:
 			s.Counts.Pending++
 			site.pending = true
 		case h.Spec.Suspend:

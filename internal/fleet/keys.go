@@ -9,7 +9,7 @@ import (
 // A rollout knows a shared input by its keyed digest. Under several keys, it would take that
 // input for each site's own, and send it out with no canary.
 func CheckKeys(set *v1alpha1.PackageVariantSet, sites []Site, repos map[string]*v1alpha1.Repository) error {
-	if set.Spec.Rollout == nil || len(set.Spec.Rollout.Waves) == 0 {
+	if set.Spec.Rollout == nil || len(set.Spec.Rollout.Waves) == 0 || !hasSeveralKeys(repos) {
 		return nil
 	}
 	var first *v1alpha1.Repository
@@ -28,4 +28,15 @@ func CheckKeys(set *v1alpha1.PackageVariantSet, sites []Site, repos map[string]*
 		}
 	}
 	return nil
+}
+
+// hasSeveralKeys spares most sets the look at every site.
+func hasSeveralKeys(repos map[string]*v1alpha1.Repository) bool {
+	keys := map[string]bool{}
+	for _, repo := range repos {
+		if repo.Spec.Encryption != nil {
+			keys[repo.Spec.Encryption.SecretRef.Name] = true
+		}
+	}
+	return len(keys) > 1
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 )
 
 // Memo keeps what one pass has worked out from a Site for the next, so that an unchanged site costs little.
@@ -14,9 +15,11 @@ type Memo struct {
 	echo  *string
 	entry *gate.Entry
 	repo  unique.Handle[string]
-	// atRest is set by Summarize, with the site's traits.
-	atRest bool
-	traits traits
+	pins  imagePins
+	// atRest is set by Summarize, with the site's traits. participant counts only while it is.
+	atRest      bool
+	traits      traits
+	participant *rollout.Participant
 }
 
 // AtRest reports whether the last summary found the site in Git, with nothing to wait for or to report.
@@ -58,12 +61,12 @@ func (s *Site) folderEcho() string {
 	return *m.echo
 }
 
-// entry returns that of the child's draft, which must exist, and the draft's Repository. rollout is the set's, and may be nil.
-func (s *Site) entry(rollout *v1alpha1.Rollout) (*gate.Entry, unique.Handle[string]) {
+// entry returns that of the child's draft, which must exist, and the draft's Repository. spec is the set's, and may be nil.
+func (s *Site) entry(spec *v1alpha1.Rollout) (*gate.Entry, unique.Handle[string]) {
 	m := s.memo()
 	if m.entry == nil {
 		m.entry, m.repo = new(gate.EntryOf(s.Child)), unique.Make(s.Child.Status.Draft.Repo)
-		m.entry.Labels, m.entry.Terms = s.Labels, gate.NewSiteTerms(s.Child, rollout, s.Zone)
+		m.entry.Labels, m.entry.Terms = s.Labels, gate.NewSiteTerms(s.Child, spec, s.Zone)
 	}
 	return m.entry, m.repo
 }

@@ -70,8 +70,8 @@ func Plan(in Input) Outcome {
 
 func (out *Outcome) decide(in Input) {
 	sites := make([]rollout.Participant, len(in.Sites))
-	for i, site := range in.Sites {
-		sites[i] = participantOf(site, in.Progress)
+	for i := range in.Sites {
+		sites[i] = in.Sites[i].participant(in.Progress)
 	}
 	var folders []*ledger.Folder
 	digests := map[string]string{}

@@ -18,9 +18,25 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// participantOf returns a site as a rollout sees it. One that has failed, or has yet to
+// participant returns the site as a rollout sees it.
+func (s *Site) participant(progress map[string]Progress) (p rollout.Participant) {
+	if m := s.Memo; !m.AtRest() {
+		p = participantOf(s, progress)
+	} else {
+		if m.participant == nil {
+			m.participant = new(participantOf(s, progress))
+		}
+		p = *m.participant
+	}
+	if s.Doubted {
+		p.Health, p.Deadline, p.Doubted = v1alpha1.HealthPending, time.Time{}, true
+	}
+	return p
+}
+
+// participantOf takes a site's health from its status. One that has failed, or has yet to
 // answer, keeps its place and its health, and has no draft.
-func participantOf(site Site, progress map[string]Progress) rollout.Participant {
+func participantOf(site *Site, progress map[string]Progress) rollout.Participant {
 	s := rollout.Participant{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
 	h := site.Last
 	if h == nil {
@@ -51,7 +67,7 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 		s.Present.Undone = true
 	}
 	if h.Spec.Health != nil {
-		addHealth(&s, site)
+		addHealth(&s, h)
 	}
 	if a := h.Status.Artifact; a != nil {
 		s.Mirroring, s.Mirrored = h.Mirroring(), cmp.Or(a.Time, &metav1.Time{}).Time
@@ -59,17 +75,13 @@ func participantOf(site Site, progress map[string]Progress) rollout.Participant 
 	return s
 }
 
-// addHealth takes a site that has a health check.
-func addHealth(s *rollout.Participant, site Site) {
-	h := site.Last
+// addHealth takes a Hydration that has a health check.
+func addHealth(s *rollout.Participant, h *v1alpha1.Hydration) {
 	if h.Status.Published != nil || s.Present.Rollout != nil {
 		s.Health = v1alpha1.HealthPending
 	}
 	if status := h.Status.Health; status != nil {
 		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(h.Spec.Health.TimeoutOrDefault())
-	}
-	if site.Doubted {
-		s.Health, s.Deadline, s.Doubted = v1alpha1.HealthPending, time.Time{}, true
 	}
 }
 
@@ -88,12 +100,36 @@ func reverted(h *v1alpha1.Hydration, l *ledger.Ledger) bool {
 // Proves reports whether h's good health counts in the rollout of its set. Its status may
 // be older than the site's state, as after a restart.
 func Proves(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
-	if set.Spec.Rollout == nil || h.Spec.Health == nil ||
-		h.Status.Health == nil || h.Status.Health.State != v1alpha1.HealthHealthy || len(h.Status.History) == 0 {
+	return claimOf(h).counts(set)
+}
+
+// Proves is the function of that name for the site's child, if it has one.
+func (s *Site) Proves(set *v1alpha1.PackageVariantSet) bool {
+	if s.Memo.AtRest() {
+		return s.Memo.traits.claim.counts(set)
+	}
+	return s.Child != nil && Proves(s.Child, set)
+}
+
+// claim is a status that calls a site healthy with what it published at some time. The zero value is none.
+type claim struct {
+	healthy   bool
+	published time.Time
+}
+
+func claimOf(h *v1alpha1.Hydration) claim {
+	if h.Spec.Health == nil || h.Status.Health == nil || h.Status.Health.State != v1alpha1.HealthHealthy || len(h.Status.History) == 0 {
+		return claim{}
+	}
+	return claim{healthy: true, published: h.Status.History[0].Time.Time}
+}
+
+func (c claim) counts(set *v1alpha1.PackageVariantSet) bool {
+	if set.Spec.Rollout == nil || !c.healthy {
 		return false
 	}
 	if current := set.Status.Rollout; current != nil {
-		return !h.Status.History[0].Time.Before(&current.Since)
+		return !c.published.Before(current.Since.Time)
 	}
 	// A set that knows of no rollout may have lost its status in the middle of one.
 	return set.Status.LastRollout == nil

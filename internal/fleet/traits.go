@@ -7,14 +7,15 @@ import (
 
 // traits are what is counted of a Hydration, whatever its draft's state.
 type traits struct {
-	pinned, drifted, invalid, pinsImages bool
+	pinned, drifted, invalid             bool
 	checked, applied, healthy, unhealthy bool
+	claim                                claim
 }
 
 func traitsOf(h *v1alpha1.Hydration) traits {
 	t := traits{
 		pinned: h.Pin() != nil, drifted: h.Status.Drift != nil, invalid: hasFinding(h, v1alpha1.OutcomeInGit),
-		pinsImages: h.Spec.Images != nil, checked: h.Spec.Health != nil,
+		checked: h.Spec.Health != nil, claim: claimOf(h),
 	}
 	if status := h.Status.Health; status != nil {
 		t.applied, t.healthy, t.unhealthy = status.Applied, status.State == v1alpha1.HealthHealthy, status.State.Failed()

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -79,4 +80,12 @@ func Behind(hydrations []*v1alpha1.Hydration) map[string]bool {
 		}
 	}
 	return behind
+}
+
+// Spell returns all that Behind reads of h, but for its name.
+func Spell(h *v1alpha1.Hydration) string {
+	if !active(h) {
+		return ""
+	}
+	return fmt.Sprintf("%q %q", h.Status.Images.Refresh, h.Status.Images.Pins)
 }
