@@ -29,13 +29,6 @@ func (m *Memo) AtRest() bool { return m != nil && m.atRest }
 // Wake must be called whenever a field of the site changes, but for Doubted and a Ledger with the same folder.
 func (m *Memo) Wake() { m.atRest = false }
 
-// place identifies the folder that one cluster syncs.
-type place = unique.Handle[[2]string]
-
-func placeOf(h *v1alpha1.Hydration) place {
-	return unique.Make([2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.SiteFolder()})
-}
-
 func (s *Site) memo() *Memo {
 	if s.Memo == nil {
 		return &Memo{}

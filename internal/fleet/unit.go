@@ -1,30 +1,44 @@
 package fleet
 
-import "github.com/sluice-gitops/sluice/api/v1alpha1"
+import (
+	"unique"
+
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
+)
+
+// place identifies the folder that one cluster syncs. The zero value is none.
+type place = unique.Handle[[2]string]
+
+func placeOf(h *v1alpha1.Hydration) place {
+	if h.Spec.AsBlueprint != nil {
+		return place{} // No cluster syncs a blueprint, so it shares no site with its neighbours.
+	}
+	return unique.Make([2]string{h.Spec.Downstream.Repo, h.Spec.Downstream.SiteFolder()})
+}
 
 // Unit returns the word for one of some Hydrations: site, or package if any site has several of them.
 func Unit(hydrations []*v1alpha1.Hydration) string {
-	sites := make([]Site, len(hydrations))
-	for i, h := range hydrations {
-		sites[i].Last = h
-	}
-	return unitOf(sites)
+	return unitAt(len(hydrations), func(i int) place { return placeOf(hydrations[i]) })
 }
 
 // unitOf leaves out the sites that are lost.
 func unitOf(sites []Site) string {
-	seen := make(map[place]bool, len(sites))
-	for i := range sites {
-		site := &sites[i]
-		if site.Last == nil || site.Lost {
-			continue
+	return unitAt(len(sites), func(i int) place {
+		if site := &sites[i]; site.Last != nil && !site.Lost {
+			return site.place()
 		}
-		// No cluster syncs a blueprint, so it shares no site with its neighbours.
-		at := site.place()
-		if seen[at] && site.Last.Spec.AsBlueprint == nil {
+		return place{}
+	})
+}
+
+func unitAt(n int, placeAt func(i int) place) string {
+	seen := make(map[place]bool, n)
+	for i := range n {
+		at := placeAt(i)
+		if seen[at] {
 			return "package"
 		}
-		seen[at] = true
+		seen[at] = at != place{}
 	}
 	return "site"
 }
