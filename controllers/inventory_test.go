@@ -125,6 +125,23 @@ func TestABadInventoryHoldsTheSetAndRemovesNothing(t *testing.T) {
 	w.assertPushes(1)
 }
 
+// A plan, a rebuilt cluster and a manager with a new store have all read no earlier version.
+func TestACutInventoryIsFoundFromGitAlone(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	w.setShops(shopsHeader + strings.TrimSuffix(oslo, "l\n"))
+	w.setShops(shopsHeader + strings.TrimSuffix(oslo, "ll\n"))
+	w.release("note", "v1", note("note"))
+	set := w.applyShopSet("note", "note", "v1", "", `, helm: {valuesExpr: '{"size": target.data.size}'}`)
+	const cut = "shops.csv:2: the file seems cut off"
+	await(w, set, v1alpha1.InvalidInventoryReason, nil, cut)
+	w.sluice("alice", w.objects(false), "plan -f -", false, cut)
+
+	w.setShops(shopsHeader + oslo + strings.TrimSpace(bergen))
+	w.awaitBothShops(set)
+	w.assertPublished(w.planOffline(false))
+}
+
 func TestAClusterProfileGivesItsVersion(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 0)

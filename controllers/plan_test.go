@@ -1,7 +1,6 @@
 package controllers_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"path"
 	"strings"
@@ -17,11 +16,10 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed"
 )
 
-// planOffline gives `sluice plan` the namespace's objects, without the Hydrations of
-// sets unless withChildren is set, and returns the tree that it writes for "fleet".
-func (w *world) planOffline(withChildren bool) map[string][]byte {
+// objects returns those of the namespace as a stream, without the Hydrations of sets unless withChildren is set.
+func (w *world) objects(withChildren bool) string {
 	w.t.Helper()
-	var objects bytes.Buffer
+	var objects strings.Builder
 	for _, kind := range []string{"Repository", "PackageVariantSet", "Hydration", "ConfigMap", "Secret"} {
 		list := &unstructured.UnstructuredList{}
 		list.SetKind(kind + "List")
@@ -35,10 +33,16 @@ func (w *world) planOffline(withChildren bool) map[string][]byte {
 			}
 		}
 	}
+	return objects.String()
+}
+
+// planOffline gives `sluice plan` those objects, and returns the tree that it writes for "fleet".
+func (w *world) planOffline(withChildren bool) map[string][]byte {
+	w.t.Helper()
 	var out strings.Builder
 	dir, cmd := w.t.TempDir(), cli.NewCommand()
 	cmd.SetArgs([]string{"plan", "-f", "-", "--write", dir})
-	cmd.SetIn(&objects)
+	cmd.SetIn(strings.NewReader(w.objects(withChildren)))
 	cmd.SetOut(&out)
 	cmd.SetErr(&out)
 	if err := cmd.ExecuteContext(w.ctx); err != nil {

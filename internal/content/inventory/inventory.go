@@ -81,8 +81,7 @@ func Read(name string, data []byte) (*Table, error) {
 // this version had. A cut in the last column leaves a row that reads well, so only that comparison shows it.
 func CheckWhole(name string, earlier, data []byte) error {
 	earlier, data = manifest.ToUTF8(earlier), manifest.ToUTF8(data)
-	ends := bytes.Count(data, []byte("\n"))
-	last := bytes.TrimSpace(data[bytes.LastIndexByte(data, '\n')+1:])
+	ends, last := bytes.Count(data, []byte("\n")), openLine(data)
 	if len(last) == 0 || ends >= bytes.Count(earlier, []byte("\n")) {
 		return nil
 	}
@@ -152,4 +151,20 @@ func (b *builder) add(line int, cells []string) error {
 	b.lines[key] = line
 	b.Rows = append(b.Rows, Row{b.header, strings.Join(cells, separator)})
 	return nil
+}
+
+// openLine returns what follows the last line break.
+func openLine(text []byte) []byte { return bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:]) }
+
+// MayBeCut reports whether CheckWhole can fail for data.
+func MayBeCut(data []byte) bool { return len(openLine(manifest.ToUTF8(data))) > 0 }
+
+// LastWhole returns the last of a file's versions that a reader of one after the other has accepted, or nil.
+func LastWhole(name string, versions [][]byte) (last []byte) {
+	for _, data := range versions {
+		if _, err := Read(name, data); err == nil && CheckWhole(name, last, data) == nil {
+			last = data
+		}
+	}
+	return last
 }

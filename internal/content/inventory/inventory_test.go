@@ -125,3 +125,20 @@ func TestAHundredThousandRows(t *testing.T) {
 		}
 	}
 }
+
+func TestLastWholeSkipsWhatAReaderHasRefused(t *testing.T) {
+	const first, second = "name,n\na,100\nb,100\n", "name,n\na,200\nb,200"
+	for want, versions := range map[string][]string{
+		"":     {"", "name,n"},
+		first:  {first, "name,n\na,10", "", "name,n\na,1"},
+		second: {first, "name,n\na,10", second, "name,n\na,2"},
+	} {
+		var history [][]byte
+		for _, version := range versions {
+			history = append(history, []byte(version))
+		}
+		if got := LastWhole("s.csv", history); string(got) != want {
+			t.Errorf("of %q it is %q", versions, got)
+		}
+	}
+}

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
@@ -48,27 +50,43 @@ func ReadInventory(get blob.Getter, digest string) (*inventory.Table, error) {
 }
 
 // CheckInventory returns s, or its refusal if the file cannot be read or has been cut off since was, the answer before it.
-func CheckInventory(s, was Source, get blob.Getter) Source {
+// Where that is not known, as in a plan or after a lost store, history gives the file's latest versions, oldest first.
+func CheckInventory(s, was Source, get blob.Getter, history func() ([][]byte, error)) Source {
 	lastWhole := cmp.Or(was.Digest, was.LastWhole)
 	if s.Digest != "" {
-		err := checkInventory(get, lastWhole, s.Digest)
+		err := checkInventory(get, lastWhole, s.Digest, history)
 		if err == nil {
 			return s
 		}
 		s.Digest, s.Reason, s.Message = "", v1alpha1.InvalidInventoryReason, err.Error()
+		if errors.Is(err, errNoHistory) {
+			s.Reason = v1alpha1.FetchFailedReason
+		}
 	}
 	s.LastWhole = lastWhole
 	return s
 }
 
-func checkInventory(get blob.Getter, lastWhole, digest string) error {
-	if _, err := ReadInventory(get, digest); err != nil || lastWhole == "" || lastWhole == digest {
+var errNoHistory = errors.New("does not end with a line break, and only its history can show that it is whole")
+
+func checkInventory(get blob.Getter, lastWhole, digest string, history func() ([][]byte, error)) error {
+	if _, err := ReadInventory(get, digest); err != nil || lastWhole == digest {
 		return err
 	}
-	earlier, _ := ReadBlueprint(get, lastWhole) // A lost store leaves nothing to compare with.
 	file, err := ReadBlueprint(get, digest)
 	if err != nil {
 		return err
 	}
-	return inventory.CheckWhole(file.Dir, earlier.Files[earlier.Dir], file.Files[file.Dir])
+	name, data := file.Dir, file.Files[file.Dir]
+	if !inventory.MayBeCut(data) {
+		return nil
+	}
+	if earlier, err := ReadBlueprint(get, lastWhole); err == nil {
+		return inventory.CheckWhole(name, earlier.Files[earlier.Dir], data)
+	}
+	versions, err := history()
+	if err != nil {
+		return fmt.Errorf("%s %w: %w", name, errNoHistory, err)
+	}
+	return inventory.CheckWhole(name, inventory.LastWhole(name, versions), data)
 }

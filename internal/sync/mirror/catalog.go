@@ -146,7 +146,7 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 		open := sync.OnceValues(func() (extractor, error) { return r.from.open(ctx, ref) })
 		for _, i := range positions[ref] {
 			var err error
-			sources[i], err = r.answer(wants[i], ref, open)
+			sources[i], err = r.answer(ctx, wants[i], ref, open)
 			if errors.Is(err, errSearching) {
 				// The last answer stands until there is another.
 				if was, answered := r.last.Source(wants[i]); answered {
@@ -166,7 +166,9 @@ func (r *reading) sources(ctx context.Context, wants []catalog.Want) ([]catalog.
 	return slices.DeleteFunc(sources, func(s catalog.Source) bool { return s.Digest == "" && s.Reason == "" }), nil
 }
 
-func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extractor, error)) (catalog.Source, error) {
+func (r *reading) answer(
+	ctx context.Context, want catalog.Want, ref catalog.Ref, open func() (extractor, error),
+) (catalog.Source, error) {
 	key := answerKey{want.Package, want.File, ref}
 	source, ok := r.answers[key]
 	if !ok {
@@ -180,7 +182,8 @@ func (r *reading) answer(want catalog.Want, ref catalog.Ref, open func() (extrac
 		source = extract(want, r.blobs)
 		if want.File {
 			was, _ := r.last.Source(want)
-			source = catalog.CheckInventory(source, was, r.blobs.Over(r.get))
+			history := func() ([][]byte, error) { return r.from.versions(ctx, want.Package, ref) }
+			source = catalog.CheckInventory(source, was, r.blobs.Over(r.get), history)
 		}
 	}
 	// These two say nothing of the content, so the same Ref may fare better next time.

@@ -18,6 +18,8 @@ type origin interface {
 	resolve(ctx context.Context, want catalog.Want) (catalog.Ref, catalog.Source)
 	// open downloads that content. Its error ends the pass.
 	open(ctx context.Context, ref catalog.Ref) (extractor, error)
+	// versions returns what a file has held in the latest commits up to ref, oldest first. Only Git has any.
+	versions(ctx context.Context, file string, ref catalog.Ref) ([][]byte, error)
 	// outcome says what was found, or what could not be read while the rest could.
 	outcome() (string, error)
 }

@@ -137,6 +137,8 @@ func (o *chartOrigin) open(ctx context.Context, ref catalog.Ref) (extractor, err
 	}, nil
 }
 
+func (*chartOrigin) versions(context.Context, string, catalog.Ref) ([][]byte, error) { return nil, nil }
+
 func (o *chartOrigin) outcome() (string, error) {
 	charts := text.Count(len(o.catalog.Packages), "chart")
 	if o.index == nil {

@@ -57,6 +57,8 @@ func (f fluxOrigin) resolve(_ context.Context, want catalog.Want) (catalog.Ref, 
 
 func (f fluxOrigin) open(context.Context, catalog.Ref) (extractor, error) { return f.Extract, nil }
 
+func (fluxOrigin) versions(context.Context, string, catalog.Ref) ([][]byte, error) { return nil, nil }
+
 func (f fluxOrigin) outcome() (string, error) {
 	return fmt.Sprintf("%s is at %s", f.Catalog().Flux, f.Revision), nil
 }

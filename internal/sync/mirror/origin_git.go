@@ -1,16 +1,19 @@
 package mirror
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // connector returns a mirror that has read its remote's refs.
@@ -73,6 +76,27 @@ func (g *gitOrigin) open(ctx context.Context, ref catalog.Ref) (extractor, error
 		}
 		return catalog.Unread(want, err)
 	}, nil
+}
+
+// versionsDepth is how many commits are searched for the versions of a file.
+const versionsDepth = 20
+
+func (g *gitOrigin) versions(ctx context.Context, file string, ref catalog.Ref) (versions [][]byte, _ error) {
+	commit, err := g.mirror.refetch(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	name := path.Join(ledger.Directory(g.mirror.Spec), file)
+	history, _, err := g.mirror.historyOf(ctx, commit, versionsDepth, gittree.NewScope(name))
+	if err != nil {
+		return nil, g.mirror.Failed(v1alpha1.FetchFailedReason, "read the history of", err)
+	}
+	for _, revision := range slices.Backward(history) {
+		if e, found := revision.Root.Find(name); found && e.IsFile() && !e.Node.Large() {
+			versions = append(versions, e.Node.Data())
+		}
+	}
+	return slices.CompactFunc(versions, bytes.Equal), nil
 }
 
 func (g *gitOrigin) outcome() (string, error) {
