@@ -76,11 +76,23 @@ func TestPassReadsNoHydrationAtRest(t *testing.T) {
 	}
 	// A read of any of these would change the outcome. The last site speaks for the pins of all.
 	for i := 1; i < len(in.Sites)-1; i++ {
-		*in.Sites[i].Child = v1alpha1.Hydration{}
+		*in.Sites[i].Child = v1alpha1.Hydration{Status: v1alpha1.HydrationStatus{Phase: v1alpha1.PhaseFailed}}
 	}
 	again, samePlan, sameDecision := pass(t, in)
 	if diff := cmp.Diff([]any{counts, plan, decision}, []any{again, samePlan, sameDecision}); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestDoubtReachesASiteAtRest(t *testing.T) {
+	in := restingFleet(t, 2)
+	pass(t, in)
+	site := &in.Sites[1]
+	for _, want := range []v1alpha1.HealthState{v1alpha1.HealthPending, v1alpha1.HealthHealthy} {
+		site.Doubted = want == v1alpha1.HealthPending
+		if got := site.participant(nil).Health; got != want || !site.Memo.AtRest() {
+			t.Errorf("it is %s, want %s and at rest", got, want)
+		}
 	}
 }
 
