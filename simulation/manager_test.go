@@ -159,7 +159,7 @@ func (m *manager) syncHydration(c api, name string) {
 		draft.Fail(&h.Status, err)
 	}
 	h.Status.ObservedGeneration = h.Generation
-	if p := h.Status.Published; h.Spec.Health == nil || p == nil || p.Output == "" {
+	if !health.Checked(h, l) {
 		h.Status.Health = nil
 	} else {
 		health.Track(h, c.inputs.reports[name], l, m.now.Truncate(time.Second))

@@ -25,7 +25,7 @@ import (
 // syncHealth judges the published folder, whatever has become of the draft. It
 // returns the time left until the site times out, or 0.
 func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration, view delivery.View) time.Duration {
-	check, published := h.Spec.Health, h.Status.Published
+	check := h.Spec.Health
 	var report health.Report
 	var listening *health.Listening
 	switch {
@@ -36,7 +36,7 @@ func (r *reconciler) syncHealth(ctx context.Context, h *v1alpha1.Hydration, view
 	default:
 		report = r.readReport(ctx, h)
 	}
-	if check == nil || published == nil || published.Output == "" {
+	if !health.Checked(h, view.Ledger) {
 		h.Status.Health = nil
 		conditions.MarkHealth(h, "", "")
 		return 0

@@ -30,7 +30,7 @@ func restingFleet(t testing.TB, n int) Input {
 		h := &v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("s%05d", i)}}
 		h.Spec.Downstream = v1alpha1.Downstream{Repo: "fleet", Package: h.Name + "/app"}
 		h.Spec.Health, h.Spec.Images = &v1alpha1.HealthCheck{}, &v1alpha1.Images{}
-		h.Status.Phase = v1alpha1.PhasePublished
+		h.Status.Phase, h.Status.Published = v1alpha1.PhasePublished, &v1alpha1.PublishedStatus{}
 		h.Status.Draft = &v1alpha1.DraftStatus{Digest: blob.Sum([]byte(h.Name)), Repo: "fleet"}
 		h.Status.Health = &v1alpha1.HealthStatus{State: v1alpha1.HealthHealthy, Applied: true}
 		h.Status.History = []v1alpha1.Publication{{Time: published}}

@@ -80,7 +80,8 @@ func addHealth(s *rollout.Participant, h *v1alpha1.Hydration) {
 	if h.Status.Published != nil || s.Present.Rollout != nil {
 		s.Health = v1alpha1.HealthPending
 	}
-	if status := h.Status.Health; status != nil {
+	// Until a Hydration answers for its folder, no edit there is judged, so only a failure counts.
+	if status := h.Status.Health; status != nil && (h.Status.Published != nil || status.State.Failed()) {
 		s.Health, s.HealthSince, s.Deadline = status.State, status.Since.Time, status.Since.Add(h.Spec.Health.TimeoutOrDefault())
 	}
 }
@@ -118,10 +119,11 @@ type claim struct {
 }
 
 func claimOf(h *v1alpha1.Hydration) claim {
-	if h.Spec.Health == nil || h.Status.Health == nil || h.Status.Health.State != v1alpha1.HealthHealthy || len(h.Status.History) == 0 {
+	s := &h.Status
+	if h.Spec.Health == nil || s.Health == nil || s.Health.State != v1alpha1.HealthHealthy || s.Published == nil || len(s.History) == 0 {
 		return claim{}
 	}
-	return claim{healthy: true, published: h.Status.History[0].Time.Time}
+	return claim{healthy: true, published: s.History[0].Time.Time}
 }
 
 func (c claim) counts(set *v1alpha1.PackageVariantSet) bool {

@@ -37,6 +37,15 @@ func EarlierRepos(h *v1alpha1.Hydration) []string {
 	return slices.DeleteFunc(slices.Compact(repos), func(repo string) bool { return repo == h.Spec.Downstream.Repo })
 }
 
+// InGit reports whether h has a folder in Git. One that is younger than its folder has
+// nothing published for as long as it wants other files, but it has the folder's history.
+func InGit(h *v1alpha1.Hydration) bool {
+	if p := h.Status.Published; p != nil {
+		return p.Output != ""
+	}
+	return len(h.Status.History) > 0 && h.Status.Inputs.Folder != ""
+}
+
 // Unpublished reports whether status names a draft that is not in Git.
 func Unpublished(status *v1alpha1.HydrationStatus) bool {
 	return status.Draft != nil && (status.Published == nil || status.Published.Digest != status.Draft.Digest)

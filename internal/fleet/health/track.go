@@ -12,6 +12,25 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
+// Checked reports whether h has a check, and a folder to judge. l may be nil.
+func Checked(h *v1alpha1.Hydration, l *ledger.Ledger) bool {
+	return h.Spec.Health != nil && judged(h, l) != ""
+}
+
+// judged returns the digest of the draft that h's health is about, or "" if it has no folder. A Hydration
+// that is younger than its folder may have published nothing, and its site can fail all the same.
+func judged(h *v1alpha1.Hydration, l *ledger.Ledger) string {
+	switch p, folder := h.Status.Published, l.PublishedBy(h); {
+	case p != nil && p.Output != "":
+		return p.Digest
+	case p == nil && folder != nil:
+		return folder.Lock.Draft
+	case p == nil && l == nil && h.Status.Health != nil:
+		return h.Status.Health.Digest
+	}
+	return ""
+}
+
 // Track brings the health of h's published folder up to date. Unless the ledger,
 // which may be nil, shows that the report's commit has that folder, the last verdict
 // stands. It returns a message, which is "" if the last one stands too, and the time
@@ -20,7 +39,7 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 	folder := l.PublishedBy(h)
 	report = report.about(folder, l)
 	holds := folder != nil && l.Holds(report.Commit, folder)
-	status := standing(h, folder, report.Gone, now)
+	status := standing(h, l, report.Gone, now)
 	h.Status.Health = status
 	if awaitsTag(h, status) {
 		return "waiting for the site's tag to move", 0
@@ -83,16 +102,22 @@ func note(present *v1alpha1.Publication, status *v1alpha1.HealthStatus, report R
 // Doubts reports whether a report ends the good health in h's status, or says that it can
 // no longer be known. l may be nil. Mere progress is no doubt: in a large wave, some site is always reconciling.
 func Doubts(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
+	about := report.about(l.PublishedBy(h), l)
+	return about.Gone || about.Stuck || Fails(h, report, l)
+}
+
+// Fails reports whether a report is of a failure with h's folder. l may be nil.
+func Fails(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
 	folder := l.PublishedBy(h)
 	report = report.about(folder, l)
-	return report.Gone || report.Stuck || report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
+	return report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
 }
 
 // standing returns what is left of the last verdict. Good health is about one content
 // and one check, and ends with either. A failure stands until the site reports again.
-func standing(h *v1alpha1.Hydration, folder *ledger.Folder, gone bool, now time.Time) *v1alpha1.HealthStatus {
-	status := h.Status.Health
-	fresh := &v1alpha1.HealthStatus{Digest: h.Status.Published.Digest, State: v1alpha1.HealthPending, Since: metav1.NewTime(now)}
+func standing(h *v1alpha1.Hydration, l *ledger.Ledger, gone bool, now time.Time) *v1alpha1.HealthStatus {
+	status, folder := h.Status.Health, l.PublishedBy(h)
+	fresh := &v1alpha1.HealthStatus{Digest: judged(h, l), State: v1alpha1.HealthPending, Since: metav1.NewTime(now)}
 	if status == nil || status.Digest != fresh.Digest {
 		status = fresh
 	}

@@ -66,6 +66,7 @@ func newSim(spec string, required int32, start string, all ...labels) *sim {
 			{Commit: "first", Time: metav1.NewMicroTime(s.now.Add(-time.Hour)), Blueprint: "v1", Health: v1alpha1.HealthHealthy},
 		}
 		h.Status.Health = &v1alpha1.HealthStatus{State: v1alpha1.HealthHealthy}
+		h.Status.Published = &v1alpha1.PublishedStatus{}
 	}
 	return s
 }
@@ -234,7 +235,7 @@ func (s *sim) publish(h *site) {
 		return
 	}
 	status := &h.Status
-	status.Phase = v1alpha1.PhasePublished
+	status.Phase, status.Published = v1alpha1.PhasePublished, &v1alpha1.PublishedStatus{}
 	if h.place = nil; s.decision.Status != nil {
 		h.place = &lock.Rollout{Since: s.decision.Status.Since.Time, Drafted: status.Draft.Time.Time, Planned: s.decision.Schedule.Planned}
 	}

@@ -226,7 +226,7 @@ func (s Set) Done() bool { return s.Phase == Ready && s.Rollout == nil }
 func RevisionInGit(h *v1alpha1.Hydration) string {
 	wanted := h.Spec.Upstream.Revision
 	switch {
-	case h.Status.Published == nil || h.Status.Published.Output == "":
+	case !draft.InGit(h):
 		return ""
 	case draft.Unpublished(&h.Status) && len(h.Status.Draft.Undone) > 0:
 		// The history has only what Sluice has published, and a person has taken that away.
