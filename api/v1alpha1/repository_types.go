@@ -229,7 +229,8 @@ type RepositoryStatus struct {
 	// +optional
 	Unread bool `json:"unread,omitempty"`
 
-	// held is true while a released draft waits for another package of its site.
+	// held is true while a released draft waits for another package of its site, or for
+	// a site whose health is in doubt.
 	// +optional
 	Held bool `json:"held,omitempty"`
 

@@ -36,12 +36,13 @@ const (
 
 type reconciler struct {
 	lookup.Reader
-	clock   clock.PassiveClock
-	started requeue.Start
-	client  client.Client
-	status  *conditions.Writer
-	inputs  *inputs.Watcher
-	pacer   requeue.Pacer[reconcile.Request]
+	clock    clock.PassiveClock
+	started  requeue.Start
+	client   client.Client
+	status   *conditions.Writer
+	inputs   *inputs.Watcher
+	clusters lookup.Clusters
+	pacer    requeue.Pacer[reconcile.Request]
 	// caches holds each set's *expansionCache by its key.
 	caches sync.Map
 

@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
 
@@ -39,7 +38,7 @@ func (p *sitePass) visit(ctx context.Context, i int) error {
 	} else if err := p.describe(ctx, i); err != nil {
 		return err
 	}
-	site.Doubted = site.Proves(p.set) && p.doubts(ctx, site)
+	site.Doubted = site.Proves(p.set) && p.clusters.Doubts(ctx, site.Child, p.set)
 	return nil
 }
 
@@ -114,16 +113,6 @@ func (p *sitePass) desire(ctx context.Context, row *row, course fleet.Course) (*
 	}
 	row.desired = newDesired(fanout.Heir(fanout.Desired(p.set, course.Member, course.Pin), l.SitePatches), nil)
 	return &row.desired, nil
-}
-
-// doubts reports whether the good health in a site's status is no proof for the next wave.
-func (p *sitePass) doubts(ctx context.Context, site *fleet.Site) bool {
-	h := site.Child
-	if h.Spec.Health.Source == v1alpha1.HealthFromWebhook {
-		return health.Unheard(h.Status.Health, p.set.Spec.Rollout.Soak.Duration, p.started(), p.clock.Now())
-	}
-	report, err := p.inputs.Health(ctx, h.Namespace, h.Spec.Health)
-	return err != nil || health.Doubts(h, p.Delivery(ctx, h).Resolve(h, report), site.Ledger)
 }
 
 // addNeeds notes what a site's waiting draft takes.

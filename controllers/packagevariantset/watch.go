@@ -36,6 +36,7 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 		status:  &conditions.Writer{Client: mgr.GetClient()},
 		inputs:  watcher,
 	}
+	r.clusters = lookup.Clusters{Reader: r.Reader, Report: watcher.Health, Started: r.started, Clock: clk}
 	if err := r.notifier.setUp(mgr, r.status); err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ type pushes struct {
 	most int
 	// held is the last batch's Held.
 	held []string
+	// doubted names a Hydration whose health has kept released drafts back in this pass, if any has.
+	doubted string
 
 	// These are like ended, failure and refusals, for the tags that follow their commits.
 	tagsEnded   time.Time

@@ -130,6 +130,7 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (out s
 	note, start := "", time.Now()
 	out.message, err = r.remotes.Sync(ctx, repo, func(m *mirror.Mirror) (err error) {
 		b := branch{m, r.pushesOf(repo)}
+		b.pushes.doubted = ""
 		if byPullRequest {
 			var outcome pulls.Outcome
 			outcome, err = r.syncPullRequests(ctx, repo, b)
@@ -140,7 +141,10 @@ func (r *reconciler) sync(ctx context.Context, repo *v1alpha1.Repository) (out s
 			out.retry, note = b.pushes.next(repo, behind)
 		}
 		note += heldDrafts(b.pushes.held)
-		repo.Status.Held = len(b.pushes.held) > 0
+		if name := b.pushes.doubted; name != "" {
+			note += fmt.Sprintf("; approved drafts wait, since the health of Hydration %q is in doubt", name)
+		}
+		repo.Status.Held = len(b.pushes.held) > 0 || b.pushes.doubted != ""
 		out.tip = polledTip{m.Tip, start}
 		return err
 	})

@@ -140,7 +140,7 @@ func (r *reconciler) addChange(ctx context.Context, repo *v1alpha1.Repository, h
 
 // confirm counts the votes again, with the Approvals, the sets and the
 // Repository as the API server has them now. It is the point of no return. behind is set
-// if a set has yet to see the tip.
+// if a set has yet to see the tip, or a site's last report.
 func (r *reconciler) confirm(
 	ctx context.Context, repo *v1alpha1.Repository, released releases,
 ) (changes []publish.Change, behind bool, err error) {
@@ -173,6 +173,10 @@ func (r *reconciler) confirm(
 				return nil, false, err
 			}
 		}
+	}
+	clusters := lookup.Clusters{Reader: r.Reader, Report: r.inputs.Health, Started: r.started, Clock: r.clock}
+	if r.pushesOf(repo).doubted, err = clusters.Recheck(ctx, sites); err != nil {
+		return nil, false, err
 	}
 	var counted []*v1alpha1.Approval
 	for i := range approvals.Items {

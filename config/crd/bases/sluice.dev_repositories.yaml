@@ -859,8 +859,9 @@ spec:
                     type: string
                 type: object
               held:
-                description: held is true while a released draft waits for another
-                  package of its site.
+                description: |-
+                  held is true while a released draft waits for another package of its site, or for
+                  a site whose health is in doubt.
                 type: boolean
               images:
                 description: images are the pins of the images in a deployment repository's

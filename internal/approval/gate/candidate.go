@@ -33,6 +33,8 @@ type Setting struct {
 	Planned time.Time
 	// Folders is the digest of the set's folders in Repo that the turn rests on.
 	Folders string
+	// Doubted is set if the turn, or the order at the site, rests on health that no longer stands.
+	Doubted bool
 }
 
 // Candidate is a Hydration with what its waiting draft takes.

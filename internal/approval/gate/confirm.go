@@ -15,8 +15,8 @@ import (
 // Confirm returns those of some changes that may be committed on top of l now, each
 // with its votes and what they allow. changes and sites are by Hydration.
 //
-// behind is set if a draft has its turn only by what Git held earlier. A commit since
-// may have undone the canary, so the set has to decide again.
+// behind is set if a draft has its turn only by what Git held or a site reported earlier. The canary
+// may have been undone or have failed since, so the set has to decide again.
 func Confirm(
 	changes map[string]publish.Change, sites map[string]Candidate, votes []*Vote, l *ledger.Ledger, now time.Time,
 ) (confirmed []publish.Change, behind bool) {
@@ -24,7 +24,7 @@ func Confirm(
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]
 		site := &t.Site
-		if site.InTurn && site.Folders != l.Set(site.Set).Digest {
+		if site.Doubted || site.InTurn && site.Folders != l.Set(site.Set).Digest {
 			site.InTurn, site.Held, behind = false, true, true
 		}
 		if releasing := t.Releasing(); releasing != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
@@ -74,6 +75,8 @@ type Site struct {
 	Near, Namesakes []*v1alpha1.Hydration
 	// Current reports whether a Hydration has seen the blueprint that its Repository offers now.
 	Current func(*v1alpha1.Hydration) bool
+	// Fails, if set, reports whether one that its status calls healthy has failed since.
+	Fails func(*v1alpha1.Hydration) bool
 }
 
 // packagesOf returns a set's Hydrations at h's site. Where it has none in the folder that h's cluster
@@ -118,12 +121,8 @@ func (s Site) Awaited(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wa
 	return first
 }
 
-func inGit(h *v1alpha1.Hydration) bool {
-	return h.Status.Published != nil && h.Status.Published.Output != ""
-}
-
 // remains reports whether Git or the site's artifact has h's folder.
-func remains(h *v1alpha1.Hydration) bool { return inGit(h) || h.Mirroring() }
+func remains(h *v1alpha1.Hydration) bool { return draft.InGit(h) || h.Mirroring() }
 
 // dependants holds a removal while the site has a package that needs it.
 func (s Site) dependants(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wait {
@@ -142,7 +141,7 @@ func (s Site) dependants(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet)
 func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, name string) Wait {
 	needed, packages := s.Sets(name), s.packagesOf(name, h)
 	until := func(what string) Wait {
-		return Wait{For: "set/" + name + " " + what, Firm: !inGit(h) && !slices.ContainsFunc(packages, inGit)}
+		return Wait{For: "set/" + name + " " + what, Firm: !draft.InGit(h) && !slices.ContainsFunc(packages, draft.InGit)}
 	}
 	switch {
 	case needed == nil:
@@ -161,7 +160,7 @@ func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet,
 			return until("to be published at the site")
 		case p.Mirroring():
 			return until("to be in the site's artifact")
-		case !proven(p, h, set):
+		case !s.proven(p, h, set):
 			return until("to be healthy at the site")
 		}
 	}
@@ -170,7 +169,7 @@ func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet,
 
 // settled takes a suspension as the word that the package stays as it is.
 func (s Site) settled(p *v1alpha1.Hydration) bool {
-	return inGit(p) && (p.Spec.Suspend || p.Phase() == v1alpha1.PhasePublished && s.Current(p))
+	return draft.InGit(p) && (p.Spec.Suspend || p.Phase() == v1alpha1.PhasePublished && s.Current(p))
 }
 
 // tradesWith reports whether objects move between h's package and p's.
@@ -179,14 +178,14 @@ func tradesWith(h, p *v1alpha1.Hydration) bool {
 }
 
 // proven reports whether the health of p lets the draft of h go. set is h's.
-func proven(p, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
+func (s Site) proven(p, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
 	health := p.Status.Health
 	switch {
 	case p.Spec.Health == nil:
 		return true
 	case health == nil, len(p.Status.History) == 0:
 		return false
-	case health.State == v1alpha1.HealthHealthy:
+	case health.State == v1alpha1.HealthHealthy && (s.Fails == nil || !s.Fails(p)):
 		return true
 	// A site that is switched off must not hold a rollout that may pass it over.
 	case p.Status.History[0].Silent && set.Spec.Rollout != nil && set.Spec.Rollout.MaxSilent != nil:

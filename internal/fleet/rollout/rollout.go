@@ -29,6 +29,9 @@ type Schedule struct {
 	// Folders holds, by Repository, the digest of the set's folders as the sites last
 	// saw them. After any other commit to those, the proof has to be weighed again.
 	Folders map[string]string `json:"folders,omitempty"`
+	// The turns stand only while the Hydrations in Healthy still are, and none in Unfailed has failed.
+	Healthy  []string `json:"healthy,omitempty"`
+	Unfailed []string `json:"unfailed,omitempty"`
 }
 
 // Slot is one draft's turn.
@@ -102,6 +105,7 @@ func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now t
 	}
 	r.Status.Opened = metav1.NewMicroTime(r.opened(r.Status.Wave))
 	r.Places = r.places()
+	r.noteHealth()
 	if len(r.waiting) > 0 {
 		r.Idle, r.Excused, r.Unchecked = p.idle(sites, r.changing), r.excused(), r.unchecked()
 		r.noteOutOfTurn()

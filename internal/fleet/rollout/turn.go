@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -242,4 +243,21 @@ func (r *pass) until(end time.Time) string {
 		r.Status.Until = new(metav1.NewTime(end.Truncate(time.Second)))
 	}
 	return " until " + end.UTC().Format(time.RFC3339)
+}
+
+// noteHealth says in the schedule whose health its turns rest on. A stopped rollout gives turns only to fixes.
+func (r *pass) noteHealth() {
+	if len(r.Schedule.Slots) == 0 || r.Status.Stopped {
+		return
+	}
+	hasTurn := func(i int) bool { return r.Schedule.Slots[r.sites[i].Name].Draft != "" }
+	for _, s := range r.sites {
+		switch {
+		case s.Health == "", s.Health.Failed():
+		case s.Health == v1alpha1.HealthHealthy && r.member(s) && !s.Present.Time.Before(r.last.Since.Time):
+			r.Schedule.Healthy = append(r.Schedule.Healthy, s.Name)
+		case r.member(s), slices.ContainsFunc(r.pairs[r.pair(s)], hasTurn):
+			r.Schedule.Unfailed = append(r.Schedule.Unfailed, s.Name)
+		}
+	}
 }

@@ -88,6 +88,11 @@ func (r Reader) Awaited(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha
 	if !order.Concerns(h, set) {
 		return order.Wait{}, nil
 	}
+	site, err := r.siteOf(ctx, h)
+	return site.Awaited(h, set), err
+}
+
+func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (order.Site, error) {
 	near, errNear := index.Near(ctx, r.Cache, h.Namespace, h.Spec.Downstream)
 	namesakes, errNamesakes := index.Hydrations(ctx, r.Cache, h.Namespace, index.ByTarget, h.SiteName())
 	current := func(other *v1alpha1.Hydration) bool {
@@ -95,5 +100,5 @@ func (r Reader) Awaited(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha
 		return other.Pin() != nil || source.Digest == other.Status.Blueprint
 	}
 	site := order.Site{Sets: r.SetsByName(ctx, h.Namespace), Near: near, Namesakes: namesakes, Current: current}
-	return site.Awaited(h, set), errors.Join(errNear, errNamesakes)
+	return site, errors.Join(errNear, errNamesakes)
 }
