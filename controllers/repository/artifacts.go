@@ -77,7 +77,7 @@ func (r *reconciler) syncArtifacts(
 	if err := r.storeIndex(ctx, repo, m, report); err != nil {
 		return "", 0, err
 	}
-	note, err = describe(report)
+	note, err = describe(report, repo.Status.Ready())
 	return note, again, problem.Join(errKeys, err)
 }
 
@@ -165,12 +165,19 @@ func (r *reconciler) storeIndex(ctx context.Context, repo *v1alpha1.Repository, 
 }
 
 // describe returns the end of a Repository's message, or what has gone wrong. That is no reason for
-// another pass, since the courier tries again by itself.
-func describe(report courier.Report) (string, error) {
+// another pass, since the courier tries again by itself. last is the Repository's Ready condition so far.
+func describe(report courier.Report, last metav1.Condition) (string, error) {
 	all := text.Count(len(report.Index.Sites.Items), "site")
 	switch failed := len(report.Failed); {
 	case failed > 0:
-		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring fails for %d of %s: %s", failed, all, causes(report.Failed))
+		message := fmt.Sprintf("mirroring fails for %d of %s: %s", failed, all, causes(report.Failed))
+		if until := report.PausedUntil; !until.IsZero() {
+			message += "; the next request is at " + until.UTC().Format(time.RFC3339)
+		}
+		// During an outage only a few sites are tried, and those need not be the ones that wait.
+		return "", problem.Wait(v1alpha1.MirrorFailedReason, "%s; the registry is behind for %d", message, report.Behind)
+	case report.Untried && last.Reason == v1alpha1.MirrorFailedReason:
+		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring has failed, and is being tried again")
 	case report.Closed > 0:
 		return fmt.Sprintf("; the registry is behind for %d of %s, of which %d wait for a window or the end of a freeze",
 			report.Behind, all, report.Closed), nil

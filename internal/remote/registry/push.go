@@ -98,12 +98,20 @@ func (w *Writer) send(ctx context.Context, method, reference string, header http
 	return w.client.Do(req)
 }
 
-// Push uploads the blobs that the registry lacks, and then puts the manifest at a digest or a tag.
-func (w *Writer) Push(ctx context.Context, image artifact.Image, reference string) error {
+// Upload sends those of an image's blobs that the registry lacks.
+func (w *Writer) Upload(ctx context.Context, image artifact.Image) error {
 	for _, data := range image.Blobs {
 		if err := w.pusher.Upload(ctx, w.repo, static.NewLayer(data, types.OCILayer)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// Push uploads an image, and then puts its manifest at a digest or a tag.
+func (w *Writer) Push(ctx context.Context, image artifact.Image, reference string) error {
+	if err := w.Upload(ctx, image); err != nil {
+		return err
 	}
 	return w.put(ctx, image, reference, http.Header{})
 }

@@ -75,6 +75,8 @@ type Courier struct {
 	// These hold the sites that wait for a trip, the most urgent first.
 	changes, retries, audits []*site
 	trips                    int
+	// returned is set once a trip has ended with an answer or a failure.
+	returned bool
 	// outage holds all trips, and retry only those of sites that have failed.
 	outage, retry pace
 	resting       *time.Timer
@@ -114,7 +116,11 @@ func (c *Courier) Assign(ctx context.Context, job *Job) {
 		}
 		if !sameWay || !sameOrigin || s.order.Dir.Hash() != order.Dir.Hash() {
 			s.stop()
-			s.failure, s.tried, s.ordered = nil, time.Time{}, job.Polled // Whatever has changed may be the fix.
+			s.tried, s.ordered = time.Time{}, job.Polled
+			// Another folder may be the fix, and goes first. Another login has yet to show that it is one.
+			if sameWay {
+				s.failure = nil
+			}
 		} else if s.order.Closed != order.Closed || s.order.Refused != order.Refused || !s.order.Until.Equal(order.Until) {
 			s.stop()
 			s.failure = nil

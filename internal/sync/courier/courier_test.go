@@ -37,10 +37,16 @@ type fleet struct {
 func newFleet(t *testing.T, sites int) *fleet {
 	t.Helper()
 	f := &fleet{t: t, sites: sites, server: imageserver.Start(t, false)}
+	f.connect()
+	return f
+}
+
+// connect gives later jobs a new connection, as a changed Secret does.
+func (f *fleet) connect() {
+	f.t.Helper()
 	var err error
 	f.registry, err = registry.Connect("oci://"+f.server.Host+"/fleet", true, "insecure", registry.Via{Hosts: &access.Hosts{}})
 	f.must(err)
-	return f
 }
 
 func (f *fleet) must(err error) {
@@ -300,3 +306,64 @@ type movingClock struct {
 }
 
 func (c *movingClock) Now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
+
+func TestFailureStandsUntilAnotherLoginHasBeenTried(t *testing.T) {
+	t.Parallel()
+	f, c := newFleet(t, 1), newCourier(nil)
+	held, release := f.holdOnce(func(*http.Request) bool { return true }, imageserver.Down)
+	c.Assign(t.Context(), f.job("v1"))
+	if <-held; !c.Report().Untried {
+		t.Error("the registry counts as tried before it has answered")
+	}
+	release()
+	f.eventually("the failure", func() bool { return len(c.Report().Failed) == 1 })
+
+	_, release = f.holdOnce(movesTag, pass)
+	f.connect()
+	if c.Assign(t.Context(), f.job("v1")); len(c.Report().Failed) != 1 || c.Report().Untried {
+		t.Errorf("with another login and nothing pushed, the report is %+v", c.Report())
+	}
+	release()
+	f.eventually("the tag", func() bool { return c.Report().Behind == 0 && len(c.Report().Failed) == 0 })
+}
+
+func TestReportSaysWhenAPauseEnds(t *testing.T) {
+	t.Parallel()
+	f, c, start := newFleet(t, 1), newCourier(nil), time.Now()
+	f.server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	c.Assign(t.Context(), f.job("v1"))
+	f.awaitIdle(c)
+	if asked := c.Report().PausedUntil.Add(-10 * time.Minute); asked.Before(start) || asked.After(time.Now()) {
+		t.Errorf("the pause ends at %s", c.Report().PausedUntil)
+	}
+}
+
+func TestReadingAllTagsPutsBackALostLayer(t *testing.T) {
+	t.Parallel()
+	f, c := newFleet(t, 1), newCourier(nil)
+	f.deliver(c, "v1")
+	tag := f.server.Tag("fleet/" + siteName(0) + ":main")
+	image, err := remote.Image(tag)
+	f.must(err)
+	manifest, err := image.Manifest()
+	f.must(err)
+	address := fmt.Sprintf("http://%s/v2/%s/blobs/%s", f.server.Host, tag.RepositoryStr(), manifest.Layers[0].Digest)
+	deletion, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, address, nil)
+	f.must(err)
+	response, err := http.DefaultClient.Do(deletion)
+	f.must(err)
+	f.must(response.Body.Close())
+	if got := f.version(0); got != "" {
+		t.Fatalf("without its layer, the artifact has %s", got)
+	}
+
+	job := f.job("v1")
+	job.Thorough = true
+	c.Assign(t.Context(), job)
+	if f.awaitIdle(c); f.version(0) != "v1" {
+		t.Error("the layer is still lost")
+	}
+}

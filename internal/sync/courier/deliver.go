@@ -21,6 +21,8 @@ type trip struct {
 	// known is the site's record, and seen is what the last trip has found in its place.
 	known artifact.Site
 	seen  sighting
+	// deep is set if a tag that is right is to have its blobs checked too.
+	deep bool
 }
 
 // sighting is a manifest that Sluice did not expect at a tag.
@@ -76,7 +78,7 @@ func (t trip) deliver(ctx context.Context, w *registry.Writer) (outcome, error) 
 		return outcome{}, refusedError{err}
 	// Only a manifest that can be made again from Git is signed, since others may be able to push too.
 	case commit != "" && layer.Image(origin, commit).Digest() == digest:
-		return outcome{digest: digest, commit: commit}, t.sign(ctx, w, digest)
+		return outcome{digest: digest, commit: commit}, t.mend(ctx, w, layer.Image(origin, commit))
 	case t.open(held) != nil:
 		return outcome{missing: held == nil && t.known.Known()}, nil
 	case held == nil, t.known.Known() && t.known.Digests[0] == digest:
@@ -87,6 +89,16 @@ func (t trip) deliver(ctx context.Context, w *registry.Writer) (outcome, error) 
 		return outcome{seen: sighting{digest, time.Now()}}, nil
 	}
 	return t.push(ctx, w, layer, origin, held)
+}
+
+// mend puts back what the registry has lost of the artifact that a tag has.
+func (t trip) mend(ctx context.Context, w *registry.Writer, image artifact.Image) error {
+	if t.deep {
+		if err := w.Upload(ctx, image); err != nil {
+			return err
+		}
+	}
+	return t.sign(ctx, w, image.Digest())
 }
 
 // push replaces the manifest that the tag has, which is nil if there is no tag.

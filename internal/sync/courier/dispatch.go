@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/sluice-gitops/sluice/internal/kube/metrics"
 	"github.com/sluice-gitops/sluice/internal/remote/access"
 	"github.com/sluice-gitops/sluice/internal/remote/registry"
@@ -23,7 +25,7 @@ func (c *Courier) dispatch() {
 		ctx, cancel := context.WithCancel(c.ctx)
 		s.cancel, s.queued, s.due = cancel, false, false
 		c.trips++
-		go c.travel(ctx, s, trip{c.job, s.order, s.record, s.seen})
+		go c.travel(ctx, s, trip{c.job, s.order, s.record, s.seen, c.sweeping})
 	}
 }
 
@@ -85,6 +87,8 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	s.cancel()
 	s.cancel = nil
 	c.trips--
+	first := !c.returned && !cancelled
+	c.returned = c.returned || first
 	if out.moved && err != nil {
 		s.doubted = time.Now() // A request that has failed may still arrive.
 	}
@@ -102,7 +106,10 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	c.dispatch()
 	// An audit that finds nothing is no news, and neither is the same failure again.
 	_, fails := s.wait()
-	if c.endsSweep() || fails != failed || s.dropped || s.seen != t.seen || !reflect.DeepEqual(s.record, t.known) {
+	if fails != failed && fails != "" {
+		log.FromContext(ctx).Info("a site's tag cannot be mirrored", "site", s.record.Path, "cause", fails)
+	}
+	if c.endsSweep() || first || fails != failed || s.dropped || s.seen != t.seen || !reflect.DeepEqual(s.record, t.known) {
 		c.announce()
 	}
 }

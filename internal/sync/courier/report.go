@@ -21,6 +21,10 @@ type Report struct {
 	Failed []Failure
 	// Sweeping is set from the request to read all tags until that is done.
 	Sweeping bool
+	// Untried is set while the first trips are under way, so that nothing is known of the registry yet.
+	Untried bool
+	// PausedUntil is the end of the pause that the registry has asked for, or zero.
+	PausedUntil time.Time
 }
 
 // Failure is what is wrong with one site.
@@ -33,6 +37,7 @@ func (c *Courier) Report() Report {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	r := Report{Index: &artifact.Index{Remote: c.job.Ledger.Remote}, Sweeping: c.allAsked || c.sweeping}
+	r.Untried = !c.returned && c.trips > 0
 	c.sites = slices.DeleteFunc(c.sites, func(s *site) bool { return s.dropped })
 	records := make([]artifact.Site, len(c.sites))
 	for i, s := range c.sites {
@@ -43,6 +48,9 @@ func (c *Courier) Report() Report {
 		waitsFor, failure := s.wait()
 		if failure != "" {
 			r.Failed = append(r.Failed, Failure{s.record.Path, failure})
+		}
+		if until := registry.PausedUntil(s.failure); until.After(r.PausedUntil) && time.Until(until) > 0 {
+			r.PausedUntil = until
 		}
 		if c.job.Unusable != nil {
 			waitsFor = "its Repository, where " + c.job.Unusable.Error()
