@@ -15,15 +15,15 @@ import (
 )
 
 // restingFleet has waves, health checks and pinned images. Only its first site has a waiting draft.
-func restingFleet(t testing.TB, n int) Input {
-	t.Helper()
+func restingFleet(tb testing.TB, n int) Input {
+	tb.Helper()
 	published := metav1.NewMicroTime(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 	set := &v1alpha1.PackageVariantSet{}
 	set.Spec.Rollout = &v1alpha1.Rollout{Waves: []v1alpha1.Wave{{Percent: 1}, {Percent: 10}}}
 	set.Status.LastRollout = &published
 	policy, err := rollout.Compile(*set.Spec.Rollout)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	sites := make([]Site, n)
 	for i := range sites {
@@ -51,17 +51,17 @@ func followed(tag string) *v1alpha1.ImagesStatus {
 }
 
 // pass does with a fleet all that a set's pass does once it has the sites.
-func pass(t testing.TB, in Input) (v1alpha1.SetCounts, *v1alpha1.PlanStatus, rollout.Decision) {
-	t.Helper()
+func pass(tb testing.TB, in Input) (v1alpha1.SetCounts, *v1alpha1.PlanStatus, rollout.Decision) {
+	tb.Helper()
 	for i := range in.Sites {
 		in.Sites[i].pending = false
 		if in.Sites[i].Proves(in.Set) {
-			t.Fatalf("site %d is proof for a rollout that it has no part in", i)
+			tb.Fatalf("site %d is proof for a rollout that it has no part in", i)
 		}
 	}
 	summary := Summarize(in.Sites, nil)
 	if err := CheckKeys(in.Set, in.Sites, in.Repositories); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	in.Summary = &summary
 	out := Plan(in)
@@ -99,7 +99,7 @@ func TestDoubtReachesASiteAtRest(t *testing.T) {
 func TestSitesAtRestFallBehindANewPin(t *testing.T) {
 	in := restingFleet(t, 5)
 	pass(t, in)
-	for moved := range int32(len(in.Sites)) { //nolint:gosec // It is 5.
+	for moved := range int32(len(in.Sites)) {
 		site := &in.Sites[moved]
 		site.Child.Status.Images, site.Memo = followed("1.1.0"), &Memo{}
 		if counts, _, _ := pass(t, in); counts.Pending != 4-moved {

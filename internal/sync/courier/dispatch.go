@@ -69,17 +69,7 @@ func (c *Courier) rests(p pace) bool {
 
 // travel makes a trip, without c.mu.
 func (c *Courier) travel(ctx context.Context, s *site, t trip) {
-	var out outcome
-	slots := c.slots.of(t.Registry.Registry.RegistryStr())
-	err := slots.Acquire(ctx, 1)
-	if err == nil {
-		start := time.Now()
-		out, err = t.run(ctx)
-		slots.Release(1)
-		if ctx.Err() == nil && (out.moved || err != nil) {
-			metrics.ArtifactPushes.Observe(start, err)
-		}
-	}
+	out, err := c.runInSlot(ctx, t)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cancelled := ctx.Err() != nil
@@ -112,6 +102,21 @@ func (c *Courier) travel(ctx context.Context, s *site, t trip) {
 	if c.endsSweep() || first || fails != failed || s.dropped || s.seen != t.seen || !reflect.DeepEqual(s.record, t.known) {
 		c.announce()
 	}
+}
+
+// runInSlot waits until the registry can take one more trip, without c.mu.
+func (c *Courier) runInSlot(ctx context.Context, t trip) (outcome, error) {
+	slots := c.slots.of(t.Registry.Registry.RegistryStr())
+	if err := slots.Acquire(ctx, 1); err != nil {
+		return outcome{}, err
+	}
+	defer slots.Release(1)
+	start := time.Now()
+	out, err := t.run(ctx)
+	if ctx.Err() == nil && (out.moved || err != nil) {
+		metrics.ArtifactPushes.Observe(start, err)
+	}
+	return out, err
 }
 
 func (c *Courier) succeed(s *site, t trip, out outcome) {
