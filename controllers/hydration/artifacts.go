@@ -41,7 +41,7 @@ func (r *reconciler) artifactsChanged(ctx context.Context, w waker, was, is *v1a
 			}
 			h, err := index.Get[v1alpha1.Hydration](ctx, r.Cache, client.ObjectKey(f.Lock.Owner))
 			if err == nil && h.Spec.Downstream.SiteFolder() != site && moves(h) {
-				w.wake(h.Name)
+				w.wake(client.ObjectKeyFromObject(h))
 			}
 		}
 	}

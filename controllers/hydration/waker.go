@@ -15,20 +15,24 @@ import (
 // waker enqueues the Hydrations that one event concerns. It adds each only once: a pass that
 // has begun since has seen the event, and would be repeated.
 type waker struct {
-	cache     client.Reader
-	queue     queue
+	cache client.Reader
+	queue queue
+	// namespace is empty for all.
 	namespace string
-	woken     map[string]bool
+	woken     map[client.ObjectKey]bool
 }
 
 func (r *reconciler) waker(q queue, namespace string) waker {
-	return waker{cache: r.Cache, queue: q, namespace: namespace, woken: map[string]bool{}}
+	return waker{cache: r.Cache, queue: q, namespace: namespace, woken: map[client.ObjectKey]bool{}}
 }
 
 // by wakes those with a key in an index that keep picks, or all of them if keep is nil.
 func (w waker) by(ctx context.Context, name, key string, keep func(*v1alpha1.Hydration) bool) {
 	found, err := index.Hydrations(ctx, w.cache, w.namespace, name, key)
-	w.add(ctx, slices.DeleteFunc(found, func(h *v1alpha1.Hydration) bool { return w.woken[h.Name] || keep != nil && !keep(h) }), err)
+	passOver := func(h *v1alpha1.Hydration) bool {
+		return w.woken[client.ObjectKeyFromObject(h)] || keep != nil && !keep(h)
+	}
+	w.add(ctx, slices.DeleteFunc(found, passOver), err)
 }
 
 // around wakes those that reached picks of the Hydrations whose site holds a path.
@@ -48,13 +52,13 @@ func (w waker) add(ctx context.Context, found []*v1alpha1.Hydration, err error) 
 		log.FromContext(ctx).Error(err, "find the Hydrations that an event concerns")
 	}
 	for _, h := range found {
-		w.wake(h.Name)
+		w.wake(client.ObjectKeyFromObject(h))
 	}
 }
 
-func (w waker) wake(name string) {
-	if !w.woken[name] {
-		w.woken[name] = true
-		w.queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: w.namespace, Name: name}})
+func (w waker) wake(key client.ObjectKey) {
+	if !w.woken[key] {
+		w.woken[key] = true
+		w.queue.Add(reconcile.Request{NamespacedName: key})
 	}
 }

@@ -216,7 +216,7 @@ func (r *reconciler) ledgerChanged(ctx context.Context, w waker, was, is *v1alph
 	}
 	for _, owner := range owners {
 		if owner.Namespace == is.Namespace {
-			w.wake(owner.Name)
+			w.wake(client.ObjectKey(owner))
 		}
 	}
 }

@@ -127,6 +127,6 @@ func TestOneEventBringsOnePass(t *testing.T) {
 	w := r.waker(q, "ns")
 	w.by(t.Context(), index.ByDownstream, "fleet", nil)
 	w.overlapping(t.Context(), "fleet", "site")
-	w.wake("running")
+	w.wake(client.ObjectKey{Namespace: "ns", Name: "running"})
 	q.expect(t, "running", "written")
 }
