@@ -42,11 +42,14 @@ func TestAFixDuringAPauseKeepsEachSiteOnItsVersion(t *testing.T) {
 			w.must(w.folderHas(sitePath(3), oldImage)())
 
 			w.sluice("eve", "", "resume set/upf", true, "Resumed")
-			for i := 1; i < 3; i++ {
-				for j := range 4 {
-					w.report(j, "well")
-				}
-				w.awaitFile(sitePath(i)+"/deployment.yaml", newImage)
+			// The three got the fix in one commit, so any of them may be the next canary.
+			for i := 1; i < 4; i++ {
+				w.eventually("the new image", func() error {
+					for j := range 4 {
+						w.report(j, "well")
+					}
+					return w.folderHas(sitePath(i), newImage)()
+				})
 			}
 			w.must(w.folderHas(sitePath(2), "minReadySeconds: 77")())
 		})

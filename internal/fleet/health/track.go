@@ -23,7 +23,8 @@ func judged(h *v1alpha1.Hydration, l *ledger.Ledger) string {
 	switch p, folder := h.Status.Published, l.PublishedBy(h); {
 	case p != nil && p.Output != "":
 		return p.Digest
-	case p == nil && folder != nil:
+	// A folder from its own draft is judged once its status and its history have that.
+	case p == nil && folder != nil && (h.Status.Draft == nil || h.Status.Draft.Digest != folder.Lock.Draft):
 		return folder.Lock.Draft
 	case p == nil && l == nil && h.Status.Health != nil:
 		return h.Status.Health.Digest
