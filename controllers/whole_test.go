@@ -68,21 +68,26 @@ func TestSitesAtRestAreNoPlanAfterAnyChange(t *testing.T) {
 			w.must(err)
 		}
 	}
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name         string
 		change, undo func()
 		pending      int32
 	}{
-		"a shared object": {patch(common, `{"data":{"mnc":"02"}}`), patch(common, `{"data":{"mnc":"01"}}`), sites},
-		"a site's object": {patch(w.site(1), `{"data":{"note":"new"}}`), patch(w.site(1), `{"data":{"note":null}}`), 1},
-		"the blueprint":   {moveTag("main"), moveTag(v1), sites},
-		"a folder": {
+		// This one must be first. After seconds of other changes it would be part of a trickle, which a plan may leave out.
+		{"a site's object", patch(w.site(1), `{"data":{"note":"new"}}`), patch(w.site(1), `{"data":{"note":null}}`), 1},
+		{"a shared object", patch(common, `{"data":{"mnc":"02"}}`), patch(common, `{"data":{"mnc":"01"}}`), sites},
+		{"the blueprint", moveTag("main"), moveTag(v1), sites},
+		{
+			"a folder",
 			func() { w.commit(w.fleet, files(sitePath(2)+"/notes.yaml", configMap("notes", "x"))) },
 			func() { w.git("update-ref", "refs/heads/main", tip) }, 1,
 		},
-		"plain Secrets": {
+		{
+			"plain Secrets",
 			patch(fleet, `{"spec":{"refusePlainSecrets":false}}`), patch(fleet, `{"spec":{"refusePlainSecrets":true}}`), sites,
 		},
-		"an address that cannot be read": {
+		{
+			"an address that cannot be read",
 			patch(fleet, fmt.Sprintf(`{"spec":{"git":{"url":%q}}}`, w.fleet.URL+"-typo")),
 			patch(fleet, fmt.Sprintf(`{"spec":{"git":{"url":%q}}}`, w.fleet.URL)), sites,
 		},
@@ -90,11 +95,11 @@ func TestSitesAtRestAreNoPlanAfterAnyChange(t *testing.T) {
 		w.awaitPublished(sites)
 		w.reconcile(w.set())
 		c.change()
-		set := awaitStatus(w, w.set(), "notice "+name, func(s *v1alpha1.PackageVariantSet) bool {
+		set := awaitStatus(w, w.set(), "notice "+c.name, func(s *v1alpha1.PackageVariantSet) bool {
 			return s.Status.Counts.Pending == c.pending
 		})
 		if set.Status.Plan != nil {
-			t.Errorf("after a change of %s, the set has a plan that its sites have not answered", name)
+			t.Errorf("after a change of %s, the set has a plan that its sites have not answered", c.name)
 		}
 		c.undo()
 	}
