@@ -101,8 +101,8 @@ func (o *outcome) clashes(c Change) (bool, error) {
 // other packages, since another one may remove those before it is merged.
 func (b *builder) keepSites() error {
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(b.sites))) {
-		if name := path.Join(b.root, dir); !b.written.overlap([]string{dir}) && (b.offered || b.edit.Empty(name)) {
-			if err := b.edit.Write(path.Join(name, ledger.KeepFile), nil); err != nil {
+		if name := path.Join(b.root, dir); !b.written.overlap([]string{dir}) && (b.offered || b.edit.HasOnly(name, ledger.IsKeep)) {
+			if err := b.edit.Write(path.Join(name, ledger.KeepFile), []byte(ledger.KeepText)); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package gittree
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -134,8 +135,13 @@ func (e *Edit) known() *Known {
 	return k
 }
 
-// Empty reports whether a folder has no file left, so that Git would drop it.
-func (e *Edit) Empty(dir string) bool {
+// HasOnly reports whether a folder has nothing left, apart from any of its own entries that match.
+func (e *Edit) HasOnly(dir string, match func(Entry) bool) bool {
 	d, err := e.dir(dir)
-	return err == nil && d.empty()
+	if err != nil {
+		return false
+	}
+	rest := openDir{entries: maps.Clone(d.entries), open: d.open}
+	maps.DeleteFunc(rest.entries, func(_ string, e Entry) bool { return match(e) })
+	return rest.empty()
 }

@@ -67,7 +67,7 @@ type member struct {
 // A site whose whole folder has vanished gets none, and so keeps its artifact. Over Git too, a missing folder prunes nothing.
 func Orders(in Input) []Order {
 	destination, root := artifact.DestinationOf(in.Repo), in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote))
-	members, sure := in.sites()
+	members, sure := in.sites(root)
 	above, left, calendars := foldersAbove(members), in.left(), calendars{}
 	var orders []Order
 	for _, name := range slices.Sorted(maps.Keys(sure)) {
@@ -121,7 +121,7 @@ func (in Input) outgrown(name string) string {
 }
 
 // sites returns the Hydrations of each site, and for each site whether it is surely one.
-func (in Input) sites() (members map[string][]member, sure map[string]bool) {
+func (in Input) sites(root *gittree.Node) (members map[string][]member, sure map[string]bool) {
 	members, sure = map[string][]member{}, map[string]bool{}
 	for _, h := range in.Hydrations {
 		if !in.mirrors(h) {
@@ -141,10 +141,8 @@ func (in Input) sites() (members map[string][]member, sure map[string]bool) {
 		sure[s.Path] = sure[s.Path] || s.Known()
 	}
 	if in.Guess {
-		for _, name := range in.guesses(members) {
-			if _, listed := sure[name]; !listed {
-				sure[name] = false
-			}
+		for _, name := range append(in.guesses(members), ledger.Kept(root)...) {
+			sure[name] = sure[name] || ledger.IsRemovedSite(root.Dir(name))
 		}
 	}
 	return members, sure
@@ -158,7 +156,7 @@ func parents(name string) []string {
 	return append(tree.Parents(name), ".")
 }
 
-// guesses returns the folders that may be sites which no Hydration has a package in. A lock does not name its site.
+// guesses returns the folders with packages that may be sites, though no Hydration has one there. A lock does not name its site.
 func (in Input) guesses(members map[string][]member) []string {
 	names := slices.Collect(maps.Keys(members))
 	owned := map[*ledger.Folder]bool{}
@@ -172,5 +170,5 @@ func (in Input) guesses(members map[string][]member) []string {
 			names = append(append(names, f.Path), parents(f.Path)...)
 		}
 	}
-	return append(names, ledger.Kept(in.Tip.Root.Dir(ledger.Directory(in.Ledger.Remote)))...)
+	return names
 }

@@ -36,7 +36,7 @@ var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // Pack returns a folder's layer. That of a removed site is empty: only Git needs a file to keep a folder.
 func Pack(dir *gittree.Node) (Layer, error) {
-	if entries := dir.Entries(); len(entries) == 1 && ledger.IsKeep(entries[0]) {
+	if ledger.Emptied(dir) {
 		dir = nil
 	}
 	var out bytes.Buffer

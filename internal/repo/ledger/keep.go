@@ -6,13 +6,31 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 )
 
-// KeepFile holds an emptied site's folder in place: Flux prunes an empty path,
-// but only fails on a missing one.
-const KeepFile = ".keep"
+const (
+	// KeepFile holds an emptied site's folder in place: Flux prunes an empty path,
+	// but only fails on a missing one.
+	KeepFile = ".keep"
+	// KeepText is what Sluice writes into it. Nothing else in Git tells a removed site from a folder
+	// that people keep for later, so it must never change.
+	KeepText = "Sluice keeps this site's folder, so that its cluster can prune.\n"
+)
 
-// IsKeep reports whether an entry is a KeepFile as Sluice writes it.
+// IsKeep reports whether an entry is a KeepFile that is empty or Sluice's.
 func IsKeep(e gittree.Entry) bool {
-	return e.Name == KeepFile && !e.IsDir() && len(e.Node.Data()) == 0 && !e.Node.Large()
+	if e.Name != KeepFile || e.IsDir() || e.Node.Large() {
+		return false
+	}
+	return len(e.Node.Data()) == 0 || string(e.Node.Data()) == KeepText
+}
+
+// Emptied reports whether a folder holds nothing but a KeepFile.
+func Emptied(dir *gittree.Node) bool {
+	return len(dir.Entries()) == 1 && IsKeep(dir.Entries()[0])
+}
+
+// IsRemovedSite reports whether it is Sluice that has emptied a folder.
+func IsRemovedSite(dir *gittree.Node) bool {
+	return Emptied(dir) && string(dir.Entries()[0].Node.Data()) == KeepText
 }
 
 // Kept returns the folders of a Repository's directory that have a KeepFile.
