@@ -119,16 +119,16 @@ func TestSignatureIsAddedOnceForEachKey(t *testing.T) {
 		secret["cosign.password"] = append(secret["cosign.password"], '\n')
 		signer, err := NewSigner(secret)
 		must(t, err)
-		image, err := signer.Sign("oci://r/a", manifest, signatures)
+		image, _, err := signer.Sign("oci://r/a", manifest, signatures)
 		must(t, err)
 		signatures = image.Manifest
 		if got := bytes.Count(signatures, []byte(signatureAnnotation)); got != want {
 			t.Errorf("got %d signatures, want %d", got, want)
 		}
-		if again, err := signer.Sign("oci://r/a", manifest, signatures); again != nil || err != nil {
+		if again, added, err := signer.Sign("oci://r/a", manifest, signatures); added || again.Digest() != image.Digest() {
 			t.Errorf("it signs again: %v", err)
 		}
-		if other, _ := signer.Sign("oci://r/a", blob.Sum(nil), signatures); other == nil {
+		if _, added, _ := signer.Sign("oci://r/a", blob.Sum(nil), signatures); !added {
 			t.Error("the signature of one manifest counts for another")
 		}
 		secret["cosign.password"] = []byte("mistyped")

@@ -57,9 +57,9 @@ func NewSigner(secret map[string][]byte) (*Signer, error) {
 // SignatureTag returns the tag of the image that holds a manifest's signatures.
 func SignatureTag(manifest string) string { return strings.Replace(manifest, ":", "-", 1) + ".sig" }
 
-// Sign returns the image for an artifact's SignatureTag, or nil if that has s's signature already. signatures is the
+// Sign returns the image for an artifact's SignatureTag, and whether s's signature is new in it. signatures is the
 // manifest that the tag has now, if any. Those of other keys stay, so that clusters can change keys one by one.
-func (s *Signer) Sign(repository, manifest string, signatures []byte) (*Image, error) {
+func (s *Signer) Sign(repository, manifest string, signatures []byte) (_ Image, added bool, _ error) {
 	type fields = map[string]any
 	payload, _ := json.Marshal(fields{"optional": nil, "critical": fields{ // Strings always encode.
 		"type":     "cosign container image signature",
@@ -70,22 +70,21 @@ func (s *Signer) Sign(repository, manifest string, signatures []byte) (*Image, e
 
 	var existing oci.Manifest
 	_ = json.Unmarshal(signatures, &existing) // What cannot be read is replaced.
-	if slices.ContainsFunc(existing.Layers, func(l oci.Descriptor) bool {
+	added = !slices.ContainsFunc(existing.Layers, func(l oci.Descriptor) bool {
 		signature, _ := base64.StdEncoding.DecodeString(l.Annotations[signatureAnnotation])
 		return l.Digest == layer.Digest && ecdsa.VerifyASN1(&s.key.PublicKey, hash[:], signature)
-	}) {
-		return nil, nil
+	})
+	if added {
+		signature, err := ecdsa.SignASN1(rand.Reader, s.key, hash[:])
+		if err != nil {
+			return Image{}, false, err
+		}
+		layer.Annotations = map[string]string{signatureAnnotation: base64.StdEncoding.EncodeToString(signature)}
+		existing.Layers = append(existing.Layers, layer)
 	}
-
-	signature, err := ecdsa.SignASN1(rand.Reader, s.key, hash[:])
-	if err != nil {
-		return nil, err
-	}
-	layer.Annotations = map[string]string{signatureAnnotation: base64.StdEncoding.EncodeToString(signature)}
-	existing.Layers = append(existing.Layers, layer)
 	var diffIDs []digest.Digest
 	for _, l := range existing.Layers {
 		diffIDs = append(diffIDs, l.Digest)
 	}
-	return new(newImage(existing.Layers, diffIDs, nil, payload)), nil
+	return newImage(existing.Layers, diffIDs, nil, payload), added, nil
 }

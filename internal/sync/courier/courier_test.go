@@ -24,6 +24,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/imageserver"
+	"github.com/sluice-gitops/sluice/internal/testbed/keys"
 )
 
 // fleet is a registry, and some sites whose folders have one file with a version.
@@ -341,29 +342,44 @@ func TestReportSaysWhenAPauseEnds(t *testing.T) {
 	}
 }
 
-func TestReadingAllTagsPutsBackALostLayer(t *testing.T) {
+func TestReadingAllTagsPutsBackLostBlobs(t *testing.T) {
 	t.Parallel()
 	f, c := newFleet(t, 1), newCourier(nil)
-	f.deliver(c, "v1")
-	tag := f.server.Tag("fleet/" + siteName(0) + ":main")
-	image, err := remote.Image(tag)
+	key, err := keys.Cosign()
 	f.must(err)
-	manifest, err := image.Manifest()
-	f.must(err)
-	address := fmt.Sprintf("http://%s/v2/%s/blobs/%s", f.server.Host, tag.RepositoryStr(), manifest.Layers[0].Digest)
-	deletion, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, address, nil)
-	f.must(err)
-	response, err := http.DefaultClient.Do(deletion)
-	f.must(err)
-	f.must(response.Body.Close())
-	if got := f.version(0); got != "" {
-		t.Fatalf("without its layer, the artifact has %s", got)
-	}
-
 	job := f.job("v1")
-	job.Thorough = true
+	job.Signer, err = artifact.NewSigner(key)
+	f.must(err)
 	c.Assign(t.Context(), job)
-	if f.awaitIdle(c); f.version(0) != "v1" {
-		t.Error("the layer is still lost")
+	f.awaitIdle(c)
+
+	var blobs []string
+	for _, tag := range []string{"main", artifact.SignatureTag(c.Report().Index.Sites.Items[0].Digests[0])} {
+		image, err := remote.Image(f.server.Tag("fleet/" + siteName(0) + ":" + tag))
+		f.must(err)
+		manifest, err := image.Manifest()
+		f.must(err)
+		blobs = append(blobs, manifest.Config.Digest.String(), manifest.Layers[0].Digest.String())
 	}
+	send := func(method string, want int) {
+		for _, digest := range blobs {
+			address := fmt.Sprintf("http://%s/v2/fleet/%s/blobs/%s", f.server.Host, siteName(0), digest)
+			request, err := http.NewRequestWithContext(t.Context(), method, address, nil)
+			f.must(err)
+			response, err := http.DefaultClient.Do(request)
+			f.must(err)
+			f.must(response.Body.Close())
+			if response.StatusCode != want {
+				t.Errorf("%s of %s gives %s", method, digest, response.Status)
+			}
+		}
+	}
+	send(http.MethodDelete, http.StatusAccepted)
+	send(http.MethodHead, http.StatusNotFound)
+
+	thorough := *job
+	thorough.Thorough = true
+	c.Assign(t.Context(), &thorough)
+	f.awaitIdle(c)
+	send(http.MethodHead, http.StatusOK)
 }

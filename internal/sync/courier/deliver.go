@@ -73,12 +73,13 @@ func (t trip) deliver(ctx context.Context, w *registry.Writer) (outcome, error) 
 		return outcome{missing: held == nil && t.known.Known()}, nil
 	}
 	layer, err := artifact.Pack(t.order.Dir)
-	switch {
-	case err != nil:
+	if err != nil {
 		return outcome{}, refusedError{err}
+	}
+	switch remade := layer.Image(origin, commit); {
 	// Only a manifest that can be made again from Git is signed, since others may be able to push too.
-	case commit != "" && layer.Image(origin, commit).Digest() == digest:
-		return outcome{digest: digest, commit: commit}, t.mend(ctx, w, layer.Image(origin, commit))
+	case commit != "" && remade.Digest() == digest:
+		return outcome{digest: digest, commit: commit}, t.mend(ctx, w, remade)
 	case t.open(held) != nil:
 		return outcome{missing: held == nil && t.known.Known()}, nil
 	case held == nil, t.known.Known() && t.known.Digests[0] == digest:
@@ -153,9 +154,12 @@ func (t trip) sign(ctx context.Context, w *registry.Writer, digest string) error
 	if err != nil {
 		return err
 	}
-	image, err := t.Signer.Sign(t.Destination.Repository(t.order.Site), digest, signatures)
-	if image == nil {
-		return err
+	image, added, err := t.Signer.Sign(t.Destination.Repository(t.order.Site), digest, signatures)
+	switch {
+	case added:
+		return w.Push(ctx, image, tag)
+	case err == nil && t.deep:
+		return w.Upload(ctx, image)
 	}
-	return w.Push(ctx, *image, tag)
+	return err
 }
