@@ -103,15 +103,20 @@ func note(present *v1alpha1.Publication, status *v1alpha1.HealthStatus, report R
 // Doubts reports whether a report ends the good health in h's status, or says that it can
 // no longer be known. l may be nil. Mere progress is no doubt: in a large wave, some site is always reconciling.
 func Doubts(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
-	about := report.about(l.PublishedBy(h), l)
-	return about.Gone || about.Stuck || Fails(h, report, l)
+	folder := l.PublishedBy(h)
+	report = report.about(folder, l)
+	return report.Gone || report.Stuck || report.fails(folder, l)
 }
 
 // Fails reports whether a report is of a failure with h's folder. l may be nil.
 func Fails(h *v1alpha1.Hydration, report Report, l *ledger.Ledger) bool {
 	folder := l.PublishedBy(h)
-	report = report.about(folder, l)
-	return report.Verdict == Failed && folder != nil && l.Holds(report.Commit, folder)
+	return report.about(folder, l).fails(folder, l)
+}
+
+// fails takes a report that is about folder.
+func (r Report) fails(folder *ledger.Folder, l *ledger.Ledger) bool {
+	return r.Verdict == Failed && folder != nil && l.Holds(r.Commit, folder)
 }
 
 // standing returns what is left of the last verdict. Good health is about one content

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/order"
+	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/health"
 	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -83,9 +84,7 @@ func (c Clusters) outdates(ctx context.Context, set *v1alpha1.PackageVariantSet)
 	}
 	byName := c.HydrationsByName(ctx, set.Namespace)
 	for _, name := range schedule.Healthy {
-		h := byName(name)
-		healthy := h != nil && h.Spec.Health != nil && h.Status.Health != nil && h.Status.Health.State == v1alpha1.HealthHealthy
-		if !healthy || c.Doubts(ctx, h, set) {
+		if h := byName(name); h == nil || !fleet.Proves(h, set) || c.Doubts(ctx, h, set) {
 			return name, nil
 		}
 	}
