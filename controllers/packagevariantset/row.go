@@ -44,6 +44,10 @@ func newDesired(want, has *v1alpha1.Hydration) desired {
 	return desired{applied: want.Annotations[fanout.AppliedAnnotation], met: fanout.Applied(want, has), child: want}
 }
 
+func (d *desired) follows(course fleet.Course) bool {
+	return d.upstream == course.Spec().Upstream && reflect.DeepEqual(d.pin, course.Pin)
+}
+
 // table has a row and a site for each member of the last pass, in their order.
 type table struct {
 	rows  []row
@@ -106,16 +110,16 @@ func (t *table) findFolders(set string, ns fanout.Namespace) []string {
 
 // desire returns the member's Hydration on a course.
 func (r *row) desire(set *v1alpha1.PackageVariantSet, course fleet.Course, repo *v1alpha1.Repository) *desired {
-	d, upstream, uid := &r.desired, course.Spec().Upstream, types.UID("")
+	d, uid := &r.desired, types.UID("")
 	if repo != nil {
 		uid = repo.UID
 	}
-	if d.applied != "" && d.upstream == upstream && d.repo == uid && reflect.DeepEqual(d.pin, course.Pin) {
+	if d.applied != "" && d.repo == uid && d.follows(course) {
 		return d
 	}
 	member := r.member
 	member.Variant = course.Variant
 	*d = newDesired(fanout.Keep(fanout.Desired(set, member, course.Pin), member.Child, repo), member.Child)
-	d.upstream, d.pin, d.repo = upstream, course.Pin, uid
+	d.upstream, d.pin, d.repo = course.Spec().Upstream, course.Pin, uid
 	return d
 }

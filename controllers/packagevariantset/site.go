@@ -33,7 +33,7 @@ type sitePass struct {
 // visit brings the i-th site up to date.
 func (p *sitePass) visit(ctx context.Context, i int) error {
 	site, row := &p.survey.sites[i], &p.cache.table.rows[i]
-	if p.rests(ctx, site, row) {
+	if p.rests(ctx, i) {
 		site.Ledger = row.ledger
 	} else if err := p.describe(ctx, i); err != nil {
 		return err
@@ -42,15 +42,25 @@ func (p *sitePass) visit(ctx context.Context, i int) error {
 	return nil
 }
 
-// rests reports whether a site was at rest in the last pass, and nothing has changed that describe reads.
-// It does not read the Hydration, since to do so for each site is most of a pass.
-func (p *sitePass) rests(ctx context.Context, site *fleet.Site, row *row) bool {
-	steered := p.set.Spec.Paused || p.set.Spec.Rollback != nil || len(p.cache.rollBack) > 0 || row.desired.pin != nil
-	if steered || !row.memo.AtRest() || p.answers.ledger(ctx, row.repo).settings != row.settings {
+// rests reports whether the i-th site was at rest in the last pass, and nothing has changed that describe reads.
+func (p *sitePass) rests(ctx context.Context, i int) bool {
+	row := &p.cache.table.rows[i]
+	if !row.memo.AtRest() || p.answers.ledger(ctx, row.repo).settings != row.settings {
 		return false
 	}
-	blueprint, err := p.answers.blueprint(ctx, row.desired.upstream)
-	return err == nil && blueprint == site.Blueprint && p.cache.objects.renew(ctx, &row.echo)
+	return p.keepsCourse(ctx, i) && p.cache.objects.renew(ctx, &row.echo)
+}
+
+// keepsCourse reports whether the i-th site is to have the blueprint and the pin that it had. Where nothing
+// can steer it, that takes no look at its Hydration, since to read each of those is most of a pass.
+func (p *sitePass) keepsCourse(ctx context.Context, i int) bool {
+	had, blueprint := &p.cache.table.rows[i].desired, p.survey.sites[i].Blueprint
+	if p.set.Spec.Paused || p.set.Spec.Rollback != nil || len(p.cache.rollBack) > 0 || had.pin != nil {
+		course, err := p.steering.Steer(i)
+		return err == nil && course.Blueprint == blueprint && had.follows(course)
+	}
+	now, err := p.answers.blueprint(ctx, had.upstream)
+	return err == nil && now == blueprint
 }
 
 // describe works the i-th site out anew, and notes any write that it needs.

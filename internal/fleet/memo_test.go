@@ -84,6 +84,29 @@ func TestPassReadsNoHydrationAtRest(t *testing.T) {
 	}
 }
 
+func TestOneSiteInWavesStoresAPageAndNoMore(t *testing.T) {
+	const sites = 10_000
+	in := restingFleet(t, sites)
+	plan := func() (out Outcome, bytes int) {
+		in.Progress = map[string]Progress{in.Sites[0].Child.Status.Draft.Digest: Scheduled}
+		in.Summary = new(Summarize(in.Sites, in.Progress))
+		out = Plan(in)
+		for _, data := range out.Blobs {
+			bytes += len(data)
+		}
+		return out, bytes
+	}
+	_, whole := plan()
+	in.Sites[0].Child.Status.Draft.Digest, in.Sites[0].Memo = blob.Sum([]byte("another")), &Memo{}
+	out, bytes := plan()
+	if bytes > whole/10 {
+		t.Errorf("one site's change stores %d bytes, and the whole plan has %d", bytes, whole)
+	}
+	if len(out.Schedule.Slots) != 1 || len(out.Schedule.Healthy)+len(out.Schedule.Unfailed) > 0 || len(out.Places.BySite()) != 1 {
+		t.Errorf("the rollout names sites that have no part in it: %+v", out.Decision)
+	}
+}
+
 func TestDoubtReachesASiteAtRest(t *testing.T) {
 	in := restingFleet(t, 2)
 	pass(t, in)
