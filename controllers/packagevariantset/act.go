@@ -23,8 +23,10 @@ const (
 	heirOwner = "sluice-site-patches"
 	// connections write at once.
 	connections = 8
-	// maxWrites ends a pass, so that the status shows progress and a changed spec is noticed.
-	maxWrites = 1000
+	// A pass ends after some writes, so that the status shows progress and a changed spec is noticed.
+	// Each pass walks every site, so a large fleet gets more writes in each, and not more passes.
+	writesInPass = 1000
+	maxPasses    = 10
 )
 
 // act writes the children that the survey found wanting.
@@ -38,6 +40,7 @@ func (r *reconciler) act(ctx context.Context, cache *expansionCache, s *survey) 
 	}
 	var group errgroup.Group
 	group.SetLimit(connections)
+	maxWrites := max(writesInPass, len(s.sites)/maxPasses)
 	apply := s.apply[:min(maxWrites, len(s.apply))]
 	cache.unwritten = len(apply) < len(s.apply)
 	errs := make([]error, len(apply))
