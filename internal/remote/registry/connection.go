@@ -83,7 +83,11 @@ func (c *Connection) Try(ctx context.Context, target string, call func() error) 
 // Redact leaves out a reply's body, which can echo a token.
 func (c *Connection) Redact(err error) error {
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		return &access.StatusError{Code: refusal.StatusCode}
+		status := &access.StatusError{Code: refusal.StatusCode}
+		if refusal.Request != nil && refusal.Request.URL.Query().Has("scope") {
+			return fmt.Errorf("ask for a token: %w", status)
+		}
+		return status
 	} else if errors.Is(err, http.ErrSchemeMismatch) {
 		return fmt.Errorf("the registry speaks plain HTTP, which takes %s", c.plainField)
 	}

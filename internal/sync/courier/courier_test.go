@@ -342,6 +342,33 @@ func TestReportSaysWhenAPauseEnds(t *testing.T) {
 	}
 }
 
+func TestOutageOfTheTokenServiceIsNamed(t *testing.T) {
+	t.Parallel()
+	f, c := newFleet(t, 1), newCourier(nil)
+	var down atomic.Bool
+	down.Store(true)
+	f.server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		switch {
+		case r.URL.Path == "/token" && down.Load():
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case r.URL.Path == "/token":
+			_, _ = w.Write([]byte(`{"token": "granted"}`))
+		case r.Header.Get("Authorization") != "Bearer granted":
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+f.server.Host+`/token"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+	c.Assign(t.Context(), f.job("v1"))
+	f.eventually("a failure", func() bool { return len(c.Report().Failed) > 0 })
+	if cause := c.Report().Failed[0].Cause; !strings.Contains(cause, "token") || !strings.Contains(cause, "503") {
+		t.Errorf("the cause is %q", cause)
+	}
+	down.Store(false)
+	f.deliver(c, "v1")
+}
+
 func TestReadingAllTagsPutsBackLostBlobs(t *testing.T) {
 	t.Parallel()
 	f, c := newFleet(t, 1), newCourier(nil)
