@@ -345,7 +345,11 @@ func TestRemovedSiteOutlastsTheLossOfStoreAndRegistry(t *testing.T) {
 		for i := range 3 {
 			m.must(remote.Delete(m.registry.Tag(tagOf(testbed.SiteFolder(i)))))
 		}
+		m.inject(imageserver.Down)
 	})
+	m.awaitFailure("503")
+	m.awaitPolls(m.fleet, 2)
+	m.inject(nil)
 	m.awaitMirrored(2)
 	for i := range 2 {
 		m.eventually("the removed site to have an empty artifact", func() error {

@@ -37,6 +37,8 @@ type Change struct {
 	SitePatches []v1alpha1.Patch
 	// Rollout is nil outside of one.
 	Rollout *lock.Rollout
+	// Mirrored is set if the Repository has artifacts.
+	Mirrored bool
 
 	// To is the Hydration's downstream, and Neighbours are the paths of the other
 	// packages that are synced with it.
@@ -105,7 +107,7 @@ func Mark(changes []Change) string {
 func newBuilder(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, get blob.Getter) *builder {
 	return &builder{
 		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
-		get: blob.Set{}.Remember(get), sites: map[string]bool{}, written: claims{}, deleteTags: map[string]string{},
+		get: blob.Set{}.Remember(get), sites: map[string][]byte{}, written: claims{}, deleteTags: map[string]string{},
 	}
 }
 
@@ -220,8 +222,8 @@ type builder struct {
 	parent string
 	root   string
 	get    blob.Getter
-	// sites are those of the removed folders.
-	sites   map[string]bool
+	// sites are those of the removed folders, each with the text for its KeepFile.
+	sites   map[string][]byte
 	written claims
 	// offered is set for the commit of a pull request, which has a mark.
 	offered bool
@@ -244,7 +246,7 @@ func (b *builder) apply(c Change) error {
 		if c.Orphan {
 			name = path.Join(name, lock.FileName)
 		} else {
-			b.sites[site.Of(c.To, leave.Path)] = true
+			b.sites[site.Of(c.To, leave.Path)] = c.keepText()
 		}
 		left, err := b.leftover(c, leave)
 		if err != nil {

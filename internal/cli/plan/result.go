@@ -134,9 +134,14 @@ func (p *planner) changes(ctx context.Context) (map[client.ObjectKey][]publish.C
 			return nil, err
 		}
 		h := site.Child
-		key := client.ObjectKey{Namespace: h.Namespace, Name: d.Repo}
+		repo, err := p.Repository(ctx, h.Namespace, d.Repo)
+		if err != nil {
+			return nil, err
+		}
+		key := client.ObjectKeyFromObject(repo)
 		change := publish.Change{
 			Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream, SitePatches: h.Spec.SitePatches,
+			Mirrored: repo.Spec.Artifacts != nil,
 		}
 		changes[key] = append(changes[key], change)
 	}

@@ -136,13 +136,16 @@ func (in Input) sites(root *gittree.Node) (members map[string][]member, sure map
 			members[name] = append(members[name], member{h, nil})
 		}
 	}
+	add := func(name string, hasTag bool) {
+		sure[name] = sure[name] || hasTag || ledger.IsRemovedSite(root.Dir(name))
+	}
 	for i := range in.Index.Sites.Items {
 		s := &in.Index.Sites.Items[i]
-		sure[s.Path] = sure[s.Path] || s.Known()
+		add(s.Path, s.Known())
 	}
 	if in.Guess {
 		for _, name := range append(in.guesses(members), ledger.Kept(root)...) {
-			sure[name] = sure[name] || ledger.IsRemovedSite(root.Dir(name))
+			add(name, false)
 		}
 	}
 	return members, sure

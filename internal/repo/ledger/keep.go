@@ -10,12 +10,12 @@ const (
 	// KeepFile holds an emptied site's folder in place: Flux prunes an empty path,
 	// but only fails on a missing one.
 	KeepFile = ".keep"
-	// KeepText is what Sluice writes into it. Nothing else in Git tells a removed site from a folder
-	// that people keep for later, so it must never change.
+	// KeepText is what it holds for a site that has an artifact, and it is empty otherwise. Nothing else
+	// in Git tells a removed site from a folder that people keep for later, so the text must never change.
 	KeepText = "Sluice keeps this site's folder, so that its cluster can prune.\n"
 )
 
-// IsKeep reports whether an entry is a KeepFile that is empty or Sluice's.
+// IsKeep reports whether an entry is a KeepFile as Sluice writes it.
 func IsKeep(e gittree.Entry) bool {
 	if e.Name != KeepFile || e.IsDir() || e.Node.Large() {
 		return false
@@ -28,7 +28,7 @@ func Emptied(dir *gittree.Node) bool {
 	return len(dir.Entries()) == 1 && IsKeep(dir.Entries()[0])
 }
 
-// IsRemovedSite reports whether it is Sluice that has emptied a folder.
+// IsRemovedSite reports whether a folder is a site that is to have an empty artifact.
 func IsRemovedSite(dir *gittree.Node) bool {
 	return Emptied(dir) && string(dir.Entries()[0].Node.Data()) == KeepText
 }
