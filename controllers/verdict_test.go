@@ -201,6 +201,7 @@ func TestDecisionOnARemovalSaysWhatItChanged(t *testing.T) {
 	p.Click("#changes button", "Show the new plan")
 	p.Click("#changes button", "Approve")
 	decideInPage(p, "smaller", "upf v1 for 1 site")
+	w.awaitPublished(3)
 	// Until the page has seen this plan end, it would keep it on the screen in place of the next.
 	p.Await("#changes", "No change is waiting")
 	w.delete(w.site(2))

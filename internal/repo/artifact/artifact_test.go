@@ -125,7 +125,8 @@ func TestSignatureIsAddedOnceForEachKey(t *testing.T) {
 		if got := bytes.Count(signatures, []byte(signatureAnnotation)); got != want {
 			t.Errorf("got %d signatures, want %d", got, want)
 		}
-		if again, added, err := signer.Sign("oci://r/a", manifest, signatures); added || again.Digest() != image.Digest() {
+		again, added, err := signer.Sign("oci://r/a", manifest, signatures)
+		if added || err != nil || again.Digest() != image.Digest() {
 			t.Errorf("it signs again: %v", err)
 		}
 		if _, added, _ := signer.Sign("oci://r/a", blob.Sum(nil), signatures); !added {

@@ -403,10 +403,16 @@ func TestReadingAllTagsPutsBackLostBlobs(t *testing.T) {
 	}
 	send(http.MethodDelete, http.StatusAccepted)
 	send(http.MethodHead, http.StatusNotFound)
+	if got := f.version(0); got != "" {
+		t.Fatalf("without its layer, the artifact has %s", got)
+	}
 
 	thorough := *job
 	thorough.Thorough = true
 	c.Assign(t.Context(), &thorough)
 	f.awaitIdle(c)
 	send(http.MethodHead, http.StatusOK)
+	if f.version(0) != "v1" {
+		t.Error("the layer is still lost")
+	}
 }
