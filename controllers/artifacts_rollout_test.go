@@ -173,8 +173,19 @@ func TestFreezeHoldsATagThatIsBehindButNotTheFirstMirroring(t *testing.T) {
 }
 
 func TestFreezeHoldsTheTagOfASiteThatAPackageHasLeft(t *testing.T) {
+	t.Run("whole", func(t *testing.T) {
+		freezeSiteThatAPackageHasLeft(t, files("app/other.yaml", configMap("other", "x")), 0)
+	})
+	t.Run("but for a kept object", func(t *testing.T) {
+		const lockKeptAndMark = 3
+		freezeSiteThatAPackageHasLeft(t, files("app/other.yaml", configMap("other", "x"), "app/kept.yaml", keptObject), lockKeptAndMark)
+	})
+}
+
+func freezeSiteThatAPackageHasLeft(t *testing.T, blueprint map[string][]byte, filesLeft int) {
+	t.Helper()
 	m := newMirrored(t, 0, "")
-	m.releaseObjects("app", "v1", "app")
+	m.release("app", "v1", blueprint)
 	h := m.applyHydration("app", "app", "v1", "clusters/a/app")
 	await(m.world, h, v1alpha1.PublishedReason, nil)
 	before := m.digest("clusters/a")
@@ -194,9 +205,9 @@ func TestFreezeHoldsTheTagOfASiteThatAPackageHasLeft(t *testing.T) {
 	m.assertStays("clusters/a", before)
 
 	m.patch(m.repo("fleet"), `{"spec":{"freezes":null}}`)
-	m.eventually("the old site to be empty", func() error {
-		got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("clusters/a")))
-		if len(got) > 0 {
+	m.eventually("the old site to lose the package", func() error {
+		got, digest, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("clusters/a")))
+		if digest == before || len(got) != filesLeft {
 			return fmt.Errorf("it has %d files", len(got))
 		}
 		return err

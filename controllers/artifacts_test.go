@@ -326,48 +326,6 @@ func TestLostStoreStillMirrorsSitesThatHaveNoHydration(t *testing.T) {
 	}
 }
 
-func TestRemovedSiteOutlastsTheLossOfStoreAndRegistry(t *testing.T) {
-	m := newMirrored(t, 0, "")
-	// People have made room for the second site, and for something that is none.
-	m.commit(m.fleet, map[string][]byte{testbed.SiteFolder(1) + "/.keep": {}, "notes/.keep": {}})
-	m.createSet(3)
-	m.awaitPublished(3)
-	m.delete(m.site(0))
-	m.delete(m.site(1))
-	plan := await(m.world, m.set(), v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool {
-		return s.Status.Plan != nil && s.Status.Counts.Deletions == 2
-	}).Status.Plan
-	m.vote("alice", m.set(), plan.Digest, allowDeletions)
-	m.awaitPublished(1)
-
-	restartManager(t, func() {
-		m.must(os.RemoveAll(storeDir()))
-		for i := range 3 {
-			m.must(remote.Delete(m.registry.Tag(tagOf(testbed.SiteFolder(i)))))
-		}
-		m.inject(imageserver.Down)
-	})
-	m.awaitFailure("503")
-	m.awaitPolls(m.fleet, 2)
-	m.inject(nil)
-	m.awaitMirrored(2)
-	for i := range 2 {
-		m.eventually("the removed site to have an empty artifact", func() error {
-			got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf(testbed.SiteFolder(i))))
-			if len(got) > 0 {
-				t.Fatalf("site %d has %q", i, got)
-			}
-			return err
-		})
-	}
-	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool {
-		return r.Status.Artifacts.Behind == 0 && r.Status.Artifacts.Sites == 3
-	})
-	if _, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("notes"))); err == nil {
-		t.Error("a folder that people keep has become an artifact")
-	}
-}
-
 func TestTagsOfOthersAndBadNamesAreRefused(t *testing.T) {
 	t.Parallel()
 	m := newMirrored(t, 1, "")
@@ -505,6 +463,14 @@ func TestNoClusterIsLeftOnATagThatHasStoppedMoving(t *testing.T) {
 	if got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("shops"))); err != nil || got["shop-b/"+lock.FileName] != nil {
 		t.Errorf("the first cluster has got the second one's package since %s: %v", digest, err)
 	}
+	// A deleted set leaves the folders as they are, and nothing but their locks to say whose they are.
+	m.delete(m.namedSet("prefixed"))
+	for _, h := range m.children() {
+		if h.OwningSet() == "prefixed" {
+			m.delete(&h)
+		}
+	}
+	m.assertStays("shops", digest)
 	m.must(remote.Delete(m.registry.Tag(tagOf("shops"))))
 	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Artifacts.Sites == 3 })
 

@@ -262,7 +262,7 @@ func (f fleetView) Build(_ context.Context, l *ledger.Ledger, changes []publish.
 	// Commits keep their time only to the second, and real ones are never made within one.
 	f.serial++
 	author := gittree.Author{When: f.now.Add(time.Duration(f.serial) * time.Second)}
-	return publish.BuildOffer(f.polled, publish.Tags{}, l, changes, f.Get(f.ctx), author)
+	return publish.BuildOffer(f.polled, publish.Remote{}, l, changes, f.Get(f.ctx), author)
 }
 
 func (f fleetView) Describe(_ context.Context, changes []publish.Change) (title, description string, _ error) {

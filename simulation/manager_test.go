@@ -460,7 +460,7 @@ func (m *manager) syncRepository(c api) {
 	}
 	l := m.scan()
 	confirmed, released := m.confirmed(c, l)
-	batch := must(publish.Build(m.tip(), publish.Tags{}, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
+	batch := must(publish.Build(m.tip(), publish.Remote{}, l, confirmed, m.Store.Getter(m.ctx), gittree.Author{When: m.now}))
 	if batch.Commit == nil {
 		return
 	}

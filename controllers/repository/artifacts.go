@@ -152,7 +152,7 @@ func (r *reconciler) storeIndex(ctx context.Context, repo *v1alpha1.Repository, 
 	x.Sites = m.pager.Add(blobs, x.Sites.Items, func(s *artifact.Site) string { return s.Path })
 	status := &v1alpha1.ArtifactsStatus{
 		Digest: blobs.AddJSON(x), Destination: m.destination.String(), Since: m.since,
-		Sites: int32(len(x.Sites.Items)), Behind: int32(report.Behind), //nolint:gosec // No fleet has 2³¹ sites.
+		Sites: int32(report.Sites), Behind: int32(report.Behind), //nolint:gosec // No fleet has 2³¹ sites.
 	}
 	if m.keys.signer != nil {
 		status.PublicKey = m.keys.signer.PublicKey
@@ -167,15 +167,18 @@ func (r *reconciler) storeIndex(ctx context.Context, repo *v1alpha1.Repository, 
 // describe returns the end of a Repository's message, or what has gone wrong. That is no reason for
 // another pass, since the courier tries again by itself. last is the Repository's Ready condition so far.
 func describe(report courier.Report, last metav1.Condition) (string, error) {
-	all := text.Count(len(report.Index.Sites.Items), "site")
+	all, pause := text.Count(report.Sites, "site"), ""
+	if until := report.PausedUntil; !until.IsZero() {
+		pause = "; the next request is at " + until.UTC().Format(time.RFC3339)
+	}
 	switch failed := len(report.Failed); {
+	// During an outage only a few sites are tried, and those need not be the ones that wait.
 	case failed > 0:
-		message := fmt.Sprintf("mirroring fails for %d of %s: %s", failed, all, causes(report.Failed))
-		if until := report.PausedUntil; !until.IsZero() {
-			message += "; the next request is at " + until.UTC().Format(time.RFC3339)
-		}
-		// During an outage only a few sites are tried, and those need not be the ones that wait.
-		return "", problem.Wait(v1alpha1.MirrorFailedReason, "%s; the registry is behind for %d", message, report.Behind)
+		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring fails for %d of %s: %s%s; the registry is behind for %d",
+			failed, all, causes(report.Failed), pause, report.Behind)
+	case report.Unread != "":
+		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring fails: %s%s; the registry is behind for %d",
+			report.Unread, pause, report.Behind)
 	case report.Untried && last.Reason == v1alpha1.MirrorFailedReason:
 		return "", problem.Wait(v1alpha1.MirrorFailedReason, "mirroring has failed, and is being tried again")
 	case report.Closed > 0:

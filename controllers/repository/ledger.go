@@ -138,11 +138,11 @@ func (r *reconciler) offer(ctx context.Context, repo *v1alpha1.Repository, m bra
 		groups = groups[:min(most, len(groups))]
 	}
 	part := slices.Concat(groups...)
-	tags, err := m.tagsFor(ctx, repo, part)
+	remote, err := m.remoteFor(ctx, repo, part)
 	if err != nil {
 		return candidate{}, err
 	}
-	batch, err := publish.Build(m.Tip, tags, l, part, r.Store.Getter(ctx), author)
+	batch, err := publish.Build(m.Tip, remote, l, part, r.Store.Getter(ctx), author)
 	partial := len(part) < len(approved)
 	if partial && batch.Commit == nil {
 		m.pushes.refusals++ // The next part has its turn.

@@ -65,8 +65,7 @@ func (f *pullFleet) Build(ctx context.Context, l *ledger.Ledger, changes []publi
 	if err != nil {
 		return publish.Batch{}, err
 	}
-	tags := publish.Tags{Existing: f.m.Refs.Tags, Missing: f.m.missingTags(f.repo)}
-	return publish.BuildOffer(f.m.Tip, tags, l, changes, f.Get(ctx), author)
+	return publish.BuildOffer(f.m.Tip, f.m.remoteOf(f.repo), l, changes, f.Get(ctx), author)
 }
 
 func (f *pullFleet) Describe(ctx context.Context, changes []publish.Change) (title, text string, err error) {

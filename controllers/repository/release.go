@@ -133,7 +133,7 @@ func (r *reconciler) addChange(ctx context.Context, repo *v1alpha1.Repository, h
 	} else if err != nil {
 		return err
 	}
-	out.changes[h.Name] = publish.Change{Draft: d, Digest: digest, Set: h.OwningSet(), Mirrored: repo.Spec.Artifacts != nil}
+	out.changes[h.Name] = publish.Change{Draft: d, Digest: digest, Set: h.OwningSet()}
 	out.hydrations[h.Name] = h
 	return nil
 }

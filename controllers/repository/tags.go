@@ -27,18 +27,23 @@ func (m branch) missingTags(repo *v1alpha1.Repository) map[string]string {
 	return m.Promise.Missing(m.Refs.Tags, repo.Status.TaggedCommit)
 }
 
-// tagsFor returns what the commit of some changes has to know of the server's tags.
-func (m branch) tagsFor(ctx context.Context, repo *v1alpha1.Repository, changes []publish.Change) (publish.Tags, error) {
-	tags := publish.Tags{Existing: m.Refs.Tags, Missing: m.missingTags(repo)}
+// remoteOf returns what any commit has to know of the Repository.
+func (m branch) remoteOf(repo *v1alpha1.Repository) publish.Remote {
+	return publish.Remote{Tags: m.Refs.Tags, MissingTags: m.missingTags(repo), Mirrored: repo.Spec.Artifacts != nil}
+}
+
+// remoteFor is remoteOf for the push of some changes, whose tags the server may have to take later.
+func (m branch) remoteFor(ctx context.Context, repo *v1alpha1.Repository, changes []publish.Change) (publish.Remote, error) {
+	remote := m.remoteOf(repo)
 	if !slices.ContainsFunc(changes, publish.Change.AddsTag) {
-		return tags, nil
+		return remote, nil
 	}
 	atomic, err := m.Server.Atomic(ctx)
 	if err != nil {
-		return tags, m.Failed(v1alpha1.PushFailedReason, "push to", err)
+		return remote, m.Failed(v1alpha1.PushFailedReason, "push to", err)
 	}
-	tags.Later = !atomic
-	return tags, nil
+	remote.TagsLater = !atomic
+	return remote, nil
 }
 
 // syncTags pushes the tags that the branch promises. It runs after the drafts

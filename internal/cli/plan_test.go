@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sluice-gitops/sluice/internal/cli/plan"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed/gitserver"
 )
 
@@ -202,6 +203,20 @@ func TestPlanMergesEditsAndRemovesOnlyLostTargets(t *testing.T) {
 		if got, err := os.ReadFile(filepath.Join(next, "fleet", name)); err != nil || string(got) != want {
 			t.Errorf("%s: got %q and %v, want %q", name, got, err, want)
 		}
+	}
+}
+
+func TestPlanMarksARemovedSiteThatHasAnArtifact(t *testing.T) {
+	t.Parallel()
+	blueprints, out, next := planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir(), t.TempDir()
+	repos := strings.Replace(planRepos, "deployment: true", `deployment: true, artifacts: {url: "oci://registry.example.com/fleet"}`, 1)
+	runPlan(t, repos+planSet("app", "v1", "{name: a}, {name: b}"), "-f-", "--repo=blueprints="+blueprints, "--empty=fleet", "--write", out).is(0)
+	fleet := filepath.Join(out, "fleet")
+	planCommit(t, fleet)
+
+	runPlan(t, repos+planSet("app", "v1", "{name: a}"), "-f-", "--repo=blueprints="+blueprints, "--repo=fleet="+fleet, "--write", next).is(0)
+	if got, err := os.ReadFile(filepath.Join(next, "fleet/sites/b/.keep")); err != nil || string(got) != ledger.KeepText {
+		t.Errorf("got %q and %v", got, err)
 	}
 }
 

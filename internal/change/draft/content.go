@@ -59,7 +59,7 @@ func (d *decider) local(here *ledger.Folder) *ledger.Folder {
 // base returns the last render that f has taken in, and its fingerprint. The
 // status knows of renders that needed no commit.
 func (d *decider) base(f *ledger.Folder) (render, fingerprint string) {
-	if p := d.h.Status.Published; p != nil && p.Digest == f.Lock.Draft && !isLeftover(f) {
+	if p := d.h.Status.Published; p != nil && p.Digest == f.Lock.Draft && !f.IsLeftover() {
 		return cmp.Or(p.Render, p.Output), p.Fingerprint
 	}
 	return f.Lock.Pure(), f.Lock.Fingerprint

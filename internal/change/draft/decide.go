@@ -240,7 +240,7 @@ func (d *decider) unwanted(repo string) []*ledger.Folder {
 	}
 	// A folder that a person moved here by hand still has its old path in the lock.
 	f := l.Folder(to.Package)
-	if d.Want == nil && repo == to.Repo && f.OwnedBy(d.owner) && !isLeftover(f) && !slices.Contains(folders, f) {
+	if d.Want == nil && repo == to.Repo && f.OwnedBy(d.owner) && !f.IsLeftover() && !slices.Contains(folders, f) {
 		folders = append(folders, f)
 	}
 	return folders
@@ -293,7 +293,7 @@ func (d *decider) publish() (*proposal, error) {
 		return nil, err
 	}
 	lost := d.lostRender()
-	if here.OwnedBy(d.owner) && !isLeftover(here) && here.Files == c.output {
+	if here.OwnedBy(d.owner) && !here.IsLeftover() && here.Files == c.output {
 		c.render = cmp.Or(lost, c.render)
 		d.record(to.Repo, here, c, d.Want.Fingerprint)
 		return nil, nil

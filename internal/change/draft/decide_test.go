@@ -92,7 +92,7 @@ func (s *site) decide() error {
 // push reports whether d still fitted.
 func (s *site) push(d *draft.Draft) bool {
 	changes := []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}
-	batch := must(publish.Build(s.tip, publish.Tags{}, s.ledger(), changes, s.get(), gittree.Author{}))
+	batch := must(publish.Build(s.tip, publish.Remote{}, s.ledger(), changes, s.get(), gittree.Author{}))
 	if batch.Commit != nil {
 		s.tip = batch.Commit.Snapshot
 	}

@@ -19,7 +19,7 @@ func TestHistoryHasTheCommentsOfTheLock(t *testing.T) {
 	for _, comment := range []string{"", "CHG-1", "CHG-1", "two\nlines", strings.Repeat("x", 600), "fourth", "fifth"} {
 		change.Approvals = append(change.Approvals, &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{Approver: "alice", Comment: comment}})
 	}
-	s.tip = must(publish.Build(s.tip, publish.Tags{}, s.ledger(), []publish.Change{change}, s.get(), gittree.Author{})).Commit.Snapshot
+	s.tip = must(publish.Build(s.tip, publish.Remote{}, s.ledger(), []publish.Change{change}, s.get(), gittree.Author{})).Commit.Snapshot
 	check := func(when string) {
 		t.Helper()
 		if err := s.decide(); err != nil || s.draft != nil || len(s.h.Status.History) != 1 {

@@ -49,7 +49,7 @@ func InstalledIn(h *v1alpha1.Hydration, ledgers map[string]*ledger.Ledger, get b
 		listing = f.Lock.Output
 	}
 	files, err := get.Files(listing)
-	if isLeftover(f) {
+	if f.IsLeftover() {
 		return Installed{Files: files}, err // As under Helm, it is an install that finds what was kept.
 	}
 	return Installed{Release: max(f.Record.Release, 1), Charts: *cmp.Or(f.Record.Charts, &lock.Charts{}), Files: files}, err

@@ -24,10 +24,6 @@ func isKeptFile(name string) bool {
 	return strings.HasPrefix(name, KeptDir+"/") && manifest.HasExtension(name)
 }
 
-// isLeftover reports whether f, which may be nil, is what a removal has left. Its lock reserves the path
-// and shows its objects to the site's other packages, but names no package, so it is no publication.
-func isLeftover(f *ledger.Folder) bool { return f != nil && f.Lock != nil && f.Lock.Package == "" }
-
 // keepInFolder returns c with the objects that must stay, of here and of the folders that move there within the site.
 func (d *decider) keepInFolder(p *proposal, here *ledger.Folder, c content) (content, error) {
 	if d.h.Spec.AsBlueprint != nil {
@@ -288,7 +284,7 @@ func (d *decider) draftedFiles() (folders []tree.Files) {
 }
 
 // IsKept reports whether a file of f holds only what its package has given up. To delete it is no edit.
-func IsKept(f *ledger.Folder, name string) bool { return isKeptFile(name) || isLeftover(f) }
+func IsKept(f *ledger.Folder, name string) bool { return isKeptFile(name) || f.IsLeftover() }
 
 // lacksOnlyKept reports whether f is the listing base, but for kept files that people have deleted.
 func (d *decider) lacksOnlyKept(f *ledger.Folder, base string) bool {

@@ -74,7 +74,7 @@ func (b *branch) answer() (*draft.Draft, string) {
 func (b *branch) send(d *draft.Draft) bool {
 	b.poll()
 	changes := []publish.Change{{Draft: d, Digest: blob.SumJSON(d)}}
-	batch := must(publish.Build(b.tip, publish.Tags{}, b.known, changes, b.get(), gittree.Author{}))
+	batch := must(publish.Build(b.tip, publish.Remote{}, b.known, changes, b.get(), gittree.Author{}))
 	if batch.Commit != nil {
 		b.moveTo(batch.Commit.Snapshot)
 	}

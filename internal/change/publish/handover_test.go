@@ -88,7 +88,7 @@ func newHanding(before, wishes []string) (*handing, error) {
 
 // build returns the site's packages after a commit of changes.
 func (h *handing) build(changes []Change) ([]string, Batch, error) {
-	batch, err := Build(gittree.Snapshot{}, Tags{}, h.ledger, changes, h.blobs.Over(nil), gittree.Author{})
+	batch, err := Build(gittree.Snapshot{}, Remote{}, h.ledger, changes, h.blobs.Over(nil), gittree.Author{})
 	after := slices.Clone(h.before)
 	for i := range after {
 		for _, c := range batch.Changes {

@@ -37,8 +37,6 @@ type Change struct {
 	SitePatches []v1alpha1.Patch
 	// Rollout is nil outside of one.
 	Rollout *lock.Rollout
-	// Mirrored is set if the Repository has artifacts.
-	Mirrored bool
 
 	// To is the Hydration's downstream, and Neighbours are the paths of the other
 	// packages that are synced with it.
@@ -52,6 +50,17 @@ type Change struct {
 
 // Subject returns the change's set, or its Hydration if that has none.
 func (c Change) Subject() v1alpha1.Subject { return v1alpha1.SubjectOf(c.Set, c.Owner.Name) }
+
+// Remote is what a commit has to know of its Repository, beside the branch.
+type Remote struct {
+	// Tags are all that the remote has. MissingTags are those that earlier commits have promised in vain.
+	Tags, MissingTags map[string]string
+	// TagsLater is set if the remote cannot take a commit and its tags atomically.
+	// The commit then only promises them.
+	TagsLater bool
+	// Mirrored is set if the Repository has artifacts.
+	Mirrored bool
+}
 
 // Batch is the commit that holds some changes.
 type Batch struct {
@@ -79,18 +88,17 @@ func (b Batch) Paths() (paths []string) {
 
 // Build commits, on top of tip, each change that fits tip's ledger. Of changes
 // with overlapping paths it takes the first, and none that would give a site an
-// object twice, or give one up without the change that takes it. tags are all
-// that the remote has.
-func Build(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
-	return newBuilder(tip, tags, l, get).build(changes, author)
+// object twice, or give one up without the change that takes it.
+func Build(tip gittree.Snapshot, remote Remote, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author) (Batch, error) {
+	return newBuilder(tip, remote, l, get).build(changes, author)
 }
 
 // BuildOffer is Build for a pull request. The host merges that commit onto a later tip, and may rewrite
 // it. So it has no header and no tags, and its message and locks hold its mark.
 func BuildOffer(
-	tip gittree.Snapshot, tags Tags, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author,
+	tip gittree.Snapshot, remote Remote, l *ledger.Ledger, changes []Change, get blob.Getter, author gittree.Author,
 ) (Batch, error) {
-	b := newBuilder(tip, tags, l, get)
+	b := newBuilder(tip, remote, l, get)
 	b.offered = true
 	return b.build(changes, author)
 }
@@ -104,10 +112,11 @@ func Mark(changes []Change) string {
 	return ledger.Mark(steps)
 }
 
-func newBuilder(tip gittree.Snapshot, tags Tags, l *ledger.Ledger, get blob.Getter) *builder {
+func newBuilder(tip gittree.Snapshot, remote Remote, l *ledger.Ledger, get blob.Getter) *builder {
 	return &builder{
-		edit: tip.Edit(), parent: tip.Commit, tags: tags, ledger: l, root: ledger.Directory(l.Remote),
-		get: blob.Set{}.Remember(get), sites: map[string][]byte{}, written: claims{}, deleteTags: map[string]string{},
+		edit: tip.Edit(), tip: tip, remote: remote, ledger: l, root: ledger.Directory(l.Remote),
+		get: blob.Set{}.Remember(get), sites: map[string]bool{}, left: map[string]bool{}, written: claims{},
+		deleteTags: map[string]string{},
 	}
 }
 
@@ -152,7 +161,7 @@ func (b *builder) build(changes []Change, author gittree.Author) (Batch, error) 
 		return Batch{}, err
 	}
 	commit.DeleteTags = b.deleteTags
-	if !b.tags.Later {
+	if !b.remote.TagsLater {
 		commit.NewTags = b.newTags
 	}
 	batch.Commit = commit
@@ -218,19 +227,19 @@ func (c claims) add(paths []string) {
 }
 
 type builder struct {
-	edit   *gittree.Edit
-	parent string
-	root   string
-	get    blob.Getter
-	// sites are those of the removed folders, each with the text for its KeepFile.
-	sites   map[string][]byte
-	written claims
+	edit *gittree.Edit
+	tip  gittree.Snapshot
+	root string
+	get  blob.Getter
+	// left holds the folders that packages have left, and sites those of their sites that may need a KeepFile.
+	left, sites map[string]bool
+	written     claims
 	// offered is set for the commit of a pull request, which has a mark.
 	offered bool
 	mark    string
 
 	ledger     *ledger.Ledger
-	tags       Tags
+	remote     Remote
 	deleteTags map[string]string
 	newTags    []string
 }
@@ -245,8 +254,10 @@ func (b *builder) apply(c Change) error {
 		name := path.Join(b.root, leave.Path)
 		if c.Orphan {
 			name = path.Join(name, lock.FileName)
-		} else {
-			b.sites[site.Of(c.To, leave.Path)] = c.keepText()
+		}
+		b.left[leave.Path] = true
+		if !c.Orphan || b.remote.Mirrored {
+			b.sites[site.Of(c.To, leave.Path)] = true
 		}
 		left, err := b.leftover(c, leave)
 		if err != nil {
@@ -360,5 +371,5 @@ func (b *builder) previous(c Change) lock.Previous {
 		return lock.Previous{}
 	}
 	// Undoing a rollback is never automatic.
-	return lock.Previous{Commit: b.parent, Files: replaced, Restorable: c.Restorable && c.Write.Inputs.RestoredFrom == ""}
+	return lock.Previous{Commit: b.tip.Commit, Files: replaced, Restorable: c.Restorable && c.Write.Inputs.RestoredFrom == ""}
 }

@@ -23,7 +23,7 @@ func TestBatchSkipsOverlapsAndMissingBlobs(t *testing.T) {
 	changes := []Change{
 		add("a/b", output), add("a/b", output), add("a", output), add("a/b/c", output), add("lost", blob.Sum(nil)), add("a/bc", output),
 	}
-	batch, err := Build(gittree.Snapshot{}, Tags{}, &ledger.Ledger{}, changes, blobs.Over(func(string) ([]byte, error) {
+	batch, err := Build(gittree.Snapshot{}, Remote{}, &ledger.Ledger{}, changes, blobs.Over(func(string) ([]byte, error) {
 		return nil, blob.ErrMissing
 	}), gittree.Author{})
 	if err != nil || len(batch.Changes) != 2 || !batch.Incomplete {

@@ -2,8 +2,6 @@ package publish
 
 import (
 	"errors"
-	"maps"
-	"path"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/internal/change/site"
@@ -94,25 +92,4 @@ func (o *outcome) clashes(c Change) (bool, error) {
 		return true, nil
 	}
 	return clashes, err
-}
-
-func (c Change) keepText() []byte {
-	if c.Mirrored {
-		return []byte(ledger.KeepText)
-	}
-	return nil
-}
-
-// keepSites goes from the deepest site up, since keeping one keeps its parents.
-// A site that has become part of a package is gone. A pull request keeps even a site that has
-// other packages, since another one may remove those before it is merged.
-func (b *builder) keepSites() error {
-	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(b.sites))) {
-		if name := path.Join(b.root, dir); !b.written.overlap([]string{dir}) && (b.offered || b.edit.HasOnly(name, ledger.IsKeep)) {
-			if err := b.edit.Write(path.Join(name, ledger.KeepFile), b.sites[dir]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -48,7 +48,7 @@ func oneSite(before, after []string) (published []string, err error) {
 		}
 		changes = append(changes, Change{Draft: d, Neighbours: paths})
 	}
-	batch, err := Build(gittree.Snapshot{}, Tags{}, l, changes, blobs.Over(nil), gittree.Author{})
+	batch, err := Build(gittree.Snapshot{}, Remote{}, l, changes, blobs.Over(nil), gittree.Author{})
 	published = slices.Clone(before)
 	for _, c := range batch.Changes {
 		i := slices.Index(paths, c.Paths()[0])
@@ -116,7 +116,7 @@ func TestKeepFileFollowsTheSite(t *testing.T) {
 		if c.left != c.to.Package {
 			change.Write = &draft.Write{Path: c.to.Package, Output: blobs.AddFiles(tree.Files{"a.yaml": nil})}
 		}
-		batch, err := Build(gittree.Snapshot{}, Tags{}, l, []Change{change}, blobs.Over(nil), gittree.Author{})
+		batch, err := Build(gittree.Snapshot{}, Remote{}, l, []Change{change}, blobs.Over(nil), gittree.Author{})
 		if err != nil || batch.Commit == nil {
 			t.Fatal(c, err)
 		}

@@ -9,23 +9,14 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// Tags is what a commit has to know of its remote's tags.
-type Tags struct {
-	// Existing are all that the remote has. Missing are those that earlier commits have promised in vain.
-	Existing, Missing map[string]string
-	// Later is set if the remote cannot take a commit and its tags atomically.
-	// The commit then only promises them.
-	Later bool
-}
-
 // AddsTag reports whether c publishes a version of a blueprint.
 func (c Change) AddsTag() bool { return c.Write != nil && c.Write.Tagged }
 
 // promised returns the tags for the commit's header.
 func (b *builder) promised() map[string]string {
 	tags := map[string]string{}
-	maps.Copy(tags, b.tags.Missing)
-	if b.tags.Later {
+	maps.Copy(tags, b.remote.MissingTags)
+	if b.remote.TagsLater {
 		for _, tag := range b.newTags {
 			tags[tag] = ""
 		}
@@ -38,7 +29,7 @@ func (b *builder) promised() map[string]string {
 func (b *builder) nextVersion(path string) string {
 	prefix := ledger.Tag(b.ledger.Remote, path, "v")
 	var numbers []string
-	for _, tags := range []map[string]string{b.tags.Existing, b.tags.Missing} {
+	for _, tags := range []map[string]string{b.remote.Tags, b.remote.MissingTags} {
 		for tag := range tags {
 			if number, ok := strings.CutPrefix(tag, prefix); ok {
 				numbers = append(numbers, number)

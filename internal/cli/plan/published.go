@@ -39,7 +39,7 @@ func (p *planner) readPublished(ctx context.Context) (published, error) {
 		}
 		for _, f := range l.Folders {
 			// A copy of a folder has another path in its lock.
-			if f.Lock == nil || f.Lock.Package != f.Path || f.Lock.Owner.Namespace != s.key.Namespace {
+			if !f.IsPackage() || f.Lock.Owner.Namespace != s.key.Namespace {
 				continue
 			}
 			file, _ := s.mirror.Tip.Root.Find(path.Join(ledger.Directory(l.Remote), f.Path, lock.FileName))

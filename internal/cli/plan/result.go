@@ -134,14 +134,9 @@ func (p *planner) changes(ctx context.Context) (map[client.ObjectKey][]publish.C
 			return nil, err
 		}
 		h := site.Child
-		repo, err := p.Repository(ctx, h.Namespace, d.Repo)
-		if err != nil {
-			return nil, err
-		}
-		key := client.ObjectKeyFromObject(repo)
+		key := client.ObjectKey{Namespace: h.Namespace, Name: d.Repo}
 		change := publish.Change{
 			Draft: d, Digest: h.Status.Draft.Digest, Set: h.OwningSet(), To: h.Spec.Downstream, SitePatches: h.Spec.SitePatches,
-			Mirrored: repo.Spec.Artifacts != nil,
 		}
 		changes[key] = append(changes[key], change)
 	}
@@ -154,7 +149,12 @@ func (p *planner) commit(ctx context.Context, s *source, changes []publish.Chang
 	if err != nil || len(changes) == 0 {
 		return s.mirror.Tip.Root, err
 	}
-	batch, err := publish.Build(s.mirror.Tip, publish.Tags{Existing: s.mirror.Refs.Tags}, l, changes, p.Store.Getter(ctx), gittree.Author{})
+	repo, err := p.Repository(ctx, s.key.Namespace, s.key.Name)
+	if err != nil {
+		return nil, err
+	}
+	remote := publish.Remote{Tags: s.mirror.Refs.Tags, Mirrored: repo.Spec.Artifacts != nil}
+	batch, err := publish.Build(s.mirror.Tip, remote, l, changes, p.Store.Getter(ctx), gittree.Author{})
 	if err != nil {
 		return nil, err
 	} else if left := len(changes) - len(batch.Changes); left > 0 {

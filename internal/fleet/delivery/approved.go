@@ -51,7 +51,7 @@ func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
 	switch {
 	case f.Lock == nil:
 		return "has no lock that can be read"
-	case f.Lock.Package != f.Path:
+	case !f.IsPackage() && !f.IsLeftover():
 		return "is a copy"
 	// An approver is shown what a draft changes, and not the edits that it keeps.
 	case f.Edited(), f.Lock.Render != "":

@@ -80,7 +80,7 @@ func Orders(in Input) []Order {
 		if in.Repo.Spec.Artifacts.ApprovedOnly {
 			o.Refused = in.unapproved(name, members[name], behind)
 		}
-		if above[name] && len(members[name]) == 0 {
+		if len(members[name]) == 0 && (above[name] || in.showsSitesBelow(name, o.Dir)) {
 			o.Guessed, o.Refused = true, cmp.Or(in.outgrown(name), o.Refused)
 		}
 		if behind {
@@ -106,6 +106,16 @@ func foldersAbove(members map[string][]member) map[string]bool {
 		}
 	}
 	return above
+}
+
+// showsSitesBelow is foldersAbove from Git alone, since the Hydrations may have been deleted.
+func (in Input) showsSitesBelow(name string, dir *gittree.Node) bool {
+	hasSiteBelow := func(f *ledger.Folder) bool {
+		named := site.Of(v1alpha1.Downstream{Package: f.Path, Site: f.Record.Site}, f.Path)
+		return f.IsPackage() && slices.Contains(parents(named), name)
+	}
+	isMarkedBelow := func(folder string) bool { return folder != "." && ledger.IsMarked(dir.Dir(folder)) }
+	return slices.ContainsFunc(in.Ledger.Below(name), hasSiteBelow) || slices.ContainsFunc(ledger.Kept(dir), isMarkedBelow)
 }
 
 // outgrown is for a folder that was a site, and now holds sites. A cluster may still read it, so it is mirrored
@@ -137,7 +147,7 @@ func (in Input) sites(root *gittree.Node) (members map[string][]member, sure map
 		}
 	}
 	add := func(name string, hasTag bool) {
-		sure[name] = sure[name] || hasTag || ledger.IsRemovedSite(root.Dir(name))
+		sure[name] = sure[name] || hasTag || ledger.IsMarked(root.Dir(name))
 	}
 	for i := range in.Index.Sites.Items {
 		s := &in.Index.Sites.Items[i]

@@ -111,7 +111,8 @@ func (v View) progress(
 	switch {
 	case removed(h):
 		// A site that the index does not list has no tag that Sluice moves.
-		return artifact.Version{}, v.Index != nil && s == nil || s.Known() && s.Package(h.Spec.Downstream.Package).Path == ""
+		p := s.Package(h.Spec.Downstream.Package)
+		return artifact.Version{}, v.Index != nil && s == nil || s.Known() && (p.Path == "" || p.Leftover)
 	case folder != nil:
 		return artifact.VersionOf(folder), len(s.Holding(folder)) > 0
 	}

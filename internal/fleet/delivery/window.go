@@ -61,7 +61,8 @@ func (in Input) waiting(known *artifact.Site, members []member) []member {
 	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
 	// A package that has moved to another site is pruned from this one, which is a change too.
 	for _, p := range cmp.Or(known, &artifact.Site{}).Packages {
-		if _, byPerson := in.Ledger.Undone[p.Path]; byPerson || in.Ledger.Folder(p.Path) != nil {
+		f := in.Ledger.Folder(p.Path)
+		if _, byPerson := in.Ledger.Undone[p.Path]; byPerson || f != nil && f.IsLeftover() == p.Leftover {
 			continue
 		}
 		if h := in.Hydration(p.Owner); h != nil {

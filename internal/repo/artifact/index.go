@@ -45,6 +45,8 @@ type Package struct {
 	Version
 	// Artifacts counts the latest ones that have this version.
 	Artifacts int `json:"artifacts"`
+	// Leftover is set if the package has gone, and this is what it has kept.
+	Leftover bool `json:"leftover,omitempty"`
 }
 
 // Version is a package's draft and its files, as short digests.
@@ -103,7 +105,7 @@ func (s Site) With(digest string, l *ledger.Ledger) Site {
 	for _, f := range l.Within(s.Path) {
 		if f.Lock != nil {
 			artifacts := min(max(1, len(s.Holding(f))+added), maxDigests)
-			next.Packages = append(next.Packages, Package{f.Path, f.Lock.Owner.Name, VersionOf(f), artifacts})
+			next.Packages = append(next.Packages, Package{f.Path, f.Lock.Owner.Name, VersionOf(f), artifacts, f.IsLeftover()})
 		}
 	}
 	return next

@@ -11,7 +11,7 @@ const (
 	// but only fails on a missing one.
 	KeepFile = ".keep"
 	// KeepText is what it holds for a site that has an artifact, and it is empty otherwise. Nothing else
-	// in Git tells a removed site from a folder that people keep for later, so the text must never change.
+	// in Git tells a site without packages from a folder of people's, so the text must never change.
 	KeepText = "Sluice keeps this site's folder, so that its cluster can prune.\n"
 )
 
@@ -28,19 +28,23 @@ func Emptied(dir *gittree.Node) bool {
 	return len(dir.Entries()) == 1 && IsKeep(dir.Entries()[0])
 }
 
-// IsRemovedSite reports whether a folder is a site that is to have an empty artifact.
-func IsRemovedSite(dir *gittree.Node) bool {
-	return Emptied(dir) && string(dir.Entries()[0].Node.Data()) == KeepText
+// isMark reports whether an entry is a KeepFile with the KeepText. It belongs to a site, and never to a package.
+func isMark(e gittree.Entry) bool { return IsKeep(e) && len(e.Node.Data()) > 0 }
+
+// IsMarked reports whether a folder was a site with an artifact when a package left it.
+func IsMarked(dir *gittree.Node) bool {
+	e, found := dir.Find(KeepFile)
+	return found && isMark(e)
 }
 
 // Kept returns the folders of a Repository's directory that have a KeepFile.
 func Kept(dir *gittree.Node) (folders []string) {
-	if hasLock(dir) {
-		return nil
-	}
 	for _, e := range dir.Entries() {
 		if IsKeep(e) {
 			folders = append(folders, ".")
+		}
+		if !e.IsDir() || hasLock(dir) {
+			continue
 		}
 		for _, below := range Kept(e.Node) {
 			folders = append(folders, path.Join(e.Name, below))

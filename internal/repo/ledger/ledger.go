@@ -91,6 +91,13 @@ func (f *Folder) OwnedBy(owner lock.Owner) bool {
 	return f != nil && f.Lock != nil && f.Lock.Owner == owner
 }
 
+// IsPackage reports whether the folder, which may be nil, is a publication, and no copy of one.
+func (f *Folder) IsPackage() bool { return f != nil && f.Lock != nil && f.Lock.Package == f.Path }
+
+// IsLeftover reports whether the folder, which may be nil, is what a removal has left. Its lock reserves the path
+// and shows its objects to the site's other packages, but names no package, so it is no publication.
+func (f *Folder) IsLeftover() bool { return f != nil && f.Lock != nil && f.Lock.Package == "" }
+
 // Version is what a draft expects to replace. The zero value is no folder.
 type Version struct {
 	Files string `json:"files,omitempty"`
@@ -172,7 +179,7 @@ func (l *Ledger) OwnedBy(owner lock.Owner) []*Folder {
 	l.indexOnce.Do(func() {
 		l.byOwner = make(map[lock.Owner][]*Folder, len(l.Folders))
 		for _, f := range l.Folders {
-			if f.Lock != nil && f.Lock.Package == f.Path {
+			if f.IsPackage() {
 				l.byOwner[f.Lock.Owner] = append(l.byOwner[f.Lock.Owner], f)
 			}
 		}

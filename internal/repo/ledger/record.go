@@ -13,6 +13,7 @@ import (
 // Record is what Git knows of a publication.
 type Record struct {
 	Set     string        `json:"set,omitempty"`
+	Site    string        `json:"site,omitempty"`
 	Rollout *lock.Rollout `json:"rollout,omitempty"`
 	// Parts are those of the inputs.
 	Parts []string `json:"parts,omitempty"`
@@ -46,7 +47,7 @@ func short(digest string) string {
 
 func recordOf(l *lock.Lock) Record {
 	r := Record{Revision: text.Line(l.Inputs.Blueprint.Revision, 255), Rollback: l.Inputs.RestoredFrom != ""}
-	r.Set, r.Rollout, r.Parts = l.Set, l.Rollout, l.Inputs.Parts()
+	r.Set, r.Site, r.Rollout, r.Parts = l.Set, l.Site, l.Rollout, l.Inputs.Parts()
 	r.Package, r.Commit = text.Line(l.Inputs.Blueprint.Package, tree.MaxPathLength), text.Line(l.Inputs.Blueprint.Commit, 64)
 	r.Patches, r.SitePatches = len(l.Inputs.Patches), len(l.SitePatches) > 0
 	r.Offer = text.Line(l.Offer, 64)

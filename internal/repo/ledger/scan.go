@@ -142,7 +142,7 @@ func (s *scan) read(dir *gittree.Node) Folder {
 func (s *scan) list(dir string, node *gittree.Node, listing blob.Listing, f *Folder) {
 	for _, e := range node.Entries() {
 		switch name := path.Join(dir, e.Name); {
-		case name == lock.FileName && !e.IsDir():
+		case name == lock.FileName && !e.IsDir(), name == KeepFile && isMark(e):
 		case e.IsDir():
 			s.list(name, e.Node, listing, f)
 		case e.Node.Large():

@@ -40,7 +40,7 @@ func (s Set) Folders() []*Folder { return slices.Concat(s.parts...) }
 func (l *Ledger) indexSets() {
 	folders := map[lock.Owner][]*Folder{}
 	for _, f := range l.Folders {
-		if f.Lock == nil || f.Lock.Package != f.Path || f.Record.Set == "" {
+		if !f.IsPackage() || f.Record.Set == "" {
 			continue
 		}
 		key := lock.Owner{Namespace: f.Lock.Owner.Namespace, Name: f.Record.Set}

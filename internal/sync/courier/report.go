@@ -15,7 +15,11 @@ import (
 type Report struct {
 	// Index has no pages yet.
 	Index *artifact.Index
-	// Behind counts the tags that are not known to have what Git holds, and Closed those of them that wait for a window.
+	// Sites counts those of the Index, without the folders that only a tag could show to be one.
+	Sites int
+	// Unread says why the tag of such a folder cannot be read.
+	Unread string
+	// Behind counts the sites whose tag is not known to have what Git holds, and Closed those of them that wait for a window.
 	Behind, Closed int
 	// Failed has the sites that the registry fails for, or that are refused.
 	Failed []Failure
@@ -42,15 +46,22 @@ func (c *Courier) Report() Report {
 	records := make([]artifact.Site, len(c.sites))
 	for i, s := range c.sites {
 		records[i] = s.record
+		if until := registry.PausedUntil(s.failure); until.After(r.PausedUntil) && time.Until(until) > 0 {
+			r.PausedUntil = until
+		}
+		if s.unsure() {
+			if s.failure != nil {
+				r.Unread = explain(s.failure)
+			}
+			continue
+		}
+		r.Sites++
 		if s.order.Dir == nil {
 			continue // There has been no job yet.
 		}
 		waitsFor, failure := s.wait()
 		if failure != "" {
 			r.Failed = append(r.Failed, Failure{s.record.Path, failure})
-		}
-		if until := registry.PausedUntil(s.failure); until.After(r.PausedUntil) && time.Until(until) > 0 {
-			r.PausedUntil = until
 		}
 		if c.job.Unusable != nil {
 			waitsFor = "its Repository, where " + c.job.Unusable.Error()
@@ -68,13 +79,15 @@ func (c *Courier) Report() Report {
 	return r
 }
 
+// unsure reports whether only its tag can show that s is a site, and the registry has yet to answer.
+func (s *site) unsure() bool {
+	return s.order.Guessed && !s.record.Known() && (s.tried.IsZero() || s.failure != nil)
+}
+
 // wait returns what keeps s from its order, if that is known, and what is wrong, if anything is.
 func (s *site) wait() (waitsFor, failure string) {
 	const missing = "its tag has been deleted, and cannot be put back before this ends: "
 	switch o := s.order; {
-	// Only its tag can show that such a folder is a site.
-	case o.Guessed && !s.record.Known() && s.tried.IsZero():
-		return "", ""
 	case o.Refused != "" && s.missing:
 		return "a folder that may be mirrored: " + o.Refused, missing + o.Refused
 	case o.Refused != "":

@@ -107,7 +107,7 @@ func (f *fleet) commit(b *testing.B) {
 		digest := h.Status.Draft.Digest
 		changes = append(changes, publish.Change{Draft: must(store.Read[draft.Draft](b.Context(), f.Store, digest)), Digest: digest})
 	}
-	f.tip = must(publish.Build(f.tip, publish.Tags{}, f.ledger, changes, f.Store.Getter(b.Context()), gittree.Author{})).Commit.Snapshot
+	f.tip = must(publish.Build(f.tip, publish.Remote{}, f.ledger, changes, f.Store.Getter(b.Context()), gittree.Author{})).Commit.Snapshot
 	f.scan(b)
 }
 
