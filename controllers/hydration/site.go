@@ -93,7 +93,7 @@ func (r *reconciler) reachedByCommit(
 ) func(*v1alpha1.Hydration) bool {
 	// What people have committed was compared with no neighbour.
 	f := after.Folder(path)
-	if _, undone := after.Undone[path]; undone || f == nil || f.Lock == nil || f.Edited() || f.Lock.Package != path {
+	if _, undone := after.Undone[path]; undone || !f.IsPackage() || f.Edited() {
 		return nil
 	}
 	// The packages of a site that has vanished wait for each other.

@@ -40,7 +40,7 @@ func (r *reconciler) act(ctx context.Context, cache *expansionCache, s *survey) 
 	}
 	var group errgroup.Group
 	group.SetLimit(connections)
-	maxWrites := max(writesInPass, len(s.sites)/maxPasses)
+	maxWrites := max(writesInPass, (len(s.sites)+maxPasses-1)/maxPasses)
 	apply := s.apply[:min(maxWrites, len(s.apply))]
 	cache.unwritten = len(apply) < len(s.apply)
 	errs := make([]error, len(apply))

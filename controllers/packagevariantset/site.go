@@ -55,7 +55,7 @@ func (p *sitePass) rests(ctx context.Context, i int) bool {
 // can steer it, that takes no look at its Hydration, since to read each of those is most of a pass.
 func (p *sitePass) keepsCourse(ctx context.Context, i int) bool {
 	had, blueprint := &p.cache.table.rows[i].desired, p.survey.sites[i].Blueprint
-	if p.set.Spec.Paused || p.set.Spec.Rollback != nil || len(p.cache.rollBack) > 0 || had.pin != nil {
+	if had.pin != nil || !p.steering.Idle() {
 		course, err := p.steering.Steer(i)
 		return err == nil && course.Blueprint == blueprint && had.follows(course)
 	}

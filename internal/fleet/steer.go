@@ -85,6 +85,11 @@ type Course struct {
 	Blueprint string
 }
 
+// Idle reports whether Steer gives each member that has no pin what the set asks for.
+func (s *Steering) Idle() bool {
+	return !s.Set.Spec.Paused && s.Set.Spec.Rollback == nil && len(s.Fallbacks) == 0
+}
+
 // Steer returns the course of the i-th member, whose template must not have failed. It gives one even with an error.
 func (s *Steering) Steer(i int) (c Course, err error) {
 	c.Member = s.Members[i]

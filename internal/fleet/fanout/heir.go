@@ -31,7 +31,7 @@ func (n Namespace) Folder(to v1alpha1.Downstream) *ledger.Folder {
 	if l == nil {
 		return nil
 	}
-	if f := l.Folder(to.Package); f != nil && f.Lock != nil && f.Lock.Package == f.Path && f.Lock.Owner.Namespace == n.Name {
+	if f := l.Folder(to.Package); f.IsPackage() && f.Lock.Owner.Namespace == n.Name {
 		return f
 	}
 	return nil
