@@ -119,6 +119,12 @@ func IsPending(err error) bool {
 	return class == Pending
 }
 
+// IsRetried reports whether err can end with no event to tell of it.
+func IsRetried(err error) bool {
+	class, _ := Of(err)
+	return class == Transient || RecheckAfter(err) > 0
+}
+
 // IsStalled reports whether only a changed input can end err.
 func IsStalled(err error) bool {
 	e, ok := errors.AsType[*Error](err)

@@ -31,7 +31,8 @@ import (
 
 // echoInputs notes in h's status which inputs this pass answers. Each is echoed before it
 // is read. If it changes in between, the set waits for the pass that the change brings.
-func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
+// It fails if the store cannot give the ledger: that comes back under the same digest, and so brings no pass.
+func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) error {
 	// A Repository that is yet to come may encrypt, so until then the objects are echoed as if it did.
 	h.Status.Inputs = v1alpha1.InputsStatus{Encryption: "unknown"}
 	repo, err := r.Repository(ctx, h.Namespace, h.Spec.Downstream.Repo)
@@ -40,13 +41,17 @@ func (r *Drafter) echoInputs(ctx context.Context, h *v1alpha1.Hydration) {
 	}
 	h.Status.Inputs.Objects = recipe.Echo(&h.Spec, h.Status.Inputs, r.objects(ctx, h))
 	if err != nil {
-		return // gather reports it.
+		return nil //nolint:nilerr // gather reports it.
 	}
 	h.Status.Inputs.PlainSecrets = !repo.Spec.RefusesPlainSecrets()
-	if l, err := r.Ledger(ctx, repo); err == nil {
+	l, err := r.Ledger(ctx, repo)
+	if err == nil {
 		h.Status.Inputs.Folder = l.Echo(h.Spec.Downstream.Package)
 		h.Status.Inputs.Validation = lookup.ValidationEcho(repo, l)
+	} else if problem.IsRetried(err) {
+		return err
 	}
+	return nil
 }
 
 // gather reads all that a decision depends on. job is nil unless h wants a render.

@@ -2,6 +2,7 @@ package hydrate
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/images"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/store"
 	"github.com/sluice-gitops/sluice/internal/testbed/fakecache"
@@ -29,6 +31,45 @@ func (s *withSite) Get(ctx context.Context, kind schema.GroupVersionKind, namesp
 		return &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"zone": s.zone}}}, nil
 	}
 	return s.fixture.Get(ctx, kind, namespace, name)
+}
+
+// onRead calls a function whenever a pass reads its blueprint.
+type onRead struct {
+	*fixture
+	do func() error
+}
+
+func (o onRead) Get(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
+	if err := o.do(); err != nil {
+		return nil, err
+	}
+	return o.fixture.Get(ctx, kind, namespace, name)
+}
+
+// Its set would wait for good for a Hydration that has settled without an echo of the ledger.
+func TestPassThatBeginsWithoutItsLedgerIsRepeated(t *testing.T) {
+	for name, then := range map[string]error{
+		"the store gets it back during the pass": nil,
+		"the pass has a failure of its own":      problem.Stall(v1alpha1.KindNotAllowedReason, "no"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, blobs := newFixture(t, nil), blob.Set{}
+			repo := must(f.Repository(t.Context(), "ns", "fleet")).DeepCopy()
+			repo.Status.Ledger.Digest = blobs.AddJSON(&ledger.Ledger{Foreign: []string{"README.md"}})
+			f.Cache = fakecache.New(repo)
+			reads := 0
+			f.inputs = onRead{f, func() error {
+				// The first read is for the echo of the objects.
+				if reads++; reads == 1 {
+					return nil
+				}
+				return errors.Join(f.Store.Put(t.Context(), blobs), then)
+			}}
+			if err := f.Sync(t.Context(), hydration("a")); !errors.Is(err, blob.ErrMissing) {
+				t.Errorf("the pass has ended with %v", err)
+			}
+		})
+	}
 }
 
 // In v0.1.0, merge gave the same fingerprint and output as no merge.

@@ -111,7 +111,9 @@ func (r *Drafter) Sync(ctx context.Context, h *v1alpha1.Hydration) error {
 func (r *Drafter) draft(ctx context.Context, h *v1alpha1.Hydration) (summary string, err error) {
 	h.Status.Conflicts = nil
 	forgetDraftFindings(&h.Status)
-	r.echoInputs(ctx, h)
+	if err := r.echoInputs(ctx, h); err != nil {
+		return "", err
+	}
 	in, job, err := r.gather(ctx, h)
 	if err != nil {
 		return "", err
