@@ -24,6 +24,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // expansionCache keeps the fan-out of one generation of a set between passes, so that a
@@ -163,6 +164,13 @@ func (r *reconciler) members(
 			}
 			return r.Catalog(ctx, repo)
 		})
+		in.Ledger = func(repo string) *ledger.Ledger {
+			l := ns.Ledger(repo)
+			if l == nil {
+				now.version = 0 // The next pass may have it, and expands again.
+			}
+			return l
+		}
 		expansion, err := cache.program.Expand(in)
 		if err != nil {
 			return nil, err

@@ -102,7 +102,9 @@ func TestPassWorksOutOnlyTheSiteThatHasChanged(t *testing.T) {
 }
 
 func TestFleetOfAnySizeIsWrittenInTenPasses(t *testing.T) {
-	accept := func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error { return nil }
+	accept := func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {
+		return nil
+	}
 	r := &reconciler{clock: clock.RealClock{}, client: interceptor.NewClient(nil, interceptor.Funcs{Patch: accept})}
 	for sites, want := range map[int]int{1000: 1, 2500: 3, 20_001: 10} {
 		s, cache := &survey{sites: make([]fleet.Site, sites)}, &expansionCache{writes: map[string]write{}, unwritten: true}

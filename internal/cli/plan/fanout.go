@@ -184,7 +184,7 @@ func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet)
 	ns.Hydration = func(name string) *v1alpha1.Hydration {
 		return e.given[lock.Owner{Namespace: set.Namespace, Name: name}]
 	}
-	expansion, err := e.expand(ctx, set)
+	expansion, err := e.expand(ctx, set, ns)
 	if err := errors.Join(errSets, err); err != nil {
 		return nil, ns, err
 	}
@@ -202,7 +202,7 @@ func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet)
 	return members, ns, nil
 }
 
-func (e *expander) expand(ctx context.Context, set *v1alpha1.PackageVariantSet) (none fanout.Expansion, _ error) {
+func (e *expander) expand(ctx context.Context, set *v1alpha1.PackageVariantSet, ns fanout.Namespace) (none fanout.Expansion, _ error) {
 	program, err := fanout.Compile(set)
 	if err != nil {
 		return none, err
@@ -216,7 +216,7 @@ func (e *expander) expand(ctx context.Context, set *v1alpha1.PackageVariantSet) 
 			return none, err
 		}
 	}
-	in := fanout.Input{Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos}
+	in := fanout.Input{Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos, Ledger: ns.Ledger}
 	for _, kind := range program.Kinds() {
 		if in.Objects[kind], err = e.list(kind, set.Namespace); err != nil {
 			return none, err

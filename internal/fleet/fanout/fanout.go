@@ -76,6 +76,8 @@ type Input struct {
 	Catalog func() (*catalog.Catalog, error)
 	// Children are the set's Hydrations.
 	Children []*v1alpha1.Hydration
+	// Ledger returns a Repository's, or nil.
+	Ledger func(repo string) *ledger.Ledger
 }
 
 // Expansion is what a set wants.
@@ -133,7 +135,7 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 			}
 		}
 	}
-	out := Expansion{Variants: separate(p.memo.arrange(kept), in.Children)}
+	out := Expansion{Variants: separate(p.memo.arrange(kept), in)}
 	out.Upstreams, err = revisions.upstreams()
 	return out, err
 }

@@ -37,9 +37,11 @@ spec:
   targets: `+targets)
 }
 
+func noLedger(string) *ledger.Ledger { return nil }
+
 func input(t *testing.T) Input {
 	t.Helper()
-	in := Input{Repositories: decode[map[string]*v1alpha1.Repository](t, `
+	in := Input{Ledger: noLedger, Repositories: decode[map[string]*v1alpha1.Repository](t, `
 fleet: {metadata: {name: fleet, labels: {env: prod}}}
 edge-1: {metadata: {name: edge-1, labels: {cluster: "yes"}}}
 edge-2: {metadata: {name: edge-2, labels: {cluster: "yes"}}}`)}

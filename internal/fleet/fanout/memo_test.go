@@ -56,7 +56,7 @@ func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
 			}
 			in := Input{
 				Objects:      map[schema.GroupVersionKind][]*unstructured.Unstructured{{Version: "v1", Kind: "ConfigMap"}: nil},
-				Repositories: repos, Children: slices.Collect(maps.Values(children)),
+				Repositories: repos, Ledger: noLedger, Children: slices.Collect(maps.Values(children)),
 				Catalog: func() (*catalog.Catalog, error) {
 					return &catalog.Catalog{Packages: []v1alpha1.Package{{Name: "core/upf", Versions: versions}}}, nil
 				},

@@ -35,10 +35,19 @@ func under(dir string) step {
 
 // separate returns the variants of some evaluations. It makes each package its own site where the template names
 // none and the package is crowded. That lasts while the package stays, so that the last of a crowd is still a site.
-func separate(evaluations []*evaluation, children []*v1alpha1.Hydration) []*Variant {
+// The lock says so too, for a set that is created again.
+func separate(evaluations []*evaluation, in Input) []*Variant {
+	publishedSeparate := func(to *v1alpha1.Downstream) bool {
+		l := in.Ledger(to.Repo)
+		if l == nil {
+			return false
+		}
+		f := l.Folder(to.Package)
+		return f.IsPackage() && f.Record.Site == f.Path
+	}
 	alreadySeparate := sync.OnceValue(func() map[v1alpha1.Downstream]bool {
 		own := map[v1alpha1.Downstream]bool{}
-		for _, child := range children {
+		for _, child := range in.Children {
 			if to := child.Spec.Downstream; to.Site == to.Package {
 				own[to.Folder()] = true
 			}
@@ -49,7 +58,7 @@ func separate(evaluations []*evaluation, children []*v1alpha1.Hydration) []*Vari
 	for i, e := range evaluations {
 		variants[i] = e.variant
 		to := &e.variant.Spec.Downstream
-		if e.variant.Err != nil || to.Site != "" || !e.crowded && !alreadySeparate()[*to] {
+		if e.variant.Err != nil || to.Site != "" || !e.crowded && !alreadySeparate()[*to] && !publishedSeparate(to) {
 			continue
 		}
 		if e.separated == nil {
