@@ -97,6 +97,93 @@ func TestApprovedOnlyMirrorsARemovalThatLeavesKeptObjects(t *testing.T) {
 	}
 }
 
+func TestApprovedOnlyLetsPeopleDeleteWhatIsKept(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, `,"approvedOnly":true`)
+	m.release("db", "v1", files("db/kept.yaml", keptObject, "db/other.yaml", configMap("other", "x")))
+	m.release("db", "v2", files("db/kept.yaml", "", "db/other.yaml", configMap("other", "two")))
+	m.release("db", "v3", files("db/other.yaml", configMap("other", "three")))
+	m.releaseObjects("app", "v1", "app")
+	await(m.world, m.applyHydration("app", "app", "v1", "clusters/a/app"), v1alpha1.PublishedReason, nil)
+	m.remove(await(m.world, m.applyHydration("removed", "db", "v1", "clusters/a/db"), v1alpha1.PublishedReason, nil), "")
+	m.commit(m.fleet, files("clusters/a/db", ""))
+	m.eventually("the artifact to lose the removed package's folder", m.holdsGit("clusters/a"))
+
+	for _, version := range []string{"v1", "v2"} {
+		await(m.world, m.applyHydration("live", "db", version, "clusters/b/db"), v1alpha1.PublishedReason, nil)
+	}
+	m.commit(m.fleet, files("clusters/b/db/"+keptFile, ""))
+	m.eventually("the artifact to lose the kept file", m.holdsGit("clusters/b"))
+	await(m.world, m.applyHydration("live", "db", "v3", "clusters/b/db"), v1alpha1.PublishedReason, nil)
+	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, nil)
+
+	// Any other file is part of what was approved.
+	m.commit(m.fleet, files("clusters/b/db/other.yaml", ""))
+	m.awaitFailure("people's edits")
+}
+
+func TestApprovedOnlyPrunesAnAdoptedSiteAndRefusesAnOrphan(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, `,"approvedOnly":true`)
+	m.releaseObjects("app", "v1", "app")
+	m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: Hydration, metadata: {name: a}, spec: {adoptionPolicy: adoptExisting,
+  upstream: {repo: blueprints, package: app, revision: v1}, downstream: {repo: fleet, package: clusters/a, site: clusters/a}}}`)
+	h := await(m.world, m.hydration("a"), v1alpha1.PublishedReason, nil)
+
+	m.patch(h.DeepCopy(), `{"spec":{"state":"Absent","deletionPolicy":"orphan"}}`)
+	await(m.world, h, v1alpha1.CannotOrphanReason, func(h *v1alpha1.Hydration) bool { return !h.Waiting() }, "approvedOnly")
+
+	m.remove(h, `,"deletionPolicy":"delete"`)
+	if got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("clusters/a"))); err != nil || len(got) > 0 {
+		t.Errorf("the removed site has %q: %v", got, err)
+	}
+}
+
+func TestLastOfSeveralSitesKeepsItsTagWhenItsSetIsCreatedAgain(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 0, "")
+	m.releaseObjects("app", "v1", "app")
+	apply := func(set, targets string) {
+		m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: PackageVariantSet, metadata: {name: %s}, spec: {
+  upstream: {repo: blueprints, package: app, revision: v1},
+  targets: [{list: [%s], template: {downstream: {repo: fleet, packageExpr: '"shops/shop-" + target.name'}}}]}}`, set, targets)
+	}
+	apply("old", "{name: oslo}, {name: rome}")
+	m.awaitCounts(m.namedSet("old"), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2})
+	m.delete(m.namedSet("old"))
+	for _, h := range m.children() {
+		m.delete(&h)
+	}
+
+	apply("new", "{name: oslo}")
+	m.awaitCounts(m.namedSet("new"), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1})
+	if got := m.children()[0].Status.Artifact.Reference; !strings.HasSuffix(got, tagOf("shops/shop-oslo")) {
+		t.Errorf("its artifact is %s", got)
+	}
+	if _, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("shops"))); err == nil {
+		t.Error("both shops have become one artifact")
+	}
+}
+
+func TestFormerTagOfASiteOutlastsALostStore(t *testing.T) {
+	m := newMirrored(t, 0, "")
+	for _, version := range []string{"v1", "v2", "v3"} {
+		m.releaseObjects("app", version, "app")
+	}
+	m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: Hydration, metadata: {name: a}, spec: {
+  upstream: {repo: blueprints, package: app, revision: v1}, downstream: {repo: fleet, package: labs/x/app, site: labs/x/app}}}`)
+	h := await(m.world, m.hydration("a"), v1alpha1.PublishedReason, nil)
+	// With the new version, the lock no longer names the former site.
+	m.patch(h, `{"spec":{"downstream":{"site":"labs/x"},"upstream":{"revision":"v2"}}}`)
+	await(m.world, h, v1alpha1.PublishedReason, nil)
+
+	restartManager(t, func() { m.must(os.RemoveAll(storeDir())) })
+	m.patch(h, `{"spec":{"upstream":{"revision":"v3"}}}`)
+	await(m.world, h, v1alpha1.PublishedReason, nil)
+	m.awaitFile("labs/x/app/objects.yaml", "appv3")
+	m.eventually("the former tag to follow its folder", m.holdsGit("labs/x/app"))
+}
+
 func TestMarkOfAnOrphanedSiteIsNoEdit(t *testing.T) {
 	t.Parallel()
 	m := newMirrored(t, 0, "")

@@ -107,6 +107,8 @@ const (
 	MergeConflictReason = "MergeConflict"
 	// BaseUnknownReason: Git's history no longer has what an edit started from.
 	BaseUnknownReason = "BaseUnknown"
+	// CannotOrphanReason: the Repository mirrors only approved bytes, which an orphaned folder would stop for its whole site.
+	CannotOrphanReason = "CannotOrphan"
 	// VersionInUseReason: a version to delete is some set's or Hydration's upstream.
 	VersionInUseReason = "VersionInUse"
 	// FolderEditedReason: a person's edit does not parse, or stands in the way of a removal.

@@ -126,7 +126,7 @@ func (r *reconciler) assign(ctx context.Context, repo *v1alpha1.Repository, m *m
 	now := r.clock.Now()
 	orders := delivery.Orders(delivery.Input{
 		View: delivery.View{Repo: repo, Ledger: m.ledger, Index: m.Report().Index},
-		Tip:  m.tip.Snapshot, Since: m.since.Time, Now: now, Guess: !m.assigned,
+		Tip:  m.tip.Snapshot, Get: r.Store.Getter(ctx), Since: m.since.Time, Now: now, Guess: !m.assigned,
 		Hydrations: hydrations, Left: left, Hydration: r.HydrationsByName(ctx, repo.Namespace), Sets: r.SetsByName(ctx, repo.Namespace),
 		Emergencies: slices.DeleteFunc(approvals.Items, func(a v1alpha1.Approval) bool { return !a.Spec.Emergency || a.Status.Unverified }),
 	})

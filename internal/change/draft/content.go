@@ -71,7 +71,7 @@ func (d *decider) drifted(f *ledger.Folder) bool {
 		return false
 	}
 	base, _ := d.base(f)
-	return f.Files != base && !d.lacksOnlyKept(f, base)
+	return f.Files != base && !LacksOnlyKept(f, base, d.get)
 }
 
 // reverts reports whether the edits of local are to be replaced.

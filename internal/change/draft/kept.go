@@ -286,10 +286,10 @@ func (d *decider) draftedFiles() (folders []tree.Files) {
 // IsKept reports whether a file of f holds only what its package has given up. To delete it is no edit.
 func IsKept(f *ledger.Folder, name string) bool { return isKeptFile(name) || f.IsLeftover() }
 
-// lacksOnlyKept reports whether f is the listing base, but for kept files that people have deleted.
-func (d *decider) lacksOnlyKept(f *ledger.Folder, base string) bool {
-	was, errWas := d.get.Listing(base)
-	now, errNow := d.get.Listing(f.Files)
+// LacksOnlyKept reports whether f is the listing base, but for kept files that people have deleted.
+func LacksOnlyKept(f *ledger.Folder, base string, get blob.Getter) bool {
+	was, errWas := get.Listing(base)
+	now, errNow := get.Listing(f.Files)
 	was = maps.Clone(was)
 	maps.DeleteFunc(was, func(name, _ string) bool { return now[name] == "" && IsKept(f, name) })
 	return errWas == nil && errNow == nil && maps.Equal(was, now)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -32,11 +33,16 @@ func (in Input) byPeople(name string, members []member) string {
 		}
 	}
 	var expected []string
+	// What a removed package has kept is people's to delete.
 	for _, m := range members {
-		expected = append(expected, m.Spec.Downstream.Package)
+		if m.folder != nil || m.Status.Artifact.Files != "" || !removed(m.Hydration) {
+			expected = append(expected, m.Spec.Downstream.Package)
+		}
 	}
 	for _, p := range cmp.Or(in.Index.Site(name), &artifact.Site{}).Packages {
-		expected = append(expected, p.Path)
+		if !p.Leftover {
+			expected = append(expected, p.Path)
+		}
 	}
 	for _, path := range slices.Sorted(slices.Values(expected)) {
 		if undo, byPerson := l.Undone[path]; byPerson && l.Folder(path) == nil {
@@ -49,12 +55,14 @@ func (in Input) byPeople(name string, members []member) string {
 func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
 	undo, replaced := in.Ledger.Undone[f.Path]
 	switch {
+	case f.Lock == nil && f.Problem == "":
+		return "" // It is only listed for an adoption, and has no file, or that would be in no package.
 	case f.Lock == nil:
 		return "has no lock that can be read"
 	case !f.IsPackage() && !f.IsLeftover():
 		return "is a copy"
 	// An approver is shown what a draft changes, and not the edits that it keeps.
-	case f.Edited(), f.Lock.Render != "":
+	case f.Edited() && !draft.LacksOnlyKept(f, f.Lock.Output, in.Get), f.Lock.Render != "":
 		return "has people's edits"
 	case slices.ContainsFunc(members, func(m member) bool { return m.folder != nil && m.folder.Path == f.Path && m.hadBefore() }):
 		return "" // A revert of a bad change must get through, and the tag has had these bytes.

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/gittree"
 	"github.com/sluice-gitops/sluice/internal/content/tree"
 	"github.com/sluice-gitops/sluice/internal/repo/artifact"
@@ -41,6 +42,7 @@ type Input struct {
 	// View has every part. Its Ledger is that of Tip.
 	View
 	Tip gittree.Snapshot
+	Get blob.Getter
 	// Since is when the mirroring began.
 	Since, Now time.Time
 	// Guess is set if the Index may lack sites, as it does when it is new.
@@ -108,11 +110,15 @@ func foldersAbove(members map[string][]member) map[string]bool {
 	return above
 }
 
+// recordedSite returns the site that f had when it was published. To change that makes no commit.
+func recordedSite(f *ledger.Folder) string {
+	return site.Of(v1alpha1.Downstream{Package: f.Path, Site: f.Record.Site}, f.Path)
+}
+
 // showsSitesBelow is foldersAbove from Git alone, since the Hydrations may have been deleted.
 func (in Input) showsSitesBelow(name string, dir *gittree.Node) bool {
 	hasSiteBelow := func(f *ledger.Folder) bool {
-		named := site.Of(v1alpha1.Downstream{Package: f.Path, Site: f.Record.Site}, f.Path)
-		return f.IsPackage() && slices.Contains(parents(named), name)
+		return f.IsPackage() && slices.Contains(parents(recordedSite(f)), name)
 	}
 	isMarkedBelow := func(folder string) bool { return folder != "." && ledger.IsMarked(dir.Dir(folder)) }
 	return slices.ContainsFunc(in.Ledger.Below(name), hasSiteBelow) || slices.ContainsFunc(ledger.Kept(dir), isMarkedBelow)
@@ -169,19 +175,26 @@ func parents(name string) []string {
 	return append(tree.Parents(name), ".")
 }
 
-// guesses returns the folders with packages that may be sites, though no Hydration has one there. A lock does not name its site.
+// guesses returns the folders with packages that may have a tag, though no Hydration has its site there.
 func (in Input) guesses(members map[string][]member) []string {
-	names := slices.Collect(maps.Keys(members))
-	owned := map[*ledger.Folder]bool{}
+	names, destination := slices.Collect(maps.Keys(members)), artifact.DestinationOf(in.Repo)
+	owners := map[*ledger.Folder]*v1alpha1.Hydration{}
 	for _, all := range members {
 		for _, m := range all {
-			owned[m.folder] = true
+			owners[m.folder] = m.Hydration
 		}
 	}
 	for _, f := range in.Ledger.Folders {
-		if f.Lock != nil && f.Lock.PublishedAs == "" && !owned[f] {
-			names = append(append(names, f.Path), parents(f.Path)...)
+		if f.Lock == nil || f.Lock.PublishedAs != "" {
+			continue
 		}
+		around := append(parents(f.Path), f.Path)
+		if h := owners[f]; h != nil {
+			former := cmp.Or(h.Status.Artifact, &v1alpha1.ArtifactStatus{}).FormerReference
+			around = slices.DeleteFunc(around, func(name string) bool { return former == "" || destination.Reference(name) != former })
+			around = append(around, recordedSite(f))
+		}
+		names = append(names, around...)
 	}
 	return names
 }

@@ -24,6 +24,10 @@ func (r Reader) CheckDraft(
 	if len(d.DeleteTags) > 0 {
 		return r.checkUnused(ctx, d)
 	}
+	if a := repo.Spec.Artifacts; d.Orphan && a != nil && a.ApprovedOnly {
+		return problem.Stall(v1alpha1.CannotOrphanReason, "an orphan's files are in no package, so Repository %q, which has "+
+			"artifacts.approvedOnly, would mirror nothing more of the site: set deletionPolicy: delete, or keep the package", repo.Name)
+	}
 	if err := checkPoliciesStand(repo, d); err != nil {
 		return err
 	}
