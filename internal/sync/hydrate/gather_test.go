@@ -57,14 +57,7 @@ func TestPassThatBeginsWithoutItsLedgerIsRepeated(t *testing.T) {
 			repo := must(f.Repository(t.Context(), "ns", "fleet")).DeepCopy()
 			repo.Status.Ledger.Digest = blobs.AddJSON(&ledger.Ledger{Foreign: []string{"README.md"}})
 			f.Cache = fakecache.New(repo)
-			reads := 0
-			f.inputs = onRead{f, func() error {
-				// The first read is for the echo of the objects.
-				if reads++; reads == 1 {
-					return nil
-				}
-				return errors.Join(f.Store.Put(t.Context(), blobs), then)
-			}}
+			f.inputs = onRead{f, func() error { return errors.Join(f.Store.Put(t.Context(), blobs), then) }}
 			if err := f.Sync(t.Context(), hydration("a")); !errors.Is(err, blob.ErrMissing) {
 				t.Errorf("the pass has ended with %v", err)
 			}
