@@ -91,7 +91,8 @@ func TestApprovedOnlyMirrorsARemovalThatLeavesKeptObjects(t *testing.T) {
 	m.release("kept", "v1", files("kept/kept.yaml", keptObject, "kept/other.yaml", configMap("other", "x")))
 	for name, site := range map[string]string{"a": "clusters/a", "b": "clusters/b/app"} {
 		m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: Hydration, metadata: {name: %[1]s}, spec: {
-  upstream: {repo: blueprints, package: kept, revision: v1}, downstream: {repo: fleet, package: clusters/%[1]s/app, site: %s}}}`, name, site)
+  upstream: {repo: blueprints, package: kept, revision: v1}, downstream: {repo: fleet, package: clusters/%[1]s/app, site: %s}}}`,
+			name, site)
 		m.remove(await(m.world, m.hydration(name), v1alpha1.PublishedReason, nil), "")
 		m.eventually("the artifact to have only the kept object", m.holdsGit(site))
 	}

@@ -30,15 +30,15 @@ type published struct {
 
 func newPublished(t *testing.T, spec v1alpha1.PackageVariantSetSpec, sites int) *published {
 	t.Helper()
-	upstream, blueprint, l := v1alpha1.Upstream{Repo: "blueprints", Package: "app", Revision: "v1"}, blob.Sum([]byte("v1")), &ledger.Ledger{}
+	upstream := v1alpha1.Upstream{Repo: "blueprints", Package: "app", Revision: "v1"}
+	blueprint, l := blob.Sum([]byte("v1")), &ledger.Ledger{}
 	p := &published{t: t, set: &v1alpha1.PackageVariantSet{Spec: spec}, cache: &expansionCache{objects: newSiteObjects(nil, "")}}
 	p.answers = newInputSnapshot(nil, p.set)
 	p.answers.sources[upstream], p.answers.ledgers["fleet"] = sourceAnswer{blueprint: blueprint}, ledgerAnswer{Ledger: l}
 	for i := range sites {
 		m := fanout.Member{Name: fmt.Sprint("site-", i)}
-		m.Variant = &fanout.Variant{
-			Target: m.Name, Spec: v1alpha1.HydrationSpec{Upstream: upstream, Downstream: v1alpha1.Downstream{Repo: "fleet", Package: m.Name}},
-		}
+		to := v1alpha1.Downstream{Repo: "fleet", Package: m.Name}
+		m.Variant = &fanout.Variant{Target: m.Name, Spec: v1alpha1.HydrationSpec{Upstream: upstream, Downstream: to}}
 		l.Folders = append(l.Folders, &ledger.Folder{
 			Path: m.Name, Lock: &lock.Stamp{Owner: lock.Owner{Name: m.Name}, Package: m.Name},
 			Record: ledger.Record{Revision: "v1", Blueprint: blob.Short(blueprint, v1alpha1.ShortDigest)},

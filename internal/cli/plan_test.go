@@ -210,11 +210,14 @@ func TestPlanMarksARemovedSiteThatHasAnArtifact(t *testing.T) {
 	t.Parallel()
 	blueprints, out, next := planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir(), t.TempDir()
 	repos := strings.Replace(planRepos, "deployment: true", `deployment: true, artifacts: {url: "oci://registry.example.com/fleet"}`, 1)
-	runPlan(t, repos+planSet("app", "v1", "{name: a}, {name: b}"), "-f-", "--repo=blueprints="+blueprints, "--empty=fleet", "--write", out).is(0)
+	plan := func(targets string, args ...string) {
+		runPlan(t, repos+planSet("app", "v1", targets), append(args, "-f-", "--repo=blueprints="+blueprints)...).is(0)
+	}
+	plan("{name: a}, {name: b}", "--empty=fleet", "--write", out)
 	fleet := filepath.Join(out, "fleet")
 	planCommit(t, fleet)
 
-	runPlan(t, repos+planSet("app", "v1", "{name: a}"), "-f-", "--repo=blueprints="+blueprints, "--repo=fleet="+fleet, "--write", next).is(0)
+	plan("{name: a}", "--repo=fleet="+fleet, "--write", next)
 	if got, err := os.ReadFile(filepath.Join(next, "fleet/sites/b/.keep")); err != nil || string(got) != ledger.KeepText {
 		t.Errorf("got %q and %v", got, err)
 	}

@@ -49,7 +49,8 @@ func TestWhatStaysInASiteDecidesOnItsKeepFile(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			change := Change{Draft: &draft.Draft{Leave: []draft.Leave{{Path: "c/a"}}, Orphan: c.orphan}, To: v1alpha1.Downstream{Package: "c/a"}}
+			change := Change{Draft: &draft.Draft{Leave: []draft.Leave{{Path: "c/a"}}, Orphan: c.orphan}}
+			change.To = v1alpha1.Downstream{Package: "c/a"}
 			if c.own {
 				change.To.Site = "c/a"
 			}
