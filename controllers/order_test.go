@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -53,6 +54,40 @@ func TestADraftWaitsForItsDependencyAtItsSite(t *testing.T) {
 	w.sluice("alice", "", "approve set/app --yes --allow-deletions", true, "Approved")
 	w.awaitFile("clusters/oslo/.keep", "")
 	w.assertFolders(w.fleet, "main~", "clusters/bergen/app", "clusters/bergen/base", "clusters/oslo/base")
+}
+
+func TestStoppingADependencyDoesNotReleaseWhatWaitsForIt(t *testing.T) {
+	t.Parallel()
+	for waitsFor, stop := range map[string]string{
+		"to be resumed":       `{"spec":{"paused":true}}`,
+		"to end its rollback": `{"spec":{"rollback":{"to":"FIRST"}}}`,
+	} {
+		t.Run(waitsFor, func(t *testing.T) {
+			t.Parallel()
+			w := newShops(t, 0)
+			for _, version := range []string{"v1", "v2"} {
+				w.releaseObjects("base", version, "base")
+				w.releaseObjects("app", version, "app")
+			}
+			w.awaitBothShops(w.applyShopSet("base", "base", "v1", "", ""))
+			w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
+			first := w.git("rev-parse", "main")
+			base := w.applyShopSet("base", "base", "v2", ", approval: {required: 1}", "")
+			w.awaitCounts(base, v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 2})
+			app := w.applyShopSet("app", "app", "v2", afterBase, "")
+			waiting := v1alpha1.SetCounts{Targets: 2, Scheduled: 2}
+			w.awaitCounts(app, v1alpha1.ScheduledReason, waiting, "to be published")
+
+			w.patch(base, "%s", strings.Replace(stop, "FIRST", first, 1))
+			w.awaitCounts(app, v1alpha1.ScheduledReason, waiting, "waits for set/base "+waitsFor)
+			w.assertPushes(2)
+
+			w.patch(base, `{"spec":{"paused":false,"rollback":null}}`)
+			w.awaitCounts(base, v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 2})
+			w.sluice("alice", "", "approve set/base --yes", true, "Approved")
+			w.awaitFile("clusters/oslo/app/objects.yaml", "appv2")
+		})
+	}
 }
 
 func TestAFixDoesNotWaitForAHealthCheckThatItBroke(t *testing.T) {

@@ -162,9 +162,22 @@ func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet,
 			return until("to be in the site's artifact")
 		case !s.proven(p, h, set):
 			return until("to be healthy at the site")
+		case !isExposed(h, p):
+		case p.Pin() != nil:
+			return until("to end its rollback at the site")
+		case needed.Spec.Paused && draft.Upgrades(h):
+			return until("to be resumed")
 		}
 	}
 	return Wait{}
+}
+
+// isExposed reports whether h's draft may count on a change of p that a rollback or a pause keeps from the site.
+// A first publication has nothing that works to lose, and one that fails needs its fix.
+func isExposed(h, p *v1alpha1.Hydration) bool { return draft.InGit(h) && !fails(h) && !p.Spec.Suspend }
+
+func fails(h *v1alpha1.Hydration) bool {
+	return h.Status.Health != nil && h.Status.Health.State.Failed()
 }
 
 // settled takes a suspension as the word that the package stays as it is.
@@ -192,6 +205,5 @@ func (s Site) proven(p, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) 
 		return true
 	}
 	// Packages that share a check fail together. If h went last, it is the likely cause, and its draft the fix.
-	failing := h.Status.Health != nil && h.Status.Health.State.Failed() && len(h.Status.History) > 0
-	return failing && p.Status.History[0].Time.Before(&h.Status.History[0].Time)
+	return fails(h) && len(h.Status.History) > 0 && p.Status.History[0].Time.Before(&h.Status.History[0].Time)
 }

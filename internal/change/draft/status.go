@@ -46,6 +46,12 @@ func InGit(h *v1alpha1.Hydration) bool {
 	return len(h.Status.History) > 0 && h.Status.Inputs.Folder != ""
 }
 
+// Upgrades reports whether h's draft has another blueprint than its last publication.
+func Upgrades(h *v1alpha1.Hydration) bool {
+	d, history := h.Status.Draft, h.Status.History
+	return d != nil && d.Blueprint != "" && len(history) > 0 && d.Blueprint != history[0].Blueprint
+}
+
 // Unpublished reports whether status names a draft that is not in Git.
 func Unpublished(status *v1alpha1.HydrationStatus) bool {
 	return status.Draft != nil && (status.Published == nil || status.Published.Digest != status.Draft.Digest)
