@@ -117,6 +117,25 @@ func TestAPauseHoldsWhatWasApprovedBeforeIt(t *testing.T) {
 	w.awaitFile(sitePath(2)+"/deployment.yaml", "minReadySeconds")
 }
 
+func TestAPauseHoldsTheVersionWhileItsSetIsInvalid(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	w.releaseObjects("app", "v1", "app")
+	w.releaseObjects("app", "v2", "app")
+	w.awaitBothShops(w.applyShopSet("app", "app", "v1", "", ""))
+	set := w.applyShopSet("app", "app", "v2", ", approval: {required: 1}", "")
+	w.awaitCounts(set, v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 2})
+	w.setShops(shopsHeader + oslo + oslo + bergen)
+	await(w, set, v1alpha1.InvalidInventoryReason, nil)
+	w.patch(set, `{"spec":{"paused":true}}`)
+
+	h := await(w, w.hydration("app-oslo"), v1alpha1.AwaitingApprovalReason, nil)
+	await(w, w.vote("bob", h, h.Status.Draft.Digest, emergency), v1alpha1.ScheduledReason, nil, "the pause has yet to reach the site")
+	w.setShops(shopsHeader + oslo + bergen)
+	w.awaitBothShops(set)
+	w.assertPushes(1)
+}
+
 func TestASilentSiteIsPassedOverAndProvesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 0)

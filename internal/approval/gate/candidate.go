@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/approval/window"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 )
 
 // Setting is all that bears on a draft, besides its Hydration and the votes.
@@ -62,11 +63,11 @@ func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
 	if !h.Waiting() {
 		return site
 	}
-	draft, policy, quorums := h.Status.Draft, site.policy(), site.quorums()
+	drafted, policy, quorums := h.Status.Draft, site.policy(), site.quorums()
 	// Any editor can write a pin, so only the set's word makes a rollback a covered one.
-	restores := draft.Covered && in.Restores
+	restores := drafted.Covered && in.Restores
 	matchesWhen := in.Matches && policy.Automatic != nil && policy.Automatic.When != ""
-	site.NeedsPerson = draft.Needs != "" || (draft.Prunes && !matchesWhen || in.AfterOutOfTurn || site.paused()) && !restores
+	site.NeedsPerson = drafted.Needs != "" || (drafted.Prunes && !matchesWhen || in.AfterOutOfTurn || site.paused()) && !restores
 	if in.Matches && !site.NeedsPerson {
 		quorums[0].Required = 0
 	} else if policy.Automatic != nil || site.NeedsPerson {
@@ -74,8 +75,11 @@ func NewCandidate(h *v1alpha1.Hydration, in Setting, now time.Time) Candidate {
 	}
 	required, groups := strictest(quorums)
 	site.Required, site.Groups = max(site.Required, required), groups
-	if !site.NeedsPerson && (restores || draft.Covered && h.Pin() == nil) {
+	if !site.NeedsPerson && (restores || drafted.Covered && h.Pin() == nil) {
 		site.Required = 0
+	}
+	if site.missesPause() {
+		site.Awaited = order.Wait{For: "its set to have a plan, since the pause has yet to reach the site", Firm: true}
 	}
 	site.Freeze = Freeze(in.Repo, now)
 	site.Held = site.held()
@@ -129,6 +133,14 @@ func (s Candidate) rollout() *v1alpha1.Rollout {
 func (s Candidate) suspended() bool { return s.Set != nil && s.Set.Spec.Suspend }
 
 func (s Candidate) paused() bool { return s.Set != nil && s.Set.Spec.Paused }
+
+// missesPause reports whether the draft has the version that a pause is to hold back. A set that is invalid writes no Hydration.
+func (s Candidate) missesPause() bool {
+	if !s.paused() || s.Pin() != nil || !draft.Upgrades(s.Hydration) {
+		return false
+	}
+	return s.Set.Status.Plan == nil || s.Set.Status.ObservedGeneration != s.Set.Generation
+}
 
 // quorums returns the Repository's, the Hydration's and the set's.
 func (s Candidate) quorums() [3]v1alpha1.Quorum {
