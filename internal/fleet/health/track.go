@@ -72,7 +72,7 @@ func Track(h *v1alpha1.Hydration, report Report, l *ledger.Ledger, now time.Time
 		status.State, status.Since = state, metav1.NewTime(now)
 	}
 	if len(h.Status.History) > 0 {
-		note(&h.Status.History[0], status, report)
+		note(h.Status.History, status, report)
 	}
 	if state != v1alpha1.HealthPending {
 		left = 0
@@ -89,15 +89,18 @@ func awaitsTag(h *v1alpha1.Hydration, status *v1alpha1.HealthStatus) bool {
 		status.Since = *moved
 	}
 	if h.Mirroring() && len(h.Status.History) > 0 {
-		note(&h.Status.History[0], status, Report{})
+		note(h.Status.History, status, Report{})
 	}
 	return h.Mirroring()
 }
 
 // note keeps the site's health with its present publication.
-func note(present *v1alpha1.Publication, status *v1alpha1.HealthStatus, report Report) {
+func note(history []v1alpha1.Publication, status *v1alpha1.HealthStatus, report Report) {
+	present := &history[0]
 	present.Health, present.Failed = status.State, present.Failed || status.State.Failed()
-	present.Silent = status.State == v1alpha1.HealthTimedOut && !status.Applied && (!status.Stuck || report.Gone)
+	// A site whose last word was a failure is not merely switched off, whichever commit that was about.
+	failed := report.Verdict == Failed || len(history) > 1 && history[1].Health == v1alpha1.HealthUnhealthy
+	present.Silent = status.State == v1alpha1.HealthTimedOut && !status.Applied && (!status.Stuck || report.Gone) && !failed
 }
 
 // Doubts reports whether a report ends the good health in h's status, or says that it can

@@ -171,3 +171,24 @@ func TestTimeWithoutAListenerIsNotHeldAgainstASite(t *testing.T) {
 		}
 	}
 }
+
+func TestSiteWhoseLastWordWasAFailureIsNotSilent(t *testing.T) {
+	const earlierCommit = "1111111111111111111111111111111111111111"
+	for name, c := range map[string]struct {
+		report health.Report
+		before v1alpha1.HealthState
+		silent bool
+	}{
+		"well at an earlier commit":    {health.Report{Commit: earlierCommit, Verdict: health.Healthy}, v1alpha1.HealthHealthy, true},
+		"failing at an earlier commit": {health.Report{Commit: earlierCommit, Verdict: health.Failed}, v1alpha1.HealthHealthy, false},
+		"no report since it failed":    {health.Report{}, v1alpha1.HealthUnhealthy, false},
+	} {
+		h, l := published("Flux")
+		h.Status.Published.Output, h.Status.History = "files", []v1alpha1.Publication{{}, {Health: c.before}}
+		health.Track(h, c.report, l, noon)
+		health.Track(h, c.report, l, noon.Add(24*time.Hour))
+		if got := h.Status.History[0]; got.Health != v1alpha1.HealthTimedOut || got.Silent != c.silent {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
