@@ -3,7 +3,9 @@ package controllers_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -266,6 +268,29 @@ func TestAPlanFromGitAloneAgreesOnARollback(t *testing.T) {
 	w.must(suite.cluster.Client.Create(w.ctx, again))
 	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
 	w.assertPushes(pushes)
+}
+
+func TestAPlanAgreesOnARollbackAfterARevertAndWithANewSite(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", "{waves: [{count: 1}, {count: 1}]}", checked)
+	w.assertUpgraded("0")
+	before := w.folder("")
+	w.report(0, "well")
+	w.assertUpgraded("0 1")
+	maps.DeleteFunc(before, func(name string, _ []byte) bool { return !strings.HasPrefix(name, sitePath(1)) })
+	w.commit(w.fleet, before)
+	await(w, w.set(), v1alpha1.RolloutStoppedReason, nil)
+
+	w.patch(w.repo("fleet"), `{"spec":{"suspend":true}}`)
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
+	planned := w.planOffline(false)
+	for i := range 4 {
+		if got := string(planned[sitePath(i)+"/deployment.yaml"]); !strings.Contains(got, oldImage) {
+			t.Errorf("the plan gives site %d:\n%s", i, got)
+		}
+	}
 }
 
 func TestCommandsWarnOfTheApplyThatWillUndoThem(t *testing.T) {

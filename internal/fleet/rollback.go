@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -16,20 +17,15 @@ import (
 // same plan or took a site to the same new blueprint. It reads no draft, so it
 // is the same whatever has become of the blueprint since.
 func BeforeLastChange(children []*v1alpha1.Hydration) map[string]string {
-	var last []v1alpha1.Publication
-	for _, h := range children {
-		if history := beforePin(h); len(history) > 0 && (last == nil || last[0].Time.Before(&history[0].Time)) {
-			last = history
-		}
-	}
+	last := lastChange(children)
 	commits := make(map[string]string, len(children))
 	for _, h := range children {
 		if len(h.Status.History) > 0 {
 			commits[h.Name] = h.Status.History[0].Commit
 		}
-		history := beforePin(h)
+		history := changes(h)
 		for i := range history {
-			if !together(last, history[i:]) {
+			if !last.has(history[i:]) {
 				continue
 			}
 			commits[h.Name] = ""
@@ -50,16 +46,59 @@ func beforePin(h *v1alpha1.Hydration) []v1alpha1.Publication {
 	return history
 }
 
-// together reports whether the newest publications of two histories are one change.
-func together(last, other []v1alpha1.Publication) bool {
-	a, b := last[0], other[0]
-	sameCommit := a.Time.Equal(&b.Time) && a.Commit == b.Commit
-	samePlan := slices.ContainsFunc(a.Plans, func(plan string) bool { return slices.Contains(b.Plans, plan) })
-	if sameCommit || samePlan {
-		return true
+// changes is beforePin without people's revert. Read from Git, that looks like a second publication of an earlier plan.
+func changes(h *v1alpha1.Hydration) []v1alpha1.Publication {
+	history := beforePin(h)
+	if len(history) < 3 || history[0].Rollback || samePlan(history[0], history[1]) {
+		return history
 	}
+	if slices.ContainsFunc(history[2:], func(p v1alpha1.Publication) bool { return samePlan(history[0], p) }) {
+		return history[1:]
+	}
+	return history
+}
+
+// change is the last one of a set.
+type change struct {
+	newest v1alpha1.Publication
+	// since holds each blueprint that it has taken sites to, with the last publication of such a site before that.
+	since map[string]time.Time
+}
+
+func lastChange(children []*v1alpha1.Hydration) change {
+	c := change{since: map[string]time.Time{}}
+	for _, h := range children {
+		if history := changes(h); len(history) > 0 && !history[0].Time.Before(&c.newest.Time) {
+			c.newest = history[0]
+		}
+	}
+	// One commit can add a site and upgrade another, and it must not matter which of the two comes first.
+	for _, h := range children {
+		history := changes(h)
+		if !upgrades(history) || !c.wentWith(history[0]) {
+			continue
+		}
+		if before := history[1].Time.Time; before.After(c.since[history[0].Blueprint]) {
+			c.since[history[0].Blueprint] = before
+		}
+	}
+	return c
+}
+
+func (c change) wentWith(p v1alpha1.Publication) bool {
+	return c.newest.Time.Equal(&p.Time) && c.newest.Commit == p.Commit || samePlan(c.newest, p)
+}
+
+// has reports whether the newest publication of a history is part of c.
+func (c change) has(history []v1alpha1.Publication) bool {
+	since, brought := c.since[history[0].Blueprint]
 	// A site that only catches up, as after a rollback of its own, is alone in that.
-	return upgrades(last) && upgrades(other) && a.Blueprint == b.Blueprint && last[1].Time.Before(&b.Time)
+	tookBlueprint := brought && (upgrades(history) || len(history) == 1) && history[0].Time.After(since)
+	return tookBlueprint || c.wentWith(history[0])
+}
+
+func samePlan(a, b v1alpha1.Publication) bool {
+	return slices.ContainsFunc(a.Plans, func(plan string) bool { return slices.Contains(b.Plans, plan) })
 }
 
 func upgrades(history []v1alpha1.Publication) bool {

@@ -194,15 +194,29 @@ func (s *Steering) keptOn(m fanout.Member, f *ledger.Folder) version {
 		return versionIn(f)
 	}
 	h := cmp.Or(m.Child, &v1alpha1.Hydration{})
-	switch resolved := h.Status.Rollback; {
+	switch restored := s.restoredRevision(m.Name, h); {
 	case !s.Selector.Matches(m.Variant.SiteLabels), h.Spec.Rollback != nil:
 	// A rollback within one blueprint undoes other inputs, which a new site would get all the same.
 	case f.Record.Rollback && suspect(h).Blueprint != f.Record.Blueprint:
 		return versionIn(f)
-	case resolved != nil && resolved.Revision != "" && resolved.Revision != f.Record.Revision:
-		return version{revision: resolved.Revision}
+	case restored != "" && restored != f.Record.Revision:
+		return version{revision: restored}
 	}
 	return version{}
+}
+
+// restoredRevision returns the one that the set's rollback takes a member to, or "" if that is not known yet.
+func (s *Steering) restoredRevision(name string, h *v1alpha1.Hydration) string {
+	if resolved := h.Status.Rollback; resolved != nil {
+		return resolved.Revision
+	}
+	isPrevious := func(p v1alpha1.Publication) bool {
+		return s.Set.Spec.Rollback.To == v1alpha1.RollbackPrevious && p.Commit == s.previous(name)
+	}
+	if i := slices.IndexFunc(h.Status.History, isPrevious); i >= 0 {
+		return h.Status.History[i].Revision
+	}
+	return ""
 }
 
 // find points upstream at a version: by its name, or by its commit if the name has moved on. It returns the blueprint's digest.
