@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/testbed/imageserver"
 )
@@ -107,6 +108,14 @@ func TestApprovedOnlyLetsPeopleDeleteWhatIsKept(t *testing.T) {
 	m.releaseObjects("app", "v1", "app")
 	await(m.world, m.applyHydration("app", "app", "v1", "clusters/a/app"), v1alpha1.PublishedReason, nil)
 	m.remove(await(m.world, m.applyHydration("removed", "db", "v1", "clusters/a/db"), v1alpha1.PublishedReason, nil), "")
+	// A slip that is undone leaves the folder as the tag has it.
+	const stamp = "clusters/a/db/" + lock.FileName
+	was := m.folder("")[stamp]
+	m.commit(m.fleet, files(stamp, ""))
+	m.awaitFailure("in no package")
+	m.commit(m.fleet, map[string][]byte{stamp: was})
+	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, nil)
+
 	m.commit(m.fleet, files("clusters/a/db", ""))
 	m.eventually("the artifact to lose the removed package's folder", m.holdsGit("clusters/a"))
 

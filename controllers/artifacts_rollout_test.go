@@ -214,6 +214,27 @@ func freezeSiteThatAPackageHasLeft(t *testing.T, blueprint map[string][]byte, fi
 	})
 }
 
+func TestEarlierEmergencyLetsNoLaterChangeThroughAFreeze(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t, 1, "")
+	m.releaseObjects("dns", "v1", "dns")
+	m.releaseObjects("app", "v1", "app")
+	dns := await(m.world, m.applyHydration("dns", "dns", "v1", "clusters/a/dns"), v1alpha1.AwaitingApprovalReason, nil)
+	m.vote("bob", dns, dns.Status.Draft.Digest, emergency)
+	await(m.world, dns, v1alpha1.PublishedReason, nil)
+	before := m.digest("clusters/a")
+
+	m.patch(m.repo("fleet"), `{"spec":{"artifacts":null}}`)
+	app := await(m.world, m.applyHydration("app", "app", "v1", "clusters/a/app"), v1alpha1.AwaitingApprovalReason, nil)
+	m.vote("alice", app, app.Status.Draft.Digest)
+	await(m.world, app, v1alpha1.PublishedReason, nil)
+	await(m.world, dns, v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Artifact == nil })
+	m.freeze()
+	m.patch(m.repo("fleet"), `{"spec":{"artifacts":{"url":"oci://%s/fleet","insecure":true}}}`, m.registry.Host)
+	m.awaitTag(app, "Christmas")
+	m.assertStays("clusters/a", before)
+}
+
 func TestDependantWaitsForItsDependencysTag(t *testing.T) {
 	t.Parallel()
 	m := mirror(newShops(t, 0), "")

@@ -3,20 +3,29 @@ package hydration
 import (
 	"context"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fleet/delivery"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/artifact"
 )
 
+// lostIndexInterval is how often the store is asked for an index of tags that it has lost.
+const lostIndexInterval = 2 * time.Second
+
 // awaitTag is the outcome of a pass that would make h Ready, but for its tag.
-func awaitTag(before, h *v1alpha1.Hydration) error {
+func awaitTag(before, h *v1alpha1.Hydration, view delivery.View) error {
 	h.Status.Conditions = slices.Clone(before.Status.Conditions) // It was never Ready, so that must not count as a transition.
 	a := h.Status.Artifact
-	return problem.Wait(v1alpha1.MirroringReason, "Git is up to date, and %s waits for %s", a.Reference, a.WaitsFor)
+	err := problem.Wait(v1alpha1.MirroringReason, "Git is up to date, and %s waits for %s", a.Reference, a.WaitsFor)
+	if view.Index == nil && view.Repo != nil && view.Repo.Status.Artifacts != nil {
+		return problem.Recheck(lostIndexInterval, err) // It can come back under the same digest, and so with no event.
+	}
+	return err
 }
 
 // artifactsChanged wakes the Hydrations that have news from their site's tag.

@@ -58,7 +58,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	view := r.Delivery(ctx, h)
 	h.Status.Artifact = view.Track(h, r.clock.Now())
 	if err == nil && h.Mirroring() {
-		err = awaitTag(before, h)
+		err = awaitTag(before, h, view)
 	}
 	conditions.Summarize(h, err)
 	healthTimeout := r.syncHealth(ctx, h, view)

@@ -28,7 +28,7 @@ func (in Input) byPeople(name string, members []member) string {
 		return fmt.Sprintf("%q is in no package", file)
 	}
 	for _, f := range l.Within(name) {
-		if why := in.unapprovedFolder(f, members); why != "" {
+		if why := in.unapprovedFolder(name, f, members); why != "" {
 			return fmt.Sprintf("%q %s", f.Path, why)
 		}
 	}
@@ -52,7 +52,7 @@ func (in Input) byPeople(name string, members []member) string {
 	return ""
 }
 
-func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
+func (in Input) unapprovedFolder(name string, f *ledger.Folder, members []member) string {
 	undo, replaced := in.Ledger.Undone[f.Path]
 	switch {
 	case f.Lock == nil && f.Problem == "":
@@ -66,6 +66,8 @@ func (in Input) unapprovedFolder(f *ledger.Folder, members []member) string {
 		return "has people's edits"
 	case slices.ContainsFunc(members, func(m member) bool { return m.folder != nil && m.folder.Path == f.Path && m.hadBefore() }):
 		return "" // A revert of a bad change must get through, and the tag has had these bytes.
+	case f.IsLeftover() && len(in.Index.Site(name).Holding(f)) > 0:
+		return "" // No later draft could approve it again.
 	case replaced:
 		return "got its lock " + undoneBy(undo)
 	case in.Ledger.OutOfTurn(f, false):

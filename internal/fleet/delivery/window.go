@@ -26,7 +26,7 @@ func (in Input) window(waiting []member, known calendars) (closed string, until 
 		freezes = slices.Clip(in.Repo.Spec.Freezes)
 		zone    *time.Location
 	)
-	if len(waiting) == 0 || slices.ContainsFunc(waiting, in.urgent) {
+	if len(waiting) == 0 || slices.ContainsFunc(waiting, func(m member) bool { return in.urgent(m) && !m.overtaken(waiting) }) {
 		return "", time.Time{}, false
 	}
 	predates = !slices.ContainsFunc(waiting, func(m member) bool { return !in.predates(m) })
@@ -58,7 +58,9 @@ func (in Input) window(waiting []member, known calendars) (closed string, until 
 
 // waiting returns the Hydrations whose publications a site's tag has yet to carry. known may be nil.
 func (in Input) waiting(known *artifact.Site, members []member) []member {
-	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !in.undelivered(m) })
+	waiting := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
+		return !in.undelivered(m) || m.folder != nil && len(known.Holding(m.folder)) > 0
+	})
 	// A package that has moved to another site is pruned from this one, which is a change too.
 	for _, p := range cmp.Or(known, &artifact.Site{}).Packages {
 		f := in.Ledger.Folder(p.Path)
@@ -95,11 +97,29 @@ func (in Input) undelivered(m member) bool {
 	return seen.Draft != artifact.VersionOf(m.folder).Draft && !byPerson
 }
 
+// publishedAt returns when m's folder was published, or zero if it has none or its status has yet to say.
+func (m member) publishedAt() time.Time {
+	history := m.Status.History
+	if m.folder == nil || m.Status.Published == nil || m.Status.Published.Digest != m.folder.Lock.Draft || len(history) == 0 {
+		return time.Time{}
+	}
+	return history[0].Time.Time
+}
+
 // predates reports whether m's folder was published before the mirroring began.
 func (in Input) predates(m member) bool {
-	history := m.Status.History
-	current := m.folder != nil && m.Status.Published != nil && m.Status.Published.Digest == m.folder.Lock.Draft
-	return current && len(history) > 0 && history[0].Time.Time.Before(in.Since)
+	at := m.publishedAt()
+	return !at.IsZero() && at.Before(in.Since)
+}
+
+// overtaken reports whether the tag may have had m's publication for long, and be behind only for a later one.
+// A Hydration that has never seen its tag cannot tell, as when artifacts were switched off and on.
+func (m member) overtaken(waiting []member) bool {
+	at := m.publishedAt()
+	if at.IsZero() || m.Status.Artifact != nil && m.Status.Artifact.Time != nil {
+		return false
+	}
+	return slices.ContainsFunc(waiting, func(other member) bool { return other.publishedAt().IsZero() || other.publishedAt().After(at) })
 }
 
 // urgent reports whether m's publication was an emergency. A removal leaves no lock that could say so.
