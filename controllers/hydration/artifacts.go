@@ -22,7 +22,7 @@ func awaitTag(before, h *v1alpha1.Hydration, view delivery.View) error {
 	h.Status.Conditions = slices.Clone(before.Status.Conditions) // It was never Ready, so that must not count as a transition.
 	a := h.Status.Artifact
 	err := problem.Wait(v1alpha1.MirroringReason, "Git is up to date, and %s waits for %s", a.Reference, a.WaitsFor)
-	if view.Index == nil && view.Repo != nil && view.Repo.Status.Artifacts != nil {
+	if view.IndexLost {
 		return problem.Recheck(lostIndexInterval, err) // It can come back under the same digest, and so with no event.
 	}
 	return err

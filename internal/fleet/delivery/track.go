@@ -29,6 +29,8 @@ type View struct {
 	Repo   *v1alpha1.Repository
 	Ledger *ledger.Ledger
 	Index  *artifact.Index
+	// IndexLost is set if the status names an Index that the store cannot give.
+	IndexLost bool
 }
 
 // RepoOf returns the name of the Repository that holds what h has published.

@@ -28,7 +28,8 @@ func (r Reader) Delivery(ctx context.Context, h *v1alpha1.Hydration) (v delivery
 	v.Repo = repo
 	if repo.Spec.Artifacts != nil || h.Spec.Health != nil {
 		v.Ledger, _ = r.Ledger(ctx, repo)
-		v.Index, _ = r.Artifacts(ctx, repo)
+		v.Index, err = r.Artifacts(ctx, repo)
+		v.IndexLost = err != nil
 	}
 	return v
 }
