@@ -212,3 +212,37 @@ func TestMarkOfAnOrphanedSiteIsNoEdit(t *testing.T) {
 		t.Error("the mark has become part of the package")
 	}
 }
+
+func TestApprovedOnlyMirrorsWhatPullRequestsPublishAndRemove(t *testing.T) {
+	t.Parallel()
+	w := newHosted(t, v1alpha1.GitLab, 0)
+	m := mirror(w.world, `,"approvedOnly":true`)
+	m.release("db", "v1", files("db/kept.yaml", keptObject, "db/other.yaml", configMap("other", "x")))
+	m.releaseObjects("app", "v1", "app")
+	pulls := 0
+	merge := func() {
+		pulls++
+		w.merge(pulls, v1alpha1.MergeBySquash)
+	}
+	for _, c := range []struct{ name, blueprint, folder, site string }{
+		{"emptied", "app", "clusters/a/app", "clusters/a"},
+		{"kept", "db", "clusters/b", "clusters/b"},
+	} {
+		m.apply(`{apiVersion: sluice.dev/v1alpha1, kind: Hydration, metadata: {name: %s}, spec: {
+  upstream: {repo: blueprints, package: %s, revision: v1}, downstream: {repo: fleet, package: %s, site: %s}}}`,
+			c.name, c.blueprint, c.folder, c.site)
+		merge()
+		h := await(m.world, m.hydration(c.name), v1alpha1.PublishedReason, nil)
+		m.must(m.holdsGit(c.site)())
+
+		m.patch(h.DeepCopy(), `{"spec":{"state":"Absent"}}`)
+		m.vote("alice", h, await(m.world, h, v1alpha1.AwaitingApprovalReason, nil).Status.Draft.Digest, allowDeletions)
+		merge()
+		await(m.world, h, v1alpha1.RemovedReason, nil)
+	}
+	if got, _, err := imageserver.Pull(m.ctx, m.registry.Tag(tagOf("clusters/a"))); err != nil || len(got) > 0 {
+		t.Errorf("the emptied site has %q: %v", got, err)
+	}
+	m.must(m.holdsGit("clusters/b")())
+	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, nil)
+}
