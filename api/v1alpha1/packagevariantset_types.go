@@ -251,6 +251,11 @@ type PackageVariantSet struct {
 // Summary returns the conditions and the generation that they describe.
 func (s *PackageVariantSet) Summary() *Summary { return &s.Status.Summary }
 
+// HasPlan reports whether the set has a plan for its present spec.
+func (s *PackageVariantSet) HasPlan() bool {
+	return s.Status.Plan != nil && s.Status.ObservedGeneration == s.Generation
+}
+
 // Sources returns the names of the Repositories that the set reads its blueprint and its inventories from.
 func (s *PackageVariantSet) Sources() []string {
 	names := []string{s.Spec.Upstream.Repo}

@@ -36,7 +36,7 @@ type subjectState struct {
 func (s *subjectState) digest() string {
 	switch subject := s.subject.(type) {
 	case *v1alpha1.PackageVariantSet:
-		if subject.Status.Plan != nil && subject.Status.ObservedGeneration == subject.Generation {
+		if subject.HasPlan() {
 			return subject.Status.Plan.Digest
 		}
 	case *v1alpha1.Hydration:

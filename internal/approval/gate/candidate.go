@@ -136,10 +136,7 @@ func (s Candidate) paused() bool { return s.Set != nil && s.Set.Spec.Paused }
 
 // missesPause reports whether the draft has the version that a pause is to hold back. A set that is invalid writes no Hydration.
 func (s Candidate) missesPause() bool {
-	if !s.paused() || s.Pin() != nil || !draft.Upgrades(s.Hydration) {
-		return false
-	}
-	return s.Set.Status.Plan == nil || s.Set.Status.ObservedGeneration != s.Set.Generation
+	return s.paused() && !s.Set.HasPlan() && s.Pin() == nil && draft.Upgrades(s.Hydration)
 }
 
 // quorums returns the Repository's, the Hydration's and the set's.

@@ -147,7 +147,7 @@ func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet,
 	case needed == nil:
 		return until("to exist")
 	// Without a plan, a change of that set may be on its way to the site.
-	case !needed.Spec.Suspend && (needed.Status.ObservedGeneration != needed.Generation || needed.Status.Plan == nil):
+	case !needed.Spec.Suspend && !needed.HasPlan():
 		return until("to have a plan")
 	case !slices.ContainsFunc(packages, func(p *v1alpha1.Hydration) bool { return p.Spec.State != v1alpha1.Absent }):
 		return until("to have a package for the site")

@@ -58,8 +58,7 @@ func (r Reader) Candidates(
 // addTurn adds what a set's rollout says of h's draft.
 func (r Reader) addTurn(ctx context.Context, h *v1alpha1.Hydration, in *gate.Setting, now time.Time) error {
 	set := in.Set
-	if set == nil || set.Spec.Rollout == nil || set.Status.ObservedGeneration != set.Generation ||
-		set.Status.Plan == nil || set.Status.Rollout == nil || set.Status.Rollout.Schedule == "" {
+	if set == nil || set.Spec.Rollout == nil || !set.HasPlan() || set.Status.Rollout == nil || set.Status.Rollout.Schedule == "" {
 		return nil
 	}
 	plan, err := store.Shared[gate.Plan](ctx, r.Store, set.Status.Plan.Digest)
