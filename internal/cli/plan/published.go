@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ import (
 // publication is a folder in Git, with what its lock says of its Hydration.
 type publication struct {
 	*ledger.Folder
-	repo, site  string
+	repo        string
 	sitePatches []v1alpha1.Patch
 }
 
@@ -42,12 +41,15 @@ func (p *planner) readPublished(ctx context.Context) (published, error) {
 			if !f.IsPackage() || f.Lock.Owner.Namespace != s.key.Namespace {
 				continue
 			}
-			file, _ := s.mirror.Tip.Root.Find(path.Join(ledger.Directory(l.Remote), f.Path, lock.FileName))
-			whole, err := lock.Decode(file.Node.Data())
-			if err != nil {
-				return nil, err
+			found := publication{Folder: f, repo: s.key.Name}
+			if f.Record.SitePatches {
+				whole, err := draft.ReadLock(f, p.Store.Getter(ctx))
+				if err != nil {
+					return nil, err
+				}
+				found.sitePatches = whole.SitePatches
 			}
-			all[f.Lock.Owner] = append(all[f.Lock.Owner], publication{f, s.key.Name, whole.Site, whole.SitePatches})
+			all[f.Lock.Owner] = append(all[f.Lock.Owner], found)
 		}
 	}
 	return all, nil
@@ -98,7 +100,7 @@ func (all published) children(
 				Annotations: map[string]string{v1alpha1.TargetAnnotation: target},
 			},
 			Spec: v1alpha1.HydrationSpec{
-				Downstream: v1alpha1.Downstream{Repo: f.repo, Package: f.Path, Site: f.site},
+				Downstream: v1alpha1.Downstream{Repo: f.repo, Package: f.Path, Site: f.Record.Site},
 				Policies:   sharedPolicies(set),
 			},
 		})

@@ -39,13 +39,13 @@ func IsMarked(dir *gittree.Node) bool {
 
 // Kept returns the folders of a Repository's directory that have a KeepFile.
 func Kept(dir *gittree.Node) (folders []string) {
+	if e, found := dir.Find(KeepFile); found && IsKeep(e) {
+		folders = append(folders, ".")
+	}
+	if hasLock(dir) {
+		return folders
+	}
 	for _, e := range dir.Entries() {
-		if IsKeep(e) {
-			folders = append(folders, ".")
-		}
-		if !e.IsDir() || hasLock(dir) {
-			continue
-		}
 		for _, below := range Kept(e.Node) {
 			folders = append(folders, path.Join(e.Name, below))
 		}
