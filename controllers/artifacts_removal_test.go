@@ -53,9 +53,11 @@ func TestRemovedSiteOutlastsTheLossOfStoreAndRegistry(t *testing.T) {
 		m.remove(h, c.more)
 		m.delete(h)
 	}
+	await(m.world, m.applyHydration("live", "app", "v1", "clusters/live/app"), v1alpha1.PublishedReason, nil)
 
 	restartManager(t, func() {
 		m.must(os.RemoveAll(storeDir()))
+		m.must(remote.Delete(m.registry.Tag(tagOf("clusters/live"))))
 		for _, c := range removed {
 			m.must(remote.Delete(m.registry.Tag(tagOf(c.site))))
 		}
@@ -64,14 +66,15 @@ func TestRemovedSiteOutlastsTheLossOfStoreAndRegistry(t *testing.T) {
 	m.awaitFailure("503")
 	m.awaitPolls(m.fleet, 2)
 	failing := await(m.world, m.repo("fleet"), v1alpha1.MirrorFailedReason, nil).Status
-	if a := failing.Artifacts; a.Sites != 7 || a.Behind != 7 || strings.Contains(failing.Ready().Message, "notes") {
+	if a := failing.Artifacts; a.Sites != 8 || a.Behind != 8 || strings.Contains(failing.Ready().Message, "notes") {
 		t.Errorf("%d of %d sites are behind: %s", a.Behind, a.Sites, failing.Ready().Message)
 	}
 
 	m.inject(nil)
 	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool {
-		return r.Status.Artifacts.Behind == 0 && r.Status.Artifacts.Sites == 7
+		return r.Status.Artifacts.Behind == 0 && r.Status.Artifacts.Sites == 8
 	})
+	m.must(m.holdsGit("clusters/live")())
 	for _, c := range removed {
 		if !c.empty {
 			m.must(m.holdsGit(c.site)())
@@ -160,10 +163,7 @@ func TestLastOfSeveralSitesKeepsItsTagWhenItsSetIsCreatedAgain(t *testing.T) {
 	}
 	apply("old", "{name: oslo}, {name: rome}")
 	m.awaitCounts(m.namedSet("old"), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2})
-	m.delete(m.namedSet("old"))
-	for _, h := range m.children() {
-		m.delete(&h)
-	}
+	m.deleteWithChildren(m.namedSet("old"))
 
 	apply("new", "{name: oslo}")
 	m.awaitCounts(m.namedSet("new"), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1})

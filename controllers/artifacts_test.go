@@ -464,12 +464,7 @@ func TestNoClusterIsLeftOnATagThatHasStoppedMoving(t *testing.T) {
 		t.Errorf("the first cluster has got the second one's package since %s: %v", digest, err)
 	}
 	// A deleted set leaves the folders as they are, and nothing but their locks to say whose they are.
-	m.delete(m.namedSet("prefixed"))
-	for _, h := range m.children() {
-		if h.OwningSet() == "prefixed" {
-			m.delete(&h)
-		}
-	}
+	m.deleteWithChildren(m.namedSet("prefixed"))
 	m.assertStays("shops", digest)
 	m.must(remote.Delete(m.registry.Tag(tagOf("shops"))))
 	await(m.world, m.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Artifacts.Sites == 3 })
