@@ -130,7 +130,9 @@ func TestAPlanReachesItsPages(t *testing.T) {
 	for i := range entries {
 		entries[i] = &gate.Entry{Hydration: fmt.Sprintf("%04d", i)}
 	}
-	root := gate.Plan{}.AddWith(entries, blobs, &blob.Pager[*gate.Entry]{})
+	var writer gate.PlanWriter
+	writer.Set(entries, blobs)
+	root := writer.Add(gate.Plan{}, blobs)
 	for _, digest := range referencesOf(blobs[root]) {
 		delete(blobs, digest)
 	}

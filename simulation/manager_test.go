@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"maps"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
@@ -44,8 +46,10 @@ type manager struct {
 
 	barrier fleet.Barrier
 	pins    map[string]string
-	// memos are by Hydration.
-	memos map[string]*siteMemo
+	// roster has the sites of the set's last pass, and described what they were described from.
+	roster    *fleet.Roster
+	described []siteKey
+	writer    gate.PlanWriter
 
 	scanner ledger.Scanner
 	// scanned is nil while the store has no ledger.
@@ -66,7 +70,6 @@ type passKey struct {
 
 func newManager(w *world, stored *ledger.Ledger) *manager {
 	m := &manager{
-		memos: map[string]*siteMemo{},
 		world: w, ctx: context.Background(), caches: map[string]*api{}, seen: map[string]passKey{}, scanned: stored,
 		past: map[string]*ledger.Ledger{},
 	}
@@ -279,6 +282,7 @@ func (m *manager) syncSet(c api) {
 		site := &sites[i]
 		*site = fleet.Site{
 			Target: member.Name, Lost: member.Variant == nil, Last: member.Child, Blueprint: blueprint, Ledger: c.repo.ledger,
+			Restless: c.repo.ledger.Folder(folderOf(member.Name)) == nil,
 		}
 		site.Labels, site.Zone = member.Site(set.Spec.Rollout)
 		want := fanout.Desired(set, member, pinner.Pin(member, blueprint))
@@ -289,59 +293,78 @@ func (m *manager) syncSet(c api) {
 			continue
 		}
 		site.Child, site.Objects = member.Child, recipe.Echo(&member.Child.Spec, member.Child.Status.Inputs, c.inputs.objects)
-		m.remember(site, set)
-		site.Doubted = site.Proves(set) && health.Doubts(site.Child, c.inputs.reports[member.Name], site.Ledger)
 		if site.Removed() && site.Child == m.hydrations.byName[member.Name] {
 			m.putHydration(member.Name, nil)
 		}
 	}
 
-	summary := fleet.Summarize(sites, progress)
+	m.describe(set, sites)
+	summary := m.roster.Summarize(progress)
+	defer m.roster.Settle()
 	set.Status.ObservedGeneration, set.Status.Counts, set.Status.Plan = set.Generation, &summary.Counts, nil
 	if set.Status.Rollout != nil {
 		set.Status.Rollout.Schedule = ""
 	}
 	shared := fnv.New64()
 	shared.Write([]byte(c.inputs.shared + blueprint + c.repo.ledger.Set(set).Digest))
-	if m.barrier.Passes(sites, shared.Sum64(), m.now) {
-		m.plan(c, set, fleet.Input{Set: set, Sites: sites, Summary: &summary, Progress: progress, Now: m.now})
+	if m.barrier.Passes(&summary, shared.Sum64(), m.now) {
+		m.plan(c, set, sites, progress)
 	}
 	if !reflect.DeepEqual(set.Status, c.set.Status) {
 		m.set = set
 	}
 }
 
-// siteMemo is a memo, and what it stands for.
-type siteMemo struct {
-	fleet.Memo
-	of memoKey
-}
-
-type memoKey struct {
+// siteKey is all that a site's description depends on.
+type siteKey struct {
+	set                types.UID
 	generation         int64
-	child              *v1alpha1.Hydration
+	child, last        *v1alpha1.Hydration
 	folder             *ledger.Folder
 	lost               bool
 	blueprint, objects string
 }
 
-// remember gives a site its memo of the last pass, as the set's reconciler does, unless it has changed.
-func (m *manager) remember(site *fleet.Site, set *v1alpha1.PackageVariantSet) {
-	folder := site.Ledger.Folder(site.Child.Spec.Downstream.Package)
-	key := memoKey{set.Generation, site.Child, folder, site.Lost, site.Blueprint, site.Objects}
-	if last := m.memos[site.Target]; last == nil || last.of != key || folder == nil {
-		m.memos[site.Target] = &siteMemo{of: key}
+func policyOf(set *v1alpha1.PackageVariantSet) *rollout.Policy {
+	if set.Spec.Rollout == nil {
+		return nil
 	}
-	site.Memo = &m.memos[site.Target].Memo
+	return must(rollout.Compile(*set.Spec.Rollout))
 }
 
-func (m *manager) plan(c api, set *v1alpha1.PackageVariantSet, in fleet.Input) {
-	in.Repositories = map[string]*v1alpha1.Repository{"fleet": c.repo.Repository}
-	in.Ledgers = map[string]*ledger.Ledger{"fleet": c.repo.ledger}
-	if set.Spec.Rollout != nil {
-		in.Policy = must(rollout.Compile(*set.Spec.Rollout))
+// describe wakes only the sites that have changed, as the set's reconciler does.
+func (m *manager) describe(set *v1alpha1.PackageVariantSet, sites []fleet.Site) {
+	keys := make([]siteKey, len(sites))
+	for i, s := range sites {
+		keys[i] = siteKey{set.UID, set.Generation, s.Child, s.Last, s.Ledger.Folder(folderOf(s.Target)), s.Lost, s.Blueprint, s.Objects}
 	}
-	out := fleet.Plan(in)
+	sameSpec := func(a, b siteKey) bool { return a.set == b.set && a.generation == b.generation }
+	if m.roster == nil || !slices.EqualFunc(keys, m.described, sameSpec) {
+		m.roster, m.described = fleet.NewRoster(len(sites), policyOf(set)), keys
+	}
+	for i := range keys {
+		if keys[i] != m.described[i] {
+			m.roster.Wake(i)
+		}
+	}
+	m.described = keys
+	must(0, m.roster.Describe(func(i int) (fleet.Site, error) { return sites[i], nil }))
+}
+
+func (m *manager) plan(c api, set *v1alpha1.PackageVariantSet, sites []fleet.Site, progress map[string]fleet.Progress) {
+	in := fleet.Input{
+		Set: set, Progress: progress, Now: m.now, Writer: &m.writer,
+		Repositories: map[string]*v1alpha1.Repository{"fleet": c.repo.Repository},
+		Ledgers:      map[string]*ledger.Ledger{"fleet": c.repo.ledger},
+		Doubts:       func(h *v1alpha1.Hydration) bool { return health.Doubts(h, c.inputs.reports[h.Name], c.repo.ledger) },
+	}
+	out := m.roster.Plan(in)
+	first := fleet.RosterOf(sites, policyOf(set))
+	first.Summarize(progress)
+	in.Writer = &gate.PlanWriter{}
+	if want := first.Plan(in); !reflect.DeepEqual(out, want) {
+		panic(fmt.Sprintf("a later pass gives %+v, where a first one gives %+v", out, want))
+	}
 	must(0, m.Store.Put(m.ctx, out.Blobs))
 	set.Status.Plan, set.Status.Rollout, set.Status.LastRollout = out.Plan, out.Status, out.LastRollout
 	if m.pins = out.Pins; len(out.Pins) > 0 {

@@ -24,7 +24,7 @@ const (
 	// connections write at once.
 	connections = 8
 	// A pass ends after some writes, so that the status shows progress and a changed spec is noticed.
-	// Each pass walks every site, so a large fleet gets more writes in each, and not more passes.
+	// Each pass walks all sites that have yet to answer, so a large fleet gets more writes in each, and not more passes.
 	writesInPass = 1000
 	maxPasses    = 10
 )
@@ -40,7 +40,7 @@ func (r *reconciler) act(ctx context.Context, cache *expansionCache, s *survey) 
 	}
 	var group errgroup.Group
 	group.SetLimit(connections)
-	maxWrites := max(writesInPass, (len(s.sites)+maxPasses-1)/maxPasses)
+	maxWrites := max(writesInPass, (cache.table.roster.Len()+maxPasses-1)/maxPasses)
 	apply := s.apply[:min(maxWrites, len(s.apply))]
 	cache.unwritten = len(apply) < len(s.apply)
 	errs := make([]error, len(apply))

@@ -58,10 +58,8 @@ func (n *notifier) observe(set *v1alpha1.PackageVariantSet, summary *fleet.Summa
 	a := n.notifiedOf(set)
 	a.drafts = nil
 	if needsPeople && set.Status.Plan != nil {
-		for _, site := range summary.Drafted {
-			if !site.Memo.AtRest() && site.Child.Waiting() {
-				a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
-			}
+		for _, site := range summary.Waiting {
+			a.drafts = append(a.drafts, site.Child.Status.Draft.Digest)
 		}
 	}
 }

@@ -7,28 +7,27 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
 )
 
-// siteObjects are the objects that a set's sites name. Each is read once in a pass, so that all
-// sites are held to the same moment, and a site's echo is computed again only if one has changed.
-type siteObjects struct {
-	inputs    *inputs.Watcher
-	namespace string
-	// pass counts the passes.
-	pass  int
-	byKey map[objectKey]*siteObject
-	// listed are the objects that this pass has listed for the set's selectors.
-	listed map[*unstructured.Unstructured]bool
+// inputReader is what a set needs of an inputs.Watcher.
+type inputReader interface {
+	List(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
+	Get(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error)
+	Confirm(ctx context.Context, kind schema.GroupVersionKind, namespace string) error
 }
 
-func newSiteObjects(watcher *inputs.Watcher, namespace string) siteObjects {
-	return siteObjects{
-		inputs: watcher, namespace: namespace, byKey: map[objectKey]*siteObject{}, listed: map[*unstructured.Unstructured]bool{},
-	}
+// siteObjects are the objects that a set's sites name. Each is read again only after an event, and then for all its
+// readers at once, so that all sites are held to the same moment.
+type siteObjects struct {
+	inputs    inputReader
+	namespace string
+	byKey     map[objectKey]*siteObject
+	// sharedChanges counts the changes of objects that several sites read.
+	sharedChanges uint64
 }
 
 type objectKey struct {
@@ -38,78 +37,79 @@ type objectKey struct {
 
 type siteObject struct {
 	objectKey
-	object *unstructured.Unstructured
-	err    error
-	// read and changed are the last passes in which it was read, and found to be another.
-	read, changed int
-	// reader is the echo of the first site to read it in that pass, and shared is set if another did too.
-	reader *echo
-	shared bool
+	object  *unstructured.Unstructured
+	err     error
+	readers sets.Set[*row]
 }
 
 // echo is what one version of a Hydration has to have in status.inputs.objects. The zero value is none yet.
 type echo struct {
-	pass   int
+	known  bool
 	reads  []*siteObject
 	digest string
 }
 
-// renew reports whether an echo still stands, and if so carries it over to this pass.
-func (s *siteObjects) renew(ctx context.Context, last *echo) bool {
-	changed := func(o *siteObject) bool { return s.refresh(ctx, o, last).changed > last.pass }
-	// After a pass without this site, its objects have been forgotten.
-	if last.pass == 0 || last.pass < s.pass-1 || slices.ContainsFunc(last.reads, changed) {
-		return false
+// refresh reads the objects again that may have changed, and returns the rows whose echo that has ended.
+func (s *siteObjects) refresh(ctx context.Context, n news) (readers []*row) {
+	keys := maps.Keys(n.inputs)
+	if n.all {
+		keys = maps.Keys(s.byKey)
 	}
-	last.pass = s.pass
-	return true
+	for key := range keys {
+		o := s.byKey[key]
+		if o == nil || !s.read(ctx, o) {
+			continue
+		}
+		if len(o.readers) > 1 {
+			s.sharedChanges++
+		}
+		readers = slices.AppendSeq(readers, maps.Keys(o.readers))
+	}
+	for _, r := range readers {
+		r.echo.known = false
+	}
+	return readers
 }
 
-// echo brings last up to date for h, and returns its digest.
-func (s *siteObjects) echo(ctx context.Context, h *v1alpha1.Hydration, last *echo) string {
-	if s.renew(ctx, last) {
-		return last.digest
+// read reports whether o has changed. A cache replaces an object that changes, so the address tells.
+func (s *siteObjects) read(ctx context.Context, o *siteObject) bool {
+	object, err := s.inputs.Get(ctx, o.kind, s.namespace, o.name)
+	changed := object != o.object || (err == nil) != (o.err == nil)
+	o.object, o.err = object, err
+	return changed
+}
+
+// echo returns the digest of a row's echo. h is its member's child.
+func (s *siteObjects) echo(ctx context.Context, r *row, h *v1alpha1.Hydration) string {
+	if r.echo.known {
+		return r.echo.digest
 	}
-	*last = echo{pass: s.pass}
+	s.release(r)
 	read := func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
 		key := objectKey{kind, name}
-		if s.byKey[key] == nil {
-			s.byKey[key] = &siteObject{objectKey: key}
+		o := s.byKey[key]
+		if o == nil {
+			o = &siteObject{objectKey: key, readers: sets.New[*row]()}
+			s.byKey[key] = o
+			s.read(ctx, o)
 		}
-		o := s.refresh(ctx, s.byKey[key], last)
-		last.reads = append(last.reads, o)
+		if !o.readers.Has(r) {
+			o.readers.Insert(r)
+			r.echo.reads = append(r.echo.reads, o)
+		}
 		return o.object, o.err
 	}
-	last.digest = recipe.Echo(&h.Spec, h.Status.Inputs, read)
-	return last.digest
+	digest := recipe.Echo(&h.Spec, h.Status.Inputs, read)
+	r.echo.known, r.echo.digest = true, digest
+	return r.echo.digest
 }
 
-// refresh reads o for one site's echo, unless this pass has read it already.
-func (s *siteObjects) refresh(ctx context.Context, o *siteObject, reader *echo) *siteObject {
-	if o.read == s.pass {
-		o.shared = o.shared || o.reader != reader
-		return o
-	}
-	o.read, o.reader, o.shared = s.pass, reader, false
-	// A cache replaces an object that changes, so the address tells.
-	if s.listed[o.object] {
-		return o
-	}
-	object, err := s.inputs.Get(ctx, o.kind, s.namespace, o.name)
-	if object != o.object || (err == nil) != (o.err == nil) {
-		o.changed = s.pass
-	}
-	o.object, o.err = object, err
-	return o
-}
-
-// sum ends a pass, and returns a hash of the objects that several sites have read in it.
-func (s *siteObjects) sum() (shared uint64) {
-	maps.DeleteFunc(s.byKey, func(_ objectKey, o *siteObject) bool {
-		if o.read == s.pass && o.shared && o.object != nil {
-			shared += hash(o.object)
+// release forgets a row's echo, and the objects that it alone has read.
+func (s *siteObjects) release(r *row) {
+	for _, o := range r.echo.reads {
+		if o.readers.Delete(r); len(o.readers) == 0 {
+			delete(s.byKey, o.objectKey)
 		}
-		return o.read != s.pass
-	})
-	return shared
+	}
+	r.echo = echo{}
 }

@@ -11,15 +11,13 @@ import (
 
 // plan stores the plan and the schedule of a fleet that has answered, and names
 // them in the status.
-func (r *reconciler) plan(
-	ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey, summary *fleet.Summary,
-) error {
-	if err := store.CheckPages(ctx, r.Store, &cache.pager); err != nil {
+func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey) error {
+	if err := store.CheckPages(ctx, r.Store, &cache.writer.Pager); err != nil {
 		return err
 	}
-	out := fleet.Plan(fleet.Input{
-		Set: set, Policy: cache.policy, Sites: s.sites, Summary: summary, Progress: s.progress,
-		Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now, Pager: &cache.pager,
+	out := cache.table.roster.Plan(fleet.Input{
+		Set: set, Progress: s.progress, Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now, Writer: &cache.writer,
+		Doubts: func(h *v1alpha1.Hydration) bool { return r.clusters.Doubts(ctx, h, set) },
 	})
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {
 		return err

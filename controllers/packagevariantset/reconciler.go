@@ -17,7 +17,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/kube/conditions"
-	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/kube/requeue"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -40,10 +39,10 @@ type reconciler struct {
 	started  requeue.Start
 	client   client.Client
 	status   *conditions.Writer
-	inputs   *inputs.Watcher
+	inputs   inputReader
 	clusters lookup.Clusters
 	pacer    requeue.Pacer[reconcile.Request]
-	// caches holds each set's *expansionCache by its key.
+	// caches holds each set's *expansionCache by its labelKey.
 	caches sync.Map
 
 	notifier notifier
@@ -73,7 +72,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (r *reconciler) forget(key client.ObjectKey) {
-	r.caches.Delete(key)
+	r.caches.Delete(labelKey(key))
 	r.pacer.Observe(reconcile.Request{NamespacedName: key}, 0)
 	r.notifier.forget(key)
 }
@@ -124,7 +123,9 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	set.Status.Upstreams = survey.upstreams
 	set.Status.PullRequests = fleet.PullRequests(set, cache.repos)
 	survey.notes.PullRequests, survey.notes.Paused = set.Status.PullRequests, set.Spec.Paused
-	summary := fleet.Summarize(survey.sites, survey.progress)
+	roster := cache.table.roster
+	summary := roster.Summarize(survey.progress)
+	defer roster.Settle()
 	set.Status.Counts, set.Status.Failures = &summary.Counts, summary.Failures
 	set.Status.SeveralPackages = summary.Unit != "site"
 	if err := r.storeFailedTargets(ctx, set, summary.FailedTargets); err != nil {
@@ -132,12 +133,12 @@ func (r *reconciler) sync(ctx context.Context, req reconcile.Request, set *v1alp
 	}
 	state, health := summary.Health()
 	conditions.MarkHealth(set, state, health)
-	keysErr := fleet.CheckKeys(set, survey.sites, cache.repos)
-	r.pacer.Observe(req, len(survey.sites))
+	keysErr := roster.CheckKeys(set, cache.repos)
+	r.pacer.Observe(req, roster.Len())
 	cache.barrier.Pace = r.pacer.Delay(req)
 	// There is a plan only once the sites have answered their inputs.
-	if keysErr == nil && cache.barrier.Passes(survey.sites, survey.shared, survey.now) {
-		if err := r.plan(ctx, set, cache, survey, &summary); err != nil {
+	if keysErr == nil && cache.barrier.Passes(&summary, survey.shared, survey.now) {
+		if err := r.plan(ctx, set, cache, survey); err != nil {
 			return err
 		}
 	}

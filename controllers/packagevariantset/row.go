@@ -8,23 +8,18 @@ import (
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// row is what a pass has worked out about one member. Variants, cached objects and folders are replaced
-// when they change, so the next pass needs only their addresses to tell that it still stands.
+// row is what passes have worked out about one member. It is cleared when that gets another variant or child.
 type row struct {
-	member fanout.Member
-	// repo names the member's Repository, and settings are as that had them.
-	repo, settings string
-	// folder is the member's in ledger, or nil. renamed is set if its lock names another set.
-	ledger  *ledger.Ledger
-	folder  *ledger.Folder
-	renamed bool
-
+	position int
+	// hasFolder is set if Git holds the member's, and former is the other set that its lock names, if any.
+	hasFolder bool
+	former    string
+	// asked is that of its last course.
+	asked   []v1alpha1.ResolvedUpstream
 	desired desired
 	echo    echo
-	memo    fleet.Memo
 }
 
 // desired is the Hydration that the set wants for a member.
@@ -48,68 +43,8 @@ func (d *desired) follows(course fleet.Course) bool {
 	return d.upstream == course.Spec().Upstream && reflect.DeepEqual(d.pin, course.Pin)
 }
 
-// table has a row and a site for each member of the last pass, in their order.
-type table struct {
-	rows  []row
-	sites []fleet.Site
-}
-
-// align keeps the rows of the members that have stayed the same.
-func (t *table) align(members []fanout.Member) {
-	if !t.hasNamesOf(members) {
-		byName := make(map[string]*row, len(t.rows))
-		for i := range t.rows {
-			byName[t.rows[i].member.Name] = &t.rows[i]
-		}
-		t.rows, t.sites = make([]row, len(members)), make([]fleet.Site, len(members))
-		for i, m := range members {
-			if last := byName[m.Name]; last != nil {
-				t.rows[i] = *last
-				t.rows[i].memo.Wake()
-			}
-		}
-	}
-	for i, m := range members {
-		if t.rows[i].member != m {
-			t.rows[i] = row{member: m, repo: m.Destination().Repo}
-		}
-	}
-}
-
-func (t *table) hasNamesOf(members []fanout.Member) bool {
-	if len(t.rows) != len(members) {
-		return false
-	}
-	for i := range members {
-		if t.rows[i].member.Name != members[i].Name {
-			return false
-		}
-	}
-	return true
-}
-
-// findFolders notes what Git holds of each member now, and returns the set's former names.
-func (t *table) findFolders(set string, ns fanout.Namespace) []string {
-	var renamed []*ledger.Folder
-	for i := range t.rows {
-		r := &t.rows[i]
-		if l := ns.Ledger(r.repo); l != r.ledger {
-			folder := ns.FolderOf(r.member)
-			// Where it has no folder, another's may have changed.
-			if folder != r.folder || folder == nil {
-				r.memo = fleet.Memo{}
-			}
-			r.ledger, r.folder, r.renamed = l, folder, folder != nil && folder.Record.Set != set
-		}
-		if r.renamed {
-			renamed = append(renamed, r.folder)
-		}
-	}
-	return fanout.FormerNames(set, renamed)
-}
-
 // desire returns the member's Hydration on a course.
-func (r *row) desire(set *v1alpha1.PackageVariantSet, course fleet.Course, repo *v1alpha1.Repository) *desired {
+func (r *row) desire(set *v1alpha1.PackageVariantSet, member fanout.Member, course fleet.Course, repo *v1alpha1.Repository) *desired {
 	d, uid := &r.desired, types.UID("")
 	if repo != nil {
 		uid = repo.UID
@@ -117,7 +52,6 @@ func (r *row) desire(set *v1alpha1.PackageVariantSet, course fleet.Course, repo 
 	if d.applied != "" && d.repo == uid && d.follows(course) {
 		return d
 	}
-	member := r.member
 	member.Variant = course.Variant
 	*d = newDesired(fanout.Keep(fanout.Desired(set, member, course.Pin), member.Child, repo), member.Child)
 	d.upstream, d.pin, d.repo = course.Spec().Upstream, course.Pin, uid

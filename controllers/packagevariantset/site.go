@@ -30,92 +30,60 @@ type sitePass struct {
 	inFlight map[string]write
 }
 
-// visit brings the i-th site up to date.
-func (p *sitePass) visit(ctx context.Context, i int) error {
-	site, row := &p.survey.sites[i], &p.cache.table.rows[i]
-	if p.rests(ctx, i) {
-		site.Ledger = row.ledger
-	} else if err := p.describe(ctx, i); err != nil {
-		return err
-	}
-	site.Doubted = site.Proves(p.set) && p.clusters.Doubts(ctx, site.Child, p.set)
-	return nil
-}
-
-// rests reports whether the i-th site was at rest in the last pass, and nothing has changed that describe reads.
-func (p *sitePass) rests(ctx context.Context, i int) bool {
-	row := &p.cache.table.rows[i]
-	if !row.memo.AtRest() || p.answers.ledger(ctx, row.repo).settings != row.settings {
-		return false
-	}
-	return p.keepsCourse(ctx, i) && p.cache.objects.renew(ctx, &row.echo)
-}
-
-// keepsCourse reports whether the i-th site is to have the blueprint and the pin that it had. Where nothing
-// can steer it, that takes no look at its Hydration, since to read each of those is most of a pass.
-func (p *sitePass) keepsCourse(ctx context.Context, i int) bool {
-	had, blueprint := &p.cache.table.rows[i].desired, p.survey.sites[i].Blueprint
-	if had.pin != nil || !p.steering.Idle() {
-		course, err := p.steering.Steer(i)
-		return err == nil && course.Blueprint == blueprint && had.follows(course)
-	}
-	now, err := p.answers.blueprint(ctx, had.upstream)
-	return err == nil && now == blueprint
-}
-
 // describe works the i-th site out anew, and notes any write that it needs.
-func (p *sitePass) describe(ctx context.Context, i int) error {
-	s, site, row := p.survey, &p.survey.sites[i], &p.cache.table.rows[i]
-	member := row.member
-	row.memo.Wake()
-	*site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child, Memo: &row.memo}
+func (p *sitePass) describe(ctx context.Context, i int) (site fleet.Site, err error) {
+	s, t := p.survey, &p.cache.table
+	member, row := t.members[i], t.rows[i]
+	site = fleet.Site{Target: member.Target(), Lost: member.Variant == nil, Last: member.Child}
 	site.Labels, site.Zone = member.Site(p.set.Spec.Rollout)
 	if site.Last != nil {
 		repo := p.answers.ledger(ctx, site.Last.Spec.Downstream.Repo)
 		site.Ledger, site.Unread, site.PlainSecrets = repo.Ledger, repo.err != nil, repo.plainSecrets
 		site.Validation, site.Encryption = repo.validation, repo.encryption(site.Last.Spec.Downstream.Package)
-		row.settings = repo.settings
 	}
 	if v := member.Variant; v != nil && v.Err != nil {
 		site.Err = v.Err
-		return nil //nolint:nilerr // It fails this site alone.
+		return site, nil //nolint:nilerr // It fails this site alone.
 	}
 	course, errPending := p.steering.Steer(i)
+	t.noteAsked(row, course.Asked)
 	if errPending == nil {
-		errPending = p.answers.ledger(ctx, row.repo).pending()
+		errPending = p.answers.ledger(ctx, member.Destination().Repo).pending()
 	}
 	switch {
 	case errors.Is(errPending, blob.ErrMissing):
-		return errPending
+		return site, errPending
 	case problem.IsStalled(errPending):
 		site.Err = errPending
-		return nil
+		return site, nil
 	case errPending != nil:
 		s.notes.Pending = errPending.Error()
 	}
-	site.Blueprint = course.Blueprint
-	want, err := p.desire(ctx, row, course)
+	// A commit wakes the owners of the folders that it changes, and so none that has no folder.
+	site.Blueprint, site.Restless = course.Blueprint, course.Unsettled || errPending != nil || !row.hasFolder
+	want, err := p.desire(ctx, row, member, course)
 	if err != nil {
-		return err
+		return site, err
 	}
-	if w, waiting := s.place(site, member, want, p.cache.writes[member.Name], errPending == nil); waiting {
+	if w, waiting := s.place(&site, member, want, p.cache.writes[member.Name], errPending == nil); waiting {
 		p.inFlight[member.Name] = w
 	}
 	if site.Child == nil {
-		return nil
+		return site, nil
 	}
-	site.Objects = p.cache.objects.echo(ctx, site.Child, &row.echo)
+	site.Objects = t.objects.echo(ctx, row, site.Child)
 	if site.Removed() {
 		s.delete = append(s.delete, site.Child)
 	}
-	return p.addNeeds(ctx, site)
+	err = p.addNeeds(ctx, &site)
+	return site, err
 }
 
 // desire returns the Hydration to apply. One that takes over a folder first gets the site patches of its lock.
-func (p *sitePass) desire(ctx context.Context, row *row, course fleet.Course) (*desired, error) {
-	f := p.steering.Namespace.Inherits(row.member)
+func (p *sitePass) desire(ctx context.Context, row *row, member fanout.Member, course fleet.Course) (*desired, error) {
+	f := p.steering.Namespace.Inherits(member)
 	if f == nil {
-		return row.desire(p.set, course, p.cache.repos[row.repo]), nil
+		return row.desire(p.set, member, course, p.cache.repos[member.Destination().Repo]), nil
 	}
 	l, err := draft.ReadLock(f, p.Store.Getter(ctx))
 	if err != nil {

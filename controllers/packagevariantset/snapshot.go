@@ -8,6 +8,8 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
+	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
@@ -16,10 +18,14 @@ import (
 // inputSnapshot reads the blueprints and ledgers of a set's sites once in a pass, so that all are held to the
 // same moment.
 type inputSnapshot struct {
-	r       *reconciler
-	set     *v1alpha1.PackageVariantSet
-	sources map[v1alpha1.Upstream]sourceAnswer
-	ledgers map[string]ledgerAnswer
+	r   *reconciler
+	set *v1alpha1.PackageVariantSet
+	// request is the set's annotation that lifts automatic pins.
+	request string
+	// namespace has its ledgers from the snapshot.
+	namespace fanout.Namespace
+	sources   map[v1alpha1.Upstream]sourceAnswer
+	ledgers   map[string]ledgerAnswer
 }
 
 type sourceAnswer struct {
@@ -49,8 +55,35 @@ func (a ledgerAnswer) encryption(folder string) string {
 	return lookup.EncryptionEcho(a.repo, folder)
 }
 
-func newInputSnapshot(r *reconciler, set *v1alpha1.PackageVariantSet) *inputSnapshot {
-	return &inputSnapshot{r, set, map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}}
+func (r *reconciler) newInputSnapshot(ctx context.Context, set *v1alpha1.PackageVariantSet) (a *inputSnapshot, err error) {
+	a = &inputSnapshot{r: r, set: set, request: set.Annotations[v1alpha1.ReconcileRequestAnnotation]}
+	a.forget()
+	a.namespace, err = r.Namespace(ctx, set.Namespace, func(repo string) *ledger.Ledger { return a.ledger(ctx, repo).Ledger })
+	return a, err
+}
+
+// forget drops what has been read, which the set's sites may no longer need.
+func (a *inputSnapshot) forget() {
+	a.sources, a.ledgers = map[v1alpha1.Upstream]sourceAnswer{}, map[string]ledgerAnswer{}
+}
+
+// since reads all that an earlier snapshot has, and returns the owners of the folders that may have
+// changed. It reports false if anything else has.
+func (a *inputSnapshot) since(ctx context.Context, last *inputSnapshot) (owners []lock.Owner, ok bool) {
+	for upstream, was := range last.sources {
+		if now, err := a.blueprint(ctx, upstream); now != was.blueprint || (err == nil) != (was.err == nil) {
+			return nil, false
+		}
+	}
+	for name, was := range last.ledgers {
+		now := a.ledger(ctx, name)
+		if now.settings != was.settings {
+			return nil, false
+		} else if now.Ledger != was.Ledger {
+			owners = append(owners, ledger.Touched(was.Ledger, now.Ledger)...)
+		}
+	}
+	return owners, a.request == last.request
 }
 
 // blueprint returns the digest of an upstream's. It fails while a Repository is about
@@ -93,6 +126,8 @@ func (a *inputSnapshot) ledger(ctx context.Context, name string) ledgerAnswer {
 	a.ledgers[name] = answer
 	return answer
 }
+
+var seed = maphash.MakeSeed()
 
 // sum returns the ledgers that were read, and a hash of the inputs that sites share. It
 // fails if the store lacks a ledger, since no plan can say then what Git holds.

@@ -19,10 +19,9 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// survey is how each site stands, and the writes that the set owes.
+// survey is what a pass has found besides the sites, and the writes that the set owes.
 type survey struct {
-	now   time.Time
-	sites []fleet.Site
+	now time.Time
 	// progress is by the digest of an approved draft.
 	progress map[string]fleet.Progress
 	notes    fleet.Notes
@@ -47,39 +46,30 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	if err := r.addReleases(ctx, set, s); err != nil {
 		return nil, err
 	}
-	answers := newInputSnapshot(r, set)
-	ns, err := r.Namespace(ctx, set.Namespace, func(repo string) *ledger.Ledger { return answers.ledger(ctx, repo).Ledger })
+	answers, err := r.catchUp(ctx, set, cache)
 	if err != nil {
 		return nil, err
 	}
-	members, err := r.members(ctx, set, cache, ns)
-	if err != nil {
-		return nil, err
-	}
+	t, awake := &cache.table, cache.table.roster.Awake()
 	steering := &fleet.Steering{
-		Pinner:    fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: members},
-		Namespace: ns,
+		Pinner:    fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: t.members},
+		Namespace: answers.namespace,
 		Blueprint: func(u v1alpha1.Upstream) (string, error) { return answers.blueprint(ctx, u) },
 	}
-	if err := steering.Recall(func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
+	if err := steering.Recall(awake, func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
 		return nil, err
 	}
-	cache.table.align(members)
-	set.Status.FormerNames = cache.table.findFolders(set.Name, ns)
-	s.sites = cache.table.sites
-	cache.objects.pass++
+	set.Status.FormerNames = t.findFolders(set.Name, awake, answers.namespace)
 	p := &sitePass{
 		reconciler: r, survey: s, set: set, cache: cache, answers: answers, steering: steering, inFlight: map[string]write{},
 	}
-	for i := range members {
-		if err := p.visit(ctx, i); err != nil {
-			return nil, err
-		}
+	if err := t.roster.Describe(func(i int) (fleet.Site, error) { return p.describe(ctx, i) }); err != nil {
+		return nil, err
 	}
-	cache.writes = p.inFlight
-	s.upstreams = steering.Upstreams(cache.expansion.Upstreams)
+	cache.writes, cache.answers = p.inFlight, answers
+	s.upstreams = fleet.Upstreams(cache.expansion.Upstreams, t.asked)
 	s.ledgers, s.shared, err = answers.sum()
-	s.shared += cache.objects.sum()
+	s.shared += t.objects.sharedChanges
 	return s, err
 }
 

@@ -2,6 +2,7 @@ package packagevariantset
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,11 +45,12 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(requeue.Asked)).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forRelated)).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forNamespace), builder.WithPredicates(requeue.Asked)).
-		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, forHydration)).
+		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, r.forHydration)).
 		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
 		Watches(&v1alpha1.Repository{}, requeue.Handler(&r.pacer, r.forNamespace)).
 		WatchesRawSource(source.Func(func(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			watcher.Subscribe(func(change inputs.Change) {
+				r.noteInput(change)
 				for _, req := range append(r.forInput(change), r.forReaders(ctx, change)...) {
 					r.pacer.Add(q, req)
 				}
@@ -68,8 +70,25 @@ func named(namespace, name string) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
 }
 
-func forHydration(_ context.Context, h *v1alpha1.Hydration) []reconcile.Request {
+// forHydration also notes the event for the pass that it asks for.
+func (r *reconciler) forHydration(_ context.Context, h *v1alpha1.Hydration) []reconcile.Request {
+	if cache := r.cacheOf(client.ObjectKey{Namespace: h.Namespace, Name: h.OwningSet()}); cache != nil {
+		cache.journal.noteHydration(h.Name)
+	}
 	return named(h.Namespace, h.OwningSet())
+}
+
+// noteInput tells all sets of a namespace, since only a pass knows which objects their sites read.
+func (r *reconciler) noteInput(change inputs.Change) {
+	for cache := range r.cachesIn(change.Readers) {
+		switch {
+		case change.Report:
+		case len(change.Objects) == 0:
+			cache.journal.noteAll()
+		default:
+			cache.journal.noteInput(objectKey{change.Kind, change.Objects[0].GetName()})
+		}
+	}
 }
 
 func (r *reconciler) forApproval(ctx context.Context, a *v1alpha1.Approval) []reconcile.Request {
@@ -89,8 +108,11 @@ func (r *reconciler) setOf(ctx context.Context, a *v1alpha1.Approval) string {
 
 // forNamespace wakes all sets of a namespace. An expression can name any Repository, and
 // another set's spec can close a cycle, or by its end leave folders to take over.
-func (r *reconciler) forNamespace(_ context.Context, o client.Object) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, _ *expansionCache) bool { return key.Namespace == o.GetNamespace() })
+func (r *reconciler) forNamespace(_ context.Context, o client.Object) (requests []reconcile.Request) {
+	for cache := range r.cachesIn(o.GetNamespace()) {
+		requests = append(requests, reconcile.Request{NamespacedName: cache.key})
+	}
+	return requests
 }
 
 // forRelated keeps a set's message current about what its drafts wait for.
@@ -101,16 +123,14 @@ func (r *reconciler) forRelated(ctx context.Context, set *v1alpha1.PackageVarian
 	return requests
 }
 
-func (r *reconciler) forInput(change inputs.Change) []reconcile.Request {
-	return r.setsWhere(func(key client.ObjectKey, cache *expansionCache) bool {
-		switch {
-		case key.Namespace != change.Readers:
-			return false
-		case len(change.Objects) == 0:
-			return slices.Contains(cache.program.Kinds(), change.Kind)
+func (r *reconciler) forInput(change inputs.Change) (requests []reconcile.Request) {
+	for cache := range r.cachesIn(change.Readers) {
+		selects := func(o *unstructured.Unstructured) bool { return cache.program.Selects(change.Kind, o) }
+		if slices.ContainsFunc(change.Objects, selects) || len(change.Objects) == 0 && slices.Contains(cache.program.Kinds(), change.Kind) {
+			requests = append(requests, reconcile.Request{NamespacedName: cache.key})
 		}
-		return slices.ContainsFunc(change.Objects, func(o *unstructured.Unstructured) bool { return cache.program.Selects(change.Kind, o) })
-	})
+	}
+	return requests
 }
 
 // forReaders takes a plan away as soon as an object changes that its sites read, and not
@@ -128,15 +148,13 @@ func (r *reconciler) forReaders(ctx context.Context, change inputs.Change) []rec
 	return owners.UnsortedList()
 }
 
-// setsWhere looks at the caches. A set that has none yet has not read anything, so
-// it cannot miss the event.
-func (r *reconciler) setsWhere(keep func(client.ObjectKey, *expansionCache) bool) []reconcile.Request {
-	var requests []reconcile.Request
-	for k, v := range r.caches.Range {
-		key, _ := k.(client.ObjectKey)
-		if cache, _ := v.(*expansionCache); keep(key, cache) {
-			requests = append(requests, reconcile.Request{NamespacedName: key})
+// cachesIn returns those of a namespace. A set that has none yet has not read anything, so it cannot miss an event.
+func (r *reconciler) cachesIn(namespace string) iter.Seq[*expansionCache] {
+	return func(yield func(*expansionCache) bool) {
+		for _, stored := range r.caches.Range {
+			if cache, _ := stored.(*expansionCache); cache.key.Namespace == namespace && !yield(cache) {
+				return
+			}
 		}
 	}
-	return requests
 }

@@ -35,15 +35,10 @@ type answer struct {
 	objects    string
 }
 
-// Passes reports whether sites, which Summarize has seen, give a plan. shared must change
-// with any input that several of them have in common.
-func (b *Barrier) Passes(sites []Site, shared uint64, now time.Time) bool {
+// Passes reports whether a fleet gives a plan. shared must change with any input that several of its sites have in common.
+func (b *Barrier) Passes(s *Summary, shared uint64, now time.Time) bool {
 	pending, overdue := map[string]answer{}, false
-	for i := range sites {
-		site := &sites[i]
-		if !site.pending {
-			continue
-		}
+	for _, site := range s.Pending {
 		var has answer
 		// A Hydration that has only been created, or waits for a Repository, has answered nothing.
 		if h := site.Last; h != nil && h.Status.ObservedGeneration > 0 && h.Status.Phase != v1alpha1.PhaseDrafting {
@@ -63,5 +58,5 @@ func (b *Barrier) Passes(sites []Site, shared uint64, now time.Time) bool {
 		b.first = now
 	}
 	b.last = now
-	return !overdue && !torn && now.Sub(b.first) >= Busy && len(pending) <= max(few, len(sites)/10)
+	return !overdue && !torn && now.Sub(b.first) >= Busy && len(pending) <= max(few, int(s.Counts.Targets+s.Counts.Lost)/10)
 }

@@ -9,12 +9,12 @@ import (
 )
 
 // pendingSites returns a fleet of 300 in which n sites, from the given one on, have yet to answer.
-func pendingSites(from, n int) []Site {
-	sites := make([]Site, 300)
-	for i := range sites {
-		sites[i] = Site{Target: fmt.Sprint(i), pending: i >= from && i < from+n}
+func pendingSites(from, n int) *Summary {
+	s := &Summary{Counts: v1alpha1.SetCounts{Targets: 300}}
+	for i := range n {
+		s.Pending = append(s.Pending, &Site{Target: fmt.Sprint(from + i)})
 	}
-	return sites
+	return s
 }
 
 func TestOnlyATrickleLeavesPendingSitesOutOfAPlan(t *testing.T) {
@@ -64,7 +64,7 @@ func TestSlowFirstAnswerIsNoTrickle(t *testing.T) {
 	} {
 		for range 5 {
 			sites := pendingSites(0, 1)
-			sites[0].Last = last
+			sites.Pending[0].Last = last
 			if b.Passes(sites, 0, now) {
 				t.Fatalf("there is a plan without %+v", last)
 			}

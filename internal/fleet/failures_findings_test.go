@@ -33,7 +33,7 @@ func TestHeldSitesAreGroupedByTheirFindings(t *testing.T) {
 		sites = append(sites, siteWith(i, v1alpha1.PhaseFailed, v1alpha1.InvalidOutputReason, findings...))
 	}
 	var counts []int32
-	for _, f := range Summarize(sites, nil).Failures {
+	for _, f := range RosterOf(sites, nil).Summarize(nil).Failures {
 		counts = append(counts, f.Count)
 	}
 	if want := []int32{27, 3}; !slices.Equal(counts, want) {
@@ -43,10 +43,10 @@ func TestHeldSitesAreGroupedByTheirFindings(t *testing.T) {
 
 func TestInvalidFoldersAreCountedAndLeaveASetReady(t *testing.T) {
 	inGit, waived := v1alpha1.Finding{Outcome: v1alpha1.OutcomeInGit}, v1alpha1.Finding{Outcome: v1alpha1.OutcomeWaived}
-	s := Summarize([]Site{
+	s := RosterOf([]Site{
 		siteWith(0, v1alpha1.PhasePublished, v1alpha1.PublishedReason, inGit, inGit),
 		siteWith(1, v1alpha1.PhasePublished, v1alpha1.PublishedReason, waived),
-	}, nil)
+	}, nil).Summarize(nil)
 	_, message, err := s.Ready(Notes{})
 	if s.Counts.Invalid != 1 || err != nil || !strings.Contains(message, "for 1 site breaks a schema or a policy") {
 		t.Errorf("got %d invalid, %q and %v", s.Counts.Invalid, message, err)

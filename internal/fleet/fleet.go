@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/text"
@@ -40,17 +41,39 @@ type Site struct {
 	Encryption string
 	// Validation is the echo of that Repository's rules.
 	Validation string
-	// Doubted is set if its status calls it healthy, and its last report does not, or is too old.
-	Doubted bool
 	// Required is the number of approvers that the child's draft takes.
 	Required int32
 	// NeedsPerson is set if that draft takes a person at any quorum.
 	NeedsPerson bool
-	// Memo may be nil.
-	Memo *Memo
+	// Restless is set if the site must be described in every pass, since nothing would wake it.
+	Restless bool
 
-	// pending is set by Summarize.
-	pending bool
+	verdict
+	// memo stands for as long as the site's Hydration, labels and zone do.
+	memo struct {
+		entry entry
+		pins  imagePins
+	}
+	// planned is its entry in the last plan.
+	planned entry
+	// atRest is how a rollout sees it, while it is at rest.
+	atRest *rollout.Participant
+}
+
+// verdict is what Summarize has found of a site.
+type verdict struct {
+	// A pending site has yet to answer, a drafted one is in the plan, and an idle one may rest.
+	pending, drafted, idle bool
+	traits                 traits
+	pins                   imagePins
+}
+
+// name is that of the site in a rollout.
+func (s *Site) name() string {
+	if s.Last != nil {
+		return s.Last.Name
+	}
+	return s.Target
 }
 
 // answered reports whether the child's status echoes every input as it is now. A
@@ -78,7 +101,7 @@ func (s *Site) sawRepository() bool {
 		return false
 	case h.Status.Inputs.Validation != s.Validation:
 		return false
-	case h.Status.Inputs.Folder == s.folderEcho():
+	case h.Status.Inputs.Folder == s.Ledger.Echo(h.Spec.Downstream.Package):
 		return true
 	}
 	f := s.Ledger.Folder(h.Spec.Downstream.Package)
@@ -97,8 +120,8 @@ type Summary struct {
 	Failures []v1alpha1.Failure
 	// FailedTargets are those of the failed sites whose cause no Hydration reports.
 	FailedTargets []FailedTarget
-	// Drafted are the sites that have a draft, waiting or published.
-	Drafted []*Site
+	// Pending are the sites that have yet to answer, and Waiting those whose draft is not in Git.
+	Pending, Waiting []*Site
 
 	// Unit is the word for what the counts are of.
 	Unit string
@@ -125,56 +148,55 @@ const (
 	Released
 )
 
-// Summarize sorts sites by state, and marks those that have yet to answer. progress is by the draft's digest.
-func Summarize(sites []Site, progress map[string]Progress) Summary {
-	var s Summary
-	failures, behind := causes{}, behind(sites)
-	s.Drafted = make([]*Site, 0, len(sites))
-	for i := range sites {
-		site := &sites[i]
-		if site.Lost {
-			s.Counts.Lost++
-		} else {
-			s.Counts.Targets++
-		}
-		isBehind := behind[site.plannedPins()]
-		if site.Memo.AtRest() && !isBehind {
-			s.addTraits(site.Memo.traits)
-			s.Drafted = append(s.Drafted, site)
-			s.Counts.Published++
-			continue
-		}
-		memo := site.memo()
-		memo.atRest, memo.traits = false, s.addHydration(site.Last)
-		switch h := site.Child; {
-		case site.Err != nil:
-			class, reason := problem.Of(site.Err)
-			s.Counts.Failed++
-			s.retrying = s.retrying || class != problem.Stalled
-			failures.add(*site, reason, site.Err.Error())
-			s.FailedTargets = append(s.FailedTargets, failedTarget(*site))
-		case !site.answered(), site.Removed(), isBehind:
-			s.Counts.Pending++
-			site.pending = true
-		case h.Spec.Suspend:
-			s.Counts.Suspended++
-		case h.Waiting():
-			s.Drafted = append(s.Drafted, site)
-			s.addWaiting(site, progress[h.Status.Draft.Digest])
-		case h.Phase() == v1alpha1.PhasePublished:
-			s.Drafted = append(s.Drafted, site)
-			s.addInGit(h)
-			memo.atRest = !h.Mirroring() && !memo.traits.unhealthy
-		case h.Phase() == v1alpha1.PhaseRemoved && h.Mirroring():
-			s.addInGit(h)
-		default:
-			s.Counts.Failed++
-			s.retrying = s.retrying || !h.Status.Stalled()
-			failures.add(*site, h.Status.Ready().Reason, h.Status.Ready().Message)
-		}
+// Summarize sorts the sites by state. progress is by the digest of a draft.
+func (r *Roster) Summarize(progress map[string]Progress) Summary {
+	s, failures := Summary{Unit: unit(r.placed, r.places)}, causes{}
+	for t, n := range r.resting {
+		sites := int32(n) //nolint:gosec // No fleet has 2³¹ sites.
+		s.Counts.Targets += sites
+		s.Counts.Published += sites
+		s.addTraits(t, sites)
 	}
-	s.Failures, s.Unit = failures.largest(), unitOf(sites)
+	for _, i := range r.Awake() {
+		site := &r.sites[i]
+		site.verdict = verdict{traits: s.addHydration(site.Last), pins: site.plannedPins()}
+		s.add(site, r.behind[site.pins], progress, &failures)
+	}
+	s.Failures = failures.largest()
 	return s
+}
+
+func (s *Summary) add(site *Site, behind bool, progress map[string]Progress, failures *causes) {
+	if site.Lost {
+		s.Counts.Lost++
+	} else {
+		s.Counts.Targets++
+	}
+	switch h := site.Child; {
+	case site.Err != nil:
+		class, reason := problem.Of(site.Err)
+		s.Counts.Failed++
+		s.retrying = s.retrying || class != problem.Stalled
+		failures.add(*site, reason, site.Err.Error())
+		s.FailedTargets = append(s.FailedTargets, failedTarget(*site))
+	case !site.answered(), site.Removed(), behind:
+		s.Counts.Pending++
+		site.pending, s.Pending = true, append(s.Pending, site)
+	case h.Spec.Suspend:
+		s.Counts.Suspended++
+	case h.Waiting():
+		site.drafted, s.Waiting = true, append(s.Waiting, site)
+		s.addWaiting(site, progress[h.Status.Draft.Digest])
+	case h.Phase() == v1alpha1.PhasePublished:
+		s.addInGit(h)
+		site.drafted, site.idle = true, !site.Restless && !site.Lost && !h.Mirroring() && !site.traits.unhealthy
+	case h.Phase() == v1alpha1.PhaseRemoved && h.Mirroring():
+		s.addInGit(h)
+	default:
+		s.Counts.Failed++
+		s.retrying = s.retrying || !h.Status.Stalled()
+		failures.add(*site, h.Status.Ready().Reason, h.Status.Ready().Message)
+	}
 }
 
 func (s *Summary) addInGit(h *v1alpha1.Hydration) {

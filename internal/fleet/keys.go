@@ -1,6 +1,9 @@
 package fleet
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/problem"
 )
@@ -8,16 +11,13 @@ import (
 // CheckKeys fails for a set with waves whose Repositories encrypt with different keys of Sluice's.
 // A rollout knows a shared input by its keyed digest. Under several keys, it would take that
 // input for each site's own, and send it out with no canary.
-func CheckKeys(set *v1alpha1.PackageVariantSet, sites []Site, repos map[string]*v1alpha1.Repository) error {
-	if set.Spec.Rollout == nil || len(set.Spec.Rollout.Waves) == 0 || !hasSeveralKeys(repos) {
+func (r *Roster) CheckKeys(set *v1alpha1.PackageVariantSet, repos map[string]*v1alpha1.Repository) error {
+	if set.Spec.Rollout == nil || len(set.Spec.Rollout.Waves) == 0 {
 		return nil
 	}
 	var first *v1alpha1.Repository
-	for _, site := range sites {
-		if site.Last == nil {
-			continue
-		}
-		switch repo := repos[site.Last.Spec.Downstream.Repo]; {
+	for _, name := range slices.Sorted(maps.Keys(r.repos)) {
+		switch repo := repos[name]; {
 		case repo == nil || repo.Spec.Encryption == nil:
 		case first == nil:
 			first = repo
@@ -28,15 +28,4 @@ func CheckKeys(set *v1alpha1.PackageVariantSet, sites []Site, repos map[string]*
 		}
 	}
 	return nil
-}
-
-// hasSeveralKeys spares most sets the look at every site.
-func hasSeveralKeys(repos map[string]*v1alpha1.Repository) bool {
-	keys := map[string]bool{}
-	for _, repo := range repos {
-		if repo.Spec.Encryption != nil {
-			keys[repo.Spec.Encryption.SecretRef.Name] = true
-		}
-	}
-	return len(keys) > 1
 }

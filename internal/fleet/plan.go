@@ -1,13 +1,12 @@
 package fleet
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
-	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/gate"
@@ -16,24 +15,22 @@ import (
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
-// Input is a fleet that has passed its Barrier.
+// Input is what a plan takes, besides the sites.
 type Input struct {
 	Set *v1alpha1.PackageVariantSet
-	// Policy is nil if the set has no rollout.
-	Policy *rollout.Policy
-	// Summary is that of Sites, and Progress is by the digest of a draft.
-	Sites    []Site
-	Summary  *Summary
+	// Progress is by the digest of a draft.
 	Progress map[string]Progress
 	// Repositories are by name, and so are the Ledgers of those that the sites publish to.
 	Repositories map[string]*v1alpha1.Repository
 	Ledgers      map[string]*ledger.Ledger
-	Now          time.Time
-	// Pager, which may be nil, has the pages of the last plan.
-	Pager *blob.Pager[*gate.Entry]
+	// Doubts reports whether a Hydration's last report belies the good health in its status, or is too old.
+	Doubts func(*v1alpha1.Hydration) bool
+	Now    time.Time
+	// Writer has written the roster's last plan, if it had one.
+	Writer *gate.PlanWriter
 }
 
-// Outcome is what a set says of such a fleet.
+// Outcome is what a set says of a fleet that has passed its Barrier.
 type Outcome struct {
 	Plan *v1alpha1.PlanStatus
 	// Decision is the zero value if no rollout is in progress.
@@ -45,42 +42,36 @@ type Outcome struct {
 	Blobs blob.Set
 }
 
-// Plan gives a fleet its plan, and decides whose turn it is.
-func Plan(in Input) Outcome {
+// Plan gives the fleet its plan, and decides whose turn it is. It follows Summarize.
+func (r *Roster) Plan(in Input) Outcome {
 	set := in.Set
 	out := Outcome{LastRollout: set.Status.LastRollout, Blobs: blob.Set{}}
 	plan := gate.Plan{UID: set.UID, Terms: gate.NewTerms(set)}
-	entries, repos := make([]*gate.Entry, len(in.Summary.Drafted)), map[unique.Handle[string]]bool{}
-	for i, site := range in.Summary.Drafted {
-		entry, repo := site.entry(set.Spec.Rollout)
-		entries[i], repos[repo] = entry, true
+	r.writeEntries(in.Writer, set.Spec.Rollout, out.Blobs)
+	for name := range r.planRepos {
+		plan.Terms.AddRepository(in.Repositories[name])
 	}
-	for name := range repos {
-		plan.Terms.AddRepository(in.Repositories[name.Value()])
-	}
-	if in.Policy != nil {
-		out.decide(in)
+	if r.policy != nil {
+		r.decide(in, &out)
 		plan.AutoRollback = set.Spec.Rollout.AutoRollback
 		plan.Terms.Idle, plan.Terms.Excused, plan.Terms.Unchecked = out.Idle, out.Excused, out.Unchecked
 		plan.Terms.OutOfTurn = out.OutOfTurn
 	}
-	out.Plan = &v1alpha1.PlanStatus{Digest: plan.AddWith(entries, out.Blobs, cmp.Or(in.Pager, &blob.Pager[*gate.Entry]{}))}
+	out.Plan = &v1alpha1.PlanStatus{Digest: in.Writer.Add(plan, out.Blobs)}
 	return out
 }
 
-func (out *Outcome) decide(in Input) {
-	sites := make([]rollout.Participant, len(in.Sites))
-	for i := range in.Sites {
-		sites[i] = in.Sites[i].participant(in.Progress)
+func (r *Roster) decide(in Input, out *Outcome) {
+	if r.published == nil || !maps.Equal(r.published.ledgers, in.Ledgers) {
+		r.published = readPublished(in.Set, in.Ledgers, r.sites)
 	}
-	var folders []*ledger.Folder
-	digests := map[string]string{}
-	for _, repo := range slices.Sorted(maps.Keys(in.Ledgers)) {
-		published := in.Ledgers[repo].Set(in.Set)
-		folders, digests[repo] = append(folders, published.Folders()...), published.Digest
+	last := resume(&in.Set.Status, r.published.since)
+	sites := r.concerned(last, in.Now)
+	participants := make([]rollout.Participant, len(sites), len(sites)+len(r.published.abandoned))
+	for i, site := range sites {
+		participants[i] = site.participant(in)
 	}
-	last := resume(&in.Set.Status, folders)
-	out.Decision = in.Policy.Decide(append(sites, abandoned(sites, folders)...), last, in.Now)
+	out.Decision = r.crowd.Decide(append(participants, r.published.abandoned...), last, in.Now)
 	if out.Status == nil {
 		switch {
 		case last == nil:
@@ -92,44 +83,49 @@ func (out *Outcome) decide(in Input) {
 		}
 		return
 	}
-	out.Pins = Fallbacks(in.Sites, out.RollBack)
-	out.Schedule.Restores = Fallbacks(in.Sites, slices.Concat(out.RollBack, out.Restoring))
-	out.Schedule.Folders = digests
+	out.Pins = Fallbacks(sites, out.RollBack)
+	out.Schedule.Restores = Fallbacks(sites, slices.Concat(out.RollBack, out.Restoring))
+	out.Schedule.Folders = r.published.digests
 	out.Status.Schedule = out.Blobs.AddJSON(out.Schedule)
 	out.Status.Places = out.Blobs.AddJSON(out.Places)
 }
 
-// resume returns the rollout in progress, or nil. The status can be lost, with the set
-// or without, so the latest rollout that the locks name goes on unless it is known to
-// have ended.
-func resume(status *v1alpha1.PackageVariantSetStatus, folders []*ledger.Folder) *v1alpha1.RolloutStatus {
-	var since time.Time
-	for _, f := range folders {
-		if r := f.Record.Rollout; r != nil && r.Since.After(since) {
-			since = r.Since
-		}
+// concerned returns the sites that bear on a rollout, in order.
+func (r *Roster) concerned(last *v1alpha1.RolloutStatus, now time.Time) []*Site {
+	positions := r.Awake()
+	awake := make([]labels.Set, len(positions))
+	for n, i := range positions {
+		awake[n] = r.sites[i].Labels
 	}
+	positions = append(positions, r.crowd.Concerned(awake, last, now)...)
+	slices.Sort(positions)
+	sites := make([]*Site, len(positions))
+	for n, i := range positions {
+		sites[n] = &r.sites[i]
+	}
+	return sites
+}
+
+// participant returns the site as a rollout sees it.
+func (s *Site) participant(in Input) (p rollout.Participant) {
+	if s.atRest != nil {
+		p = *s.atRest
+	} else {
+		p = participantOf(s, in.Progress)
+	}
+	if s.Child != nil && Proves(s.Child, in.Set) && in.Doubts(s.Child) {
+		p.Health, p.Deadline, p.Doubted = v1alpha1.HealthPending, time.Time{}, true
+	}
+	return p
+}
+
+// resume returns the rollout in progress, or nil. The status can be lost, with the set
+// or without, so the latest rollout that the locks name, which began at since, goes on
+// unless it is known to have ended.
+func resume(status *v1alpha1.PackageVariantSetStatus, since time.Time) *v1alpha1.RolloutStatus {
 	ended := since.IsZero() || status.LastRollout != nil && !since.After(status.LastRollout.Time)
 	if ended || status.Rollout != nil && !since.Before(status.Rollout.Since.Time) {
 		return status.Rollout
 	}
 	return &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since)}
-}
-
-// abandoned returns a site for each folder that a rollout has published and that has no
-// Hydration any more. Nobody watches it, so it must not pass for one that is well.
-func abandoned(sites []rollout.Participant, folders []*ledger.Folder) (found []rollout.Participant) {
-	exists := make(map[string]bool, len(sites))
-	for _, s := range sites {
-		exists[s.Name] = true
-	}
-	for _, f := range folders {
-		if name := f.Lock.Owner.Name; !exists[name] && f.Record.Rollout != nil {
-			found = append(found, rollout.Participant{
-				Name: name, Zone: time.UTC, Lost: true, Abandoned: true,
-				Present: rollout.Version{Blueprint: f.Record.Blueprint, Rollout: f.Record.Rollout, Undone: true},
-			})
-		}
-	}
-	return found
 }

@@ -108,7 +108,7 @@ func upgrades(history []v1alpha1.Publication) bool {
 // Fallbacks returns the commit of the publication that a failed rollout restores,
 // for each of some Hydrations: the last that was healthy or had no check, or else
 // the previous one.
-func Fallbacks(sites []Site, names []string) map[string]string {
+func Fallbacks(sites []*Site, names []string) map[string]string {
 	commits, wanted := map[string]string{}, sets.New(names...)
 	for _, site := range sites {
 		if h := site.Last; h != nil && wanted.Has(h.Name) && len(beforePin(h)) > 1 {

@@ -67,7 +67,7 @@ func TestFailedRolloutGoesBackToWhatWasHealthy(t *testing.T) {
 		"a:2": {"a v1 P Pending", "a v2 Q TimedOut", "a v3 R Pending", "a v4 S Unhealthy"},
 		"":    {"a v1 P Unhealthy"},
 	} {
-		if got := fmt.Sprint(fleet.Fallbacks([]fleet.Site{{Last: publish(pushes...)[0]}}, []string{"a"})); got != "map["+want+"]" {
+		if got := fmt.Sprint(fleet.Fallbacks([]*fleet.Site{{Last: publish(pushes...)[0]}}, []string{"a"})); got != "map["+want+"]" {
 			t.Errorf("%q: got %s, want %s", pushes, got, want)
 		}
 	}

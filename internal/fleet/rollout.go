@@ -18,31 +18,15 @@ import (
 	"github.com/sluice-gitops/sluice/internal/text"
 )
 
-// participant returns the site as a rollout sees it.
-func (s *Site) participant(progress map[string]Progress) (p rollout.Participant) {
-	if m := s.Memo; !m.AtRest() {
-		p = participantOf(s, progress)
-	} else {
-		if m.participant == nil {
-			m.participant = new(participantOf(s, progress))
-		}
-		p = *m.participant
-	}
-	if s.Doubted {
-		p.Health, p.Deadline, p.Doubted = v1alpha1.HealthPending, time.Time{}, true
-	}
-	return p
-}
-
 // participantOf takes a site's health from its status. One that has failed, or has yet to
 // answer, keeps its place and its health, and has no draft.
 func participantOf(site *Site, progress map[string]Progress) rollout.Participant {
-	s := rollout.Participant{Name: site.Target, Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
+	s := rollout.Participant{Name: site.name(), Labels: site.Labels, Zone: cmp.Or(site.Zone, time.UTC), Lost: site.Lost, Unknown: true}
 	h := site.Last
 	if h == nil {
 		return s
 	}
-	s.Name, s.Suspended, s.Pin = h.Name, h.Spec.Suspend, pinOf(h)
+	s.Suspended, s.Pin = h.Spec.Suspend, pinOf(h)
 	s.Keeps = keeps(h)
 	s.Unknown = site.Err != nil || site.pending || h.Phase() == v1alpha1.PhaseFailed
 	s.Retrying = s.Unknown && site.Err == nil && draft.Unpublished(&h.Status) && !h.Status.Stalled()
@@ -101,37 +85,13 @@ func reverted(h *v1alpha1.Hydration, l *ledger.Ledger) bool {
 // Proves reports whether h's good health counts in the rollout of its set. Its status may
 // be older than the site's state, as after a restart.
 func Proves(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
-	return claimOf(h).counts(set)
-}
-
-// Proves is the function of that name for the site's child, if it has one.
-func (s *Site) Proves(set *v1alpha1.PackageVariantSet) bool {
-	if s.Memo.AtRest() {
-		return s.Memo.traits.claim.counts(set)
-	}
-	return s.Child != nil && Proves(s.Child, set)
-}
-
-// claim is a status that calls a site healthy with what it published at some time. The zero value is none.
-type claim struct {
-	healthy   bool
-	published time.Time
-}
-
-func claimOf(h *v1alpha1.Hydration) claim {
 	s := &h.Status
-	if h.Spec.Health == nil || s.Health == nil || s.Health.State != v1alpha1.HealthHealthy || s.Published == nil || len(s.History) == 0 {
-		return claim{}
-	}
-	return claim{healthy: true, published: s.History[0].Time.Time}
-}
-
-func (c claim) counts(set *v1alpha1.PackageVariantSet) bool {
-	if set.Spec.Rollout == nil || !c.healthy {
+	healthy := h.Spec.Health != nil && s.Health != nil && s.Health.State == v1alpha1.HealthHealthy
+	if set.Spec.Rollout == nil || !healthy || s.Published == nil || len(s.History) == 0 {
 		return false
 	}
 	if current := set.Status.Rollout; current != nil {
-		return !c.published.Before(current.Since.Time)
+		return !s.History[0].Time.Before(&current.Since)
 	}
 	// A set that knows of no rollout may have lost its status in the middle of one.
 	return set.Status.LastRollout == nil

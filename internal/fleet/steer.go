@@ -21,8 +21,8 @@ type Steering struct {
 	// Blueprint returns the digest of an upstream's, or "" if there is none. It fails while that is not known yet.
 	Blueprint func(v1alpha1.Upstream) (string, error)
 
-	// asked are the revisions that Blueprint has been asked for in place of the set's own.
-	asked map[v1alpha1.ResolvedUpstream]bool
+	// recalled are the positions of the members that Recall has given a history.
+	recalled map[int]bool
 	// common is the version for a site that has none, once that has been looked for.
 	common *version
 }
@@ -44,14 +44,14 @@ func (v version) is(f *ledger.Folder) bool {
 	return v.blueprint == f.Record.Blueprint || v.blueprint == "" && v.revision == f.Record.Revision
 }
 
-// Recall gives the members the histories that Git has and their statuses lack, as a rollback to the
-// previous version needs them. It fails until the Repositories have read those.
-func (s *Steering) Recall(read func(*ledger.Ledger) (ledger.Recalled, error)) error {
+// Recall gives the members at some positions the histories that Git has and their statuses lack, as a rollback
+// to the previous version needs them. It fails until the Repositories have read those.
+func (s *Steering) Recall(positions []int, read func(*ledger.Ledger) (ledger.Recalled, error)) error {
 	if spec := s.Set.Spec.Rollback; spec == nil || spec.To != v1alpha1.RollbackPrevious {
 		return nil
 	}
-	s.Members = slices.Clone(s.Members)
-	for i, m := range s.Members {
+	for _, i := range positions {
+		m := s.Members[i]
 		f := s.Namespace.FolderOf(m)
 		h := *cmp.Or(m.Child, &v1alpha1.Hydration{})
 		if f == nil || m.Variant == nil || m.Variant.Err != nil || !draft.LacksHistory(&h, f) {
@@ -70,7 +70,10 @@ func (s *Steering) Recall(read func(*ledger.Ledger) (ledger.Recalled, error)) er
 		if f.Record.Rollback && len(history) > 0 {
 			h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: s.Set.Spec.Rollback.Rollback, Publication: history[0].Commit}
 		}
-		s.Members[i].Child = &h
+		if s.recalled == nil {
+			s.Members, s.recalled = slices.Clone(s.Members), map[int]bool{}
+		}
+		s.Members[i].Child, s.recalled[i] = &h, true
 	}
 	return nil
 }
@@ -83,11 +86,10 @@ type Course struct {
 	Pin *v1alpha1.FleetRollback
 	// Blueprint is the digest of that upstream's, or "".
 	Blueprint string
-}
-
-// Idle reports whether Steer gives each member that has no pin what the set asks for.
-func (s *Steering) Idle() bool {
-	return !s.Set.Spec.Paused && s.Set.Spec.Rollback == nil && len(s.Fallbacks) == 0
+	// Asked are the revisions that have been looked up for it in place of the set's own.
+	Asked []v1alpha1.ResolvedUpstream
+	// Unsettled is set if it can change although the member, its folder and the catalog do not.
+	Unsettled bool
 }
 
 // Steer returns the course of the i-th member, whose template must not have failed. It gives one even with an error.
@@ -99,6 +101,7 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	if err != nil {
 		return c, err
 	}
+	c.Unsettled = s.recalled[i] || s.mayHaveJoined(c.Member, c.Pin)
 	var keep version
 	keep, c.Pin = s.keep(c.Member, c.Pin)
 	if keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
@@ -106,7 +109,7 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	}
 	kept := *c.Variant
 	c.Variant = &kept
-	c.Blueprint, err = s.find(&kept.Spec.Upstream, keep)
+	err = s.find(&c, keep)
 	return c, err
 }
 
@@ -124,7 +127,7 @@ func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, 
 		if keep != (version{}) {
 			pin = nil
 		}
-	case isSets && f != nil && s.joinedLater(m, f):
+	case s.mayHaveJoined(m, pin) && s.commonVersion() != version{} && s.commonVersion().is(f):
 		// It has the version that the others were taken back to, and now stands still as they do.
 		pin, keep = nil, s.commonVersion()
 		if m.Child != nil && len(m.Child.Status.History) > 0 {
@@ -141,10 +144,14 @@ func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, 
 	return keep, pin
 }
 
-// joinedLater reports whether f was first published under the set's rollback, and so has nothing to go back to.
-func (s *Steering) joinedLater(m fanout.Member, f *ledger.Folder) bool {
-	common := s.commonVersion()
-	return f.Lock.Previous.Commit == "" && common != version{} && common.is(f) && !s.isPinnedWithOthers(m)
+// mayHaveJoined reports whether a member has the set's pin, and nothing to go back to. If its folder has the
+// common version, it was first published under the rollback.
+func (s *Steering) mayHaveJoined(m fanout.Member, pin *v1alpha1.FleetRollback) bool {
+	if pin == nil || pin.Rollout != "" {
+		return false
+	}
+	f := s.Namespace.FolderOf(m)
+	return f != nil && f.Lock.Previous.Commit == "" && !s.isPinnedWithOthers(m)
 }
 
 // isPinnedWithOthers reports whether a member has had the set's pin to a commit or a healthy version from the start.
@@ -219,32 +226,29 @@ func (s *Steering) restoredRevision(name string, h *v1alpha1.Hydration) string {
 	return ""
 }
 
-// find points upstream at a version: by its name, or by its commit if the name has moved on. It returns the blueprint's digest.
-func (s *Steering) find(upstream *v1alpha1.Upstream, v version) (string, error) {
+// find points a course at a version: by its name, or by its commit if the name has moved on.
+func (s *Steering) find(c *Course, v version) (err error) {
+	upstream := &c.Variant.Spec.Upstream
 	upstream.Package = cmp.Or(v.pkg, upstream.Package)
 	for _, revision := range []string{v.revision, v.commit} {
 		if revision == "" {
 			continue
 		}
 		upstream.Revision = revision
-		if s.asked == nil {
-			s.asked = map[v1alpha1.ResolvedUpstream]bool{}
-		}
-		s.asked[v1alpha1.ResolvedUpstream{Package: upstream.Package, Revision: revision}] = true
-		digest, err := s.Blueprint(*upstream)
-		if err != nil || v.gives(digest) {
-			return digest, err
+		c.Asked = append(c.Asked, v1alpha1.ResolvedUpstream{Package: upstream.Package, Revision: revision})
+		if c.Blueprint, err = s.Blueprint(*upstream); err != nil || v.gives(c.Blueprint) {
+			return err
 		}
 	}
-	return "", problem.Stall(v1alpha1.RevisionNotFoundReason,
+	return problem.Stall(v1alpha1.RevisionNotFoundReason,
 		"the site is to stay on %s of %q, and Repository %q does not offer those files any more",
 		v.revision, upstream.Package, upstream.Repo)
 }
 
 // Upstreams returns those of an expansion and those that members are kept on, for the set's status. A Repository reads them from there.
-func (s *Steering) Upstreams(wanted []v1alpha1.ResolvedUpstream) []v1alpha1.ResolvedUpstream {
+func Upstreams(wanted []v1alpha1.ResolvedUpstream, asked Tally[v1alpha1.ResolvedUpstream]) []v1alpha1.ResolvedUpstream {
 	all := slices.Clone(wanted)
-	for _, u := range slices.SortedFunc(maps.Keys(s.asked), fanout.CompareUpstreams) {
+	for _, u := range slices.SortedFunc(maps.Keys(asked), fanout.CompareUpstreams) {
 		if len(all) < fanout.MaxUpstreams && !slices.Contains(all, u) {
 			all = append(all, u)
 		}

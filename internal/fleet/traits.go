@@ -9,13 +9,12 @@ import (
 type traits struct {
 	pinned, drifted, invalid             bool
 	checked, applied, healthy, unhealthy bool
-	claim                                claim
 }
 
 func traitsOf(h *v1alpha1.Hydration) traits {
 	t := traits{
 		pinned: h.Pin() != nil, drifted: h.Status.Drift != nil, invalid: hasFinding(h, v1alpha1.OutcomeInGit),
-		checked: h.Spec.Health != nil, claim: claimOf(h),
+		checked: h.Spec.Health != nil,
 	}
 	if status := h.Status.Health; status != nil {
 		t.applied, t.healthy, t.unhealthy = status.Applied, status.State == v1alpha1.HealthHealthy, status.State.Failed()
@@ -23,10 +22,10 @@ func traitsOf(h *v1alpha1.Hydration) traits {
 	return t
 }
 
-func (s *Summary) addTraits(t traits) {
+func (s *Summary) addTraits(t traits, sites int32) {
 	count := func(n *int32, has bool) {
 		if has {
-			*n++
+			*n += sites
 		}
 	}
 	count(&s.Counts.Pinned, t.pinned)
@@ -48,7 +47,7 @@ func (s *Summary) addHydration(h *v1alpha1.Hydration) traits {
 		s.tag = h.Status.Artifact
 	}
 	t := traitsOf(h)
-	s.addTraits(t)
+	s.addTraits(t, 1)
 	switch {
 	case !t.unhealthy:
 	case len(h.Status.History) > 0 && h.Status.History[0].Silent:

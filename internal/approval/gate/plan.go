@@ -48,16 +48,17 @@ type Census struct {
 	Guarded int `json:"guarded,omitempty"`
 }
 
-func (c *Census) add(e *Entry) {
-	c.Sites++
+// add counts an entry, or with -1 takes it out.
+func (c *Census) add(e *Entry, n int) {
+	c.Sites += n
 	if e.Terms.Health != "" {
-		c.Checked++
+		c.Checked += n
 	}
 	if e.Terms.RevertsEdits {
-		c.Reverting++
+		c.Reverting += n
 	}
 	if len(describeQuorum(e.Terms.Quorum)) > 0 {
-		c.Guarded++
+		c.Guarded += n
 	}
 }
 
@@ -66,7 +67,7 @@ func (p *Plan) count() (c Census) {
 		return *p.census
 	}
 	for i := range p.Entries {
-		c.add(&p.Entries[i])
+		c.add(&p.Entries[i], 1)
 	}
 	return c
 }
@@ -80,25 +81,6 @@ type StoredPlan[E any] struct {
 
 // References returns the digests of the blobs that s needs.
 func (s *StoredPlan[E]) References() []string { return s.Entries.Pages() }
-
-// AddWith adds p with some entries, in place of its own, to blobs. It sorts them, and they must not change afterwards.
-// It returns the plan's digest. That covers the pages, since it covers their digests.
-func (p Plan) AddWith(entries []*Entry, blobs blob.Set, pager *blob.Pager[*Entry]) string {
-	slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Hydration, b.Hydration) })
-	list := pager.Add(blobs, entries, func(e **Entry) string { return (*e).Hydration })
-	if len(list.Pages()) == 0 {
-		p.Entries = nil
-		for _, e := range entries {
-			p.Entries = append(p.Entries, *e)
-		}
-		return blobs.AddJSON(p)
-	}
-	census := &Census{}
-	for _, e := range entries {
-		census.add(e)
-	}
-	return blobs.AddJSON(StoredPlan[*Entry]{&p, list, census})
-}
 
 // Decode implements blob.Paged.
 func (p *Plan) Decode(data []byte, get blob.Getter, earlier []*Plan) (pageBytes int, _ error) {

@@ -63,11 +63,10 @@ func Decide(scope Scope, known []Answer, hydrations []*v1alpha1.Hydration, ledge
 	return page, open
 }
 
-// Behind returns the names of the Hydrations that have yet to take a pin that
-// another of them has.
-func Behind(hydrations []*v1alpha1.Hydration) map[string]bool {
+// Behind returns the Hydrations that have yet to take a pin that another of them has.
+func Behind(hydrations []*v1alpha1.Hydration) map[*v1alpha1.Hydration]bool {
 	hydrations = slices.DeleteFunc(slices.Clone(hydrations), func(h *v1alpha1.Hydration) bool { return !active(h) })
-	newest, behind := map[Key]Ref{}, map[string]bool{}
+	newest, behind := map[Key]Ref{}, map[*v1alpha1.Hydration]bool{}
 	for _, h := range hydrations {
 		for _, p := range h.Status.Images.Pins {
 			key := KeyOf(h.Status.Images.Refresh, p)
@@ -76,13 +75,13 @@ func Behind(hydrations []*v1alpha1.Hydration) map[string]bool {
 	}
 	for _, h := range hydrations {
 		if slices.ContainsFunc(h.Status.Images.Pins, func(p Ref) bool { return p != newest[KeyOf(h.Status.Images.Refresh, p)] }) {
-			behind[h.Name] = true
+			behind[h] = true
 		}
 	}
 	return behind
 }
 
-// Spell returns all that Behind reads of h, but for its name.
+// Spell returns all that Behind reads of h.
 func Spell(h *v1alpha1.Hydration) string {
 	if !active(h) {
 		return ""

@@ -163,11 +163,10 @@ func TestPinsComeFromStatusesAndLocks(t *testing.T) {
 func TestSiteOnAnOlderPinIsBehind(t *testing.T) {
 	restored := site("restored", followed("1.0.0"))
 	restored.Spec.Rollback = &v1alpha1.Rollback{}
-	got := images.Behind([]*v1alpha1.Hydration{
-		site("a", followed("1.0.0")), site("b", followed("1.1.0")), site("c", tagged("c", "1")), restored,
-	})
-	if diff := cmp.Diff(map[string]bool{"a": true}, got); diff != "" {
-		t.Error(diff)
+	older := site("a", followed("1.0.0"))
+	got := images.Behind([]*v1alpha1.Hydration{older, site("b", followed("1.1.0")), site("c", tagged("c", "1")), restored})
+	if len(got) != 1 || !got[older] {
+		t.Errorf("%d sites are behind, and the one with the older pin: %t", len(got), got[older])
 	}
 }
 

@@ -153,7 +153,11 @@ func (e *expander) steer(
 			return nil, fmt.Errorf("rollback.selector: %w", err)
 		}
 	}
-	if err := steering.Recall(func(l *ledger.Ledger) (ledger.Recalled, error) { return e.Recalled(ctx, l) }); err != nil {
+	all, asked := make([]int, len(members)), fleet.Tally[v1alpha1.ResolvedUpstream]{}
+	for i := range all {
+		all[i] = i
+	}
+	if err := steering.Recall(all, func(l *ledger.Ledger) (ledger.Recalled, error) { return e.Recalled(ctx, l) }); err != nil {
 		return nil, err
 	}
 	for i := range members {
@@ -163,13 +167,14 @@ func (e *expander) steer(
 		}
 		course, err := steering.Steer(i)
 		m.Variant, pins[i] = course.Variant, course.Pin
+		asked.AddEach(course.Asked, 1)
 		if problem.IsPending(err) {
 			e.waits = true
 		} else if err != nil {
 			m.Variant = &fanout.Variant{Target: m.Target(), Err: err}
 		}
 	}
-	set.Status.Upstreams = steering.Upstreams(set.Status.Upstreams)
+	set.Status.Upstreams = fleet.Upstreams(set.Status.Upstreams, asked)
 	e.cache.put(set.DeepCopy())
 	return pins, nil
 }
@@ -192,11 +197,11 @@ func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet)
 	targets := targetsByName(set, expansion.Variants)
 	members := fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
 	// A renamed set also has the folders of its former names that no target wants any more.
-	folders := make([]*ledger.Folder, len(members))
+	former := make([]string, len(members))
 	for i, m := range members {
-		folders[i] = ns.FolderOf(m)
+		former[i] = fanout.FormerName(set.Name, ns.FolderOf(m))
 	}
-	if set.Status.FormerNames = fanout.FormerNames(set.Name, folders); len(set.Status.FormerNames) > 0 {
+	if set.Status.FormerNames = fanout.FormerNames(slices.Values(former)); len(set.Status.FormerNames) > 0 {
 		members = fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
 	}
 	return members, ns, nil

@@ -162,7 +162,7 @@ func newPlanner(ctx context.Context, options Options) (*planner, error) {
 
 // review counts a suspended site as unchanged.
 func (p *planner) review(ctx context.Context, s *subject) (*diff.Report, error) {
-	summary := fleet.Summarize(s.sites, nil)
+	summary := fleet.RosterOf(s.sites, nil).Summarize(nil)
 	var drafts []*draft.Draft
 	var findings []diff.SiteFindings
 	warnings, places := diff.Warnings{}, diff.Places{}

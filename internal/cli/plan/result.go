@@ -51,7 +51,7 @@ func (r *Result) Sites(ctx context.Context, name string) ([]Outcome, error) {
 				one.Warnings = diff.WarningsOf(site.Child)
 				one.Findings = diff.GroupFindings(diff.FindingsToReview(site.Child))
 			}
-			if failures := fleet.Summarize([]fleet.Site{site}, nil).Failures; len(failures) > 0 {
+			if failures := fleet.RosterOf([]fleet.Site{site}, nil).Summarize(nil).Failures; len(failures) > 0 {
 				review := diff.Report{Failures: failures}
 				review.SetFindings(one.Findings)
 				one.Failure = review.Failures[0].Reason + ": " + review.Failures[0].Message

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -36,6 +37,19 @@ type Page[T any] struct {
 
 // Pages returns the digests of the list's pages, if it has any.
 func (l List[T]) Pages() []string { return l.paged.Pages }
+
+// Outside returns the Items that are in no page of another list. Both must have been Read.
+func (l List[T]) Outside(other List[T]) (items []T) {
+	if len(l.paged.Pages) == 0 {
+		return l.Items
+	}
+	for _, digest := range l.paged.Pages {
+		if _, shared := other.parts[digest]; !shared {
+			items = append(items, l.parts[digest]...)
+		}
+	}
+	return items
+}
 
 // Page returns the Items of one of them, once they are Read.
 func (l List[T]) Page(digest string) []T { return l.parts[digest] }
@@ -101,8 +115,10 @@ func readPage[T any](get Getter, digest string, earlier []List[T]) ([]T, error) 
 // Pager cuts one version of a list after another into pages, and adds only those that have changed.
 // The pages depend on nothing but the list. The zero value is ready.
 type Pager[T any] struct {
-	// last holds the pages of the last version, by the key of their first item.
-	last map[string]encodedPage[T]
+	// items are those of the last version, and pages are parts of that slice. known is set once there is a version.
+	items []T
+	pages []encodedPage[T]
+	known bool
 }
 
 type encodedPage[T any] struct {
@@ -113,7 +129,7 @@ type encodedPage[T any] struct {
 
 // Pages returns the digests of the last version's pages, which p takes for stored.
 func (p *Pager[T]) Pages() (digests []string) {
-	for _, page := range p.last {
+	for _, page := range p.pages {
 		digests = append(digests, page.digest)
 	}
 	return digests
@@ -121,25 +137,50 @@ func (p *Pager[T]) Pages() (digests []string) {
 
 // Add adds the pages of items that the last version did not have to blobs. The caller must not change items afterwards.
 func (p *Pager[T]) Add(blobs Set, items []T, key func(*T) string) List[T] {
-	list, last := List[T]{Items: items}, p.last
-	p.last = map[string]encodedPage[T]{}
-	if len(items) <= PageItems {
-		return list
+	last := make(map[string]encodedPage[T], len(p.pages))
+	for _, page := range p.pages {
+		last[key(&page.items[0])] = page
 	}
-	for rest := items; len(rest) > 0; {
-		name := key(&rest[0])
-		page := last[name]
+	*p = Pager[T]{items: items, known: true}
+	for rest := items; len(items) > PageItems && len(rest) > 0; {
+		page := last[key(&rest[0])]
 		if !page.begins(rest, key) {
-			page.items = rest[:pageLength(rest, key)]
-			data := encode(Page[T]{page.items})
-			page.digest, page.size = blobs.Add(data), len(data)
+			page = addPage(blobs, rest[:pageLength(rest, key)])
 		}
 		page.items, rest = rest[:len(page.items)], rest[len(page.items):]
-		p.last[name] = page
+		p.pages = append(p.pages, page)
+	}
+	list, _ := p.Last()
+	return list
+}
+
+// Last returns the last version, if there is one. Its Items last until the next Replace.
+func (p *Pager[T]) Last() (List[T], bool) {
+	list := List[T]{Items: p.items}
+	for _, page := range p.pages {
 		list.paged.Pages = append(list.paged.Pages, page.digest)
 		list.paged.Bytes += page.size
 	}
-	return list
+	return list, p.known
+}
+
+// Replace makes a version in which the items at some positions are others with the same keys. It reads only their pages.
+func (p *Pager[T]) Replace(blobs Set, items map[int]T) {
+	for i, item := range items {
+		p.items[i] = item
+	}
+	positions, end := slices.Sorted(maps.Keys(items)), 0
+	for n, page := range p.pages {
+		end += len(page.items)
+		if inside, _ := slices.BinarySearch(positions, end); inside > 0 {
+			p.pages[n], positions = addPage(blobs, page.items), positions[inside:]
+		}
+	}
+}
+
+func addPage[T any](blobs Set, items []T) encodedPage[T] {
+	data := encode(Page[T]{items})
+	return encodedPage[T]{items, blobs.Add(data), len(data)}
 }
 
 // endsPage lets an item's key choose, so that a new item moves no other page.

@@ -43,7 +43,9 @@ func TestAReviewOfFewSitesReadsFewPagesAndCountsAll(t *testing.T) {
 		}
 		objects, entries[i] = append(objects, h), e
 	}
-	f.set.Status.Plan.Digest = gate.Plan{UID: f.set.UID, Terms: gate.NewTerms(nil)}.AddWith(entries, blobs, &blob.Pager[*gate.Entry]{})
+	var writer gate.PlanWriter
+	writer.Set(entries, blobs)
+	f.set.Status.Plan.Digest = writer.Add(gate.Plan{UID: f.set.UID, Terms: gate.NewTerms(nil)}, blobs)
 	reader := lookup.Reader{Cache: fakecache.New(objects...), Store: f.store}
 	if err := f.store.Put(t.Context(), blobs); err != nil {
 		t.Fatal(err)

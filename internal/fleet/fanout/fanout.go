@@ -115,16 +115,17 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 	from := in.Repositories[p.set.Spec.Upstream.Repo]
 	revisions := &resolver{in: in, charts: from != nil && from.Spec.Helm != nil, chosen: map[catalog.Want]resolved{}}
 	last := p.memo.renew(in.Repositories)
+	p.memo.packages = names
 	kept := make([]*evaluation, 0, len(last))
 	for i := range p.targets {
 		t := &p.targets[i]
-		selected := func(o *unstructured.Unstructured) bool { return last[memoKey{t, record{object: o}, names[0]}] != nil }
+		selected := func(r record) bool { return last[keyOf(t, r, names[0])].isOf(r) }
 		for _, s := range t.sites(p.set.Namespace, in, selected) {
 			for _, name := range names {
-				key := memoKey{t, s.record, name}
+				key := keyOf(t, s.record, name)
 				e := last[key]
-				if !e.stands(revisions) {
-					e = p.evaluate(t, s, name, in, revisions)
+				if !e.isOf(s.record) || !e.stands(revisions) {
+					e = p.evaluate(t, s, name, revisions.of)
 				}
 				if s.record != (record{}) {
 					p.memo.evaluations[key] = e
@@ -141,11 +142,11 @@ func (p *Program) Expand(in Input) (Expansion, error) {
 }
 
 // evaluate applies t to one site and package.
-func (p *Program) evaluate(t *target, s site, name string, in Input, revisions *resolver) *evaluation {
+func (p *Program) evaluate(t *target, s site, name string, resolve func(catalog.Want) resolved) *evaluation {
 	s = t.withFields(p.set.Namespace, s)
-	e, v := &evaluation{target: t, site: s.name}, p.variant(s, name)
-	keep, err := t.fill(p.vars(s, name), in, &v, func(want catalog.Want) resolved {
-		e.want, e.chosen = want, revisions.of(want)
+	e, v := &evaluation{record: s.record, site: s.name}, p.variant(s, name)
+	keep, err := t.fill(p.vars(s, name), p.memo.repositories, &v, func(want catalog.Want) resolved {
+		e.want, e.chosen = want, resolve(want)
 		return e.chosen
 	})
 	if err != nil {
@@ -188,7 +189,7 @@ func templateFailed(err error) error {
 }
 
 // fill applies t to one variant, and reports whether its filter keeps it.
-func (t *target) fill(v vars, in Input, out *Variant, resolve func(catalog.Want) resolved) (bool, error) {
+func (t *target) fill(v vars, repos map[string]*v1alpha1.Repository, out *Variant, resolve func(catalog.Want) resolved) (bool, error) {
 	if t.filter != nil {
 		if keep, err := t.filter(v); err != nil {
 			return false, templateFailed(err)
@@ -209,16 +210,16 @@ func (t *target) fill(v vars, in Input, out *Variant, resolve func(catalog.Want)
 	if fields, ok := v["upstream"].(map[string]any); ok {
 		fields["revision"] = upstream.Revision
 	}
-	return true, t.template.fill(v, in, out)
+	return true, t.template.fill(v, repos, out)
 }
 
-func (t template) fill(v vars, in Input, out *Variant) error {
+func (t template) fill(v vars, repos map[string]*v1alpha1.Repository, out *Variant) error {
 	name, err := t.repo(v)
 	if err != nil {
 		return templateFailed(err)
 	}
 	out.Spec.Downstream.Repo = name
-	repo, exists := in.Repositories[name]
+	repo, exists := repos[name]
 	if exists {
 		v["repository"] = objectVar(repo)
 	}

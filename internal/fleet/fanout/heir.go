@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 
@@ -65,18 +66,21 @@ func (n Namespace) owner(set string, v *Variant) string {
 	return f.Lock.Owner.Name
 }
 
-// FormerNames returns the other sets that the locks of a set's members name. A folder is nil if its member has none.
-func FormerNames(set string, folders []*ledger.Folder) (names []string) {
-	for _, f := range folders {
-		if f == nil || f.Record.Set == "" || f.Record.Set == set || slices.Contains(names, f.Record.Set) {
-			continue
-		}
-		if len(names) < maxFormerNames && setName.MatchString(f.Record.Set) {
-			names = append(names, f.Record.Set)
-		}
+// FormerName returns the other set that the lock of a set's member names, or "". f is nil if the member has no folder.
+func FormerName(set string, f *ledger.Folder) string {
+	if f == nil || f.Record.Set == set || !setName.MatchString(f.Record.Set) {
+		return ""
 	}
-	slices.Sort(names)
-	return names
+	return f.Record.Set
+}
+
+// FormerNames returns a set's status.formerNames, given what FormerName has returned for its members.
+func FormerNames(names iter.Seq[string]) []string {
+	sorted := slices.DeleteFunc(slices.Compact(slices.Sorted(names)), func(name string) bool { return name == "" })
+	if len(sorted) == 0 {
+		return nil
+	}
+	return sorted[:min(maxFormerNames, len(sorted))]
 }
 
 // setName keeps what a person has written into a lock from making a status invalid.

@@ -31,15 +31,23 @@ const changingTargets = `
 func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
 	set := newSet(t, changingTargets)
 	set.Spec.Upstream.Revision = ">=v1"
-	base := input(t)
+	base, replacements, renewals := input(t), 0, 0
 	seeded.Check(t, func(t *rapid.T) {
 		warm, _ := Compile(set)
-		var pairing Pairing
+		var got Expansion
+		var members []Member
+		var expandedWith []*v1alpha1.Hydration
 		objects, children := map[string]*unstructured.Unstructured{}, map[string]*v1alpha1.Hydration{}
 		repos, versions := maps.Clone(base.Repositories), []string{"v1"}
 		pick := func(values ...string) string { return rapid.SampledFrom(values).Draw(t, "value") }
 		for range 30 {
-			switch name := pick("a", "b", "c"); pick("object", "object", "delete", "repository", "version", "nothing") {
+			name, change := pick("a", "b", "c"), pick("object", "object", "size", "size", "delete", "repository", "version", "nothing")
+			switch change {
+			case "size":
+				if objects[name] != nil {
+					objects[name] = objects[name].DeepCopy()
+					objects[name].Object["data"].(map[string]any)["size"] = pick("2", "5")
+				}
 			case "object":
 				objects[name] = &unstructured.Unstructured{Object: map[string]any{
 					"metadata": map[string]any{"name": name, "labels": map[string]any{"fleet": pick("edge", "edge", "core")}},
@@ -64,7 +72,20 @@ func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
 			in.Objects[warm.Kinds()[0]] = slices.Collect(maps.Values(objects))
 			cold, _ := Compile(set)
 			want, errWant := cold.Expand(in)
-			got, errGot := warm.Expand(in)
+			var errGot error
+			replaced := false
+			if got.Variants != nil && change != "repository" && change != "version" {
+				_, replaced = warm.Replace(&got, warm.Kinds()[0], name, objects[name])
+			}
+			if replaced {
+				// An expansion also reads the Hydrations, and no change of those alone brings another.
+				in.Children = expandedWith
+				want, errWant = cold.Expand(in)
+				replacements++
+			} else {
+				got, errGot = warm.Expand(in)
+				expandedWith = in.Children
+			}
 			options := []cmp.Option{
 				cmpopts.IgnoreUnexported(Variant{}), cmpopts.EquateEmpty(),
 				cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) }),
@@ -72,24 +93,53 @@ func TestALaterPassGivesWhatAFirstOneWould(t *testing.T) {
 			if diff := cmp.Diff(want, got, options...); diff != "" || errWant != nil || errGot != nil {
 				t.Fatal(diff, errWant, errGot)
 			}
-			free := namespaceWith()
-			members := pairing.Pair("upf", got.Variants, in.Children, free)
-			if diff := cmp.Diff(Pair("upf", want.Variants, in.Children, free), members, options...); diff != "" {
-				t.Fatal(diff)
-			}
-			for _, m := range members {
-				switch action := pick("write", "publish", "delete", "wait"); {
-				case m.Variant == nil && action == "delete":
-					delete(children, m.Name)
-				case m.Variant != nil && m.Variant.Err == nil && action != "wait":
-					children[m.Name] = Desired(set, m, nil)
-					if action == "publish" {
-						children[m.Name].Status.Published = &v1alpha1.PublishedStatus{}
-					}
+			now := slices.Collect(maps.Values(children))
+			ns, paired := namespaceWith(), members
+			ns.Hydration = func(name string) *v1alpha1.Hydration { return children[name] }
+			members = Pair("upf", got.Variants, now, ns)
+			if replaced && renew(paired, got.Variants, children, ns) {
+				renewals++
+				if diff := cmp.Diff(members, paired, options...); diff != "" {
+					t.Fatal(diff)
 				}
 			}
+			writeSome(set, members, children, pick)
 		}
 	})
+	if replacements < 100 || renewals < 100 {
+		t.Errorf("only %d passes have replaced variants, and %d renewed all members", replacements, renewals)
+	}
+}
+
+// writeSome does a part of what the members call for.
+func writeSome(set *v1alpha1.PackageVariantSet, members []Member, children map[string]*v1alpha1.Hydration, pick func(...string) string) {
+	for _, m := range members {
+		switch action := pick("write", "publish", "delete", "wait"); {
+		case m.Variant == nil && action == "delete":
+			delete(children, m.Name)
+		case m.Variant != nil && m.Variant.Err == nil && action != "wait":
+			children[m.Name] = Desired(set, m, nil)
+			if action == "publish" {
+				children[m.Name].Status.Published = &v1alpha1.PublishedStatus{}
+			}
+		}
+	}
+}
+
+// renew reports whether all members can be kept.
+func renew(members []Member, variants []*Variant, children map[string]*v1alpha1.Hydration, ns Namespace) bool {
+	unknown := maps.Clone(children)
+	for i := range members {
+		if i < len(variants) {
+			members[i].Variant = variants[i]
+		}
+		var ok bool
+		if members[i], ok = ns.Renew("upf", members[i]); !ok {
+			return false
+		}
+		delete(unknown, members[i].Name)
+	}
+	return len(unknown) == 0
 }
 
 func TestAChangedObjectLeavesTheOtherVariantsTheSame(t *testing.T) {

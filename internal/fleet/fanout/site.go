@@ -56,16 +56,8 @@ func separate(evaluations []*evaluation, in Input) []*Variant {
 	})
 	variants := make([]*Variant, len(evaluations))
 	for i, e := range evaluations {
-		variants[i] = e.variant
 		to := &e.variant.Spec.Downstream
-		if e.variant.Err != nil || to.Site != "" || !e.crowded && !alreadySeparate()[*to] && !publishedSeparate(to) {
-			continue
-		}
-		if e.separated == nil {
-			e.separated = new(*e.variant)
-			e.separated.Spec.Downstream.Site = to.Package
-		}
-		variants[i] = e.separated
+		variants[i] = e.variantIf(e.variant.Err == nil && to.Site == "" && (e.crowded || alreadySeparate()[*to] || publishedSeparate(to)))
 	}
 	return variants
 }

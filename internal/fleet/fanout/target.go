@@ -120,10 +120,10 @@ func (t *target) withFields(namespace string, s site) site {
 
 // sites returns all that t selects, before its filter.
 // selected says which objects it is known to select.
-func (t *target) sites(namespace string, in Input, selected func(*unstructured.Unstructured) bool) []site {
+func (t *target) sites(namespace string, in Input, selected func(record) bool) []site {
 	sites := make([]site, 0, len(in.Objects[t.kind]))
 	for _, o := range in.Objects[t.kind] {
-		if selected(o) || t.selects(o) {
+		if selected(record{object: o}) || t.selects(o) {
 			sites = append(sites, site{record: record{object: o}})
 		}
 	}

@@ -73,16 +73,17 @@ type Decision struct {
 	Next time.Time
 }
 
-// Decide takes the sites in their stable order, and the rollout's last status.
-func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now time.Time) Decision {
+// begin returns last, or if that is nil the status of a rollout that begins now.
+func begin(last *v1alpha1.RolloutStatus, now time.Time) *v1alpha1.RolloutStatus {
+	return cmp.Or(last, &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(now.Truncate(time.Microsecond))})
+}
+
+func (p *Policy) decide(sites []Participant, last *v1alpha1.RolloutStatus, now time.Time) Decision {
 	now = now.Truncate(time.Microsecond) // As a status keeps it.
-	if last == nil {
-		if !slices.ContainsFunc(sites, func(s Participant) bool { return s.Draft != "" }) {
-			return Decision{}
-		}
-		last = &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(now)}
+	if last == nil && !slices.ContainsFunc(sites, func(s Participant) bool { return s.Draft != "" }) {
+		return Decision{}
 	}
-	r := newPass(p, sites, last, now)
+	r := newPass(p, sites, begin(last, now), now)
 	r.countFailures()
 
 	// Rollbacks come first, since a pair has one turn.
@@ -115,7 +116,7 @@ func (p *Policy) Decide(sites []Participant, last *v1alpha1.RolloutStatus, now t
 
 func count[T any](items []T) int32 { return int32(len(items)) } //nolint:gosec // No fleet has 2³¹ sites.
 
-// pass is one Decide.
+// pass is one decision.
 type pass struct {
 	*Policy
 	Decision

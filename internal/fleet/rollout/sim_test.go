@@ -3,6 +3,7 @@ package rollout_test
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -164,8 +165,7 @@ func (s *sim) schedule() {
 	for _, h := range s.released(false) {
 		progress[h.Status.Draft.Digest] = fleet.Scheduled
 	}
-	summary := fleet.Summarize(sites, progress)
-	out := fleet.Plan(fleet.Input{Set: &s.set, Policy: s.policy, Sites: sites, Summary: &summary, Progress: progress, Now: s.now})
+	out := s.plan(sites, progress)
 	s.decision, s.set.Status.Rollout = out.Decision, out.Status
 	must(0, s.checkPlaces(progress))
 	restored := slices.Sorted(maps.Keys(out.Pins))
@@ -181,6 +181,21 @@ func (s *sim) schedule() {
 		s.vote(v1alpha1.ApprovalSpec{Automatic: true})
 		s.schedule()
 	}
+}
+
+// plan decides twice: with all sites in sight, and with those at rest that may be. Both must give the same.
+func (s *sim) plan(sites []fleet.Site, progress map[string]fleet.Progress) fleet.Outcome {
+	roster := fleet.RosterOf(sites, s.policy)
+	in := fleet.Input{
+		Set: &s.set, Progress: progress, Now: s.now, Writer: &gate.PlanWriter{}, Doubts: func(*v1alpha1.Hydration) bool { return false },
+	}
+	roster.Summarize(progress)
+	out := roster.Plan(in)
+	roster.Settle()
+	if again := roster.Plan(in); !reflect.DeepEqual(out, again) {
+		panic(fmt.Sprintf("without its bystanders, the rollout decides %+v in place of %+v", again.Decision, out.Decision))
+	}
+	return out
 }
 
 // checkPlaces fails unless each approved draft either has its turn, or says what it waits for.

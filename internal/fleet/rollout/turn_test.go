@@ -24,7 +24,7 @@ func TestScheduleNamesTheHealthThatItRestsOn(t *testing.T) {
 		{Name: "bystander", Present: before, Health: v1alpha1.HealthHealthy},
 	}
 	last := &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since), Wave: 1, Opened: metav1.NewMicroTime(since)}
-	got := must(rollout.Compile(v1alpha1.Rollout{PairLabel: "pair"})).Decide(sites, last, since.Add(time.Hour)).Schedule
+	got := rollout.NewCrowd(must(rollout.Compile(v1alpha1.Rollout{PairLabel: "pair"}))).Decide(sites, last, since.Add(time.Hour)).Schedule
 	want := rollout.Schedule{
 		Slots: map[string]rollout.Slot{"next": {Draft: "draft"}}, Healthy: []string{"gone"}, Unfailed: []string{"going", "partner"},
 	}

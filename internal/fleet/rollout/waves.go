@@ -20,6 +20,8 @@ type Policy struct {
 	spec      v1alpha1.Rollout
 	selectors []labels.Selector
 	calendar  *window.Calendar
+	// matching is that of the Crowd that is deciding.
+	matching []int
 }
 
 // Compile checks a rollout's selectors and windows.
@@ -156,7 +158,8 @@ func (p *Policy) idle(sites []Participant, changing []int) (selectors []string) 
 
 func (p *Policy) matchesNone(wave int, sites []Participant) bool {
 	selector := p.selectors[wave]
-	return !selector.Empty() && !slices.ContainsFunc(sites, func(s Participant) bool { return !s.Lost && selector.Matches(s.Labels) })
+	matches := func(s Participant) bool { return !s.Lost && selector.Matches(s.Labels) }
+	return !selector.Empty() && p.matching[wave] == 0 && !slices.ContainsFunc(sites, matches)
 }
 
 // needsStandIn reports whether a wave in which nothing changes gets the next site. A pin that

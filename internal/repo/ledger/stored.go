@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 
 // Stored is a ledger as the store has it.
@@ -61,6 +63,19 @@ func (l *Ledger) Decode(data []byte, get blob.Getter, earlier []*Ledger) (pageBy
 	slices.SortFunc(l.Folders, func(a, b *Folder) int { return strings.Compare(a.Path, b.Path) })
 	l.Foreign, l.foreignList = stored.Foreign.Items, stored.Foreign
 	return stored.Folders.Bytes() + stored.Foreign.Bytes(), err
+}
+
+// Touched returns the owners of the folders that differ in any way between two decoded ledgers. It reads no page that they share.
+func Touched(a, b *Ledger) (owners []lock.Owner) {
+	for _, pair := range [][2]*Ledger{{a, b}, {b, a}} {
+		this, other := pair[0], pair[1]
+		for _, f := range this.folderList.Outside(other.folderList) {
+			if f.Lock != nil && !reflect.DeepEqual(f, other.Folder(f.Path)) {
+				owners = append(owners, f.Lock.Owner)
+			}
+		}
+	}
+	return owners
 }
 
 // References returns the digests of the blobs that s needs.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 )
 
 func TestOneSetsWaveChangesOnlyThatSetsPages(t *testing.T) {
@@ -15,7 +16,8 @@ func TestOneSetsWaveChangesOnlyThatSetsPages(t *testing.T) {
 	first := &Ledger{}
 	for i := range sites * sets {
 		set := fmt.Sprint("set", i%sets)
-		first.Folders = append(first.Folders, &Folder{Path: fmt.Sprintf("site-%04d/%s", i/sets, set), Record: Record{Set: set}})
+		path := fmt.Sprintf("site-%04d/%s", i/sets, set)
+		first.Folders = append(first.Folders, &Folder{Path: path, Lock: &lock.Stamp{Package: path}, Record: Record{Set: set}})
 	}
 	second := &Ledger{Folders: slices.Clone(first.Folders)}
 	for i := 3; i < sites*sets; i += 2 * sets {
@@ -36,6 +38,9 @@ func TestOneSetsWaveChangesOnlyThatSetsPages(t *testing.T) {
 	maps.DeleteFunc(stores[1], func(digest string, _ []byte) bool { return stores[0][digest] != nil })
 	if len(stores[1]) > len(stores[0])/4 {
 		t.Errorf("%d of %d blobs are new", len(stores[1]), len(stores[0]))
+	}
+	if touched := len(Touched(read[0], read[1])); touched != sites {
+		t.Errorf("%d folders have changed, and the two ledgers have %d that the other lacks", sites/2, touched)
 	}
 	if read[0].Folders[0] != read[1].Folders[0] {
 		t.Error("the two ledgers do not share a folder of another set")
