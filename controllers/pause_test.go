@@ -169,6 +169,32 @@ func TestMoreSilentSitesThanAllowedStopTheRollout(t *testing.T) {
 	w.assertPushes(2)
 }
 
+func TestPlanOfARollbackWithANewSiteIsWhatGetsPublished(t *testing.T) {
+	t.Parallel()
+	for _, to := range []string{"Previous", "commit"} {
+		t.Run(to, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, 0)
+			w.createSet(2)
+			w.awaitPublished(2)
+			if to == "commit" {
+				to = w.git("rev-parse", "main")
+			}
+			w.applySet("v2", "edge")
+			w.awaitPublished(2)
+			w.patch(w.repo("fleet"), `{"spec":{"approval":{"required":1}}}`)
+			w.patch(w.set(), `{"spec":{"rollback":{"to":%q}}}`, to)
+			w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
+			planned := w.planOffline(false)
+			digest := w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 3, AwaitingApproval: 3, Pinned: 2})
+			w.vote("alice", w.set(), digest)
+			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+			w.assertUpgraded("")
+			w.assertPublished(planned)
+		})
+	}
+}
+
 func TestASiteThatJoinsUnderARollbackGetsTheOthersVersion(t *testing.T) {
 	t.Parallel()
 	for _, to := range []string{"Previous", "commit"} {

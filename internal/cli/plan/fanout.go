@@ -136,49 +136,6 @@ func (e *expander) checkDependencies(ctx context.Context, set *v1alpha1.PackageV
 	}).Check(set)
 }
 
-// steer gives the members the versions that a pause or a rollback keeps them on, and returns their pins.
-func (e *expander) steer(
-	ctx context.Context, set *v1alpha1.PackageVariantSet, members []fanout.Member, ns fanout.Namespace,
-) (pins []*v1alpha1.FleetRollback, err error) {
-	pins = make([]*v1alpha1.FleetRollback, len(members))
-	if set.Spec.Rollback == nil && !set.Spec.Paused {
-		return pins, nil
-	}
-	steering := &fleet.Steering{
-		Pinner: fleet.Pinner{Set: set, Members: slices.Clone(members)}, Namespace: ns,
-		Blueprint: func(u v1alpha1.Upstream) (string, error) { return e.BlueprintDigest(ctx, set.Namespace, u) },
-	}
-	if spec := set.Spec.Rollback; spec != nil {
-		if steering.Selector, err = spec.Selector.AsSelector(); err != nil {
-			return nil, fmt.Errorf("rollback.selector: %w", err)
-		}
-	}
-	all, asked := make([]int, len(members)), fleet.Tally[v1alpha1.ResolvedUpstream]{}
-	for i := range all {
-		all[i] = i
-	}
-	if err := steering.Recall(all, func(l *ledger.Ledger) (ledger.Recalled, error) { return e.Recalled(ctx, l) }); err != nil {
-		return nil, err
-	}
-	for i := range members {
-		m := &members[i]
-		if m.Variant == nil || m.Variant.Err != nil {
-			continue
-		}
-		course, err := steering.Steer(i)
-		m.Variant, pins[i] = course.Variant, course.Pin
-		asked.AddEach(course.Asked, 1)
-		if problem.IsPending(err) {
-			e.waits = true
-		} else if err != nil {
-			m.Variant = &fanout.Variant{Target: m.Target(), Err: err}
-		}
-	}
-	set.Status.Upstreams = fleet.Upstreams(set.Status.Upstreams, asked)
-	e.cache.put(set.DeepCopy())
-	return pins, nil
-}
-
 // members pairs the set's targets with the children that the files and Git show.
 func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet) ([]fanout.Member, fanout.Namespace, error) {
 	ns, errSets := e.Namespace(ctx, set.Namespace, func(repo string) *ledger.Ledger {
