@@ -104,7 +104,7 @@ func (j *Judgement) judgeApproval(vote *Vote, sites map[string]Candidate, tallie
 		case !exists:
 			unseen = true
 			j.Counts.Outdated++
-		case reached(entry, site) && !entry.is(site.Status.Draft):
+		case (reached(entry, site) || vote.predates(site)) && !entry.is(site.Status.Draft):
 			j.Counts.Outdated++
 		case j.waits(vote, entry, site, tally):
 			release.Partial = release.Partial || site.Phase() == v1alpha1.PhaseDrafting
@@ -281,4 +281,10 @@ func (j *Judgement) describeEnd() string {
 		return "Git holds " + j.change
 	}
 	return "it approved " + j.change + "; " + replaced
+}
+
+// predates reports whether a Hydration has been created again since the vote, and has its draft. That
+// counts its sequence anew from Git, so it may never reach the entry's.
+func (v *Vote) predates(site Candidate) bool {
+	return v.CreationTimestamp.Before(&site.CreationTimestamp) && (site.Waiting() || site.Phase() == v1alpha1.PhasePublished)
 }

@@ -118,3 +118,19 @@ func TestStaleCacheNeverSpendsAnApproval(t *testing.T) {
 		}
 	}
 }
+
+func TestApprovalWaitsForARecreatedHydrationOnlyUntilItHasADraft(t *testing.T) {
+	voted := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for phase, outdated := range map[v1alpha1.Phase]bool{
+		v1alpha1.PhaseDrafting: false, v1alpha1.PhaseFailed: false, v1alpha1.PhaseDrafted: true, v1alpha1.PhasePublished: true,
+	} {
+		h, v := waiting(""), vote(v1alpha1.ApprovalSpec{Approver: "alice"})
+		h.CreationTimestamp, h.Status.Phase = metav1.NewTime(voted.Add(time.Minute)), phase
+		v.CreationTimestamp, v.Entries = metav1.NewTime(voted), []Entry{{Hydration: "a", Draft: "d5", Sequence: 5}}
+		sites := map[string]Candidate{"a": {Hydration: h, Required: 1}}
+		got := Judge(v, sites, Count(sites, []*Vote{v}, voted), voted.Add(time.Hour))
+		if got.Spent != outdated || (got.Counts.Outdated == 1) != outdated || got.Release != nil {
+			t.Errorf("%s: got %+v", phase, got)
+		}
+	}
+}
