@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/cli"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/testbed"
@@ -36,18 +37,26 @@ func (w *world) objects(withChildren bool) string {
 	return objects.String()
 }
 
-// planOffline gives `sluice plan` those objects, and returns the tree that it writes for "fleet".
-func (w *world) planOffline(withChildren bool) map[string][]byte {
+// runPlan gives `sluice plan` those objects, and returns what it prints.
+func (w *world) runPlan(withChildren bool, args ...string) string {
 	w.t.Helper()
 	var out strings.Builder
-	dir, cmd := w.t.TempDir(), cli.NewCommand()
-	cmd.SetArgs([]string{"plan", "-f", "-", "--write", dir})
+	cmd := cli.NewCommand()
+	cmd.SetArgs(append([]string{"plan", "-f", "-"}, args...))
 	cmd.SetIn(strings.NewReader(w.objects(withChildren)))
 	cmd.SetOut(&out)
 	cmd.SetErr(&out)
 	if err := cmd.ExecuteContext(w.ctx); err != nil {
 		w.t.Fatalf("%v:\n%s", err, &out)
 	}
+	return out.String()
+}
+
+// planOffline returns the tree that such a plan writes for "fleet".
+func (w *world) planOffline(withChildren bool) map[string][]byte {
+	w.t.Helper()
+	dir := w.t.TempDir()
+	w.runPlan(withChildren, "--write", dir)
 	written, err := testbed.ReadPackage(path.Join(dir, "fleet"), "")
 	w.must(err)
 	return written
@@ -113,6 +122,23 @@ func TestOfflinePlanHasTheControllersBytes(t *testing.T) {
 	w.vote("alice", w.set(), digest)
 	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Drifted: 1, Pinned: 1})
 	w.assertPublished(planned)
+}
+
+func TestOfflinePlanWarnsOfARevertAsAReviewDoes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0)
+	w.createSet(1)
+	w.awaitPublished(1)
+	w.applySet("v2", "edge")
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.awaitPublished(1)
+	w.revertTip()
+	warning := "Warning for " + w.child(0).Name + ": " + draft.WhatWasUndone([]string{w.git("rev-parse", "main")})
+	w.commit(w.fleet, files("README.md", "The fleet.\n"))
+	w.awaitUndone(w.child(0).Name, 2)
+	w.awaitPlan(1, 1)
+	w.sluice("alice", "no\n", "approve set/upf", false, warning)
+	w.assertSays(w.runPlan(false), warning)
 }
 
 func TestOfflinePlanReadsCharts(t *testing.T) {

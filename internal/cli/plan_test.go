@@ -206,6 +206,35 @@ func TestPlanMergesEditsAndRemovesOnlyLostTargets(t *testing.T) {
 	}
 }
 
+func TestPlanWarnsOfWhatPeopleHaveUndone(t *testing.T) {
+	t.Parallel()
+	const warning = "Warning for app-b: someone undid"
+	blueprints, out := planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir()
+	plan := func(args ...string) planned {
+		return runPlan(t, planRepos+planSet("app", "v1", "{name: a}, {name: b}"), append(args, "-f-", "--repo=blueprints="+blueprints)...)
+	}
+	plan("--empty=fleet", "--write", out).is(0, "!Warning")
+	fleet := filepath.Join(out, "fleet")
+	planCommit(t, fleet)
+	if err := os.RemoveAll(filepath.Join(fleet, "sites/b")); err != nil {
+		t.Fatal(err)
+	}
+	plan("--repo=fleet="+fleet).is(0, warning, "!whole clone")
+
+	planCommit(t, fleet)
+	for i := range 3 {
+		planCommit(t, planFiles(t, fleet, "README.md", fmt.Sprint(i)))
+	}
+	plan("--repo=fleet="+fleet).is(0, warning, "!whole clone")
+	plan("--repo=fleet=file://"+fleet).is(0, warning, "!whole clone")
+
+	shallow := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), "git", "clone", "--depth=1", "file://"+fleet, shallow).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	plan("--repo=fleet="+shallow).is(0, "whether someone deleted that folder", "whole clone")
+}
+
 func TestPlanMarksARemovedSiteThatHasAnArtifact(t *testing.T) {
 	t.Parallel()
 	blueprints, out, next := planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir(), t.TempDir()

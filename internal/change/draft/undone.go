@@ -66,7 +66,7 @@ func (d *decider) noteUndos(p *proposal) {
 // WhatWasUndone words a draft's Undone, which must not be empty.
 func WhatWasUndone(undone []string) string {
 	if undone[0] == unknownCommit {
-		return "the branch has too many commits of others to tell whether someone deleted that folder"
+		return "too little of the branch's history could be read to tell whether someone deleted that folder"
 	}
 	var commits []string
 	for _, commit := range undone {

@@ -224,7 +224,7 @@ func TestNewFolderTakesAPersonWhereTheHistoryIsTooLongToSearch(t *testing.T) {
 	b.known, b.unread = nil, len(b.history)-2
 	b.recreate()
 	for range 2 {
-		if d, summary := b.answer(); d.Needs != v1alpha1.NeedsPerson || !strings.Contains(summary, "too many commits") {
+		if d, summary := b.answer(); d.Needs != v1alpha1.NeedsPerson || !strings.Contains(summary, "too little of the branch") {
 			t.Fatalf("it can go by itself: %s", summary)
 		}
 		b.commit(b.tip)

@@ -191,6 +191,8 @@ func (p *planner) show(ctx context.Context, s *source, repo *v1alpha1.Repository
 	return err
 }
 
+const cloneWhole = "check that what stands in for it is a whole clone"
+
 // noteSource adds notes on what could mislead the reader of the plan about one Repository.
 func (p *planner) noteSource(ctx context.Context, s *source) {
 	repo, err := p.Repository(ctx, s.key.Namespace, s.key.Name)
@@ -204,7 +206,10 @@ func (p *planner) noteSource(ctx context.Context, s *source) {
 	if s.local != nil && len(p.sitesWhere(func(h *v1alpha1.Hydration) bool {
 		return h.Namespace == repo.Namespace && h.Spec.Downstream.Repo == repo.Name && errors.Is(p.outcome(h), draft.ErrBaseUnknown)
 	})) > 0 {
-		p.notes.add("merging edits takes the history of Repository %q: check that what stands in for it is a whole clone", repo.Name)
+		p.notes.add("merging edits takes the history of Repository %q: %s", repo.Name, cloneWhole)
+	}
+	if l, _ := p.Ledger(ctx, repo); s.local != nil && l != nil && l.Unsearched {
+		p.notes.add("finding what people have undone takes the history of Repository %q: %s", repo.Name, cloneWhole)
 	}
 	c, err := p.Catalog(ctx, repo)
 	if err != nil || s.local == nil || s.standIn.Everywhere || !s.local.Edited() {

@@ -124,15 +124,31 @@ func (*Local) Search(context.Context, string, *gittree.Scope, []string, []string
 	return gittree.Snapshot{}, gittree.ErrNoCommit
 }
 
-// History returns up to depth commits, as Remote.History does. Edits on disk count as one more commit.
+// History returns up to depth commits, as Remote.History does.
 func (l *Local) History(ctx context.Context, hash string, depth int, held Held) (history []gittree.Revision, whole bool, err error) {
-	if hash == l.files.Commit && l.Edited() {
-		if l.head == "" {
-			return []gittree.Revision{{Snapshot: l.files}}, true, nil
-		}
-		history = []gittree.Revision{{Snapshot: l.files}}
-		hash = l.head
+	history, hash = l.uncommitted(hash)
+	if hash == "" {
+		return history, true, nil
 	}
 	older, whole, err := l.committed.History(ctx, hash, depth, held)
 	return append(history, older...), whole, err
+}
+
+// Ancestry returns the commits that hash reaches, as Remote.Ancestry does.
+func (l *Local) Ancestry(ctx context.Context, hash string, depth int, held Held, maxBytes int64) ([]gittree.Revision, error) {
+	history, hash := l.uncommitted(hash)
+	if hash == "" {
+		return history, nil
+	}
+	older, err := l.committed.Ancestry(ctx, hash, depth, held, maxBytes)
+	return append(history, older...), err
+}
+
+// uncommitted starts the history of a hash, in which edits on disk count as one more commit.
+// It also returns the commit that the history goes on with, or "" if there is none.
+func (l *Local) uncommitted(hash string) (history []gittree.Revision, rest string) {
+	if hash == l.files.Commit && l.Edited() {
+		return []gittree.Revision{{Snapshot: l.files}}, l.head
+	}
+	return nil, hash
 }

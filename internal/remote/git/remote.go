@@ -25,6 +25,7 @@ type Reader interface {
 	Fetch(ctx context.Context, hash string, held Held) (gittree.Snapshot, error)
 	Search(ctx context.Context, hash string, scope *gittree.Scope, tips, skip []string) (gittree.Snapshot, error)
 	History(ctx context.Context, hash string, depth int, held Held) (history []gittree.Revision, whole bool, err error)
+	Ancestry(ctx context.Context, hash string, depth int, held Held, maxBytes int64) ([]gittree.Revision, error)
 }
 
 // List returns the remote's refs. An empty repository has none.

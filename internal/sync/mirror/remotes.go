@@ -33,7 +33,6 @@ type Remotes struct {
 	// StandIns are read in place of the Git remotes of some Repositories. A manager has none.
 	StandIns map[client.ObjectKey]StandIn
 	// Planning is for a command that never pushes. It holds every file of a commit, and waits for every search.
-	// It leaves out of the ledgers what people have undone, which takes history to find.
 	Planning bool
 
 	// mirrors holds each Repository's *Mirror by its key.

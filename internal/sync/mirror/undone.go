@@ -29,9 +29,6 @@ type followed struct {
 // follow notes in l, the tip's ledger, what people have undone. It reads no history
 // where the polls have brought every commit since the last one.
 func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirror, l *ledger.Ledger, merged []string) error {
-	if r.Planning {
-		return nil
-	}
 	previous, err := r.lastLedger(ctx, repo, m)
 	if err != nil {
 		return err
@@ -45,7 +42,7 @@ func (r *Remotes) follow(ctx context.Context, repo *v1alpha1.Repository, m *Mirr
 	// The tip's parent is read whatever its size, so that a revert at the tip is never missed.
 	maxBytes := int64(math.MaxInt64)
 	for depth := 2; !complete && depth <= maxHistoryDepth; depth *= 4 {
-		history, err := m.Server.Ancestry(ctx, m.Tip.Commit, depth, m.Held(), maxBytes)
+		history, err := m.reader.Ancestry(ctx, m.Tip.Commit, depth, m.Held(), maxBytes)
 		if errors.Is(err, git.ErrTooLarge) {
 			break
 		} else if err != nil {
