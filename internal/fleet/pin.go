@@ -60,7 +60,8 @@ func (p *Pinner) previous(name string) string {
 	if p.before == nil {
 		var children []*v1alpha1.Hydration
 		for _, member := range p.Members {
-			if member.Variant != nil && member.Child != nil {
+			// A site that is being removed may be the only one that the last change has reached.
+			if member.Child != nil {
 				children = append(children, member.Child)
 			}
 		}

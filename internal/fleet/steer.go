@@ -54,16 +54,17 @@ func (s *Steering) Recall(positions []int, read func(*ledger.Ledger) (ledger.Rec
 		m := s.Members[i]
 		f := s.Namespace.FolderOf(m)
 		h := *cmp.Or(m.Child, &v1alpha1.Hydration{})
-		if f == nil || m.Variant == nil || m.Variant.Err != nil || !draft.LacksHistory(&h, f) {
+		if f == nil || !draft.LacksHistory(&h, f) {
 			continue
 		}
-		recalled, err := read(s.Namespace.Ledger(m.Variant.Spec.Downstream.Repo))
+		repo := m.Destination().Repo
+		recalled, err := read(s.Namespace.Ledger(repo))
 		if err != nil {
 			return err
 		}
 		history, answered := recalled[f.Lock.Draft]
 		if !answered {
-			return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", m.Variant.Spec.Downstream.Repo)
+			return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", repo)
 		}
 		h.Name, h.Status.History = m.Name, history
 		// Git shows that the pin has done its work here, whatever has been published since at other sites.
@@ -170,16 +171,26 @@ func lastVersion(h *v1alpha1.Hydration) version {
 	return version{revision: h.Status.History[0].Revision, blueprint: h.Status.History[0].Blueprint}
 }
 
-// commonVersion returns the version that most sites are kept on in place of the set's.
+// commonVersion returns the version that most sites are kept on in place of the set's. Those
+// that stay where they are count only if a rollback takes none back.
 func (s *Steering) commonVersion() version {
 	if s.common != nil {
 		return *s.common
 	}
-	sites := map[version]int{}
+	sites, staying := map[version]int{}, map[version]int{}
 	for _, m := range s.Members {
-		if f := s.Namespace.FolderOf(m); f != nil && m.Variant != nil && m.Variant.Err == nil {
-			sites[s.keptOn(m, f)]++
+		f := s.Namespace.FolderOf(m)
+		if f == nil || m.Variant == nil || m.Variant.Err != nil {
+			continue
 		}
+		if v, takenBack := s.keptOn(m, f); takenBack {
+			sites[v]++
+		} else {
+			staying[v]++
+		}
+	}
+	if len(sites) == 0 {
+		sites = staying
 	}
 	delete(sites, version{})
 	s.common = &version{}
@@ -191,39 +202,45 @@ func (s *Steering) commonVersion() version {
 	return *s.common
 }
 
-// keptOn returns the version that the rollback or the pause keeps a member on, if that is another than it would have.
-func (s *Steering) keptOn(m fanout.Member, f *ledger.Folder) version {
+// keptOn returns the version that the rollback or the pause keeps a member on, if that is another
+// than it would have, and whether the member is taken back for that.
+func (s *Steering) keptOn(m fanout.Member, f *ledger.Folder) (_ version, takenBack bool) {
+	present := versionIn(f)
+	// The caller asks for the blueprint too, and waits for the answer.
+	if wanted, _ := s.Blueprint(m.Variant.Spec.Upstream); present.gives(wanted) {
+		present = version{}
+	}
 	if s.Set.Spec.Rollback == nil {
-		wanted, _ := s.Blueprint(m.Variant.Spec.Upstream) // The caller asks too, and waits for the answer.
-		if versionIn(f).gives(wanted) {
-			return version{}
-		}
-		return versionIn(f)
+		return present, false
 	}
 	h := cmp.Or(m.Child, &v1alpha1.Hydration{})
-	switch restored := s.restoredRevision(m.Name, h); {
+	switch restored, stays := s.restoredRevision(m, h); {
 	case !s.Selector.Matches(m.Variant.SiteLabels), h.Spec.Rollback != nil:
-	// A rollback within one blueprint undoes other inputs, which a new site would get all the same.
+		return version{}, false
 	case f.Record.Rollback && suspect(h).Blueprint != f.Record.Blueprint:
-		return versionIn(f)
+		return versionIn(f), true
 	case restored != "" && restored != f.Record.Revision:
-		return version{revision: restored}
+		return version{revision: restored}, true
+	case stays && !f.Record.Rollback:
+		return present, false
+	default:
+		// A rollback within one blueprint undoes other inputs, which a new site would get all the same.
+		return version{}, restored != "" || f.Record.Rollback
 	}
-	return version{}
 }
 
 // restoredRevision returns the one that the set's rollback takes a member to, or "" if that is not known yet.
-func (s *Steering) restoredRevision(name string, h *v1alpha1.Hydration) string {
+// It also reports whether the member's folder is known to hold that publication.
+func (s *Steering) restoredRevision(m fanout.Member, h *v1alpha1.Hydration) (revision string, stays bool) {
+	if pin := s.Pin(m, ""); s.Set.Spec.Rollback.To == v1alpha1.RollbackPrevious && pin != nil {
+		if i := slices.IndexFunc(h.Status.History, func(p v1alpha1.Publication) bool { return p.Commit == pin.Publication }); i >= 0 {
+			return h.Status.History[i].Revision, i == 0
+		}
+	}
 	if resolved := h.Status.Rollback; resolved != nil {
-		return resolved.Revision
+		return resolved.Revision, h.Phase() == v1alpha1.PhasePublished
 	}
-	isPrevious := func(p v1alpha1.Publication) bool {
-		return s.Set.Spec.Rollback.To == v1alpha1.RollbackPrevious && p.Commit == s.previous(name)
-	}
-	if i := slices.IndexFunc(h.Status.History, isPrevious); i >= 0 {
-		return h.Status.History[i].Revision
-	}
-	return ""
+	return "", false
 }
 
 // find points a course at a version: by its name, or by its commit if the name has moved on.

@@ -59,17 +59,24 @@ func (e *expander) steer(
 	return pins, nil
 }
 
-// readPinnedCommit gives the members what their Hydrations would find in the commit that a set's rollback names,
-// if it names one. A new site's version follows from that. pin may be nil.
+// readPinnedCommit gives the members what their Hydrations would find in the commit that a set's rollback stands for,
+// unless that is the previous one. A new site's version follows from that. pin may be nil.
 func (e *expander) readPinnedCommit(ctx context.Context, pin *v1alpha1.SetRollback, members []fanout.Member, ns fanout.Namespace) error {
-	if pin == nil || pin.To == v1alpha1.RollbackPrevious || pin.To == v1alpha1.RollbackLastHealthy {
+	if pin == nil || pin.To == v1alpha1.RollbackPrevious {
 		return nil
 	}
 	for i, m := range members {
-		if m.Child == nil || m.Child.Spec.Rollback != nil || ns.FolderOf(m) == nil {
+		present := ns.FolderOf(m)
+		if m.Child == nil || m.Child.Spec.Rollback != nil || present == nil {
 			continue
 		}
-		digest, answered := ns.Ledger(m.Destination().Repo).Past[pin.To]
+		commit := pin.To
+		if resolved := m.Child.Status.Rollback; resolved != nil && resolved.To == pin.To {
+			commit = resolved.Commit
+		} else if pin.To == v1alpha1.RollbackLastHealthy {
+			continue
+		}
+		digest, answered := ns.Ledger(m.Destination().Repo).Past[commit]
 		if e.waits = e.waits || !answered; digest == "" {
 			continue
 		}
@@ -77,12 +84,17 @@ func (e *expander) readPinnedCommit(ctx context.Context, pin *v1alpha1.SetRollba
 		if err != nil {
 			return err
 		}
-		if f := past.Folder(m.Destination().Package); f.IsPackage() {
-			h := *m.Child
-			h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: pin.Rollback}
-			h.Status.Rollback = &v1alpha1.RollbackStatus{To: pin.To, Commit: pin.To, Revision: f.Record.Revision}
-			members[i].Child = &h
+		f := past.Folder(m.Destination().Package)
+		if !f.IsPackage() {
+			continue
 		}
+		h := *m.Child
+		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: pin.Rollback}
+		h.Status.Rollback = &v1alpha1.RollbackStatus{To: pin.To, Commit: commit, Revision: f.Record.Revision}
+		if f.Files == present.Files {
+			h.Status.ObservedGeneration, h.Status.Phase = h.Generation, v1alpha1.PhasePublished
+		}
+		members[i].Child = &h
 	}
 	return nil
 }
