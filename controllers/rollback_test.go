@@ -1,8 +1,10 @@
 package controllers_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -47,6 +49,35 @@ func TestSetRollbackUndoesTheLastPublishedChange(t *testing.T) {
 	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
 	if got := w.git("diff", "--name-only", "main~2", "main"); got != sitePath(1)+"/sluice.lock" {
 		t.Errorf("since before the edit, Git differs in %q", got)
+	}
+}
+
+func TestRollbackUndoesAPushThatNoSiteHasReportedYet(t *testing.T) {
+	w := newFleet(t, 0)
+	w.applyRollout("v1", "", checked+urgentFix)
+	w.awaitFile(sitePath(2)+"/deployment.yaml", "minReadySeconds")
+	w.awaitPublished(3)
+	w.deployment("fleet", w.fleet, 1)
+	w.applyRollout("v2", oneCanary, checked+urgentFix)
+	digest := w.awaitPlan(3, 3)
+
+	restartManager(t, func() {}, "repository", "packagevariantset", "approval")
+	w.vote("alice", w.set(), digest)
+	w.assertUpgraded("0")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.eventually("the pins", func() error {
+		if slices.ContainsFunc(w.children(), func(h v1alpha1.Hydration) bool { return h.Spec.FleetRollback == nil }) {
+			return errors.New("a site has none")
+		}
+		return nil
+	})
+
+	restartManager(t, func() {})
+	digest = w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 3, AwaitingApproval: 1, Published: 2, Pinned: 3})
+	w.vote("alice", w.set(), digest)
+	w.assertUpgraded("")
+	if got := w.git("diff", "--name-only", "main~2", "main"); got != sitePath(0)+"/sluice.lock" {
+		t.Errorf("since before the canary, Git differs in %q", got)
 	}
 }
 

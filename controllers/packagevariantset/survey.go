@@ -54,6 +54,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	steering := &fleet.Steering{
 		Pinner:    fleet.Pinner{Set: set, Selector: cache.rollback, Wants: cache.wants, Fallbacks: cache.rollBack, Members: t.members},
 		Namespace: answers.namespace,
+		Now:       s.now,
 		Blueprint: func(u v1alpha1.Upstream) (string, error) { return answers.blueprint(ctx, u) },
 	}
 	if err := steering.Recall(awake, func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
@@ -18,6 +19,8 @@ import (
 type Steering struct {
 	Pinner
 	Namespace fanout.Namespace
+	// Now is the time of a publication that no status has reported yet.
+	Now time.Time
 	// Blueprint returns the digest of an upstream's, or "" if there is none. It fails while that is not known yet.
 	Blueprint func(v1alpha1.Upstream) (string, error)
 
@@ -44,9 +47,12 @@ func (v version) is(f *ledger.Folder) bool {
 	return v.blueprint == f.Record.Blueprint || v.blueprint == "" && v.revision == f.Record.Revision
 }
 
+// recallFunc returns the histories that a ledger names.
+type recallFunc = func(*ledger.Ledger) (ledger.Recalled, error)
+
 // Recall gives the members at some positions the histories that Git has and their statuses lack, as a rollback
 // to the previous version needs them. It fails until the Repositories have read those.
-func (s *Steering) Recall(positions []int, read func(*ledger.Ledger) (ledger.Recalled, error)) error {
+func (s *Steering) Recall(positions []int, read recallFunc) error {
 	if spec := s.Set.Spec.Rollback; spec == nil || spec.To != v1alpha1.RollbackPrevious {
 		return nil
 	}
@@ -54,27 +60,43 @@ func (s *Steering) Recall(positions []int, read func(*ledger.Ledger) (ledger.Rec
 		m := s.Members[i]
 		f := s.Namespace.FolderOf(m)
 		h := *cmp.Or(m.Child, &v1alpha1.Hydration{})
-		if f == nil || !draft.LacksHistory(&h, f) {
+		switch {
+		case f == nil:
 			continue
-		}
-		repo := m.Destination().Repo
-		recalled, err := read(s.Namespace.Ledger(repo))
-		if err != nil {
-			return err
-		}
-		history, answered := recalled[f.Lock.Draft]
-		if !answered {
-			return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", repo)
-		}
-		h.Name, h.Status.History = m.Name, history
-		// Git shows that the pin has done its work here, whatever has been published since at other sites.
-		if f.Record.Rollback && len(history) > 0 {
-			h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: s.Set.Spec.Rollback.Rollback, Publication: history[0].Commit}
+		case draft.Unreported(&h.Status, f) && !h.Spec.Suspend:
+			// Without the push of a moment ago, the change before it would be taken for the last.
+			pushed := f.Record.Publication(f.Commit, s.Now, f.Lock)
+			h.Status.History = append([]v1alpha1.Publication{pushed}, h.Status.History...)
+		case draft.LacksHistory(&h, f):
+			if err := s.recall(m, &h, f, read); err != nil {
+				return err
+			}
+		default:
+			continue
 		}
 		if s.recalled == nil {
 			s.Members, s.recalled = slices.Clone(s.Members), map[int]bool{}
 		}
 		s.Members[i].Child, s.recalled[i] = &h, true
+	}
+	return nil
+}
+
+// recall gives h, a copy of a member's Hydration, the history of f, its folder.
+func (s *Steering) recall(m fanout.Member, h *v1alpha1.Hydration, f *ledger.Folder, read recallFunc) error {
+	repo := m.Destination().Repo
+	recalled, err := read(s.Namespace.Ledger(repo))
+	if err != nil {
+		return err
+	}
+	history, answered := recalled[f.Lock.Draft]
+	if !answered {
+		return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", repo)
+	}
+	h.Name, h.Status.History = m.Name, history
+	// Git shows that the pin has done its work here, whatever has been published since at other sites.
+	if f.Record.Rollback && len(history) > 0 {
+		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: s.Set.Spec.Rollback.Rollback, Publication: history[0].Commit}
 	}
 	return nil
 }
@@ -131,7 +153,7 @@ func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, 
 	case s.mayHaveJoined(m, pin) && s.commonVersion() != version{} && s.commonVersion().is(f):
 		// It has the version that the others were taken back to, and now stands still as they do.
 		pin, keep = nil, s.commonVersion()
-		if m.Child != nil && len(m.Child.Status.History) > 0 {
+		if m.Child != nil && len(m.Child.Status.History) > 0 && !draft.Unreported(&m.Child.Status, f) {
 			previous := v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}
 			pin = &v1alpha1.FleetRollback{Rollback: previous, Publication: m.Child.Status.History[0].Commit}
 		}

@@ -23,6 +23,11 @@ func MayLackHistory(h *v1alpha1.Hydration) bool {
 	return len(status.History) == 0 || len(status.History) == 1 && status.Published != nil && status.Published.Sequence > 1
 }
 
+// Unreported reports whether f has a draft of a status that does not call it published yet.
+func Unreported(status *v1alpha1.HydrationStatus, f *ledger.Folder) bool {
+	return remembers(status, f) && (status.Published == nil || status.Published.Digest != f.Lock.Draft)
+}
+
 // remembers reports whether a status has the draft that f was published from.
 func remembers(status *v1alpha1.HydrationStatus, f *ledger.Folder) bool {
 	return status.Draft != nil && status.Draft.Digest == f.Lock.Draft || slices.Contains(status.Superseded, f.Lock.Draft)

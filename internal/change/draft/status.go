@@ -94,7 +94,7 @@ func (d *decider) observe() {
 			status.FormerRepos = append(status.FormerRepos, repo)
 		}
 		for _, f := range d.Ledgers[repo].OwnedBy(d.owner) {
-			if remembers(status, f) && (status.Published == nil || status.Published.Digest != f.Lock.Draft) {
+			if Unreported(status, f) {
 				d.record(repo, f, content{f.Lock.Pure(), f.Lock.Output}, f.Lock.Fingerprint)
 			}
 		}
