@@ -38,7 +38,7 @@ func (w *world) objects(withChildren bool) string {
 }
 
 // runPlan gives `sluice plan` those objects, and returns what it prints.
-func (w *world) runPlan(withChildren bool, args ...string) string {
+func (w *world) runPlan(withChildren bool, args ...string) (string, error) {
 	w.t.Helper()
 	var out strings.Builder
 	cmd := cli.NewCommand()
@@ -46,17 +46,17 @@ func (w *world) runPlan(withChildren bool, args ...string) string {
 	cmd.SetIn(strings.NewReader(w.objects(withChildren)))
 	cmd.SetOut(&out)
 	cmd.SetErr(&out)
-	if err := cmd.ExecuteContext(w.ctx); err != nil {
-		w.t.Fatalf("%v:\n%s", err, &out)
-	}
-	return out.String()
+	err := cmd.ExecuteContext(w.ctx)
+	return out.String(), err
 }
 
 // planOffline returns the tree that such a plan writes for "fleet".
 func (w *world) planOffline(withChildren bool) map[string][]byte {
 	w.t.Helper()
 	dir := w.t.TempDir()
-	w.runPlan(withChildren, "--write", dir)
+	if out, err := w.runPlan(withChildren, "--write", dir); err != nil {
+		w.t.Fatalf("%v:\n%s", err, out)
+	}
 	written, err := testbed.ReadPackage(path.Join(dir, "fleet"), "")
 	w.must(err)
 	return written
@@ -138,7 +138,9 @@ func TestOfflinePlanWarnsOfARevertAsAReviewDoes(t *testing.T) {
 	w.awaitUndone(w.child(0).Name, 2)
 	w.awaitPlan(1, 1)
 	w.sluice("alice", "no\n", "approve set/upf", false, warning)
-	w.assertSays(w.runPlan(false), warning)
+	out, err := w.runPlan(false)
+	w.must(err)
+	w.assertSays(out, warning)
 }
 
 func TestOfflinePlanReadsCharts(t *testing.T) {

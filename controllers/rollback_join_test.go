@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -92,30 +93,89 @@ func TestASiteThatReplacesARolledBackCanaryGetsTheOthersVersion(t *testing.T) {
 	}
 }
 
+// assertRefusesNewSite waits for the set to have counts, and checks that neither it nor a plan has a version for the fourth site.
+func (w *world) assertRefusesNewSite(reason string, counts v1alpha1.SetCounts) *v1alpha1.PackageVariantSet {
+	w.t.Helper()
+	set := await(w, w.set(), reason, func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts && s.Status.Plan != nil })
+	await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "only while the set gives them the values")
+	out, err := w.runPlan(false, "--site", w.site(3).Name)
+	if err == nil || !strings.Contains(out, v1alpha1.NothingToRestoreReason) {
+		w.t.Errorf("the plan gives %v:\n%s", err, out)
+	}
+	return set
+}
+
 func TestANewSiteNeverGetsTheValuesThatARollbackUndoes(t *testing.T) {
 	t.Parallel()
 	for _, to := range []string{"Previous", "commit"} {
-		t.Run(to, func(t *testing.T) {
-			t.Parallel()
-			w := newFleet(t, 0)
-			if to == "commit" {
-				to = w.git("rev-parse", "main")
-			}
-			w.applyRollout("v1", oneCanary, checked+urgentFix)
-			await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
-			w.patch(w.repo("fleet"), `{"spec":{"approval":{"required":1}}}`)
-			// The set has moved on, so the sites that stay as they are have another version than it asks for.
-			w.patch(w.set(), `{"spec":{"upstream":{"revision":"v2"},"rollout":null,"rollback":{"to":%q}}}`, to)
-			w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
-			counts := v1alpha1.SetCounts{Targets: 4, AwaitingApproval: 1, Published: 2, Failed: 1, Pinned: 4}
-			hasCounts := func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts && s.Status.Plan != nil }
-			set := await(w, w.set(), v1alpha1.AwaitingApprovalReason, hasCounts)
-			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil)
+		// The bad values come alone, or with a new version.
+		for _, revision := range []string{"v1", "v2"} {
+			t.Run(to+" "+revision, func(t *testing.T) {
+				t.Parallel()
+				w, to := newFleet(t, 0), to
+				if to == "commit" {
+					to = w.git("rev-parse", "main")
+				}
+				w.applyRollout(revision, oneCanary, checked+urgentFix)
+				await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+				w.patch(w.repo("fleet"), `{"spec":{"approval":{"required":1}}}`)
+				w.patch(w.set(), `{"spec":{"upstream":{"revision":"v2"},"rollout":null,"rollback":{"to":%q}}}`, to)
+				w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
+				set := w.assertRefusesNewSite(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{
+					Targets: 4, AwaitingApproval: 1, Published: 2, Failed: 1, Pinned: 4,
+				})
+				w.vote("alice", w.set(), set.Status.Plan.Digest)
+				w.assertRefusesNewSite(v1alpha1.NothingToRestoreReason, v1alpha1.SetCounts{Targets: 4, Published: 3, Failed: 1, Pinned: 4})
 
-			w.vote("alice", w.set(), set.Status.Plan.Digest)
-			counts.AwaitingApproval, counts.Published = 0, 3
-			await(w, w.set(), v1alpha1.NothingToRestoreReason, func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts })
-			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil)
+				// With the earlier values, the site is like the others.
+				w.applyRollout("v2", "", checked)
+				digest := w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{
+					Targets: 4, AwaitingApproval: 1, Published: 3, Pinned: 3,
+				})
+				planned := w.planOffline(false)
+				w.vote("alice", w.set(), digest)
+				w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 4, Published: 4, Pinned: 4})
+				w.must(w.folderHas(sitePath(3), testbed.UPFVersions["v1"])())
+				w.assertPublished(planned)
+			})
+		}
+	}
+}
+
+func TestASecondRollbackDoesNotBringBackWhatTheFirstUndid(t *testing.T) {
+	t.Parallel()
+	for _, subject := range []string{"set/upf", "hydration/upf-site-00000"} {
+		t.Run(subject, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, 1)
+			w.createSites(1)
+			for _, revision := range []string{"v1", "v2"} {
+				w.applySet(revision, "edge")
+				w.vote("alice", w.set(), w.awaitPlan(1, 1))
+				w.awaitPublished(1)
+			}
+			w.sluice("eve", "", "rollback "+subject, true, "Back from v2 to v1")
+			w.sluice("alice", "", "approve "+subject+" --yes", true, "Approved")
+			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1, Pinned: 1})
+			w.sluice("eve", "", "unpin "+subject, true, "Unpinned")
+			w.sluice("eve", "", "rollback "+subject, false, "Unchanged at v1")
 		})
+	}
+}
+
+func TestPlanRestoresARollbackThatPeopleHaveReverted(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", "", checked)
+	w.assertUpgraded("0 1 2")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+	w.revertTip()
+	w.awaitSet(v1alpha1.AwaitingApprovalReason, v1alpha1.SetCounts{Targets: 3, AwaitingApproval: 3, Pinned: 3})
+	planned := w.planOffline(false)
+	for i := range 3 {
+		if got := string(planned[sitePath(i)+"/deployment.yaml"]); !strings.Contains(got, oldImage) {
+			t.Errorf("the plan gives site %d:\n%s", i, got)
+		}
 	}
 }

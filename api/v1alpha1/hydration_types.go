@@ -196,6 +196,11 @@ func (h *Hydration) Pin() *Rollback {
 	return h.Spec.Rollback
 }
 
+// HasSetRollback reports whether the pin in force is the spec.rollback of h's set.
+func (h *Hydration) HasSetRollback() bool {
+	return h.Spec.Rollback == nil && h.Spec.FleetRollback != nil && h.Spec.FleetRollback.Rollout == ""
+}
+
 // Phase returns the answer to the current spec, which is PhaseDrafting until the
 // status has one.
 func (h *Hydration) Phase() Phase {

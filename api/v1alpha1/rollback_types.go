@@ -60,6 +60,11 @@ type RollbackStatus struct {
 	// +kubebuilder:validation:MaxLength=255
 	// +optional
 	Revision string `json:"revision,omitempty"`
+
+	// sameInputs is true under a set's rollback while the site's values, patches and injected objects
+	// are those of the restored version. The set renders a new site only if that holds for all others.
+	// +optional
+	SameInputs bool `json:"sameInputs,omitempty"`
 }
 
 // The bounds of a Publication.

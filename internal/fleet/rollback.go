@@ -11,7 +11,7 @@ import (
 
 // BeforeLastChange returns, by Hydration, the commit of the publication that
 // undoing a set's last change leaves it with: its present one if the change did
-// not reach it, and "" if its history does not go back that far.
+// not reach it or it has been rolled back, and "" if its history does not go back that far.
 //
 // The last change is the newest publication, with all that were approved in the
 // same plan or took a site to the same new blueprint. It reads no draft, so it
@@ -22,6 +22,9 @@ func BeforeLastChange(children []*v1alpha1.Hydration) map[string]string {
 	for _, h := range children {
 		if len(h.Status.History) > 0 {
 			commits[h.Name] = h.Status.History[0].Commit
+		}
+		if len(h.Status.History) > 0 && h.Status.History[0].Rollback && h.Pin() == nil {
+			continue
 		}
 		history := changes(h)
 		for i := range history {
@@ -39,21 +42,28 @@ func BeforeLastChange(children []*v1alpha1.Hydration) map[string]string {
 
 // beforePin returns h's history without what its pin has restored.
 func beforePin(h *v1alpha1.Hydration) []v1alpha1.Publication {
-	history := h.Status.History
-	for h.Pin() != nil && len(history) > 0 && history[0].Rollback {
+	if h.Pin() == nil {
+		return h.Status.History
+	}
+	return beforeRollbacks(h.Status.History)
+}
+
+func beforeRollbacks(history []v1alpha1.Publication) []v1alpha1.Publication {
+	for len(history) > 0 && history[0].Rollback {
 		history = history[1:]
 	}
 	return history
 }
 
-// changes is beforePin without people's revert. Read from Git, that looks like a second publication of an earlier plan.
+// changes returns h's history from its last change on. A rollback is none, and nor is people's revert.
+// Read from Git, that looks like a second publication of an earlier plan.
 func changes(h *v1alpha1.Hydration) []v1alpha1.Publication {
-	history := beforePin(h)
-	if len(history) < 3 || history[0].Rollback || samePlan(history[0], history[1]) {
+	history := beforeRollbacks(h.Status.History)
+	if len(history) < 3 || samePlan(history[0], history[1]) {
 		return history
 	}
 	if slices.ContainsFunc(history[2:], func(p v1alpha1.Publication) bool { return samePlan(history[0], p) }) {
-		return history[1:]
+		return beforeRollbacks(history[1:])
 	}
 	return history
 }

@@ -52,6 +52,8 @@ func TestWhatUndoingTheLastChangeLeaves(t *testing.T) {
 		"a new site with an upgrade":  {[]string{"bc v1 P", "c v2 Q", "ab v2 R"}, "a: b:0 c:0"},
 		"a site added amid a change":  {[]string{"ab v1 P", "a v2 Q", "c v2 R", "b v2 S"}, "a:0 b:0 c:"},
 		"a revert, as Git shows it":   {[]string{"abc v1 P", "a v2 Q", "b v2 Q", "b v1 P"}, "a:0 b:0 c:0"},
+		"a rollback that was lifted":  {[]string{"abc v1 P", "abc v2 Q", "ab v1 R unpinned"}, "a:2 b:2 c:0"},
+		"a rollback that is reverted": {[]string{"abc v1 P", "abc v2 Q", "abc v1 R pinned", "abc v2 Q"}, "a:0 b:0 c:0"},
 		"a new site":                  {[]string{"ab v1 P", "ab v2 Q", "c v2 R"}, "a:1 b:1 c:"},
 	} {
 		if got := fmt.Sprint(fleet.BeforeLastChange(publish(c.pushes...))); got != "map["+c.want+"]" {

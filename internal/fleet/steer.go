@@ -23,11 +23,15 @@ type Steering struct {
 	Now time.Time
 	// Blueprint returns the digest of an upstream's, or "" if there is none. It fails while that is not known yet.
 	Blueprint func(v1alpha1.Upstream) (string, error)
+	// Past returns a ledger that another names as that of an earlier commit.
+	Past func(digest string) (*ledger.Ledger, error)
 
 	// recalled are the positions of the members that Recall has given a history.
 	recalled map[int]bool
 	// common is the version for a site that has none, once that has been looked for.
-	common *version
+	common *commonVersion
+	// err says why a past ledger could not be read.
+	err error
 }
 
 // version is a blueprint as a lock records it. The zero value is none.
@@ -40,65 +44,6 @@ func versionIn(f *ledger.Folder) version {
 // gives reports whether v may be the blueprint with a digest, which is "" for none.
 func (v version) gives(digest string) bool {
 	return digest != "" && (v.blueprint == "" || v.blueprint == blob.Short(digest, v1alpha1.ShortDigest))
-}
-
-// is reports whether f has v. A version that is only known by name has no digest.
-func (v version) is(f *ledger.Folder) bool {
-	return v.blueprint == f.Record.Blueprint || v.blueprint == "" && v.revision == f.Record.Revision
-}
-
-// recallFunc returns the histories that a ledger names.
-type recallFunc = func(*ledger.Ledger) (ledger.Recalled, error)
-
-// Recall gives the members at some positions the histories that Git has and their statuses lack, as a rollback
-// to the previous version needs them. It fails until the Repositories have read those.
-func (s *Steering) Recall(positions []int, read recallFunc) error {
-	if spec := s.Set.Spec.Rollback; spec == nil || spec.To != v1alpha1.RollbackPrevious {
-		return nil
-	}
-	for _, i := range positions {
-		m := s.Members[i]
-		f := s.Namespace.FolderOf(m)
-		h := *cmp.Or(m.Child, &v1alpha1.Hydration{})
-		switch {
-		case f == nil:
-			continue
-		case draft.Unreported(&h.Status, f) && !h.Spec.Suspend:
-			// Without the push of a moment ago, the change before it would be taken for the last.
-			pushed := f.Record.Publication(f.Commit, s.Now, f.Lock)
-			h.Status.History = append([]v1alpha1.Publication{pushed}, h.Status.History...)
-		case draft.LacksHistory(&h, f):
-			if err := s.recall(m, &h, f, read); err != nil {
-				return err
-			}
-		default:
-			continue
-		}
-		if s.recalled == nil {
-			s.Members, s.recalled = slices.Clone(s.Members), map[int]bool{}
-		}
-		s.Members[i].Child, s.recalled[i] = &h, true
-	}
-	return nil
-}
-
-// recall gives h, a copy of a member's Hydration, the history of f, its folder.
-func (s *Steering) recall(m fanout.Member, h *v1alpha1.Hydration, f *ledger.Folder, read recallFunc) error {
-	repo := m.Destination().Repo
-	recalled, err := read(s.Namespace.Ledger(repo))
-	if err != nil {
-		return err
-	}
-	history, answered := recalled[f.Lock.Draft]
-	if !answered {
-		return problem.Pend("waiting for Repository %q to read the history of the folders to roll back", repo)
-	}
-	h.Name, h.Status.History = m.Name, history
-	// Git shows that the pin has done its work here, whatever has been published since at other sites.
-	if f.Record.Rollback && len(history) > 0 {
-		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: s.Set.Spec.Rollback.Rollback, Publication: history[0].Commit}
-	}
-	return nil
 }
 
 // Course is what a member's Hydration is to be made from.
@@ -127,8 +72,8 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	c.Unsettled = s.recalled[i] || s.mayHaveJoined(c.Member, c.Pin)
 	var keep version
 	keep, c.Pin = s.keep(c.Member, c.Pin)
-	if keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
-		return c, nil
+	if s.err != nil || keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
+		return c, s.err
 	}
 	kept := *c.Variant
 	c.Variant = &kept
@@ -146,13 +91,13 @@ func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, 
 	isNew := f == nil && (m.Child == nil || m.Child.Status.Published == nil)
 	switch {
 	case isNew:
-		keep = s.commonVersion()
-		if keep != (version{}) {
-			pin = nil
+		// With other inputs than the pinned sites had, it might get just what the rollback undoes.
+		if common := s.commonVersion(); common.version != (version{}) && (pin == nil || !common.inputsChanged) {
+			pin, keep = nil, common.version
 		}
-	case s.mayHaveJoined(m, pin) && s.commonVersion() != version{} && s.commonVersion().is(f):
+	case s.mayHaveJoined(m, pin) && s.commonVersion().blueprint == f.Record.Blueprint:
 		// It has the version that the others were taken back to, and now stands still as they do.
-		pin, keep = nil, s.commonVersion()
+		pin, keep = nil, versionIn(f)
 		if m.Child != nil && len(m.Child.Status.History) > 0 && !draft.Unreported(&m.Child.Status, f) {
 			previous := v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}
 			pin = &v1alpha1.FleetRollback{Rollback: previous, Publication: m.Child.Status.History[0].Commit}
@@ -177,13 +122,14 @@ func (s *Steering) mayHaveJoined(m fanout.Member, pin *v1alpha1.FleetRollback) b
 	return f != nil && f.Lock.Previous.Commit == "" && !s.isPinnedWithOthers(m)
 }
 
-// isPinnedWithOthers reports whether a member has had the set's pin to a commit or a healthy version from the start.
+// isPinnedWithOthers reports whether a member has the set's pin to a commit or a healthy version, and may find its folder there.
 func (s *Steering) isPinnedWithOthers(m fanout.Member) bool {
-	if m.Child == nil || m.Child.Spec.FleetRollback == nil || m.Child.Status.Rollback == nil {
+	if m.Child == nil || !m.Child.HasSetRollback() {
 		return false
 	}
 	to := m.Child.Spec.FleetRollback.To
-	return to == s.Set.Spec.Rollback.To && to != v1alpha1.RollbackPrevious
+	mayFind := m.Child.Phase() == v1alpha1.PhaseDrafting || s.restored(m) != nil
+	return to == s.Set.Spec.Rollback.To && to != v1alpha1.RollbackPrevious && mayFind
 }
 
 func lastVersion(h *v1alpha1.Hydration) version {
@@ -193,76 +139,66 @@ func lastVersion(h *v1alpha1.Hydration) version {
 	return version{revision: h.Status.History[0].Revision, blueprint: h.Status.History[0].Blueprint}
 }
 
-// commonVersion returns the version that most sites are kept on in place of the set's. Those
-// that stay where they are count only if a rollback takes none back.
-func (s *Steering) commonVersion() version {
+// commonVersion is the version that most sites are kept on in place of the set's.
+type commonVersion struct {
+	version
+	// inputsChanged is set unless every pinned site is known to have the inputs that it is pinned with.
+	inputsChanged bool
+}
+
+func (s *Steering) commonVersion() *commonVersion {
 	if s.common != nil {
-		return *s.common
+		return s.common
 	}
-	sites, staying := map[version]int{}, map[version]int{}
+	s.common = &commonVersion{}
+	sites := map[version]int{}
 	for _, m := range s.Members {
-		f := s.Namespace.FolderOf(m)
-		if f == nil || m.Variant == nil || m.Variant.Err != nil {
+		if m.Variant == nil || m.Variant.Err != nil {
 			continue
 		}
-		if v, takenBack := s.keptOn(m, f); takenBack {
-			sites[v]++
-		} else {
-			staying[v]++
+		if f := s.keptOn(m); f != nil {
+			sites[versionIn(f)]++
+			if s.Set.Spec.Rollback != nil && !m.Child.Status.Rollback.SameInputs {
+				s.common.inputsChanged = true
+			}
 		}
 	}
-	if len(sites) == 0 {
-		sites = staying
-	}
-	delete(sites, version{})
-	s.common = &version{}
 	if len(sites) > 0 {
-		*s.common = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
+		s.common.version = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
 			return cmp.Or(sites[a]-sites[b], strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
 		})
 	}
-	return *s.common
+	return s.common
 }
 
-// keptOn returns the version that the rollback or the pause keeps a member on, if that is another
-// than it would have, and whether the member is taken back for that.
-func (s *Steering) keptOn(m fanout.Member, f *ledger.Folder) (_ version, takenBack bool) {
-	present := versionIn(f)
-	// The caller asks for the blueprint too, and waits for the answer.
-	if wanted, _ := s.Blueprint(m.Variant.Spec.Upstream); present.gives(wanted) {
-		present = version{}
+// keptOn returns the publication that the set's rollback keeps a member on, or else
+// the one that its pause does, if that has another version than the set asks for. It may be nil.
+func (s *Steering) keptOn(m fanout.Member) *ledger.Folder {
+	f := s.Namespace.FolderOf(m)
+	if f == nil {
+		return nil
+	} else if s.Set.Spec.Rollback != nil {
+		return s.restored(m)
 	}
-	if s.Set.Spec.Rollback == nil {
-		return present, false
+	wanted, _ := s.Blueprint(m.Variant.Spec.Upstream) // The caller asks too, and waits for the answer.
+	if versionIn(f).gives(wanted) {
+		return nil
 	}
-	h := cmp.Or(m.Child, &v1alpha1.Hydration{})
-	switch restored, stays := s.restoredRevision(m, h); {
-	case !s.Selector.Matches(m.Variant.SiteLabels), h.Spec.Rollback != nil:
-		return version{}, false
-	case f.Record.Rollback && suspect(h).Blueprint != f.Record.Blueprint:
-		return versionIn(f), true
-	case restored != "" && restored != f.Record.Revision:
-		return version{revision: restored}, true
-	case stays && !f.Record.Rollback:
-		return present, false
-	default:
-		// A rollback within one blueprint undoes other inputs, which a new site would get all the same.
-		return version{}, restored != "" || f.Record.Rollback
-	}
+	return f
 }
 
-// restoredRevision returns the one that the set's rollback takes a member to, or "" if that is not known yet.
-// It also reports whether the member's folder is known to hold that publication.
-func (s *Steering) restoredRevision(m fanout.Member, h *v1alpha1.Hydration) (revision string, stays bool) {
-	if pin := s.Pin(m, ""); s.Set.Spec.Rollback.To == v1alpha1.RollbackPrevious && pin != nil {
-		if i := slices.IndexFunc(h.Status.History, func(p v1alpha1.Publication) bool { return p.Commit == pin.Publication }); i >= 0 {
-			return h.Status.History[i].Revision, i == 0
-		}
+// restored returns the publication that the set's rollback takes a member to, or nil if its Hydration has found none.
+func (s *Steering) restored(m fanout.Member) *ledger.Folder {
+	h, l := m.Child, s.Namespace.Ledger(m.Destination().Repo)
+	if h == nil || !h.HasSetRollback() || h.Status.Rollback == nil || l == nil || l.Past[h.Status.Rollback.Commit] == "" {
+		return nil
 	}
-	if resolved := h.Status.Rollback; resolved != nil {
-		return resolved.Revision, h.Phase() == v1alpha1.PhasePublished
+	past, err := s.Past(l.Past[h.Status.Rollback.Commit])
+	if err != nil {
+		s.err = err
+		return nil
 	}
-	return "", false
+	return draft.Restorable(h, past)
 }
 
 // find points a course at a version: by its name, or by its commit if the name has moved on.

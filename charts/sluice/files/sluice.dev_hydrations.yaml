@@ -1761,6 +1761,11 @@ spec:
                       it has been read.
                     maxLength: 255
                     type: string
+                  sameInputs:
+                    description: |-
+                      sameInputs is true under a set's rollback while the site's values, patches and injected objects
+                      are those of the restored version. The set renders a new site only if that holds for all others.
+                    type: boolean
                   to:
                     description: to is what the pin says.
                     maxLength: 40

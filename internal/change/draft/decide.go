@@ -59,6 +59,8 @@ type Want struct {
 	CRDs string
 	// Exact names the files that a rollback restores, with the edits that they had.
 	Exact string
+	// SitePatches are those that the lock of those files records.
+	SitePatches []v1alpha1.Patch
 	// restored is the folder that those files come from.
 	restored *ledger.Folder
 	// restoredInputs are those of its lock, as they were before any keying.

@@ -20,10 +20,15 @@ func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
 	}
 	h.Status.Rollback = nil
 	commit, history := to, h.Status.History
-	switch owned := l.OwnedBy(OwnerOf(h)); {
+	owned := l.OwnedBy(OwnerOf(h))
+	rolledBack := len(owned) > 0 && owned[0].Record.Rollback
+	switch {
 	case to != v1alpha1.RollbackLastHealthy && to != v1alpha1.RollbackPrevious:
-	case h.Status.Published == nil && len(owned) > 0 && owned[0].Record.Rollback:
+	case rolledBack && h.Status.Published == nil:
 		// The cluster was rebuilt, and Git shows that the pin has done its work.
+		commit = owned[0].Commit
+	case rolledBack && h.Spec.Rollback != nil && to == v1alpha1.RollbackPrevious:
+		// The version before a rollback is the one that it undid.
 		commit = owned[0].Commit
 	case to == v1alpha1.RollbackLastHealthy:
 		i := slices.IndexFunc(history, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy })
@@ -72,16 +77,25 @@ func lastHolding(h *v1alpha1.Hydration, l *ledger.Ledger, i int) string {
 	return h.Status.History[i].Commit
 }
 
-// Restore wants what h's folder held in past, the ledger of its pin's commit,
-// and names its revision in the status. As under Helm, a rollback runs no hook of an install
-// or an upgrade again.
-func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (*Want, error) {
-	commit := h.Status.Rollback.Commit
+// Restorable returns the publication that a past ledger has of h's folder, or nil.
+func Restorable(h *v1alpha1.Hydration, past *ledger.Ledger) *ledger.Folder {
 	f := past.Folder(h.Spec.Downstream.Package)
 	if owned := past.OwnedBy(OwnerOf(h)); f == nil && len(owned) > 0 {
 		f = owned[0]
 	}
 	if f == nil || f.Lock == nil || f.Problem != "" {
+		return nil
+	}
+	return f
+}
+
+// Restore wants what h's folder held in past, the ledger of its pin's commit,
+// and names its revision in the status. As under Helm, a rollback runs no hook of an install
+// or an upgrade again.
+func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (*Want, error) {
+	commit := h.Status.Rollback.Commit
+	f := Restorable(h, past)
+	if f == nil {
 		return nil, problem.Stall(v1alpha1.NothingToRestoreReason,
 			"commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
 	}
@@ -91,7 +105,7 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	}
 	l.Inputs.RestoredFrom, h.Status.Rollback.Revision = commit, f.Record.Revision
 	want := &Want{Fingerprint: blob.SumJSON([]string{"restore", f.Files}), Inputs: l.Inputs, Exact: f.Files, restored: f}
-	want.restoredInputs = l.Inputs
+	want.restoredInputs, want.SitePatches = l.Inputs, l.SitePatches
 	if l.Inputs.Release == 0 || now.Folder(f.Path).Version().Files == f.Files {
 		return want, nil
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/kube/inputs"
 	"github.com/sluice-gitops/sluice/internal/kube/lookup"
@@ -51,6 +52,8 @@ type planner struct {
 	notes   *notes
 	// outcomes holds the error of each Hydration's last pass, by its lock.Owner.
 	outcomes sync.Map
+	// pinned holds the Hydrations that their sets roll back, after a first pass.
+	pinned map[lock.Owner]*v1alpha1.Hydration
 
 	// sources are the Repositories that are read.
 	sources  []*source
@@ -114,6 +117,10 @@ func (p *planner) settle(ctx context.Context) error {
 		if err == nil {
 			err = p.read(ctx)
 		}
+		if err == nil && round == 1 {
+			err = p.restore(ctx)
+			waits = waits || len(p.pinned) > 0
+		}
 		if err != nil || !waits || round == maxRounds {
 			return err
 		}
@@ -121,7 +128,7 @@ func (p *planner) settle(ctx context.Context) error {
 }
 
 func newPlanner(ctx context.Context, options Options) (*planner, error) {
-	p := &planner{notes: &notes{}}
+	p := &planner{notes: &notes{}, pinned: map[lock.Owner]*v1alpha1.Hydration{}}
 	files := fileReader{Files: options.Files, notes: p.notes}
 	for _, s := range options.StandIns {
 		if info, err := os.Stat(s.Dir); err == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/remote/git"
 	"github.com/sluice-gitops/sluice/internal/repo/catalog"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 	"github.com/sluice-gitops/sluice/internal/sync/mirror"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -191,6 +193,11 @@ func (p *planner) show(ctx context.Context, s *source, repo *v1alpha1.Repository
 	return err
 }
 
+// lacksHistory reports whether a search for reverts, or for the commit of a rollback, has come to nothing.
+func lacksHistory(l *ledger.Ledger) bool {
+	return l.Unsearched || slices.Contains(slices.Collect(maps.Values(l.Past)), "")
+}
+
 const cloneWhole = "check that what stands in for it is a whole clone"
 
 // noteSource adds notes on what could mislead the reader of the plan about one Repository.
@@ -208,8 +215,8 @@ func (p *planner) noteSource(ctx context.Context, s *source) {
 	})) > 0 {
 		p.notes.add("merging edits takes the history of Repository %q: %s", repo.Name, cloneWhole)
 	}
-	if l, _ := p.Ledger(ctx, repo); s.local != nil && l != nil && l.Unsearched {
-		p.notes.add("finding what people have undone takes the history of Repository %q: %s", repo.Name, cloneWhole)
+	if l, _ := p.Ledger(ctx, repo); s.local != nil && l != nil && lacksHistory(l) {
+		p.notes.add("reverts and rollbacks take the history of Repository %q: %s", repo.Name, cloneWhole)
 	}
 	c, err := p.Catalog(ctx, repo)
 	if err != nil || s.local == nil || s.standIn.Everywhere || !s.local.Edited() {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/change/draft"
+	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -22,16 +24,14 @@ func (e *expander) steer(
 		return pins, nil
 	}
 	steering := &fleet.Steering{
-		Pinner: fleet.Pinner{Set: set, Members: slices.Clone(members)}, Namespace: ns,
+		Pinner: fleet.Pinner{Set: set, Members: e.withAnswers(set.Namespace, members)}, Namespace: ns,
 		Blueprint: func(u v1alpha1.Upstream) (string, error) { return e.BlueprintDigest(ctx, set.Namespace, u) },
+		Past:      func(digest string) (*ledger.Ledger, error) { return store.Shared[ledger.Ledger](ctx, e.Store, digest) },
 	}
 	if spec := set.Spec.Rollback; spec != nil {
 		if steering.Selector, err = spec.Selector.AsSelector(); err != nil {
 			return nil, fmt.Errorf("rollback.selector: %w", err)
 		}
-	}
-	if err := e.readPinnedCommit(ctx, set.Spec.Rollback, steering.Members, ns); err != nil {
-		return nil, err
 	}
 	all, asked := make([]int, len(members)), fleet.Tally[v1alpha1.ResolvedUpstream]{}
 	for i := range all {
@@ -59,42 +59,25 @@ func (e *expander) steer(
 	return pins, nil
 }
 
-// readPinnedCommit gives the members what their Hydrations would find in the commit that a set's rollback stands for,
-// unless that is the previous one. A new site's version follows from that. pin may be nil.
-func (e *expander) readPinnedCommit(ctx context.Context, pin *v1alpha1.SetRollback, members []fanout.Member, ns fanout.Namespace) error {
-	if pin == nil || pin.To == v1alpha1.RollbackPrevious {
-		return nil
-	}
+// withAnswers returns the members with what their Hydrations have made of the set's rollback in an earlier round.
+func (e *expander) withAnswers(namespace string, members []fanout.Member) []fanout.Member {
+	members = slices.Clone(members)
 	for i, m := range members {
-		present := ns.FolderOf(m)
-		if m.Child == nil || m.Child.Spec.Rollback != nil || present == nil {
-			continue
+		if answer := e.pinned[lock.Owner{Namespace: namespace, Name: m.Name}]; answer != nil {
+			members[i].Child = answer
 		}
-		commit := pin.To
-		if resolved := m.Child.Status.Rollback; resolved != nil && resolved.To == pin.To {
-			commit = resolved.Commit
-		} else if pin.To == v1alpha1.RollbackLastHealthy {
-			continue
-		}
-		digest, answered := ns.Ledger(m.Destination().Repo).Past[commit]
-		if e.waits = e.waits || !answered; digest == "" {
-			continue
-		}
-		past, err := store.Shared[ledger.Ledger](ctx, e.Store, digest)
-		if err != nil {
-			return err
-		}
-		f := past.Folder(m.Destination().Package)
-		if !f.IsPackage() {
-			continue
-		}
-		h := *m.Child
-		h.Spec.FleetRollback = &v1alpha1.FleetRollback{Rollback: pin.Rollback}
-		h.Status.Rollback = &v1alpha1.RollbackStatus{To: pin.To, Commit: commit, Revision: f.Record.Revision}
-		if f.Files == present.Files {
-			h.Status.ObservedGeneration, h.Status.Phase = h.Generation, v1alpha1.PhasePublished
-		}
-		members[i].Child = &h
+	}
+	return members
+}
+
+// restore drafts the sites that their sets roll back, since a new site's version follows from theirs.
+func (p *planner) restore(ctx context.Context) error {
+	sites := p.sitesWhere((*v1alpha1.Hydration).HasSetRollback)
+	if err := p.pass(ctx, sites); err != nil {
+		return err
+	}
+	for _, site := range sites {
+		p.pinned[draft.OwnerOf(site.Child)] = site.Child
 	}
 	return nil
 }

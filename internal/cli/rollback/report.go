@@ -77,7 +77,10 @@ func printRestores(out io.Writer, before, pinned []v1alpha1.Hydration) (restored
 		switch {
 		// Where no approver is needed, the draft may be in Git by now.
 		case h.Status.Rollback != nil && (h.Waiting() || is.Rollback && is.Commit != was.Commit):
-			outcome = fmt.Sprintf("Back from %s to %s", revision(was.Revision), revision(h.Status.Rollback.Revision))
+			if !h.Waiting() && len(h.Status.History) > 1 {
+				is = h.Status.History[1]
+			}
+			outcome = fmt.Sprintf("Back from %s to %s", revision(is.Revision), revision(h.Status.Rollback.Revision))
 			restored++
 		case h.Phase() == v1alpha1.PhasePublished:
 			outcome = "Unchanged at " + revision(is.Revision)

@@ -75,7 +75,7 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	switch {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:
-		in.Want, err = r.restore(ctx, h)
+		in.Want, err = r.pinned(ctx, h, in.Encrypter)
 	default:
 		in.Want, job, err = r.want(ctx, h, ledgers, in.Encrypter)
 	}
@@ -215,35 +215,6 @@ func (r *Drafter) checkDestination(ctx context.Context, h *v1alpha1.Hydration) e
 		return artifact.DestinationOf(repo).Check(to.SiteFolder())
 	}
 	return nil
-}
-
-// restore gathers the bytes that a rollback pins. It reads no blueprint.
-func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, error) {
-	repo := h.Spec.Downstream.Repo
-	l, err := r.LedgerOf(ctx, h.Namespace, repo)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.checkDestination(ctx, h); err != nil {
-		return nil, err
-	}
-	if err := draft.ResolvePin(h, l); err != nil {
-		return nil, err
-	}
-	commit := h.Status.Rollback.Commit
-	digest, answered := l.Past[commit]
-	if why := l.Unread[commit]; why != "" {
-		return nil, problem.Wait(v1alpha1.FetchFailedReason, "Repository %q cannot read the commit to restore: %s", repo, why)
-	} else if !answered {
-		return nil, problem.Pend("waiting for Repository %q to read commit %s", repo, commit)
-	} else if digest == "" {
-		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "Repository %q has no commit %s", repo, commit)
-	}
-	past, err := store.Shared[ledger.Ledger](ctx, r.Store, digest)
-	if err != nil {
-		return nil, err
-	}
-	return draft.Restore(h, l, past, r.Store.Getter(ctx))
 }
 
 // objects returns those of h's namespace.
