@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/testbed"
+	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
 )
 
 func TestPlanOfARollbackWithANewSiteIsWhatGetsPublished(t *testing.T) {
@@ -93,13 +94,38 @@ func TestASiteThatReplacesARolledBackCanaryGetsTheOthersVersion(t *testing.T) {
 	}
 }
 
+func TestASiteJoinsEncryptedSitesThatHaveSitePatches(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0)
+	w.ownKeys(sopscli.NewKey(t))
+	w.encryptFor("clusters", sopscli.NewKey(t))
+	w.createSet(1)
+	w.awaitPublished(1)
+	w.applySet("v2", "edge")
+	w.awaitFile(sitePath(0)+"/deployment.yaml", newImage)
+	w.awaitPublished(1)
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1, Pinned: 1})
+	if len(w.lock(sitePath(0)).Inputs.Recipients) == 0 {
+		t.Fatal("the lock's inputs are not keyed")
+	}
+	w.patch(w.child(0),
+		`{"spec":{"sitePatches":[{"patch":"{apiVersion: apps/v1, kind: Deployment, metadata: {name: upf}, spec: {replicas: 9}}"}]}}`)
+	await(w, w.child(0), v1alpha1.PublishedReason, nil)
+
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(1)))
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+	w.must(w.folderHas(sitePath(1), oldImage)())
+}
+
 // assertRefusesNewSite waits for the set to have counts, and checks that neither it nor a plan has a version for the fourth site.
 func (w *world) assertRefusesNewSite(reason string, counts v1alpha1.SetCounts) *v1alpha1.PackageVariantSet {
 	w.t.Helper()
+	const remedy = "put those back"
 	set := await(w, w.set(), reason, func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts && s.Status.Plan != nil })
-	await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "only while the set gives them the values")
+	await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, remedy)
 	out, err := w.runPlan(false, "--site", w.site(3).Name)
-	if err == nil || !strings.Contains(out, v1alpha1.NothingToRestoreReason) {
+	if err == nil || !strings.Contains(out, remedy) {
 		w.t.Errorf("the plan gives %v:\n%s", err, out)
 	}
 	return set
@@ -139,6 +165,31 @@ func TestANewSiteNeverGetsTheValuesThatARollbackUndoes(t *testing.T) {
 				w.assertPublished(planned)
 			})
 		}
+	}
+}
+
+func TestANewSiteIsHeldWhenNoSiteShowsWhatTheRollbackUndoes(t *testing.T) {
+	t.Parallel()
+	for name, hide := range map[string]func(*world){
+		"closed": func(w *world) { w.delete(w.site(0)) },
+		"suspended": func(w *world) {
+			w.patch(w.site(0), `{"data":{"size":"small"}}`)
+			await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Rollback.SameInputs })
+			w.patch(w.child(0), `{"spec":{"suspend":true}}`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newFleet(t, 0)
+			w.patch(w.site(0), `{"data":{"size":"large"}}`)
+			await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return len(h.Status.History) == 2 })
+			w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+			hide(w)
+			w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
+			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "put those back")
+			w.assertPushes(3)
+		})
 	}
 }
 

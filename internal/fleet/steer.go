@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -71,7 +70,7 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	}
 	c.Unsettled = s.recalled[i] || s.mayHaveJoined(c.Member, c.Pin)
 	var keep version
-	keep, c.Pin = s.keep(c.Member, c.Pin)
+	keep, c.Pin = s.keep(c.Member, c.Blueprint, c.Pin)
 	if s.err != nil || keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
 		return c, s.err
 	}
@@ -82,7 +81,8 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 }
 
 // keep returns the version that a member is to be rendered from in place of the set's, if any, and what becomes of its pin.
-func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, *v1alpha1.FleetRollback) {
+// wanted is the digest of the set's.
+func (s *Steering) keep(m fanout.Member, wanted string, pin *v1alpha1.FleetRollback) (version, *v1alpha1.FleetRollback) {
 	isSets := pin != nil && pin.Rollout == ""
 	if m.Variant == nil || !isSets && !s.Set.Spec.Paused {
 		return version{}, pin
@@ -91,8 +91,7 @@ func (s *Steering) keep(m fanout.Member, pin *v1alpha1.FleetRollback) (version, 
 	isNew := f == nil && (m.Child == nil || m.Child.Status.Published == nil)
 	switch {
 	case isNew:
-		// With other inputs than the pinned sites had, it might get just what the rollback undoes.
-		if common := s.commonVersion(); common.version != (version{}) && (pin == nil || !common.inputsChanged) {
+		if common := s.commonVersion(); common.version != (version{}) && (pin == nil || common.admits(wanted)) {
 			pin, keep = nil, common.version
 		}
 	case s.mayHaveJoined(m, pin) && s.commonVersion().blueprint == f.Record.Blueprint:
@@ -137,68 +136,6 @@ func lastVersion(h *v1alpha1.Hydration) version {
 		return version{}
 	}
 	return version{revision: h.Status.History[0].Revision, blueprint: h.Status.History[0].Blueprint}
-}
-
-// commonVersion is the version that most sites are kept on in place of the set's.
-type commonVersion struct {
-	version
-	// inputsChanged is set unless every pinned site is known to have the inputs that it is pinned with.
-	inputsChanged bool
-}
-
-func (s *Steering) commonVersion() *commonVersion {
-	if s.common != nil {
-		return s.common
-	}
-	s.common = &commonVersion{}
-	sites := map[version]int{}
-	for _, m := range s.Members {
-		if m.Variant == nil || m.Variant.Err != nil {
-			continue
-		}
-		if f := s.keptOn(m); f != nil {
-			sites[versionIn(f)]++
-			if s.Set.Spec.Rollback != nil && !m.Child.Status.Rollback.SameInputs {
-				s.common.inputsChanged = true
-			}
-		}
-	}
-	if len(sites) > 0 {
-		s.common.version = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
-			return cmp.Or(sites[a]-sites[b], strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
-		})
-	}
-	return s.common
-}
-
-// keptOn returns the publication that the set's rollback keeps a member on, or else
-// the one that its pause does, if that has another version than the set asks for. It may be nil.
-func (s *Steering) keptOn(m fanout.Member) *ledger.Folder {
-	f := s.Namespace.FolderOf(m)
-	if f == nil {
-		return nil
-	} else if s.Set.Spec.Rollback != nil {
-		return s.restored(m)
-	}
-	wanted, _ := s.Blueprint(m.Variant.Spec.Upstream) // The caller asks too, and waits for the answer.
-	if versionIn(f).gives(wanted) {
-		return nil
-	}
-	return f
-}
-
-// restored returns the publication that the set's rollback takes a member to, or nil if its Hydration has found none.
-func (s *Steering) restored(m fanout.Member) *ledger.Folder {
-	h, l := m.Child, s.Namespace.Ledger(m.Destination().Repo)
-	if h == nil || !h.HasSetRollback() || h.Status.Rollback == nil || l == nil || l.Past[h.Status.Rollback.Commit] == "" {
-		return nil
-	}
-	past, err := s.Past(l.Past[h.Status.Rollback.Commit])
-	if err != nil {
-		s.err = err
-		return nil
-	}
-	return draft.Restorable(h, past)
 }
 
 // find points a course at a version: by its name, or by its commit if the name has moved on.

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -33,17 +34,26 @@ func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
 	case to == v1alpha1.RollbackLastHealthy:
 		i := slices.IndexFunc(history, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy })
 		if i < 0 {
-			return problem.Stall(v1alpha1.NothingToRestoreReason, "no version in its history was healthy")
+			return nothingToRestore(h, l, "no version in its history was healthy")
 		}
 		commit = lastHolding(h, l, i)
 	default:
 		commit = previous(h, l)
 		if commit == "" {
-			return problem.Stall(v1alpha1.NothingToRestoreReason, "it has no previous version")
+			return nothingToRestore(h, l, "it has no previous version")
 		}
 	}
 	h.Status.Rollback = &v1alpha1.RollbackStatus{To: to, Commit: commit}
 	return nil
+}
+
+// nothingToRestore also says, for a new site, why its set has pinned it and not rendered it.
+func nothingToRestore(h *v1alpha1.Hydration, l *ledger.Ledger, why string) error {
+	if h.HasSetRollback() && len(l.OwnedBy(OwnerOf(h))) == 0 {
+		why += "; a new site gets the version that others are pinned to, " +
+			"unless it might also get values that the rollback undoes: put those back, or unpin the set"
+	}
+	return problem.Stall(v1alpha1.NothingToRestoreReason, "%s", why)
 }
 
 // previous is the version that h's set has chosen, or else the one that the lock names.
@@ -96,8 +106,7 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	commit := h.Status.Rollback.Commit
 	f := Restorable(h, past)
 	if f == nil {
-		return nil, problem.Stall(v1alpha1.NothingToRestoreReason,
-			"commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
+		return nil, nothingToRestore(h, now, fmt.Sprintf("commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package))
 	}
 	l, err := ReadLock(f, get)
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
@@ -19,12 +19,12 @@ func TestAgainDiffersOnlyWhereAnInputDoes(t *testing.T) {
 		objects map[string]string
 	}
 	newSite := func() *site {
-		return &site{v1alpha1.HydrationSpec{
-			Injectors: []v1alpha1.Injector{{Name: "site"}},
-			Helm: &v1alpha1.Helm{
-				Values: &runtime.RawExtension{Raw: []byte(`{"a": 1}`)}, ValuesFrom: []v1alpha1.ValuesReference{{Name: "shared"}},
-			},
-		}, map[string]string{"site": "b: 1", "shared": "c: 1"}}
+		s := &site{objects: map[string]string{"site": "b: 1", "shared": "c: 1"}}
+		const spec = `{injectors: [{name: site}], helm: {values: {a: 1}, valuesFrom: [{name: shared}]}}`
+		if err := yaml.Unmarshal([]byte(spec), &s.HydrationSpec); err != nil {
+			t.Fatal(err)
+		}
+		return s
 	}
 	objectsOf := func(s *site) Objects {
 		return func(_ schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {

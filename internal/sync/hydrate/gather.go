@@ -75,7 +75,7 @@ func (r *Drafter) gather(ctx context.Context, h *v1alpha1.Hydration) (in draft.I
 	switch {
 	case h.Spec.State == v1alpha1.Absent:
 	case h.Pin() != nil:
-		in.Want, err = r.pinned(ctx, h, in.Encrypter)
+		in.Want, err = r.restore(ctx, h, in.Encrypter)
 	default:
 		in.Want, job, err = r.want(ctx, h, ledgers, in.Encrypter)
 	}

@@ -2,7 +2,6 @@ package hydrate
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -14,22 +13,8 @@ import (
 	"github.com/sluice-gitops/sluice/internal/store"
 )
 
-// pinned is restore, with what a set needs to know of a site that it has rolled back. e may be nil.
-func (r *Drafter) pinned(ctx context.Context, h *v1alpha1.Hydration, e *sops.Encrypter) (*draft.Want, error) {
-	want, err := r.restore(ctx, h)
-	if err == nil {
-		h.Status.Rollback.SameInputs = h.HasSetRollback() && r.hasSameInputs(ctx, h, want, e)
-		return want, nil
-	}
-	if _, reason := problem.Of(err); reason == v1alpha1.NothingToRestoreReason && h.HasSetRollback() && !draft.InGit(h) {
-		return nil, fmt.Errorf("%w; a new site gets the version that others are pinned to, "+
-			"but only while the set gives them the values, patches and injected objects of that version", err)
-	}
-	return nil, err
-}
-
-// restore gathers the bytes that a rollback pins. It reads no blueprint.
-func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Want, error) {
+// restore gathers the bytes that a rollback pins. It reads no blueprint. e may be nil.
+func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration, e *sops.Encrypter) (*draft.Want, error) {
 	repo := h.Spec.Downstream.Repo
 	l, err := r.LedgerOf(ctx, h.Namespace, repo)
 	if err != nil {
@@ -54,7 +39,12 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration) (*draft.Wa
 	if err != nil {
 		return nil, err
 	}
-	return draft.Restore(h, l, past, r.Store.Getter(ctx))
+	want, err := draft.Restore(h, l, past, r.Store.Getter(ctx))
+	if err != nil {
+		return nil, err
+	}
+	h.Status.Rollback.SameInputs = h.HasSetRollback() && r.hasSameInputs(ctx, h, want, e)
+	return want, nil
 }
 
 // hasSameInputs reports whether h's spec would give the restored blueprint the inputs that it had. e may be nil.
