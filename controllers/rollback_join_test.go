@@ -9,19 +9,26 @@ import (
 	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
 )
 
+// newUpgraded takes two sites from v1 to v2. It returns to, with the commit of v1 in place of "commit".
+func newUpgraded(t *testing.T, to string) (*world, string) {
+	t.Helper()
+	w := newWorld(t, 0)
+	w.createSet(2)
+	w.awaitPublished(2)
+	if to == "commit" {
+		to = w.git("rev-parse", "main")
+	}
+	w.applySet("v2", "edge")
+	w.awaitPublished(2)
+	return w, to
+}
+
 func TestPlanOfARollbackWithANewSiteIsWhatGetsPublished(t *testing.T) {
 	t.Parallel()
 	for _, to := range []string{"Previous", "commit"} {
 		t.Run(to, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, 0)
-			w.createSet(2)
-			w.awaitPublished(2)
-			if to == "commit" {
-				to = w.git("rev-parse", "main")
-			}
-			w.applySet("v2", "edge")
-			w.awaitPublished(2)
+			w, to := newUpgraded(t, to)
 			w.patch(w.repo("fleet"), `{"spec":{"approval":{"required":1}}}`)
 			w.patch(w.set(), `{"spec":{"rollback":{"to":%q}}}`, to)
 			w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
@@ -40,14 +47,7 @@ func TestASiteThatJoinsUnderARollbackGetsTheOthersVersion(t *testing.T) {
 	for _, to := range []string{"Previous", "commit"} {
 		t.Run(to, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, 0)
-			w.createSet(2)
-			w.awaitPublished(2)
-			if to == "commit" {
-				to = w.git("rev-parse", "main")
-			}
-			w.applySet("v2", "edge")
-			w.awaitPublished(2)
+			w, to := newUpgraded(t, to)
 			w.patch(w.set(), `{"spec":{"rollback":{"to":%q}}}`, to)
 			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
 			w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))

@@ -106,7 +106,8 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	commit := h.Status.Rollback.Commit
 	f := Restorable(h, past)
 	if f == nil {
-		return nil, nothingToRestore(h, now, fmt.Sprintf("commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package))
+		why := fmt.Sprintf("commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
+		return nil, nothingToRestore(h, now, why)
 	}
 	l, err := ReadLock(f, get)
 	if err != nil {

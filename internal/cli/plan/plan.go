@@ -107,7 +107,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	return result, nil
 }
 
-// maxRounds lets a paused set ask for its own revision, then for a site's by name, then by commit, and hear the last answer.
+// maxRounds lets a paused or pinned set ask for its own revision, then for a site's by name, then by commit, and hear the last answer.
 const maxRounds = 4
 
 // settle has the sets choose from the versions that they find, and only then reads their blueprints.
