@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,6 +158,10 @@ func TestPackageLifeCycle(t *testing.T) {
 	w.remove("dns@v9", false, "dns has no version v9")
 	w.run("alice", "approve hydration/company.dns --yes", false, "--allow-deletions")
 	w.approve("--allow-deletions", v1alpha1.PublishedReason, "dns/v1")
+	var approvals v1alpha1.ApprovalList
+	w.must(suite.cluster.Client.List(w.ctx, &approvals, client.InNamespace(w.ns)))
+	deletion := slices.IndexFunc(approvals.Items, func(a v1alpha1.Approval) bool { return a.Spec.AllowDeletions })
+	await(w.world, &approvals.Items[deletion], v1alpha1.PublishedReason, nil)
 
 	// The number of a deleted version is not used again.
 	w.write("zone.yaml", configMap("zone", "three"))

@@ -134,3 +134,19 @@ func TestApprovalWaitsForARecreatedHydrationOnlyUntilItHasADraft(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletedVersionCountsAsPublished(t *testing.T) {
+	h, v := waiting(""), vote(v1alpha1.ApprovalSpec{Approver: "alice", AllowDeletions: true})
+	h.Spec.AsBlueprint = &v1alpha1.BlueprintOutput{DeleteVersions: []string{"v2"}}
+	h.Status.Draft = &v1alpha1.DraftStatus{Digest: "deletion", Sequence: 4, Repo: h.Spec.Downstream.Repo}
+	v.Entries = []Entry{EntryOf(h)}
+
+	// The deletion leaves no lock, so the status goes back to the folder's draft.
+	h.Status.Phase, h.Status.Sequence = v1alpha1.PhasePublished, 4
+	h.Status.Draft = &v1alpha1.DraftStatus{Digest: "folder", Sequence: 2}
+	h.Status.Published = &v1alpha1.PublishedStatus{Digest: "folder", Sequence: 4}
+	sites, now := map[string]Candidate{h.Name: {Hydration: h, Required: 1}}, time.Time{}
+	if got := Judge(v, sites, Count(sites, []*Vote{v}, now), now); got.Counts.Published != 1 || got.Counts.Outdated != 0 {
+		t.Errorf("got %+v", got.Counts)
+	}
+}
