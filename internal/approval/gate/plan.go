@@ -125,11 +125,10 @@ type Entry struct {
 // EntryOf returns the entry of h's draft, which must exist.
 func EntryOf(h *v1alpha1.Hydration) Entry {
 	d := h.Status.Draft
-	// Only a draft that writes a folder names a blueprint.
-	deletesTags := h.Spec.AsBlueprint != nil && len(h.Spec.AsBlueprint.DeleteVersions) > 0 && d.Blueprint == ""
 	return Entry{
 		Hydration: h.Name, Draft: d.Digest, Sequence: d.Sequence, Change: d.Change, Effect: d.Effect,
-		Removal: h.Spec.State == v1alpha1.Absent || d.Repo != h.Spec.Downstream.Repo || deletesTags,
+		// Only a draft that writes a folder names a blueprint.
+		Removal: d.Blueprint == "",
 	}
 }
 
