@@ -4,28 +4,22 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
-	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
-	"github.com/sluice-gitops/sluice/internal/fleet/rollout"
 	"github.com/sluice-gitops/sluice/internal/problem"
-	"github.com/sluice-gitops/sluice/internal/repo/catalog"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
@@ -37,16 +31,14 @@ func (p *planner) fanOut(ctx context.Context) (waits bool, _ error) {
 		return false, err
 	}
 	p.subjects = nil
-	e := expander{planner: p, inGit: inGit, given: map[lock.Owner]*v1alpha1.Hydration{}}
+	e := newExpander(p, inGit)
 	slices.SortFunc(p.sets, byName)
 	slices.SortFunc(p.hydrations, byName)
 	for _, h := range p.hydrations {
 		e.given[draft.OwnerOf(h)] = h
 	}
-	for _, set := range p.sets {
-		if err := e.addSet(ctx, set); err != nil {
-			return false, fmt.Errorf("set/%s: %w", set.Name, err)
-		}
+	if err := e.addSets(ctx); err != nil {
+		return false, err
 	}
 	for _, h := range p.hydrations {
 		switch owner := h.OwningSet(); {
@@ -83,18 +75,39 @@ type expander struct {
 	inGit published
 	// given are the Hydrations of the files.
 	given map[lock.Owner]*v1alpha1.Hydration
+	// heirs are the sets that have taken over the folders of sets that are gone.
+	heirs map[lock.Owner]*v1alpha1.PackageVariantSet
 	// waits is set once a set has asked for a version that has yet to be read.
 	waits bool
 }
 
-func (e *expander) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet) error {
-	if err := e.checkDependencies(ctx, set); err != nil {
-		return err
+func newExpander(p *planner, inGit published) *expander {
+	return &expander{
+		planner: p, inGit: inGit,
+		given: map[lock.Owner]*v1alpha1.Hydration{}, heirs: map[lock.Owner]*v1alpha1.PackageVariantSet{},
 	}
-	members, ns, err := e.members(ctx, set)
-	if err != nil {
-		return err
+}
+
+func (e *expander) addSets(ctx context.Context) (err error) {
+	pairings := make([]*pairing, len(e.sets))
+	for i, set := range e.sets {
+		if err = e.checkDependencies(ctx, set); err == nil {
+			pairings[i], err = e.pair(ctx, set)
+		}
+		if err != nil {
+			return fmt.Errorf("set/%s: %w", set.Name, err)
+		}
 	}
+	for _, p := range pairings {
+		e.addFormer(p)
+		if err := e.addSet(ctx, p.set, p.members, p.ns); err != nil {
+			return fmt.Errorf("set/%s: %w", p.set.Name, err)
+		}
+	}
+	return nil
+}
+
+func (e *expander) addSet(ctx context.Context, set *v1alpha1.PackageVariantSet, members []fanout.Member, ns fanout.Namespace) error {
 	s := &subject{"set/" + set.Name, set.Namespace, make([]fleet.Site, len(members))}
 	e.subjects = append(e.subjects, s)
 	pins, err := e.steer(ctx, set, members, ns)
@@ -134,95 +147,6 @@ func (e *expander) checkDependencies(ctx context.Context, set *v1alpha1.PackageV
 		}
 		return nil
 	}).Check(set)
-}
-
-// members pairs the set's targets with the children that the files and Git show.
-func (e *expander) members(ctx context.Context, set *v1alpha1.PackageVariantSet) ([]fanout.Member, fanout.Namespace, error) {
-	ns, errSets := e.Namespace(ctx, set.Namespace, func(repo string) *ledger.Ledger {
-		l, _ := e.LedgerOf(ctx, set.Namespace, repo) // Its Hydrations say why there is none.
-		return l
-	})
-	// The cache has those of an earlier round too.
-	ns.Hydration = func(name string) *v1alpha1.Hydration {
-		return e.given[lock.Owner{Namespace: set.Namespace, Name: name}]
-	}
-	expansion, err := e.expand(ctx, set, ns)
-	if err := errors.Join(errSets, err); err != nil {
-		return nil, ns, err
-	}
-	set.Status.Upstreams = expansion.Upstreams
-	targets := targetsByName(set, expansion.Variants)
-	members := fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
-	// A renamed set also has the folders of its former names that no target wants any more.
-	former := make([]string, len(members))
-	for i, m := range members {
-		former[i] = fanout.FormerName(set.Name, ns.FolderOf(m))
-	}
-	if set.Status.FormerNames = fanout.FormerNames(slices.Values(former)); len(set.Status.FormerNames) > 0 {
-		members = fanout.Pair(set.Name, expansion.Variants, e.children(set, targets), ns)
-	}
-	return members, ns, nil
-}
-
-func (e *expander) expand(ctx context.Context, set *v1alpha1.PackageVariantSet, ns fanout.Namespace) (none fanout.Expansion, _ error) {
-	program, err := fanout.Compile(set)
-	if err != nil {
-		return none, err
-	}
-	repos, err := e.Repositories(ctx, set.Namespace)
-	if err != nil {
-		return none, err
-	}
-	if set.Spec.Rollout != nil {
-		if _, err := rollout.Compile(*set.Spec.Rollout); err != nil {
-			return none, err
-		}
-	}
-	in := fanout.Input{Objects: map[schema.GroupVersionKind][]*unstructured.Unstructured{}, Repositories: repos, Ledger: ns.Ledger}
-	for _, kind := range program.Kinds() {
-		if in.Objects[kind], err = e.list(kind, set.Namespace); err != nil {
-			return none, err
-		} else if len(in.Objects[kind]) == 0 {
-			e.notes.add("set/%s selects from the kind %s, and the files have none in namespace %s", set.Name, kind.Kind, set.Namespace)
-		}
-	}
-	in.Catalog = sync.OnceValues(func() (*catalog.Catalog, error) {
-		repo, err := e.Repository(ctx, set.Namespace, set.Spec.Upstream.Repo)
-		if err != nil {
-			return nil, err
-		}
-		return e.Catalog(ctx, repo)
-	})
-	in.Tables, err = program.Tables(func(file *v1alpha1.FileTarget) (*inventory.Table, error) {
-		return e.Inventory(ctx, set.Namespace, file)
-	})
-	if err != nil {
-		return none, err
-	}
-	in.Children = e.children(set, nil)
-	return program.Expand(in)
-}
-
-// targetsByName also names the targets that fail, whose folders are not lost.
-func targetsByName(set *v1alpha1.PackageVariantSet, variants []*fanout.Variant) map[string]string {
-	targets := make(map[string]string, len(variants))
-	for _, v := range variants {
-		targets[fanout.UsualName(set.Name, v.Target)] = v.Target
-	}
-	return targets
-}
-
-func (e *expander) children(set *v1alpha1.PackageVariantSet, targets map[string]string) []*v1alpha1.Hydration {
-	children := e.inGit.children(set, targets, e.given)
-	for _, h := range e.hydrations {
-		if owns(set, h) {
-			children = append(children, h)
-		}
-	}
-	for _, h := range children {
-		e.inGit.seed(h)
-	}
-	return children
 }
 
 // apply returns a member's Hydration as the API server would hold it, with what a

@@ -80,16 +80,16 @@ func (all published) sitePatches(h *v1alpha1.Hydration) []v1alpha1.Patch {
 	return nil
 }
 
-// children rebuilds the Hydrations that set has according to Git, under any of its names, except those in
-// given. targets maps a Hydration's name to the target that would get that name.
+// children rebuilds the Hydrations that set has according to Git, under any of its names, except those that
+// skip accepts. targets maps a Hydration's name to the target that would get that name.
 func (all published) children(
-	set *v1alpha1.PackageVariantSet, targets map[string]string, given map[lock.Owner]*v1alpha1.Hydration,
+	set *v1alpha1.PackageVariantSet, targets map[string]string, skip func(lock.Owner) bool,
 ) []*v1alpha1.Hydration {
 	var children []*v1alpha1.Hydration
 	for owner, folders := range all {
 		f := folders[0]
 		named := fanout.SetLabel(f.Record.Set) == fanout.SetLabel(set.Name) || slices.Contains(set.Status.FormerNames, f.Record.Set)
-		if owner.Namespace != set.Namespace || given[owner] != nil || !named {
+		if owner.Namespace != set.Namespace || !named || skip(owner) {
 			continue
 		}
 		target := cmp.Or(targets[owner.Name], strings.TrimPrefix(owner.Name, set.Name+"-"))

@@ -85,8 +85,11 @@ func SiteNames(ctx context.Context, files Files, allowed inputs.Allowed) (names 
 	}
 	for _, set := range p.sets {
 		set.Spec.Upstream.Revision = "any" // A range would take the catalog.
-		members, _, _ := (&expander{planner: p}).members(ctx, set)
-		for _, m := range members {
+		paired, err := newExpander(p, nil).pair(ctx, set)
+		if err != nil {
+			continue
+		}
+		for _, m := range paired.members {
 			names = append(names, m.Target())
 		}
 	}
