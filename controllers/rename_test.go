@@ -101,6 +101,56 @@ func TestARenameKeepsAnAutomaticRollback(t *testing.T) {
 	w.assertUpgraded("")
 }
 
+func TestARenameKeepsARollbackWhoseCanaryHasClosed(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	// The others have a version before theirs too, which nothing may take them to.
+	w.applyRollout("v1", "", checked+urgentFix)
+	w.awaitFile(sitePath(2)+"/deployment.yaml", "minReadySeconds")
+	w.awaitPublished(3)
+	w.applyRollout("v2", oneCanary, checked+urgentFix)
+	w.assertUpgraded("0")
+	w.patch(w.set(), `{"spec":{"rollout":null,"rollback":{"to":"Previous"}}}`)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+	w.delete(w.site(0))
+	closing := v1alpha1.SetCounts{Targets: 2, Lost: 1, AwaitingApproval: 1, Published: 2, Deletions: 1, Pinned: 2}
+	w.vote("alice", w.set(), w.awaitSet(v1alpha1.AwaitingApprovalReason, closing), allowDeletions)
+	settled := v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2}
+	w.awaitSet(v1alpha1.PublishedReason, settled)
+
+	pushes, renamed := w.fleet.Pushes(), w.namedSet("renamed")
+	renamed.Spec = await(w, w.set(), v1alpha1.PublishedReason, nil).Spec
+	w.prune(w.set())
+	w.must(suite.cluster.Client.Create(w.ctx, renamed))
+	w.awaitCounts(renamed, v1alpha1.PublishedReason, settled)
+	w.assertPushes(pushes)
+}
+
+func TestASetThatIsSplitKeepsEachFolder(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	w.releaseObjects("app", "v1", "app")
+	w.awaitBothShops(w.applyShopSet("old", "app", "v1", "", ""))
+	w.prune(w.namedSet("old"))
+	for _, shop := range []string{"oslo", "bergen"} {
+		w.apply(`{apiVersion: sluice.dev/v1alpha1, kind: PackageVariantSet, metadata: {name: %s}, spec: {
+  upstream: {repo: blueprints, package: app, revision: v1},
+  targets: [{list: [{name: %[1]s}], template: {downstream: {repo: fleet, under: clusters}}}]}}`, shop)
+		w.awaitCounts(w.namedSet(shop), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1})
+	}
+	out, err := w.runPlan(false, "--exit-code")
+	if err != nil {
+		t.Errorf("the plan gives %v:\n%s", err, out)
+	}
+	w.assertPushes(1)
+
+	// A plan cannot tell this from a site that the other set has dropped, and says so.
+	w.delete(w.namedSet("bergen"))
+	out, err = w.runPlan(false)
+	w.must(err)
+	w.assertSays(out, "set/oslo removes folders that were published by set/old, unless")
+}
+
 func historyOf(h *v1alpha1.Hydration) (lines []string) {
 	for _, p := range h.Status.History {
 		lines = append(lines, fmt.Sprint(p.Commit, p.Revision, p.Plans))

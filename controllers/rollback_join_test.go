@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/testbed"
 	"github.com/sluice-gitops/sluice/internal/testbed/sopscli"
@@ -121,7 +123,7 @@ func TestASiteJoinsEncryptedSitesThatHaveSitePatches(t *testing.T) {
 // assertRefusesNewSite waits for the set to have counts, and checks that neither it nor a plan has a version for the fourth site.
 func (w *world) assertRefusesNewSite(reason string, counts v1alpha1.SetCounts) *v1alpha1.PackageVariantSet {
 	w.t.Helper()
-	const remedy = "put those back"
+	const remedy = "differs from its pinned version in patches: put those back"
 	set := await(w, w.set(), reason, func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts && s.Status.Plan != nil })
 	await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, remedy)
 	out, err := w.runPlan(false, "--site", w.site(3).Name)
@@ -168,6 +170,39 @@ func TestANewSiteNeverGetsTheValuesThatARollbackUndoes(t *testing.T) {
 	}
 }
 
+func TestANewSiteIsHeldWhileAPointIsFilledThatTheRollbackEmpties(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	const point = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {kpt.dev/config-injection: optional}}, data: {a: own}}`
+	w.release("app", "v1", files("app/objects.yaml", point))
+	set := w.applyShopSet("app", "app", "v1", "", ", injectors: [{name: common}]")
+	w.awaitBothShops(set)
+	good := w.git("rev-parse", "main")
+	w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: common}, data: {a: bad}}`)
+	w.awaitFile("clusters/oslo/app/objects.yaml", "bad")
+	w.awaitFile("clusters/bergen/app/objects.yaml", "bad")
+	w.awaitBothShops(set)
+	w.patch(set, `{"spec":{"rollback":{"to":%q}}}`, good)
+	w.awaitCounts(set, v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+
+	w.setShops(shopsHeader + oslo + bergen + tromso)
+	await(w, w.hydration("app-tromso"), v1alpha1.NothingToRestoreReason, nil, "in ConfigMap common")
+	w.delete(&corev1.ConfigMap{ObjectMeta: w.meta("common")})
+	w.awaitFile("clusters/tromso/app/objects.yaml", "own")
+}
+
+func TestASitesOwnValuesHoldNoNewSite(t *testing.T) {
+	t.Parallel()
+	w, _ := newUpgraded(t, "Previous")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+	w.patch(w.site(0), `{"data":{"size":"large"}}`)
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+	w.assertUpgraded("")
+	w.assertPublished(w.planOffline(false))
+}
+
 func TestANewSiteIsHeldWhenNoSiteShowsWhatTheRollbackUndoes(t *testing.T) {
 	t.Parallel()
 	for name, hide := range map[string]func(*world){
@@ -187,7 +222,7 @@ func TestANewSiteIsHeldWhenNoSiteShowsWhatTheRollbackUndoes(t *testing.T) {
 			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
 			hide(w)
 			w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
-			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "put those back")
+			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "no site that it took back is there")
 			w.assertPushes(3)
 		})
 	}

@@ -44,7 +44,7 @@ func TestSetRollbackUndoesTheLastPublishedChange(t *testing.T) {
 	w.awaitPublished(2)
 	w.sluice("eve", "", "rollback set/upf -l region=region-00", false, "Unchanged at v2: upf-site-00000\nthe pin restores nothing")
 	w.sluice("eve", "", "unpin set/upf", true, "Unpinned")
-	w.sluice("eve", "", "rollback set/upf", true, "Back from v2 to v2: upf-site-00001\nUnchanged at v2: upf-site-00000\n")
+	w.sluice("eve", "", "rollback set/upf", true, "Back to earlier files of v2: upf-site-00001\nUnchanged at v2: upf-site-00000\n")
 	w.sluice("alice", "", "approve set/upf --yes", true, "Approved")
 	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
 	if got := w.git("diff", "--name-only", "main~2", "main"); got != sitePath(1)+"/sluice.lock" {

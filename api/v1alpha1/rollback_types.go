@@ -19,6 +19,9 @@ type Rollback struct {
 	To string `json:"to"`
 }
 
+// IsRelative reports whether r names its version without a commit.
+func (r Rollback) IsRelative() bool { return r.To == RollbackPrevious || r.To == RollbackLastHealthy }
+
 // SetRollback pins some or all sites of a set.
 type SetRollback struct {
 	Rollback `json:",inline"`
@@ -44,6 +47,11 @@ type FleetRollback struct {
 	// +kubebuilder:validation:MaxLength=16
 	// +optional
 	Rollout string `json:"rollout,omitempty"`
+
+	// held says why a new site is pinned, and not rendered from the version that the others are pinned to.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Held string `json:"held,omitempty"`
 }
 
 // RollbackStatus is a pin, resolved.
@@ -61,10 +69,15 @@ type RollbackStatus struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// sameInputs is true under a set's rollback while the site's values, patches and injected objects
+	// sameInputs is true under a set's rollback while the inputs that a new site could share with this one
 	// are those of the restored version. The set renders a new site only if that holds for all others.
 	// +optional
 	SameInputs bool `json:"sameInputs,omitempty"`
+
+	// changedInput names one that is not.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	ChangedInput string `json:"changedInput,omitempty"`
 }
 
 // The bounds of a Publication.

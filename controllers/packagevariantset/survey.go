@@ -17,7 +17,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
-	"github.com/sluice-gitops/sluice/internal/store"
 )
 
 // survey is what a pass has found besides the sites, and the writes that the set owes.
@@ -57,7 +56,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 		Namespace: answers.namespace,
 		Now:       s.now,
 		Blueprint: func(u v1alpha1.Upstream) (string, error) { return answers.blueprint(ctx, u) },
-		Past:      func(digest string) (*ledger.Ledger, error) { return store.Shared[ledger.Ledger](ctx, r.Store, digest) },
+		Past:      func(l *ledger.Ledger, commit string) (*ledger.Ledger, error) { return r.Past(ctx, l, commit) },
 	}
 	if err := steering.Recall(awake, func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
 		return nil, err

@@ -78,8 +78,8 @@ func (r *reconciler) handovers(
 		return nil, err
 	}
 	past := &ledger.Ledger{}
-	if c.Write != nil && l.Past[c.Write.Inputs.RestoredFrom] != "" {
-		if past, err = store.Shared[ledger.Ledger](ctx, r.Store, l.Past[c.Write.Inputs.RestoredFrom]); err != nil {
+	if c.Write != nil {
+		if past, err = r.Past(ctx, l, c.Write.Inputs.RestoredFrom); err != nil {
 			return nil, err
 		}
 	}

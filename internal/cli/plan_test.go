@@ -235,6 +235,17 @@ func TestPlanWarnsOfWhatPeopleHaveUndone(t *testing.T) {
 	plan("--repo=fleet="+shallow).is(0, "whether someone deleted that folder", "whole clone")
 }
 
+func TestPlanAsksForAWholeCloneIfItLacksTheCommitOfARollback(t *testing.T) {
+	t.Parallel()
+	blueprints, out := "--repo=blueprints="+planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir()
+	objects := planRepos + planSet("app", "v1", "{name: a}")
+	runPlan(t, objects, "-f-", blueprints, "--empty=fleet", "--write", out).is(0)
+	fleet := filepath.Join(out, "fleet")
+	planCommit(t, fleet)
+	pinned := strings.Replace(objects, "  targets:", "  rollback: {to: "+strings.Repeat("f", 40)+"}\n  targets:", 1)
+	runPlan(t, pinned, "-f-", blueprints, "--repo=fleet="+fleet).is(4, "NothingToRestore", "whole clone")
+}
+
 func TestPlanMarksARemovedSiteThatHasAnArtifact(t *testing.T) {
 	t.Parallel()
 	blueprints, out, next := planFiles(t, t.TempDir(), "app/app.yaml", planApp("one", "one")), t.TempDir(), t.TempDir()

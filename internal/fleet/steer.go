@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -22,15 +21,13 @@ type Steering struct {
 	Now time.Time
 	// Blueprint returns the digest of an upstream's, or "" if there is none. It fails while that is not known yet.
 	Blueprint func(v1alpha1.Upstream) (string, error)
-	// Past returns a ledger that another names as that of an earlier commit.
-	Past func(digest string) (*ledger.Ledger, error)
+	// Past returns the ledger that another names for an earlier commit, or an empty one.
+	Past func(l *ledger.Ledger, commit string) (*ledger.Ledger, error)
 
 	// recalled are the positions of the members that Recall has given a history.
 	recalled map[int]bool
 	// common is the version for a site that has none, once that has been looked for.
 	common *commonVersion
-	// err says why a past ledger could not be read.
-	err error
 }
 
 // version is a blueprint as a lock records it. The zero value is none.
@@ -68,11 +65,14 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.Unsettled = s.recalled[i] || s.mayHaveJoined(c.Member, c.Pin)
-	var keep version
-	keep, c.Pin = s.keep(c.Member, c.Blueprint, c.Pin)
-	if s.err != nil || keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
-		return c, s.err
+	joined, err := s.mayHaveJoined(c.Member, c.Pin)
+	if err != nil {
+		return c, err
+	}
+	c.Unsettled = s.recalled[i] || joined
+	keep, err := s.keep(&c, joined)
+	if err != nil || keep == (version{}) || keep.blueprint != "" && keep.gives(c.Blueprint) {
+		return c, err
 	}
 	kept := *c.Variant
 	c.Variant = &kept
@@ -80,55 +80,26 @@ func (s *Steering) Steer(i int) (c Course, err error) {
 	return c, err
 }
 
-// keep returns the version that a member is to be rendered from in place of the set's, if any, and what becomes of its pin.
-// wanted is the digest of the set's.
-func (s *Steering) keep(m fanout.Member, wanted string, pin *v1alpha1.FleetRollback) (version, *v1alpha1.FleetRollback) {
-	isSets := pin != nil && pin.Rollout == ""
+// keep returns the version that a member is to be rendered from in place of the set's, if any, and changes its pin to suit.
+func (s *Steering) keep(c *Course, mayHaveJoined bool) (none version, _ error) {
+	m := c.Member
+	isSets := c.Pin != nil && c.Pin.Rollout == ""
 	if m.Variant == nil || !isSets && !s.Set.Spec.Paused {
-		return version{}, pin
-	}
-	f, keep := s.Namespace.FolderOf(m), version{}
-	isNew := f == nil && (m.Child == nil || m.Child.Status.Published == nil)
-	switch {
-	case isNew:
-		if common := s.commonVersion(); common.version != (version{}) && (pin == nil || common.admits(wanted)) {
-			pin, keep = nil, common.version
-		}
-	case s.mayHaveJoined(m, pin) && s.commonVersion().blueprint == f.Record.Blueprint:
-		// It has the version that the others were taken back to, and now stands still as they do.
-		pin, keep = nil, versionIn(f)
-		if m.Child != nil && len(m.Child.Status.History) > 0 && !draft.Unreported(&m.Child.Status, f) {
-			previous := v1alpha1.Rollback{To: v1alpha1.RollbackPrevious}
-			pin = &v1alpha1.FleetRollback{Rollback: previous, Publication: m.Child.Status.History[0].Commit}
-		}
-	case pin != nil, m.Child != nil && m.Child.Spec.Rollback != nil:
-	case f != nil:
-		keep = versionIn(f)
-	default:
-		// Its folder is moving, or people have deleted it.
-		keep = lastVersion(m.Child)
-	}
-	return keep, pin
-}
-
-// mayHaveJoined reports whether a member has the set's pin, and nothing to go back to. If its folder has the
-// common version, it was first published under the rollback.
-func (s *Steering) mayHaveJoined(m fanout.Member, pin *v1alpha1.FleetRollback) bool {
-	if pin == nil || pin.Rollout != "" {
-		return false
+		return none, nil
 	}
 	f := s.Namespace.FolderOf(m)
-	return f != nil && f.Lock.Previous.Commit == "" && !s.isPinnedWithOthers(m)
-}
-
-// isPinnedWithOthers reports whether a member has the set's pin to a commit or a healthy version, and may find its folder there.
-func (s *Steering) isPinnedWithOthers(m fanout.Member) bool {
-	if m.Child == nil || !m.Child.HasSetRollback() {
-		return false
+	switch {
+	case f == nil && (m.Child == nil || m.Child.Status.Published == nil):
+		return s.join(c)
+	case mayHaveJoined:
+		return s.standStill(c, f)
+	case c.Pin != nil, m.Child != nil && m.Child.Spec.Rollback != nil:
+		return none, nil
+	case f != nil:
+		return versionIn(f), nil
 	}
-	to := m.Child.Spec.FleetRollback.To
-	mayFind := m.Child.Phase() == v1alpha1.PhaseDrafting || s.restored(m) != nil
-	return to == s.Set.Spec.Rollback.To && to != v1alpha1.RollbackPrevious && mayFind
+	// Its folder is moving, or people have deleted it.
+	return lastVersion(m.Child), nil
 }
 
 func lastVersion(h *v1alpha1.Hydration) version {

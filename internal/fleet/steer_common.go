@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,74 +17,85 @@ import (
 type commonVersion struct {
 	version
 	takenBack, staying Tally[version]
-	// otherInputs is set if a pinned site may not have the inputs that it is pinned with.
-	otherInputs bool
-	// cleared is set if a site that was taken back has just those inputs.
+	// changed names the first pinned site that may not have the inputs that it is pinned with, and such an input.
+	changed string
+	// cleared is set if a site that was taken back can tell whether it has those inputs.
 	cleared bool
 }
 
-// admits reports whether a new site, for which the set asks for a blueprint, would get nothing that the rollback undoes.
-// If the rollback is not about the blueprint, only a site that it took back can show that its cause is gone.
-func (c *commonVersion) admits(wanted string) bool {
-	return !c.otherInputs && (c.cleared || !c.gives(wanted))
+// objection says why a new site, for which the set asks for a blueprint, might get something that the rollback undoes,
+// or returns "". If the rollback is not about the blueprint, only a site that it took back can show that its cause is gone.
+func (c *commonVersion) objection(wanted string) string {
+	const risk = "a new site might get the values that the rollback undoes, since "
+	switch {
+	case c.changed != "":
+		return risk + c.changed + ": put those back, or unpin the set"
+	case !c.cleared && c.gives(wanted):
+		return risk + "no site that it took back is there to show that they are gone: unpin the set once they are"
+	}
+	return ""
 }
 
-func (s *Steering) commonVersion() *commonVersion {
+func (s *Steering) commonVersion() (*commonVersion, error) {
 	if s.common != nil {
-		return s.common
+		return s.common, nil
 	}
-	s.common = &commonVersion{takenBack: Tally[version]{}, staying: Tally[version]{}}
+	c := &commonVersion{takenBack: Tally[version]{}, staying: Tally[version]{}}
 	for _, m := range s.Members {
 		if f := s.Namespace.FolderOf(m); f != nil && m.Variant != nil && m.Variant.Err == nil {
-			s.count(m, f)
+			if err := s.count(c, m, f); err != nil {
+				return nil, err
+			}
 		}
 	}
-	sites := s.common.takenBack
+	sites := c.takenBack
 	if len(sites) == 0 {
-		sites = s.common.staying
+		sites = c.staying
 	}
 	if len(sites) > 0 {
-		s.common.version = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
+		c.version = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
 			return cmp.Or(sites[a]-sites[b], strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
 		})
 	}
-	return s.common
+	s.common = c
+	return c, nil
 }
 
 // count adds a member, whose folder is f, to those that the common version is chosen from.
-func (s *Steering) count(m fanout.Member, f *ledger.Folder) {
-	c := s.common
+func (s *Steering) count(c *commonVersion, m fanout.Member, f *ledger.Folder) error {
 	if s.Set.Spec.Rollback == nil {
 		wanted, _ := s.Blueprint(m.Variant.Spec.Upstream) // The caller asks too, and waits for the answer.
 		if !versionIn(f).gives(wanted) {
 			c.staying[versionIn(f)]++
 		}
-		return
+		return nil
 	}
-	restored := s.restored(m)
+	restored, err := s.restored(m)
 	if restored == nil {
-		return
+		return err
 	}
-	c.otherInputs = c.otherInputs || !m.Child.Status.Rollback.SameInputs
+	if status := m.Child.Status.Rollback; c.changed == "" && !status.SameInputs {
+		c.changed = fmt.Sprintf("%s differs from its pinned version in %s", m.Target(), cmp.Or(status.ChangedInput, "unknown ways"))
+	}
 	if !f.Record.Rollback && f.Files == restored.Files {
 		c.staying[versionIn(f)]++
-		return
+		return nil
 	}
 	c.takenBack[versionIn(restored)]++
 	// A suspended Hydration no longer looks at its inputs.
 	c.cleared = c.cleared || !m.Child.Spec.Suspend
+	return nil
 }
 
 // restored returns the publication that the set's rollback takes a member to, or nil if its Hydration has found none.
-func (s *Steering) restored(m fanout.Member) *ledger.Folder {
+func (s *Steering) restored(m fanout.Member) (*ledger.Folder, error) {
 	h, l := m.Child, s.Namespace.Ledger(m.Destination().Repo)
-	if h == nil || !h.HasSetRollback() || h.Status.Rollback == nil || l == nil || l.Past[h.Status.Rollback.Commit] == "" {
-		return nil
+	if h == nil || !h.HasSetRollback() || h.Status.Rollback == nil || l == nil {
+		return nil, nil
 	}
-	past, err := s.Past(l.Past[h.Status.Rollback.Commit])
+	past, err := s.Past(l, h.Status.Rollback.Commit)
 	if err != nil {
-		s.err = err
-		return nil
+		return nil, err
 	}
-	return draft.Restorable(h, past)
+	return draft.Restorable(h, past), nil
 }

@@ -180,6 +180,11 @@ spec:
                 description: fleetRollback is the set's pin. rollback takes precedence
                   over it.
                 properties:
+                  held:
+                    description: held says why a new site is pinned, and not rendered
+                      from the version that the others are pinned to.
+                    maxLength: 1024
+                    type: string
                   publication:
                     description: |-
                       publication says what Previous means for this site: the version that
@@ -1752,6 +1757,10 @@ spec:
               rollback:
                 description: rollback is the commit that the pin stands for.
                 properties:
+                  changedInput:
+                    description: changedInput names one that is not.
+                    maxLength: 512
+                    type: string
                   commit:
                     description: commit holds the bytes to restore.
                     maxLength: 64
@@ -1763,7 +1772,7 @@ spec:
                     type: string
                   sameInputs:
                     description: |-
-                      sameInputs is true under a set's rollback while the site's values, patches and injected objects
+                      sameInputs is true under a set's rollback while the inputs that a new site could share with this one
                       are those of the restored version. The set renders a new site only if that holds for all others.
                     type: boolean
                   to:

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,36 +23,37 @@ func ResolvePin(h *v1alpha1.Hydration, l *ledger.Ledger) error {
 	h.Status.Rollback = nil
 	commit, history := to, h.Status.History
 	owned := l.OwnedBy(OwnerOf(h))
-	rolledBack := len(owned) > 0 && owned[0].Record.Rollback
 	switch {
-	case to != v1alpha1.RollbackLastHealthy && to != v1alpha1.RollbackPrevious:
-	case rolledBack && h.Status.Published == nil:
-		// The cluster was rebuilt, and Git shows that the pin has done its work.
-		commit = owned[0].Commit
-	case rolledBack && h.Spec.Rollback != nil && to == v1alpha1.RollbackPrevious:
-		// The version before a rollback is the one that it undid.
+	case !h.Pin().IsRelative():
+	case len(owned) > 0 && staysRolledBack(h, owned[0]):
 		commit = owned[0].Commit
 	case to == v1alpha1.RollbackLastHealthy:
 		i := slices.IndexFunc(history, func(p v1alpha1.Publication) bool { return p.Health == v1alpha1.HealthHealthy })
 		if i < 0 {
-			return nothingToRestore(h, l, "no version in its history was healthy")
+			return nothingToRestore(h, "no version in its history was healthy")
 		}
 		commit = lastHolding(h, l, i)
 	default:
 		commit = previous(h, l)
 		if commit == "" {
-			return nothingToRestore(h, l, "it has no previous version")
+			return nothingToRestore(h, "it has no previous version")
 		}
 	}
 	h.Status.Rollback = &v1alpha1.RollbackStatus{To: to, Commit: commit}
 	return nil
 }
 
-// nothingToRestore also says, for a new site, why its set has pinned it and not rendered it.
-func nothingToRestore(h *v1alpha1.Hydration, l *ledger.Ledger, why string) error {
-	if h.HasSetRollback() && len(l.OwnedBy(OwnerOf(h))) == 0 {
-		why += "; a new site gets the version that others are pinned to, " +
-			"unless it might also get values that the rollback undoes: put those back, or unpin the set"
+// staysRolledBack reports whether f has been rolled back, and h's relative pin takes it no further. The version before a
+// rollback is the one that it undid. A set chooses for itself, unless h is younger than f: then the pin has done its work.
+func staysRolledBack(h *v1alpha1.Hydration, f *ledger.Folder) bool {
+	ownPrevious := h.Spec.Rollback != nil && h.Spec.Rollback.To == v1alpha1.RollbackPrevious
+	return f.Record.Rollback && (ownPrevious || h.Status.Published == nil)
+}
+
+// nothingToRestore prefers the set's own reason for pinning a site that has no folder.
+func nothingToRestore(h *v1alpha1.Hydration, why string) error {
+	if h.HasSetRollback() {
+		why = cmp.Or(h.Spec.FleetRollback.Held, why)
 	}
 	return problem.Stall(v1alpha1.NothingToRestoreReason, "%s", why)
 }
@@ -107,7 +109,7 @@ func Restore(h *v1alpha1.Hydration, now, past *ledger.Ledger, get blob.Getter) (
 	f := Restorable(h, past)
 	if f == nil {
 		why := fmt.Sprintf("commit %s has no published folder %q", blob.Short(commit, 12), h.Spec.Downstream.Package)
-		return nil, nothingToRestore(h, now, why)
+		return nil, nothingToRestore(h, why)
 	}
 	l, err := ReadLock(f, get)
 	if err != nil {

@@ -176,7 +176,7 @@ func (d *decider) settle() {
 	status.Draft.Repo, status.Draft.Needs, status.Draft.Covered = to.Repo, "", false
 }
 
-// keepDigest leaves the list of what is filled, and the chart's revision, out of a draft that
+// keepDigest leaves the lists of what is filled and unfilled, and the chart's revision, out of a draft that
 // waited without them before an upgrade. So it keeps its Approvals, even if the store is lost.
 func (d *decider) keepDigest(next *Draft) {
 	status := &d.h.Status
@@ -184,7 +184,7 @@ func (d *decider) keepDigest(next *Draft) {
 		return
 	}
 	write, same := *next.Write, *next
-	write.Inputs.Filled, write.Inputs.Release, write.Inputs.Charts = nil, 0, nil
+	write.Inputs.Filled, write.Inputs.Unfilled, write.Inputs.Release, write.Inputs.Charts = nil, nil, 0, nil
 	same.Write, same.Sequence = &write, status.Draft.Sequence
 	for _, fingerprint := range append([]string{write.Fingerprint}, d.Want.Formerly...) {
 		write.Fingerprint = fingerprint

@@ -12,7 +12,6 @@ import (
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/repo/ledger"
-	"github.com/sluice-gitops/sluice/internal/store"
 )
 
 // steer gives the members the versions that a pause or a rollback keeps them on, and returns their pins.
@@ -26,7 +25,7 @@ func (e *expander) steer(
 	steering := &fleet.Steering{
 		Pinner: fleet.Pinner{Set: set, Members: e.withAnswers(set.Namespace, members)}, Namespace: ns,
 		Blueprint: func(u v1alpha1.Upstream) (string, error) { return e.BlueprintDigest(ctx, set.Namespace, u) },
-		Past:      func(digest string) (*ledger.Ledger, error) { return store.Shared[ledger.Ledger](ctx, e.Store, digest) },
+		Past:      func(l *ledger.Ledger, commit string) (*ledger.Ledger, error) { return e.Past(ctx, l, commit) },
 	}
 	if spec := set.Spec.Rollback; spec != nil {
 		if steering.Selector, err = spec.Selector.AsSelector(); err != nil {

@@ -81,6 +81,9 @@ func printRestores(out io.Writer, before, pinned []v1alpha1.Hydration) (restored
 				is = h.Status.History[1]
 			}
 			outcome = fmt.Sprintf("Back from %s to %s", revision(is.Revision), revision(h.Status.Rollback.Revision))
+			if is.Revision == h.Status.Rollback.Revision {
+				outcome = "Back to earlier files of " + revision(is.Revision)
+			}
 			restored++
 		case h.Phase() == v1alpha1.PhasePublished:
 			outcome = "Unchanged at " + revision(is.Revision)

@@ -40,10 +40,6 @@ func ParseVersion(to string) (string, error) {
 	return "", fmt.Errorf("--to %q is not previous, last-healthy, or 4 to 40 hex digits of a commit", to)
 }
 
-func relative(to string) bool {
-	return to == v1alpha1.RollbackPrevious || to == v1alpha1.RollbackLastHealthy
-}
-
 // Describe returns a pin's version and its selector, which may be nil, as part of a sentence.
 func Describe(to string, selector *v1alpha1.LabelSelector) string {
 	version := "commit " + blob.Short(to, shortCommit)
@@ -61,7 +57,7 @@ func Describe(to string, selector *v1alpha1.LabelSelector) string {
 
 // Complete looks up an abbreviated commit in the sites' histories.
 func Complete(s subject.Ref, to string, sites []v1alpha1.Hydration) (string, error) {
-	if relative(to) || len(to) == fullCommit {
+	if (v1alpha1.Rollback{To: to}).IsRelative() || len(to) == fullCommit {
 		return to, nil
 	}
 	found := sets.New[string]()
@@ -114,7 +110,7 @@ func Pin(s subject.Ref, o conditions.Object, sites []v1alpha1.Hydration, pin v1a
 		}
 		o.Spec.Rollback = &pin
 	}
-	if refusal != "" && pin.To == v1alpha1.RollbackPrevious || same && relative(pin.To) {
+	if refusal != "" && pin.To == v1alpha1.RollbackPrevious || same && pin.IsRelative() {
 		return errors.New(refusal)
 	}
 	return nil

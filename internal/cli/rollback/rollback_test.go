@@ -30,6 +30,24 @@ func TestCompleteACommit(t *testing.T) {
 	}
 }
 
+func TestReportNamesWhatASiteHadWhenItWasPinned(t *testing.T) {
+	v1, v2 := v1alpha1.Publication{Commit: "1", Revision: "v1"}, v1alpha1.Publication{Commit: "2", Revision: "v2"}
+	v3, back := v1alpha1.Publication{Commit: "3", Revision: "v3"}, v1alpha1.Publication{Commit: "4", Revision: "v2", Rollback: true}
+	// The site had yet to report v3 when the command read it.
+	before := []v1alpha1.Hydration{published(v2, v1)}
+	for phase, after := range map[v1alpha1.Phase]v1alpha1.Hydration{
+		v1alpha1.PhaseDrafted: published(v3, v2, v1), v1alpha1.PhasePublished: published(back, v3, v2, v1),
+	} {
+		after.Status.Phase, after.Status.Draft = phase, &v1alpha1.DraftStatus{}
+		after.Status.Rollback = &v1alpha1.RollbackStatus{Revision: "v2"}
+		var out strings.Builder
+		err := Report(&out, subject.Ref{}, subject.State{}, before, []v1alpha1.Hydration{after})
+		if err != nil || !strings.HasPrefix(out.String(), "Back from v3 to v2") {
+			t.Errorf("%s: got %q and %v", phase, &out, err)
+		}
+	}
+}
+
 func TestAutomaticRollbackIsTheSets(t *testing.T) {
 	site := v1alpha1.Hydration{ObjectMeta: metav1.ObjectMeta{
 		Labels: map[string]string{v1alpha1.SetLabel: "upf"}, Annotations: map[string]string{v1alpha1.TargetAnnotation: "a"},

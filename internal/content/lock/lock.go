@@ -109,6 +109,8 @@ func (o Owner) String() string { return o.Namespace + "/" + o.Name }
 type Inputs struct {
 	Blueprint Blueprint  `json:"blueprint"`
 	Injected  []Injected `json:"injected,omitempty"`
+	// Unfilled are the kinds of the optional injection points that kept their own values. Older locks have no such list.
+	Unfilled []Kind `json:"unfilled,omitempty"`
 	// The rest is what the Hydration's spec added.
 	Context        map[string]string `json:"context,omitempty"`
 	RemovedContext []string          `json:"removedContext,omitempty"`
@@ -167,6 +169,12 @@ type Blueprint struct {
 	// Artifact is the digest of the chart's archive, or of the Flux source's artifact.
 	Artifact string `json:"artifact,omitempty"`
 	Digest   string `json:"digest"`
+}
+
+// Kind is what an injection point takes.
+type Kind struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
 }
 
 // Object names an object in the owner's namespace.

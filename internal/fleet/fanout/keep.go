@@ -30,7 +30,8 @@ func Keep(desired, child *v1alpha1.Hydration, repo *v1alpha1.Repository) *v1alph
 }
 
 func irreplaceable(desired, child *v1alpha1.Hydration) bool {
-	if pin := desired.Spec.FleetRollback; pin != nil && pin.Rollout != "" {
+	// Only the Hydration knows for sure which version such a pin was taken to mean. An automatic one is among them.
+	if pin := desired.Spec.FleetRollback; pin != nil && pin.IsRelative() {
 		return true
 	}
 	applied, _, kept := strings.Cut(child.Annotations[AppliedAnnotation], "+")

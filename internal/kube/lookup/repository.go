@@ -132,6 +132,14 @@ func (r Reader) Recalled(ctx context.Context, l *ledger.Ledger) (ledger.Recalled
 	return readIfStored[ledger.Recalled](ctx, r.Store, l.Recalled)
 }
 
+// Past returns the ledger of an earlier commit that a rollback wants, or an empty one if l names none.
+func (r Reader) Past(ctx context.Context, l *ledger.Ledger, commit string) (*ledger.Ledger, error) {
+	if l.Past[commit] == "" {
+		return &ledger.Ledger{}, nil
+	}
+	return store.Shared[ledger.Ledger](ctx, r.Store, l.Past[commit])
+}
+
 // unanswered tells a Repository that is about to answer from one that cannot.
 // cause is the store's error, if any.
 func unanswered(repo *v1alpha1.Repository, cause error) error {

@@ -1,15 +1,17 @@
 package recipe
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/render"
 )
 
 // Again returns the inputs that spec gives today to the blueprint of a publication, whose inputs are was.
-// It needs no blueprint, since it fills only the points that were filled then.
+// It needs no blueprint, since was has the kinds of its injection points.
 func Again(spec *v1alpha1.HydrationSpec, was lock.Inputs, objects Objects) (lock.Inputs, error) {
 	var points []render.Point
 	for _, o := range was.Injected {
@@ -20,6 +22,9 @@ func Again(spec *v1alpha1.HydrationSpec, was lock.Inputs, objects Objects) (lock
 			points = append(points, render.Point{APIVersion: o.APIVersion, Kind: o.Kind})
 		}
 	}
+	for _, kind := range was.Unfilled {
+		points = append(points, render.Point{APIVersion: kind.APIVersion, Kind: kind.Kind})
+	}
 	r, err := New(spec, points, objects)
 	if err != nil {
 		return lock.Inputs{}, err
@@ -27,7 +32,29 @@ func Again(spec *v1alpha1.HydrationSpec, was lock.Inputs, objects Objects) (lock
 	if was.Helm != nil {
 		r.TellCharts(was.Helm.KubeVersion)
 	}
-	inputs := r.Inputs(was.Blueprint)
-	inputs.Images = was.Images // They follow from the blueprint.
-	return inputs, nil
+	return r.Inputs(was.Blueprint), nil
+}
+
+// Changed names an input in which two records of a site differ, or returns "". It passes over the content
+// of the objects that are named after the site, since another site has its own.
+func Changed(was, is lock.Inputs, site string) string {
+	for _, o := range slices.Concat(was.Injected, is.Injected) {
+		same := func(other lock.Injected) bool {
+			return other.Object == o.Object && (other.Digest == o.Digest || o.Name == site)
+		}
+		if !slices.ContainsFunc(was.Injected, same) || !slices.ContainsFunc(is.Injected, same) {
+			return Input{From: o}.Name()
+		}
+	}
+	switch {
+	case blob.SumJSON(was.Helm) != blob.SumJSON(is.Helm):
+		return "helm"
+	case !maps.Equal(was.Context, is.Context), !slices.Equal(was.RemovedContext, is.RemovedContext):
+		return "packageContext"
+	case !slices.Equal(was.Functions, is.Functions):
+		return "pipeline"
+	case !slices.Equal(was.Patches, is.Patches):
+		return "patches"
+	}
+	return ""
 }

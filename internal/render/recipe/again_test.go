@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"slices"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,21 +31,34 @@ func TestAgainDiffersOnlyWhereAnInputDoes(t *testing.T) {
 			return &unstructured.Unstructured{Object: map[string]any{"data": content, "spec": content}}, nil
 		}
 	}
+	inject := func(name string) func(*site) {
+		return func(s *site) { s.Injectors = []v1alpha1.Injector{{Name: name}} }
+	}
+	optional, nothing := []render.Point{{APIVersion: "v1", Kind: "ConfigMap"}}, func(*site) {}
 	for name, c := range map[string]struct {
-		points []render.Point
-		change func(*site)
-		same   bool
+		points         []render.Point
+		before, change func(*site)
+		want           string
 	}{
-		"nothing":                       {points, func(*site) {}, true},
-		"the cluster's version":         {points, func(s *site) { s.KubeVersion = "1.35" }, true},
-		"an object that no point takes": {nil, func(s *site) { s.objects["site"] = "b: 2" }, true},
-		"an injected object":            {points, func(s *site) { s.objects["site"] = "b: 2" }, false},
-		"the injector":                  {points, func(s *site) { s.Injectors = nil }, false},
-		"values":                        {nil, func(s *site) { s.Helm.Values = nil }, false},
-		"values in a ConfigMap":         {nil, func(s *site) { s.objects["shared"] = "c: 2" }, false},
-		"a patch":                       {nil, func(s *site) { s.Patches = []v1alpha1.Patch{{Patch: "{}"}} }, false},
+		"nothing":                       {points, nothing, nothing, ""},
+		"the cluster's version":         {points, nothing, func(s *site) { s.KubeVersion = "1.35" }, ""},
+		"an object that no point takes": {nil, inject("region"), func(s *site) { s.objects["region"] = "b: 2" }, ""},
+		"the site's own object":         {points, nothing, func(s *site) { s.objects["site"] = "b: 2" }, ""},
+		"a shared object":               {optional, inject("region"), func(s *site) { s.objects["region"] = "b: 2" }, "ConfigMap region"},
+		"the injector":                  {optional, nothing, func(s *site) { s.Injectors = nil }, "ConfigMap site"},
+		"a point that was empty":        {optional, func(s *site) { s.Injectors = nil }, inject("site"), "ConfigMap site"},
+		"values":                        {nil, nothing, func(s *site) { s.Helm.Values = nil }, "helm"},
+		"values in a ConfigMap":         {nil, nothing, func(s *site) { s.objects["shared"] = "c: 2" }, "ConfigMap shared"},
+		"a patch":                       {nil, nothing, func(s *site) { s.Patches = []v1alpha1.Patch{{Patch: "{}"}} }, "patches"},
+		"the context": {
+			nil, nothing, func(s *site) { s.PackageContext = &v1alpha1.PackageContext{RemoveKeys: []string{"a"}} }, "packageContext",
+		},
+		"a function": {
+			nil, nothing, func(s *site) { s.Pipeline = &v1alpha1.Pipeline{Mutators: []v1alpha1.Function{{Image: "a"}}} }, "pipeline",
+		},
 	} {
 		s := newSite()
+		c.before(s)
 		first, err := New(&s.HydrationSpec, c.points, objectsOf(s))
 		if err != nil {
 			t.Fatal(err)
@@ -55,8 +67,8 @@ func TestAgainDiffersOnlyWhereAnInputDoes(t *testing.T) {
 		was := first.Inputs(lock.Blueprint{})
 		c.change(s)
 		is, err := Again(&s.HydrationSpec, was, objectsOf(s))
-		if same := slices.Equal(is.Parts(), was.Parts()); err != nil || same != c.same {
-			t.Errorf("after a change of %s, the inputs are the same: %t (%v), want %t", name, same, err, c.same)
+		if got := Changed(was, is, "site"); err != nil || got != c.want {
+			t.Errorf("after a change of %s, %q has changed (%v), want %q", name, got, err, c.want)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func matches(f v1alpha1.KindFilter, kind schema.GroupVersionKind) bool {
 
 func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error {
 	if len(layers) == 0 {
-		return r.unfilled(point, tried)
+		return r.leaveUnfilled(point, tried)
 	}
 	// Without a winner, the lowest layer is the point itself.
 	in := render.Injection{APIVersion: point.APIVersion, Kind: point.Kind, Merge: layers[0].Merge}
@@ -115,7 +115,7 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 	return nil
 }
 
-func (r *Recipe) unfilled(point render.Point, tried []string) error {
+func (r *Recipe) leaveUnfilled(point render.Point, tried []string) error {
 	cause := "no injector names one"
 	if len(tried) > 0 {
 		cause = "there is none named " + text.Names(tried, len(tried))
@@ -123,6 +123,9 @@ func (r *Recipe) unfilled(point render.Point, tried []string) error {
 	if point.Required {
 		return problem.Stall(v1alpha1.InputMissingReason, "the injection point %q requires a %s of %s, and %s",
 			point.Name, point.Kind, point.APIVersion, cause)
+	}
+	if kind := (lock.Kind{APIVersion: point.APIVersion, Kind: point.Kind}); !slices.Contains(r.unfilled, kind) {
+		r.unfilled = append(r.unfilled, kind)
 	}
 	if len(tried) > 0 {
 		warning := fmt.Sprintf("the injection point %q keeps its own values: it takes a %s, and %s", point.Name, point.Kind, cause)

@@ -40,6 +40,7 @@ type Recipe struct {
 	Values []ValuesSource
 
 	injected []lock.Injected
+	unfilled []lock.Kind
 	inputs   []Input
 	// rawSiteValues is the text of the last layer of values, if that is helm.siteValues.
 	rawSiteValues []byte
@@ -107,6 +108,7 @@ func (r *Recipe) Inputs(blueprint lock.Blueprint) lock.Inputs {
 	inputs := lock.Inputs{
 		Blueprint:      blueprint,
 		Injected:       r.injected,
+		Unfilled:       r.unfilled,
 		Context:        r.Variant.Context,
 		RemovedContext: r.Variant.RemoveContextKeys,
 	}

@@ -2,15 +2,14 @@ package hydrate
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/content/sops"
 	"github.com/sluice-gitops/sluice/internal/problem"
 	"github.com/sluice-gitops/sluice/internal/render/recipe"
-	"github.com/sluice-gitops/sluice/internal/repo/ledger"
-	"github.com/sluice-gitops/sluice/internal/store"
+	"github.com/sluice-gitops/sluice/internal/text"
 )
 
 // restore gathers the bytes that a rollback pins. It reads no blueprint. e may be nil.
@@ -35,7 +34,7 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration, e *sops.En
 	} else if digest == "" {
 		return nil, problem.Stall(v1alpha1.NothingToRestoreReason, "Repository %q has no commit %s", repo, commit)
 	}
-	past, err := store.Shared[ledger.Ledger](ctx, r.Store, digest)
+	past, err := r.Past(ctx, l, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -43,20 +42,27 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration, e *sops.En
 	if err != nil {
 		return nil, err
 	}
-	h.Status.Rollback.SameInputs = h.HasSetRollback() && r.hasSameInputs(ctx, h, want, e)
+	if h.HasSetRollback() {
+		changed := r.changedInput(ctx, h, want, e)
+		h.Status.Rollback.SameInputs, h.Status.Rollback.ChangedInput = changed == "", text.Line(changed, 512)
+	}
 	return want, nil
 }
 
-// hasSameInputs reports whether h's spec would give the restored blueprint the inputs that it had. e may be nil.
-func (r *Drafter) hasSameInputs(ctx context.Context, h *v1alpha1.Hydration, restored *draft.Want, e *sops.Encrypter) bool {
+// changedInput names an input that a new site could share with h, and that differs from the restored
+// version's. It returns "" if there is none. e may be nil.
+func (r *Drafter) changedInput(ctx context.Context, h *v1alpha1.Hydration, restored *draft.Want, e *sops.Encrypter) string {
 	spec, was := h.Spec, restored.Inputs
-	// Site patches reach no other site, so they may differ. A lock leaves out those that may hold a secret.
-	return slices.ContainsFunc([][]v1alpha1.Patch{restored.SitePatches, h.Spec.SitePatches}, func(patches []v1alpha1.Patch) bool {
-		spec.SitePatches = patches
-		is, err := recipe.Again(&spec, was, r.Objects(ctx, h))
-		if e != nil && len(was.Recipients) > 0 {
-			is = is.Keyed(e.Digester().Digest, was.Recipients)
-		}
-		return err == nil && slices.Equal(is.Parts(), was.Parts()) && slices.Equal(is.RemovedContext, was.RemovedContext)
-	})
+	// Site patches reach no other site, so they may differ. A lock counts those that may hold a secret, and leaves out their text.
+	if len(was.Patches) == len(spec.Patches)+len(restored.SitePatches) {
+		spec.SitePatches = restored.SitePatches
+	}
+	is, err := recipe.Again(&spec, was, r.Objects(ctx, h))
+	if err != nil {
+		return fmt.Sprintf("an input that cannot be used (%v)", err)
+	}
+	if e != nil && len(was.Recipients) > 0 {
+		is = is.Keyed(e.Digester().Digest, was.Recipients)
+	}
+	return recipe.Changed(was, is, h.Annotations[v1alpha1.TargetAnnotation])
 }
