@@ -93,6 +93,18 @@ func TestARowIsATargetAndChangesOnlyItsSite(t *testing.T) {
 	}
 }
 
+func TestARowServesABlueprintAsAConfigMapDoes(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	w.release("note", "v1", note("note"))
+	w.setShops("name,id,region,MNC,N3ADDRESS,size,Values\noslo,oslo,north,01,198.18.0.1/30,small,size: huge\n")
+	w.applyShopSet("upf", "upf", "v1", "", ", injectors: [{nameExpr: target.name}]")
+	w.applyShopSet("note", "note", "v1", "", `, helm: {valuesFrom: [{nameExpr: target.name, valuesKey: Values}],
+    valuesExpr: '{"mnc": target.data.?n3Address.orValue("none") + " " + target.data["MNC"] + " " + string("Size" in target.data)}'}`)
+	w.eventually("the injected address", w.folderHas("clusters/oslo/upf", "198.18.0.1/30"))
+	w.eventually("the values", w.folderHas("clusters/oslo/note", "198.18.0.1/30 01 true", "huge"))
+}
+
 func TestABadInventoryHoldsTheSetAndRemovesNothing(t *testing.T) {
 	t.Parallel()
 	w := newShops(t, 0)

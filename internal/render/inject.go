@@ -17,6 +17,8 @@ const (
 type Point struct {
 	APIVersion, Kind, Name string
 	Required               bool
+	// Keys are those of a ConfigMap's own data.
+	Keys []string
 }
 
 // Field returns the field that an injection replaces.
@@ -36,7 +38,11 @@ func findPoints(objects []*manifest.Object) ([]Point, error) {
 		switch value := o.Annotation(pointAnnotation); value {
 		case "":
 		case "required", "optional":
-			points = append(points, Point{APIVersion: o.APIVersion(), Kind: o.Kind(), Name: o.Name(), Required: value == "required"})
+			point := Point{APIVersion: o.APIVersion(), Kind: o.Kind(), Name: o.Name(), Required: value == "required"}
+			for key := range manifest.Fields(manifest.Get(o.Node, "data")) {
+				point.Keys = append(point.Keys, key.Value)
+			}
+			points = append(points, point)
 		default:
 			return nil, o.Errorf("%s must be required or optional, not %.100q", pointAnnotation, value)
 		}

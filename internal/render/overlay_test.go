@@ -62,8 +62,8 @@ func TestOverlayBringsOnlyWhatItNeeds(t *testing.T) {
 
 func TestOverlaySpreadsInjectedValues(t *testing.T) {
 	blueprint := must(loadFrom(repositoryFixture(t, "overlay.txt"), "overlays/prod"))(t)
-	diff := cmp.Diff([]render.Point{{APIVersion: "v1", Kind: "ConfigMap", Name: "prod-site", Required: true}}, blueprint.Points())
-	if diff != "" {
+	want := []render.Point{{APIVersion: "v1", Kind: "ConfigMap", Name: "prod-site", Required: true, Keys: []string{"region"}}}
+	if diff := cmp.Diff(want, blueprint.Points()); diff != "" {
 		t.Error(diff)
 	}
 	for _, region := range []string{"north", "south"} {

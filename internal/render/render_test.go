@@ -148,7 +148,8 @@ func checkGolden(t *testing.T, name string, archive *txtar.Archive, output rende
 func TestUPFSite(t *testing.T) {
 	const name = "testdata/upf.golden"
 	blueprint := must(load(collect(t, upfDir)))(t)
-	want := []render.Point{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", Required: true}}
+	keys := []string{"id", "region", "mnc", "n3Address", "size"}
+	want := []render.Point{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", Required: true, Keys: keys}}
 	if diff := cmp.Diff(want, blueprint.Points()); diff != "" {
 		t.Error(diff)
 	}

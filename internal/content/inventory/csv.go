@@ -58,18 +58,19 @@ func (b *builder) readCSV(text string) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return b.errorAt(h.above+bad.StartLine, fmt.Errorf("%w: the file is cut off, or a quote in a cell is not doubled", bad.Err))
+			return b.errorAt(h.above+bad.StartLine, fmt.Errorf(
+				"%w: the file is cut off, a quote in a cell is not doubled, or something stands outside a cell's quotes", bad.Err))
 		}
 		line, _ := r.FieldPos(0)
 		line += h.above
 		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
+			cells[i] = trim(cells[i])
 		}
 		if headings == nil {
 			headings = cells[:used(cells)]
 			err = b.setHeadings(headings)
 		} else if used(cells) > 0 {
-			err = b.addCells(line, headings, cells)
+			err = b.addCells(line, h, headings, cells)
 		}
 		if err != nil {
 			return b.errorAt(line, err)
@@ -97,12 +98,12 @@ func (b *builder) setHeadings(headings []string) error {
 	return b.setColumns(columns)
 }
 
-func (b *builder) addCells(line int, headings, cells []string) error {
+func (b *builder) addCells(line int, h header, headings, cells []string) error {
 	if len(cells) < len(headings) {
 		return fmt.Errorf("the row has %d of %d cells: it is short, or the file is cut off", len(cells), len(headings))
 	} else if used(cells) > len(headings) {
-		return fmt.Errorf("the row has %d cells, and the header %d: put quotes around a cell that holds the delimiter",
-			used(cells), len(headings))
+		return fmt.Errorf("the row has %d cells, and the header in line %d has %d: put quotes around a cell that holds the delimiter",
+			used(cells), h.above+1, len(headings))
 	}
 	kept := make([]string, 0, len(b.Columns))
 	for i, heading := range headings {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,8 +24,8 @@ const (
 // nameColumn names each row's site.
 const nameColumn = "name"
 
-// totals are what spreadsheets write before a row of sums.
-var totals = []string{"total", "totals", "subtotal", "grand total", "sum"}
+// sums matches, in lower case, what spreadsheets write before a row of sums, such as "Total" or "Norway Total".
+var sums = regexp.MustCompile(`^(sum|summe|summa)$|(^| )((sub)?totals?|totale|totaal|totalt|(gesamt)?ergebnis)$`)
 
 // separator cannot be in a cell, since text with it is refused.
 const separator = "\x00"
@@ -50,7 +51,12 @@ func (r Row) Data() (data map[string]string, name string) {
 }
 
 // Column returns the name under which a row has the column with this heading.
-func Column(heading string) string { return strings.ToLower(strings.TrimSpace(heading)) }
+func Column(heading string) string { return strings.ToLower(trim(heading)) }
+
+// trim also removes the spaces without a width, which come with text that is pasted from a web page.
+func trim(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+}
 
 // Read reads a file as YAML if its name says YAML or JSON, and else as CSV. Its errors name the file and the line.
 func Read(name string, data []byte) (*Table, error) {
@@ -141,7 +147,7 @@ func (b *builder) add(line int, cells []string) error {
 		return errors.New("the header is there again, as happens when files are joined")
 	case strings.HasPrefix(name, "#"):
 		return fmt.Errorf("%.80q looks commented out: delete the row, or leave it out with the target's filter", name)
-	case slices.Contains(totals, key) && slices.Contains(cells, ""):
+	case sums.MatchString(key) && slices.Contains(cells, ""):
 		return fmt.Errorf("%q looks like a spreadsheet's sum, and no site: delete the row", name)
 	case len(name) > maxName, strings.Contains(name, "/"), strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("%.80q cannot name a site: a name has at most %d bytes, in one line, and no slash", name, maxName)

@@ -3,6 +3,9 @@ package fanout
 import (
 	"slices"
 
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,9 +51,23 @@ func (t *target) rowSite(namespace string, row inventory.Row) site {
 		labels[inventory.Column(label)] = data[inventory.Column(label)]
 	}
 	fields := objectVar(&metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels})
-	fields["data"] = data
+	fields["data"] = cells{types.NewStringStringMap(types.DefaultTypeAdapter, data)}
 	return site{record: record{row: row}, name: name, fields: fields}
 }
+
+// cells finds a column in any letter case. Otherwise data.?n3Address would give its default in silence.
+type cells struct{ traits.Mapper }
+
+func column(key ref.Val) ref.Val {
+	if heading, ok := key.(types.String); ok {
+		return types.String(inventory.Column(string(heading)))
+	}
+	return key
+}
+
+func (c cells) Find(key ref.Val) (ref.Val, bool) { return c.Mapper.Find(column(key)) }
+func (c cells) Get(key ref.Val) ref.Val          { return c.Mapper.Get(column(key)) }
+func (c cells) Contains(key ref.Val) ref.Val     { return c.Mapper.Contains(column(key)) }
 
 // addTo gives a variant what it takes from the site's record without an expression.
 func (s site) addTo(v *Variant) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/content/usable"
 	"github.com/sluice-gitops/sluice/internal/problem"
@@ -124,6 +125,9 @@ func (r *Recipe) valuesFrom(ref v1alpha1.ValuesReference, objects Objects) error
 		return problem.Stall(v1alpha1.InputMissingReason, "there is no ConfigMap %q", ref.Name)
 	}
 	key := cmp.Or(ref.ValuesKey.ValuesKey, "values.yaml")
+	if isRow(r.row, configMapKind, ref.Name) {
+		key = inventory.Column(key)
+	}
 	text, found, _ := unstructured.NestedString(o.Object, "data", key)
 	_, isBinary, _ := unstructured.NestedString(o.Object, "binaryData", key)
 	switch {

@@ -102,7 +102,11 @@ func (r *Recipe) fill(point render.Point, layers []layer, tried []string) error 
 			}
 		}
 		in.Name = l.Name
-		in.Content = merged(in.Content, content)
+		spelled := content
+		if isRow(r.row, schema.FromAPIVersionAndKind(point.APIVersion, point.Kind), l.Name) {
+			spelled = spelledLike(slices.AppendSeq(slices.Clip(r.keys), maps.Keys(in.Content)), content)
+		}
+		in.Content = merged(in.Content, spelled)
 		in.Status = merged(in.Status, status)
 		digest := blob.SumJSON([]any{content, status})
 		record := lock.Injected{APIVersion: in.APIVersion, Object: lock.Object{Kind: in.Kind, Name: l.Name}, Digest: digest}

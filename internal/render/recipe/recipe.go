@@ -18,17 +18,6 @@ import (
 // Objects returns an object of the Hydration's namespace, or nil if there is none.
 type Objects func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error)
 
-// withRow lets a row, which may be nil, stand in for the ConfigMap of its name.
-func (objects Objects) withRow(row *v1alpha1.Row) Objects {
-	return func(kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
-		if row == nil || kind != configMapKind || name != row.Name {
-			return objects(kind, name)
-		}
-		o := &unstructured.Unstructured{Object: map[string]any{}}
-		return o, unstructured.SetNestedStringMap(o.Object, row.Data, "data")
-	}
-}
-
 // Recipe is one site's inputs.
 type Recipe struct {
 	Variant render.Variant
@@ -38,6 +27,10 @@ type Recipe struct {
 	Warnings []string
 	// Values says where each layer of the variant's Helm values stands.
 	Values []ValuesSource
+
+	// row is the spec's, and keys are those of the blueprint's points, whose spelling its columns take.
+	row  *v1alpha1.Row
+	keys []string
 
 	injected []lock.Injected
 	unfilled []lock.Kind
@@ -57,6 +50,10 @@ func New(spec *v1alpha1.HydrationSpec, points []render.Point, objects Objects) (
 		for i := range points {
 			points[i].Required = false
 		}
+	}
+	r.row = spec.Row
+	for _, point := range points {
+		r.keys = append(r.keys, point.Keys...)
 	}
 	if c := spec.PackageContext; c != nil {
 		r.Variant.Context = c.Data
