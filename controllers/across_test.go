@@ -65,6 +65,41 @@ func TestClosingAShopIsOneReviewAndOneCommit(t *testing.T) {
 	w.assertFolders(w.fleet, "main", "clusters/bergen/cert-manager", "clusters/bergen/ingress", "clusters/bergen/web")
 }
 
+func TestAllSaysWhichSetsItLeavesOut(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 1)
+	waiting := v1alpha1.SetCounts{Targets: 2, AwaitingApproval: 2}
+	w.releaseObjects("web", "v1", "web")
+	w.releaseObjects("dns", "v1", "dns")
+	w.awaitCounts(w.applyShopSet("web", "web", "v1", "", ""), v1alpha1.AwaitingApprovalReason, waiting)
+	dns := w.applyShopSet("dns", "dns", "v1", "", "")
+	w.patch(dns, `{"spec":{"targets":[{"file":{"repo":"blueprints","path":"shops.csv"},
+		"template":{"downstream":{"repo":"fleet","under":"clusters"}}}]}}`)
+	w.awaitCounts(dns, v1alpha1.AwaitingApprovalReason, waiting)
+
+	const gap = `set/dns does not give its sites the label "region", which "bergen" has in set/web`
+	w.sluice("alice", "", "diff --all -l region=west", true, "Left out: "+gap)
+	w.sluice("alice", "", "find -l region=west --object cm", false, gap)
+	w.sluice("alice", "", "approve set/web set/dns -l region!=west --yes", false, gap)
+	w.sluice("alice", "", "approve --all -l region!=west --yes", true, "Left out: "+gap)
+	w.awaitFile("clusters/oslo/web/objects.yaml", "web")
+	w.assertFolders(w.fleet, "main", "clusters/oslo/web")
+
+	w.applyShopSet("dns", "dns", "v1", "", ", injectors: [{name: missing, required: true}]")
+	w.awaitCounts(dns, v1alpha1.InputMissingReason, v1alpha1.SetCounts{Targets: 2, Failed: 2})
+	w.sluice("alice", "", "approve --all --yes", true, "Left out: nothing awaits approval in set/dns")
+	w.awaitBothShops(w.namedSet("web"))
+
+	w.prune(w.namedSet("web"))
+	await(w, w.repo("fleet"), v1alpha1.SyncedReason, func(r *v1alpha1.Repository) bool { return r.Status.Ledger.Ownerless == 2 })
+	var notes strings.Builder
+	cmd := w.command("alice", "find --object cm")
+	cmd.SetOut(&notes)
+	cmd.SetErr(&notes)
+	w.must(cmd.ExecuteContext(w.ctx))
+	w.assertSays(notes.String(), `Not searched: 2 folders of Repository "fleet"`)
+}
+
 func TestApprovalsOfABatchWaitForEachOther(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)

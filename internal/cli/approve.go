@@ -168,6 +168,8 @@ func (o *ballot) prepare(ctx context.Context, out, errOut io.Writer) (needed boo
 		return false, leftOutError{err}
 	case !needed && o.among && *subject.SuspendField(o.now.Object):
 		return false, leftOutError{s.ErrSuspended()}
+	case !needed && o.among && o.now.Failed > 0:
+		return false, leftOutError{fmt.Errorf("nothing awaits approval in %s: %s", s, o.now.Message)}
 	case !needed && o.among:
 		return false, nil
 	case !needed:

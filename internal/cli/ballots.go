@@ -31,7 +31,7 @@ func (o *decideOptions) prepare(ctx context.Context, subjects []*subjectClient, 
 			"or it is that of other subjects or sites: review them again", o.Past())
 	}
 	var all diff.Joint
-	var leftOut []error
+	leftOut := o.leftOut
 	for i, s := range subjects {
 		b := &ballot{decideOptions: *o, subject: s, now: states[i], among: several}
 		if several && o.Digest != "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,6 +27,8 @@ type choice struct {
 	all      bool
 	site     siteFlag
 	selector selectorFlag
+	// leftOut says which sets open has passed over, and why.
+	leftOut []error
 }
 
 // addTo adds the flags, and checks the arguments against them. verb is what the command does to a site.
@@ -58,7 +61,9 @@ func (o *choice) mayLeaveOut(now subject.State) bool { return o.all && !now.Draf
 // open returns at least one subject. With --site, all are Hydrations.
 func (o *choice) open(ctx context.Context, args []string) ([]*subjectClient, error) {
 	subjects, err := o.named(ctx, args)
-	if err != nil || o.site == "" {
+	if err == nil && o.selector.selector != nil && len(subjects) > 1 {
+		return o.withLabels(ctx, subjects)
+	} else if err != nil || o.site == "" {
 		return subjects, err
 	}
 	var found []*subjectClient
@@ -80,6 +85,36 @@ func (o *choice) open(ctx context.Context, args []string) ([]*subjectClient, err
 		return nil, fmt.Errorf("no set in namespace %s has a site %q", subjects[0].namespace, o.site)
 	}
 	return found, nil
+}
+
+// withLabels returns the sets whose sites the selector can tell apart. Only --all goes on without the others.
+func (o *choice) withLabels(ctx context.Context, sets []*subjectClient) (kept []*subjectClient, _ error) {
+	selector, err := o.selector.selector.AsSelector()
+	if err != nil {
+		return nil, err
+	}
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.HydrationKind + "List"))
+	if err := sets[0].api.List(ctx, &list, client.InNamespace(sets[0].namespace), client.HasLabels{v1alpha1.SetLabel}); err != nil {
+		return nil, fmt.Errorf("list the Hydrations: %w", err)
+	}
+	sites := make([]v1alpha1.Hydration, len(list.Items))
+	for i := range list.Items {
+		sites[i].ObjectMeta = list.Items[i].ObjectMeta
+	}
+	gaps := subject.LabelGaps(selector, sites)
+	for _, s := range sets {
+		if gap, found := gaps[s.Name]; found {
+			o.leftOut = append(o.leftOut, fmt.Errorf("%s does not give its sites the label %q, which %q has in set/%s: add it to that set",
+				s, gap.Label, gap.Site, gap.Other))
+		} else {
+			kept = append(kept, s)
+		}
+	}
+	if !o.all || len(kept) == 0 {
+		return kept, errors.Join(o.leftOut...)
+	}
+	return kept, nil
 }
 
 // openToRead also waits for the subjects' drafts, and returns their states and the client for their files.

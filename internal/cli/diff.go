@@ -112,14 +112,14 @@ func (o *diffOptions) showSeveral(
 	ctx context.Context, files *serve.Client, subjects []*subjectClient, states []subject.State, out io.Writer,
 ) error {
 	all := diff.Joint{Digest: o.jointDigest(subjects, states)}
-	var leftOut []error
+	leftOut := o.leftOut
 	for i, s := range subjects {
 		err := checkReviewable(s, states[i])
 		if o.all && *subject.SuspendField(states[i].Object) {
 			err = s.ErrSuspended()
 		}
 		if err != nil && o.mayLeaveOut(states[i]) {
-			leftOut, all.Notes = append(leftOut, err), append(all.Notes, "Left out: "+err.Error())
+			leftOut = append(leftOut, err)
 			continue
 		} else if err != nil {
 			return err
@@ -132,6 +132,9 @@ func (o *diffOptions) showSeveral(
 	}
 	if len(all.Reviews) == 0 {
 		return errors.Join(leftOut...)
+	}
+	for _, err := range leftOut {
+		all.Notes = append(all.Notes, "Left out: "+err.Error())
 	}
 	return o.write(out, &all)
 }

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/report/find"
 	"github.com/sluice-gitops/sluice/internal/text"
 )
@@ -40,7 +43,9 @@ Secrets are neither searched nor shown.`,
 
   # Where does one region run a single replica?
   sluice find -l region=west --object deploy --field spec.replicas --value 1 -o json`,
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args, cmd.OutOrStdout()) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return o.run(cmd.Context(), args, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
 	}
 	flags := cmd.Flags()
 	o.addTo(cmd, "search")
@@ -59,13 +64,20 @@ Secrets are neither searched nor shown.`,
 	return cmd
 }
 
-func (o *findOptions) run(ctx context.Context, args []string, out io.Writer) error {
+func (o *findOptions) run(ctx context.Context, args []string, out, errOut io.Writer) error {
 	if _, err := find.Compile(o.query); err != nil {
 		return err
 	}
 	subjects, states, files, err := o.openToRead(ctx, args, o.timeout)
 	if err != nil {
 		return err
+	}
+	// An answer that leaves something out must not pass for the whole one.
+	if err := errors.Join(o.leftOut...); err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		noteOwnerless(ctx, subjects[0], errOut)
 	}
 	matches := []find.Match{}
 	for i, s := range subjects {
@@ -80,6 +92,18 @@ func (o *findOptions) run(ctx context.Context, args []string, out io.Writer) err
 		return o.output.encode(out, map[string]any{"matches": matches})
 	}
 	return printMatches(out, matches)
+}
+
+// noteOwnerless says which folders of a namespace no search reaches.
+func noteOwnerless(ctx context.Context, s *subjectClient, errOut io.Writer) {
+	var repos v1alpha1.RepositoryList
+	_ = s.api.List(ctx, &repos, client.InNamespace(s.namespace)) // The matches are of use without the note.
+	for _, repo := range repos.Items {
+		if l := repo.Status.Ledger; l != nil && l.Ownerless > 0 {
+			fmt.Fprintf(errOut, "Not searched: %s of Repository %q that no Hydration owns: %s\n",
+				text.Count(l.Ownerless, "folder"), repo.Name, text.Line(text.Names(l.OwnerlessPaths, int(l.Ownerless)), maxMessage))
+		}
+	}
 }
 
 func printMatches(out io.Writer, matches []find.Match) error {

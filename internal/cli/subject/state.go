@@ -20,6 +20,8 @@ type State struct {
 	// Unpublished counts the drafts that are not in Git. Of those, Waiting lack
 	// approval, Scheduled wait for a wave or a window, and Deletions need allowDeletions.
 	Unpublished, Waiting, Scheduled, Deletions int32
+	// Failed counts a set's targets that cannot be drafted.
+	Failed int32
 	// Drafting is set while a digest, or a later one, is still to come.
 	Drafting bool
 	Message  string
@@ -54,6 +56,7 @@ func StateOf(o conditions.Object) State {
 			s.Waiting = c.AwaitingApproval
 			s.Scheduled = c.Scheduled
 			s.Deletions = c.Deletions
+			s.Failed = c.Failed
 		}
 	}
 	return s
