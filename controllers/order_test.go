@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -54,6 +55,60 @@ func TestADraftWaitsForItsDependencyAtItsSite(t *testing.T) {
 	w.sluice("alice", "", "approve set/app --yes --allow-deletions", true, "Approved")
 	w.awaitFile("clusters/oslo/.keep", "")
 	w.assertFolders(w.fleet, "main~", "clusters/bergen/app", "clusters/bergen/base", "clusters/oslo/base")
+}
+
+func TestLosingADependantDoesNotReleaseARemoval(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		approve string
+		lose    func(w *world)
+	}{
+		"a typo":   {"set/base", func(w *world) { w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: bas}]", "") }},
+		"deleted":  {"set/base", func(w *world) { w.prune(w.namedSet("app")) }},
+		"one site": {"set/base --site oslo", func(w *world) { w.prune(w.namedSet("app")) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newShops(t, 0)
+			w.releaseObjects("base", "v1", "base")
+			w.releaseObjects("app", "v1", "app")
+			base := w.applyShopSet("base", "base", "v1", "", "")
+			w.awaitBothShops(base)
+			w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
+			w.setShops(shopsHeader + bergen)
+			await(w, base, v1alpha1.AwaitingApprovalReason, hasDeletions)
+			w.sluice("alice", "", "approve --yes --allow-deletions "+c.approve, true, "waits for set/app")
+
+			c.lose(w)
+			w.awaitCounts(base, v1alpha1.AwaitingApprovalReason,
+				v1alpha1.SetCounts{Targets: 1, Lost: 1, Published: 1, AwaitingApproval: 1, Deletions: 1}, "set/app is gone or no longer depends")
+			w.assertPushes(2)
+			w.sluice("alice", "", "approve --yes --allow-deletions "+c.approve, true, "Approved")
+			w.eventually("the removal", func() error {
+				if len(w.folder("clusters/oslo/base")) > 0 {
+					return errors.New("the folder is there")
+				}
+				return nil
+			})
+		})
+	}
+}
+
+func TestARemovalWaitsForADependantThatHasNoPlan(t *testing.T) {
+	t.Parallel()
+	w := newShops(t, 0)
+	w.releaseObjects("base", "v1", "base")
+	w.releaseObjects("app", "v1", "app")
+	base := w.applyShopSet("base", "base", "v1", "", "")
+	w.awaitBothShops(base)
+	w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
+	w.prune(w.namedSet("app"))
+	app := w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: base}, {name: other}]", "")
+	await(w, app, v1alpha1.InvalidDependencyReason, nil)
+	w.setShops(shopsHeader + bergen)
+	await(w, base, v1alpha1.AwaitingApprovalReason, hasDeletions)
+	w.sluice("alice", "", "approve set/base --yes --allow-deletions", true, "set/app, which depends on it, to have a plan")
+	w.assertPushes(2)
 }
 
 func TestStoppingADependencyDoesNotReleaseWhatWaitsForIt(t *testing.T) {

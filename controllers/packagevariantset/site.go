@@ -107,7 +107,7 @@ func (p *sitePass) addNeeds(ctx context.Context, site *fleet.Site) error {
 	setting := gate.Setting{Set: set, Repo: repo, Matches: matches, Restores: cache.schedule.Calls(h), AfterOutOfTurn: cache.outOfTurn}
 	// One draft's words stand for all.
 	if s.notes.Hold == "" && s.progress[h.Status.Draft.Digest] == fleet.Scheduled {
-		if setting.Awaited, err = p.Awaited(ctx, h, set); err != nil {
+		if err := p.AddOrder(ctx, h, &setting); err != nil {
 			return err
 		}
 	}

@@ -84,6 +84,9 @@ func (p *Plan) bind(a *v1alpha1.Approval, sites map[string]Candidate) {
 			terms.setSet(set)
 			terms.Unknown = terms.Unknown || changedSince(a, set, &set.Status.Summary)
 		}
+		if len(site.Dependants) > 0 {
+			terms.Dependants = site.Dependants
+		}
 		if site.Plan != nil && site.Plan.Terms != nil {
 			terms.Idle, terms.Excused = site.Plan.Terms.Idle, site.Plan.Terms.Excused
 			terms.OutOfTurn = site.Plan.Terms.OutOfTurn

@@ -34,6 +34,11 @@ func (v *Vote) loosened(entry Entry, site Candidate) []string {
 			found = append(found, "dependsOn no longer has "+d.Name)
 		}
 	}
+	if site.Spec.State == v1alpha1.Absent && order.Concerns(site.Hydration, site.Set) {
+		for _, name := range added(site.Dependants, shown.Dependants) {
+			found = append(found, "set/"+name+" is gone or no longer depends on this set, so a removal would not wait for it")
+		}
+	}
 	if v.Spec.Emergency {
 		return found // It skips the rest in any case.
 	}

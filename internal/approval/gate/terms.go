@@ -21,6 +21,8 @@ type Terms struct {
 	Paused    bool                  `json:"paused,omitempty"`
 	Quorum    v1alpha1.Quorum       `json:"quorum,omitzero"`
 	Rollout   *v1alpha1.Rollout     `json:"rollout,omitempty"`
+	// Dependants are the sets whose packages must leave a site first. A plan that removes none has none.
+	Dependants []string `json:"dependants,omitempty"`
 	// Repositories are by name.
 	Repositories map[string]RepositoryTerms `json:"repositories,omitempty"`
 	// Idle are the selectors of the waves in which no site changes.
@@ -103,6 +105,9 @@ func (p *Plan) Describe() (lines []string) {
 	}
 	for _, d := range t.DependsOn {
 		parts = append(parts, "after set/"+d.Name)
+	}
+	for _, name := range t.Dependants {
+		parts = append(parts, "removals after those of set/"+name)
 	}
 	if t.Rollout != nil {
 		parts = append(parts, describeRollout(t.Rollout)...)

@@ -2,7 +2,6 @@
 package order
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -71,6 +70,8 @@ type Wait struct {
 // Site is what bears on the order at one site.
 type Site struct {
 	Sets Sets
+	// Dependants are the sets that depend on that of a removal, in order.
+	Dependants []string
 	// Near are the Hydrations that publish near the site's folder, and Namesakes those whose target has its name.
 	Near, Namesakes []*v1alpha1.Hydration
 	// Current reports whether a Hydration has seen the blueprint that its Repository offers now.
@@ -108,7 +109,7 @@ func Concerns(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) bool {
 // Awaited returns what the draft of h waits for, given that it Concerns the order.
 func (s Site) Awaited(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wait {
 	if h.Spec.State == v1alpha1.Absent {
-		return s.dependants(h, set)
+		return s.dependants(h)
 	}
 	var first Wait
 	for _, d := range set.Spec.DependsOn {
@@ -124,18 +125,18 @@ func (s Site) Awaited(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wa
 // remains reports whether Git or the site's artifact has h's folder.
 func remains(h *v1alpha1.Hydration) bool { return draft.InGit(h) || h.Mirroring() }
 
-// dependants holds a removal while the site has a package that needs it.
-func (s Site) dependants(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wait {
-	var names []string
-	for _, other := range slices.Concat(s.Near, s.Namesakes) {
-		if name := other.OwningSet(); Needs(s.Sets(name), set.Name) && slices.ContainsFunc(s.packagesOf(name, h), remains) {
-			names = append(names, name)
+// dependants holds a removal while the site has a package that needs it, or may have one.
+func (s Site) dependants(h *v1alpha1.Hydration) Wait {
+	for _, name := range s.Dependants {
+		if slices.ContainsFunc(s.packagesOf(name, h), remains) {
+			return Wait{For: "set/" + name + ", which depends on it, to be removed from the site", Firm: true}
+		}
+		// A set that has just been created again has folders, and no Hydrations yet.
+		if other := s.Sets(name); other == nil || !other.Spec.Suspend && !other.HasPlan() {
+			return Wait{For: "set/" + name + ", which depends on it, to have a plan", Firm: true}
 		}
 	}
-	if len(names) == 0 {
-		return Wait{}
-	}
-	return Wait{For: fmt.Sprintf("set/%s, which depends on it, to be removed from the site", slices.Min(names)), Firm: true}
+	return Wait{}
 }
 
 func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, name string) Wait {

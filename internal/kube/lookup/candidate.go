@@ -24,7 +24,7 @@ func (r Reader) Candidate(
 	}
 	var ruleErr, turnErr, orderErr error
 	if h.Waiting() {
-		in.Awaited, orderErr = r.Awaited(ctx, h, set)
+		orderErr = r.AddOrder(ctx, h, &in)
 		turnErr = r.addTurn(ctx, h, &in, now)
 	}
 	if h.Waiting() && in.Repo != nil {

@@ -3,10 +3,12 @@ package lookup
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/gate"
 	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
 	"github.com/sluice-gitops/sluice/internal/kube/index"
@@ -66,33 +68,40 @@ func (r Reader) Namespace(ctx context.Context, namespace string, ledgers func(re
 	return ns, err
 }
 
-// Related returns the names of the sets that depend on one, and of those that it depends on.
-func (r Reader) Related(ctx context.Context, namespace, name string) (names []string) {
-	sets, _ := r.Sets(ctx, namespace) // On failure, their next passes find it.
+// Dependants returns the sorted names of the sets that depend on one.
+func (r Reader) Dependants(ctx context.Context, namespace, name string) (names []string, _ error) {
+	sets, err := r.Sets(ctx, namespace)
 	for i := range sets {
-		set := &sets[i]
-		if order.Needs(set, name) {
-			names = append(names, set.Name)
+		if order.Needs(&sets[i], name) {
+			names = append(names, sets[i].Name)
 		}
-		if set.Name == name {
-			for _, d := range set.Spec.DependsOn {
-				names = append(names, d.Name)
-			}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// Related returns the names of the sets that depend on one, and of those that it depends on.
+func (r Reader) Related(ctx context.Context, namespace, name string) []string {
+	names, _ := r.Dependants(ctx, namespace, name) // On failure, their next passes find it.
+	if set := r.SetsByName(ctx, namespace)(name); set != nil {
+		for _, d := range set.Spec.DependsOn {
+			names = append(names, d.Name)
 		}
 	}
 	return names
 }
 
-// Awaited returns what h's draft waits for at its site. set is h's, and may be nil.
-func (r Reader) Awaited(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) (order.Wait, error) {
-	if !order.Concerns(h, set) {
-		return order.Wait{}, nil
+// AddOrder notes in a setting what h's draft waits for at its site.
+func (r Reader) AddOrder(ctx context.Context, h *v1alpha1.Hydration, in *gate.Setting) error {
+	if !order.Concerns(h, in.Set) {
+		return nil
 	}
 	site, err := r.siteOf(ctx, h)
-	return site.Awaited(h, set), err
+	in.Awaited, in.Dependants = site.Awaited(h, in.Set), site.Dependants
+	return err
 }
 
-func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (order.Site, error) {
+func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (_ order.Site, err error) {
 	near, errNear := index.Near(ctx, r.Cache, h.Namespace, h.Spec.Downstream)
 	namesakes, errNamesakes := index.Hydrations(ctx, r.Cache, h.Namespace, index.ByTarget, h.SiteName())
 	current := func(other *v1alpha1.Hydration) bool {
@@ -100,5 +109,8 @@ func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (order.Site, 
 		return other.Pin() != nil || source.Digest == other.Status.Blueprint
 	}
 	site := order.Site{Sets: r.SetsByName(ctx, h.Namespace), Near: near, Namesakes: namesakes, Current: current}
-	return site, errors.Join(errNear, errNamesakes)
+	if h.Spec.State == v1alpha1.Absent {
+		site.Dependants, err = r.Dependants(ctx, h.Namespace, h.OwningSet())
+	}
+	return site, errors.Join(errNear, errNamesakes, err)
 }
