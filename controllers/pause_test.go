@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -53,6 +54,27 @@ func TestAFixDuringAPauseKeepsEachSiteOnItsVersion(t *testing.T) {
 			}
 			w.must(w.folderHas(sitePath(2), "minReadySeconds: 77")())
 		})
+	}
+}
+
+func TestANewSiteUnderAPauseDoesNotGetTheVersionThatFailed(t *testing.T) {
+	t.Parallel()
+	const twoCanaries = "{waves: [{count: 2}]}"
+	w := newFleet(t, 0)
+	w.release("upf", "v3", w.upf("3.0.0"))
+	w.applyRollout("v2", twoCanaries, checked)
+	w.failCanary()
+	w.assertUpgraded("0 1")
+	w.patch(w.set(), `{"spec":{"paused":true}}`)
+	// The set moves on, so that the canaries are behind too. The fix reaches them before the new site comes.
+	w.applyRollout("v3", twoCanaries, checked+urgentFix)
+	w.sluice("bob", "", "approve set/upf --yes --emergency -m fix", true, "Approved")
+	w.awaitFile(sitePath(2)+"/deployment.yaml", "minReadySeconds")
+
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
+	await(w, w.child(3), v1alpha1.AwaitingApprovalReason, func(h *v1alpha1.Hydration) bool { return h.Status.Draft.Revision == "v1" })
+	if got := string(w.planOffline(false)[sitePath(3)+"/deployment.yaml"]); !strings.Contains(got, oldImage) {
+		t.Errorf("the plan gives it:\n%s", got)
 	}
 }
 
@@ -165,6 +187,7 @@ func TestMoreSilentSitesThanAllowedStopTheRollout(t *testing.T) {
 	w := newWorld(t, 0)
 	w.createSites(4)
 	w.applyRollout("v1", "{waves: [{count: 1}], maxSilent: 1}", fmt.Sprintf(reportedHealth, "1s"))
-	w.awaitSet(v1alpha1.RolloutStoppedReason, v1alpha1.SetCounts{Targets: 4, Published: 2, Scheduled: 2, Unhealthy: 2})
+	w.awaitSet(v1alpha1.RolloutStoppedReason, v1alpha1.SetCounts{Targets: 4, Published: 2, Scheduled: 2, Unhealthy: 2},
+		"upf-site-00001 is silent beyond what maxSilent allows")
 	w.assertPushes(2)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -124,31 +125,6 @@ func TestARenameKeepsARollbackWhoseCanaryHasClosed(t *testing.T) {
 	w.must(suite.cluster.Client.Create(w.ctx, renamed))
 	w.awaitCounts(renamed, v1alpha1.PublishedReason, settled)
 	w.assertPushes(pushes)
-}
-
-func TestASetThatIsSplitKeepsEachFolder(t *testing.T) {
-	t.Parallel()
-	w := newShops(t, 0)
-	w.releaseObjects("app", "v1", "app")
-	w.awaitBothShops(w.applyShopSet("old", "app", "v1", "", ""))
-	w.prune(w.namedSet("old"))
-	for _, shop := range []string{"oslo", "bergen"} {
-		w.apply(`{apiVersion: sluice.dev/v1alpha1, kind: PackageVariantSet, metadata: {name: %s}, spec: {
-  upstream: {repo: blueprints, package: app, revision: v1},
-  targets: [{list: [{name: %[1]s}], template: {downstream: {repo: fleet, under: clusters}}}]}}`, shop)
-		w.awaitCounts(w.namedSet(shop), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1})
-	}
-	out, err := w.runPlan(false, "--exit-code")
-	if err != nil {
-		t.Errorf("the plan gives %v:\n%s", err, out)
-	}
-	w.assertPushes(1)
-
-	// A plan cannot tell this from a site that the other set has dropped, and says so.
-	w.delete(w.namedSet("bergen"))
-	out, err = w.runPlan(false)
-	w.must(err)
-	w.assertSays(out, "set/oslo removes folders that were published by set/old, unless")
 }
 
 func historyOf(h *v1alpha1.Hydration) (lines []string) {
@@ -353,4 +329,10 @@ func TestCommandsWarnOfTheApplyThatWillUndoThem(t *testing.T) {
 	w.applyShopSet("app", "app", "v1", fmt.Sprintf(", suspend: false, rollback: {to: %q}", w.git("rev-parse", "main")), "")
 	w.sluice("eve", "", "unpin set/app", true, "applies spec.rollback, so its next apply will undo this")
 	w.sluice("eve", "", "suspend set/app", true, "applies spec.suspend, so its next apply will undo this")
+
+	// kubectl apply, of a field that the command has already set.
+	w.sluice("eve", "", "resume set/app", true, "Resumed")
+	w.sluice("eve", "", "pause set/app", true, "Paused")
+	w.patch(w.namedSet("app"), `{"metadata":{"annotations":{%q:%q}}}`, corev1.LastAppliedConfigAnnotation, `{"spec":{"paused":true}}`)
+	w.sluice("eve", "", "resume set/app", true, "kubectl-client-side-apply applies spec.paused")
 }

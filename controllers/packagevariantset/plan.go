@@ -11,14 +11,21 @@ import (
 
 // plan stores the plan and the schedule of a fleet that has answered, and names
 // them in the status.
-func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey) error {
+func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey) (err error) {
 	if err := store.CheckPages(ctx, r.Store, &cache.writer.Pager); err != nil {
 		return err
 	}
-	out := cache.table.roster.Plan(fleet.Input{
+	in := fleet.Input{
 		Set: set, Progress: s.progress, Repositories: cache.repos, Ledgers: s.ledgers, Now: s.now, Writer: &cache.writer,
-		Doubts: func(h *v1alpha1.Hydration) bool { return r.clusters.Doubts(ctx, h, set) },
-	})
+		Hydration: r.HydrationsByName(ctx, set.Namespace),
+		Doubts:    func(h *v1alpha1.Hydration) bool { return r.clusters.Doubts(ctx, h, set) },
+	}
+	if set.Status.Counts.Lost > 0 {
+		if in.Dependants, err = r.Dependants(ctx, set.Namespace, set.Name); err != nil {
+			return err
+		}
+	}
+	out := cache.table.roster.Plan(in)
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {
 		return err
 	}

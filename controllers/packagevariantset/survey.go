@@ -61,7 +61,7 @@ func (r *reconciler) survey(ctx context.Context, set *v1alpha1.PackageVariantSet
 	if err := steering.Recall(awake, func(l *ledger.Ledger) (ledger.Recalled, error) { return r.Recalled(ctx, l) }); err != nil {
 		return nil, err
 	}
-	set.Status.FormerNames = t.findFolders(set.Name, awake, answers.namespace)
+	fleet.NoteFormerNames(&set.Status, t.findFolders(set.Name, awake, answers.namespace))
 	p := &sitePass{
 		reconciler: r, survey: s, set: set, cache: cache, answers: answers, steering: steering, inFlight: map[string]write{},
 	}

@@ -44,6 +44,7 @@ func Setup(mgr manager.Manager, s *store.Store, clk clock.PassiveClock, watcher 
 	return builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.PackageVariantSet{}, builder.WithPredicates(requeue.Asked)).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forRelated)).
+		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forSiblings)).
 		Watches(&v1alpha1.PackageVariantSet{}, requeue.Handler(&r.pacer, r.forNamespace), builder.WithPredicates(requeue.Asked)).
 		Watches(&v1alpha1.Hydration{}, requeue.Handler(&r.pacer, r.forHydration)).
 		Watches(&v1alpha1.Approval{}, requeue.Handler(&r.pacer, r.forApproval)).
@@ -111,6 +112,20 @@ func (r *reconciler) setOf(ctx context.Context, a *v1alpha1.Approval) string {
 func (r *reconciler) forNamespace(_ context.Context, o client.Object) (requests []reconcile.Request) {
 	for cache := range r.cachesIn(o.GetNamespace()) {
 		requests = append(requests, reconcile.Request{NamespacedName: cache.key})
+	}
+	return requests
+}
+
+// forSiblings wakes the sets that were split from the same one, since a failure in one of them stops the others.
+func (r *reconciler) forSiblings(ctx context.Context, set *v1alpha1.PackageVariantSet) (requests []reconcile.Request) {
+	if len(set.Status.FormerNames) == 0 {
+		return nil
+	}
+	all, _ := r.Sets(ctx, set.Namespace) // On failure, their next passes find it.
+	for i := range all {
+		if other := &all[i]; other.Name != set.Name && sets.New(other.Status.FormerNames...).HasAny(set.Status.FormerNames...) {
+			requests = append(requests, named(set.Namespace, other.Name)...)
+		}
 	}
 	return requests
 }

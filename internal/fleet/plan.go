@@ -23,6 +23,10 @@ type Input struct {
 	// Repositories are by name, and so are the Ledgers of those that the sites publish to.
 	Repositories map[string]*v1alpha1.Repository
 	Ledgers      map[string]*ledger.Ledger
+	// Dependants are the sets that depend on this one, if it has lost targets.
+	Dependants []string
+	// Hydration finds any of the namespace, and returns nil if there is none.
+	Hydration func(name string) *v1alpha1.Hydration
 	// Doubts reports whether a Hydration's last report belies the good health in its status, or is too old.
 	Doubts func(*v1alpha1.Hydration) bool
 	Now    time.Time
@@ -47,6 +51,7 @@ func (r *Roster) Plan(in Input) Outcome {
 	set := in.Set
 	out := Outcome{LastRollout: set.Status.LastRollout, Blobs: blob.Set{}}
 	plan := gate.Plan{UID: set.UID, Terms: gate.NewTerms(set)}
+	plan.Terms.Dependants = in.Dependants
 	r.writeEntries(in.Writer, set.Spec.Rollout, out.Blobs)
 	for name := range r.planRepos {
 		plan.Terms.AddRepository(in.Repositories[name])
@@ -65,13 +70,13 @@ func (r *Roster) decide(in Input, out *Outcome) {
 	if r.published == nil || !maps.Equal(r.published.ledgers, in.Ledgers) {
 		r.published = readPublished(in.Set, in.Ledgers, r.sites)
 	}
-	last := resume(&in.Set.Status, r.published.since)
+	last := resume(&in.Set.Status, r.published.latest)
 	sites := r.concerned(last, in.Now)
-	participants := make([]rollout.Participant, len(sites), len(sites)+len(r.published.abandoned))
+	participants := make([]rollout.Participant, len(sites), len(sites)+len(r.published.left))
 	for i, site := range sites {
 		participants[i] = site.participant(in)
 	}
-	out.Decision = r.crowd.Decide(append(participants, r.published.abandoned...), last, in.Now)
+	out.Decision = r.crowd.Decide(append(participants, r.published.outsiders(in.Hydration)...), last, in.Now)
 	if out.Status == nil {
 		switch {
 		case last == nil:
@@ -119,13 +124,24 @@ func (s *Site) participant(in Input) (p rollout.Participant) {
 	return p
 }
 
-// resume returns the rollout in progress, or nil. The status can be lost, with the set
-// or without, so the latest rollout that the locks name, which began at since, goes on
-// unless it is known to have ended.
-func resume(status *v1alpha1.PackageVariantSetStatus, since time.Time) *v1alpha1.RolloutStatus {
-	ended := since.IsZero() || status.LastRollout != nil && !since.After(status.LastRollout.Time)
-	if ended || status.Rollout != nil && !since.Before(status.Rollout.Since.Time) {
-		return status.Rollout
+// resume returns the rollout in progress, or nil. The status can be lost, with the set or without, so the latest
+// rollout that the locks name goes on unless it is known to have ended. A set that was merged from several has
+// one for each name, and the earliest takes in the others. latest holds when they began.
+func resume(status *v1alpha1.PackageVariantSetStatus, latest map[string]time.Time) *v1alpha1.RolloutStatus {
+	resumed := status.Rollout
+	for _, since := range latest {
+		ended := status.LastRollout != nil && !since.After(status.LastRollout.Time)
+		if !ended && (resumed == nil || since.Before(resumed.Since.Time)) {
+			resumed = &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since)}
+		}
 	}
-	return &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since)}
+	return resumed
+}
+
+// NoteFormerNames puts them into a set's status. What it knows to have ended says nothing of another set's rollouts.
+func NoteFormerNames(status *v1alpha1.PackageVariantSetStatus, names []string) {
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(status.FormerNames, name) }) {
+		status.LastRollout = nil
+	}
+	status.FormerNames = names
 }

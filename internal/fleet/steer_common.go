@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/fleet/fanout"
@@ -13,7 +14,8 @@ import (
 )
 
 // commonVersion is the version that most sites are kept on in place of the set's.
-// Those that stay where they are count only if none is taken back.
+// Those that stay where they are count only if none is taken back. Under a pause, the version that sites
+// had before the latest rollout goes first, since that rollout may have brought most of them one that fails.
 type commonVersion struct {
 	version
 	takenBack, staying Tally[version]
@@ -41,8 +43,10 @@ func (s *Steering) commonVersion() (*commonVersion, error) {
 		return s.common, nil
 	}
 	c := &commonVersion{takenBack: Tally[version]{}, staying: Tally[version]{}}
+	var folders []*ledger.Folder
 	for _, m := range s.Members {
 		if f := s.Namespace.FolderOf(m); f != nil && m.Variant != nil && m.Variant.Err == nil {
+			folders = append(folders, f)
 			if err := s.count(c, m, f); err != nil {
 				return nil, err
 			}
@@ -52,13 +56,37 @@ func (s *Steering) commonVersion() (*commonVersion, error) {
 	if len(sites) == 0 {
 		sites = c.staying
 	}
+	var before Tally[string]
+	if s.Set.Spec.Rollback == nil {
+		before = beforeLatestRollout(folders)
+	}
 	if len(sites) > 0 {
 		c.version = slices.MaxFunc(slices.Collect(maps.Keys(sites)), func(a, b version) int {
-			return cmp.Or(sites[a]-sites[b], strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
+			return cmp.Or(before[a.blueprint]-before[b.blueprint], sites[a]-sites[b],
+				strings.Compare(b.revision, a.revision), strings.Compare(b.commit, a.commit))
 		})
 	}
 	s.common = c
 	return c, nil
+}
+
+// beforeLatestRollout counts the blueprints that some folders had when the latest rollout among them began.
+func beforeLatestRollout(folders []*ledger.Folder) Tally[string] {
+	var latest time.Time
+	for _, f := range folders {
+		if place := f.Record.Rollout; place != nil && place.Since.After(latest) {
+			latest = place.Since
+		}
+	}
+	blueprints := Tally[string]{}
+	for _, f := range folders {
+		if place := f.Record.Rollout; place != nil && place.Since.Equal(latest) {
+			blueprints[place.Before]++
+		} else {
+			blueprints[f.Record.Blueprint]++
+		}
+	}
+	return blueprints
 }
 
 // count adds a member, whose folder is f, to those that the common version is chosen from.

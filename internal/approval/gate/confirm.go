@@ -74,6 +74,9 @@ func (s Candidate) place(d *draft.Draft, l *ledger.Ledger) *lock.Rollout {
 	if f := l.PublishedBy(s.Hydration); f != nil {
 		keepsEdits := d.Write != nil && d.Write.Render != ""
 		place.FollowUp = f.Record.Rollout != nil && !f.Record.Rollout.Since.Before(place.Since)
+		if place.Before = f.Record.Blueprint; place.FollowUp {
+			place.Before = f.Record.Rollout.Before
+		}
 		place.Undone = keepsEdits && s.mayBeUndone(f)
 	}
 	return place

@@ -77,6 +77,8 @@ type Rollout struct {
 	Brings []string `json:"brings,omitempty"`
 	// From is a short digest of the blueprint and the Parts that it replaced.
 	From string `json:"from,omitempty"`
+	// Before is a short digest of the blueprint that the folder had when the rollout began, if any.
+	Before string `json:"before,omitempty"`
 	// FollowUp is set if the rollout had published the folder before.
 	FollowUp bool `json:"followUp,omitempty"`
 	// Undone is set if the folder keeps an edit that may have undone an earlier publication.

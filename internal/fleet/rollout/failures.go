@@ -87,8 +87,7 @@ func (r *pass) passOver() []int {
 	}
 	return slices.DeleteFunc(slices.Clone(r.changing), func(i int) bool {
 		s := &r.sites[i]
-		silent := s.Present.Silent && s.Health.Failed() && !s.Present.Undone && s.Pin == NoPin && r.member(*s)
-		if !silent || len(r.passedOver) == allowed {
+		if !s.silent() || !r.member(*s) || len(r.passedOver) == allowed {
 			return false
 		}
 		s.passedOver, r.passedOver = true, append(r.passedOver, s.Name)
@@ -134,7 +133,7 @@ func (r *pass) noteOutOfTurn() {
 
 // stop lets only the failed sites' own drafts go, and rolls their waves back.
 func (r *pass) stop() {
-	var failed, undone, abandoned []string
+	var failed []int
 	var fixes wait
 	var turn, running []int
 	rollsBack := r.spec.AutoRollback && r.genuineFailures() > r.budget()
@@ -148,14 +147,9 @@ func (r *pass) stop() {
 				continue
 			}
 			// A lost site has moved to the last wave, which the rollout may not have reached.
-			failed, r.Status.Wave = append(failed, s.Name), count(r.waves[:n+1])
+			failed, r.Status.Wave = append(failed, i), count(r.waves[:n+1])
 			if s.Lost && r.last.Wave > 0 {
 				r.Status.Wave = min(r.Status.Wave, r.last.Wave)
-			}
-			if s.Abandoned {
-				abandoned = append(abandoned, s.Name)
-			} else if s.Present.Undone {
-				undone = append(undone, s.Name)
 			}
 			switch {
 			case s.restores(), r.superseded(s), slices.Contains(r.RollBack, s.Name):
@@ -171,7 +165,7 @@ func (r *pass) stop() {
 	r.scheduleAll(append(turn, r.mayTry(running, len(running) == len(failed), &fixes)...), &fixes)
 	r.othersWait = Wait{For: ForFix, Wave: r.Status.Wave}
 	r.Message = fmt.Sprintf("stopped in wave %d of %d: %s failed or rolled back, and maxFailures allows %d; ",
-		r.Status.Wave, r.Status.Waves, text.Names(failed, len(failed)), r.budget()) + r.howToResume(undone, abandoned, &fixes)
+		r.Status.Wave, r.Status.Waves, r.names(failed, func(Participant) bool { return true }), r.budget()) + r.howToResume(failed, &fixes)
 }
 
 // mayTry returns those of some failed sites whose draft may go, though they are not down.
@@ -205,17 +199,30 @@ func (r *pass) mayTry(running []int, alone bool, w *wait) (turn []int) {
 	return running[first : first+1]
 }
 
-// howToResume says how to end a stop.
-func (r *pass) howToResume(undone, abandoned []string, fixes *wait) string {
+// names lists those of some sites that keep accepts, or returns "".
+func (r *pass) names(sites []int, keep func(Participant) bool) string {
+	var names []string
+	for _, i := range sites {
+		if keep(r.sites[i]) {
+			names = append(names, r.sites[i].Name)
+		}
+	}
+	return text.Names(names, len(names))
+}
+
+// howToResume says how to end the stop that some sites have caused.
+func (r *pass) howToResume(failed []int, fixes *wait) string {
 	var message string
-	if len(undone) > 0 {
-		message += fmt.Sprintf("health proves nothing for %s, whose folder was edited or reverted in Git since; ",
-			text.Names(undone, len(undone)))
+	explain := func(format string, keep func(Participant) bool) {
+		if names := r.names(failed, keep); names != "" {
+			message += fmt.Sprintf(format, names)
+		}
 	}
-	if len(abandoned) > 0 {
-		message += fmt.Sprintf("%s has no Hydration, so select its target again, or delete its lock in Git; ",
-			text.Names(abandoned, len(abandoned)))
-	}
+	explain("health proves nothing for %s, whose folder was edited or reverted in Git since; ",
+		func(s Participant) bool { return s.Present.Undone && !s.Abandoned })
+	explain("%s has no Hydration, so select its target again, or delete its lock in Git; ",
+		func(s Participant) bool { return s.Abandoned })
+	explain("%s is silent beyond what maxSilent allows; ", Participant.silent)
 	if fixing := r.describe(fixes); fixing != "" {
 		return message + "it goes on once a fix is approved and proven: " + fixing
 	}

@@ -104,6 +104,11 @@ func (s Participant) advances() bool {
 // broken reports whether s has failed with its present version, or lost it.
 func (s Participant) broken() bool { return s.Health.Failed() || s.Present.Undone }
 
+// silent reports whether s has timed out without taking up its present version, and has no other fault.
+func (s Participant) silent() bool {
+	return s.Present.Silent && s.Health.Failed() && !s.Present.Undone && s.Pin == NoPin
+}
+
 // tainted reports whether s is broken, or keeps an edit that may hide a change.
 func (s Participant) tainted() bool {
 	return s.broken() || s.Present.Rollout != nil && s.Present.Rollout.Undone
