@@ -36,6 +36,7 @@ func TestClosingAShopIsOneReviewAndOneCommit(t *testing.T) {
 	w.sluice("alice", "", "approve --all --site paris", false, `has a site "paris"`)
 	w.sluice("alice", "", "approve --all -l region=south --yes", false, "nothing awaits your decision at a site with region=south")
 	w.sluice("alice", "", "diff set/web set/ingress -l region=west", true, "In all, 1 site changes (2 packages).")
+	w.sluice("alice", "", "diff set/web set/ingress -l Region!=west", true, "In all, 1 site changes (2 packages).")
 	w.sluice("alice", "", "approve --all --yes --digest sha256:"+strings.Repeat("0", 64), false, "have changed since that digest")
 	var review struct{ Digest string }
 	w.sluiceJSON("diff --all -l region=west", &review)
@@ -57,6 +58,10 @@ func TestClosingAShopIsOneReviewAndOneCommit(t *testing.T) {
 	w.sluice("alice", "n\n", "approve --all --site oslo --allow-deletions", false, "Left out: hydration/web-oslo is suspended")
 	w.sluice("alice", "", "diff --all --site oslo", true, "Left out: hydration/web-oslo is suspended")
 	w.sluice("eve", "", "resume set/web --site oslo", true, "Resumed")
+	w.sluice("eve", "", "suspend set/web", true, "Suspended")
+	w.sluice("alice", "n\n", "approve --all --site oslo --allow-deletions", false, "Left out: set/web is suspended")
+	w.sluice("alice", "", "find --site oslo --object cm/web", true, "removes")
+	w.sluice("eve", "", "resume set/web", true, "Resumed")
 	w.sluice("bob", "n\n", "reject --all --site oslo", false, "In all, 1 site changes (3 packages).\nReject? ")
 	w.sluice("alice", "", "approve --all --site oslo --yes", false, "--allow-deletions")
 	w.sluice("alice", "", "approve --all --site oslo --yes --allow-deletions", true, "Approved as alice")

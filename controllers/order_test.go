@@ -57,32 +57,47 @@ func TestADraftWaitsForItsDependencyAtItsSite(t *testing.T) {
 	w.assertFolders(w.fleet, "main~", "clusters/bergen/app", "clusters/bergen/base", "clusters/oslo/base")
 }
 
+// newClosingShop publishes base, and then app, which depends on it. It returns base once both have drafted Oslo's removal.
+func newClosingShop(t *testing.T) (*world, *v1alpha1.PackageVariantSet) {
+	t.Helper()
+	w := newShops(t, 0)
+	w.releaseObjects("base", "v1", "base")
+	w.releaseObjects("app", "v1", "app")
+	base := w.applyShopSet("base", "base", "v1", "", "")
+	w.awaitBothShops(base)
+	w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
+	w.setShops(shopsHeader + bergen)
+	await(w, base, v1alpha1.AwaitingApprovalReason, hasDeletions)
+	await(w, w.namedSet("app"), v1alpha1.AwaitingApprovalReason, hasDeletions)
+	return w, base
+}
+
 func TestLosingADependantDoesNotReleaseARemoval(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		approve string
 		lose    func(w *world)
 	}{
-		"a typo":   {"set/base", func(w *world) { w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: bas}]", "") }},
-		"deleted":  {"set/base", func(w *world) { w.prune(w.namedSet("app")) }},
+		"a typo":  {"set/base", func(w *world) { w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: bas}]", "") }},
+		"deleted": {"set/base", func(w *world) { w.prune(w.namedSet("app")) }},
+		"orphans": {"set/base", func(w *world) {
+			app := w.applyShopSet("app", "app", "v1", afterBase, ", deletionPolicy: orphan")
+			await(w, app, v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions == 0 })
+			w.sluice("alice", "", "approve set/app --yes", true, "Approved")
+		}},
 		"one site": {"set/base --site oslo", func(w *world) { w.prune(w.namedSet("app")) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newShops(t, 0)
-			w.releaseObjects("base", "v1", "base")
-			w.releaseObjects("app", "v1", "app")
-			base := w.applyShopSet("base", "base", "v1", "", "")
-			w.awaitBothShops(base)
-			w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
-			w.setShops(shopsHeader + bergen)
-			await(w, base, v1alpha1.AwaitingApprovalReason, hasDeletions)
+			w, base := newClosingShop(t)
 			w.sluice("alice", "", "approve --yes --allow-deletions "+c.approve, true, "waits for set/app")
 
 			c.lose(w)
 			w.awaitCounts(base, v1alpha1.AwaitingApprovalReason,
-				v1alpha1.SetCounts{Targets: 1, Lost: 1, Published: 1, AwaitingApproval: 1, Deletions: 1}, "set/app is gone or no longer depends")
-			w.assertPushes(2)
+				v1alpha1.SetCounts{Targets: 1, Lost: 1, Published: 1, AwaitingApproval: 1, Deletions: 1},
+				"set/app is gone, no longer depends")
+			w.awaitPolls(w.fleet, 3)
+			w.must(w.folderHas("clusters/oslo/base", "basev1")())
 			w.sluice("alice", "", "approve --yes --allow-deletions "+c.approve, true, "Approved")
 			w.eventually("the removal", func() error {
 				if len(w.folder("clusters/oslo/base")) > 0 {
@@ -94,20 +109,52 @@ func TestLosingADependantDoesNotReleaseARemoval(t *testing.T) {
 	}
 }
 
-func TestARemovalWaitsForADependantThatHasNoPlan(t *testing.T) {
+func TestARemovalWaitsForADependantThatGitStillHas(t *testing.T) {
 	t.Parallel()
-	w := newShops(t, 0)
-	w.releaseObjects("base", "v1", "base")
-	w.releaseObjects("app", "v1", "app")
-	base := w.applyShopSet("base", "base", "v1", "", "")
+	const ownerless = `"clusters/oslo/app" has no Hydration`
+	for name, c := range map[string]struct {
+		accident func(w *world)
+		waitsFor string
+	}{
+		"its Hydration is deleted": {func(w *world) { w.delete(w.hydration("app-oslo")) }, ownerless},
+		"it is renamed": {func(w *world) {
+			w.prune(w.namedSet("app"))
+			w.applyShopSet("renamed", "app", "v1", afterBase, "")
+		}, ownerless},
+		"it comes back invalid": {func(w *world) {
+			w.prune(w.namedSet("app"))
+			w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: base}, {name: other}]", "")
+		}, "set/app, which depends on it, to have a plan"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w, base := newClosingShop(t)
+			c.accident(w)
+			w.sluice("alice", "", "approve set/base --yes --allow-deletions", true, "Approved")
+			await(w, base, v1alpha1.ScheduledReason, func(s *v1alpha1.PackageVariantSet) bool {
+				return strings.Contains(s.Status.Ready().Message, c.waitsFor)
+			})
+			w.assertPushes(2)
+			if c.waitsFor == ownerless {
+				w.commit(w.fleet, files("clusters/oslo/app/objects.yaml", "", "clusters/oslo/app/sluice.lock", ""))
+				w.awaitFile("clusters/oslo/.keep", "")
+			}
+		})
+	}
+}
+
+func TestARenamedSetKeepsItsDependants(t *testing.T) {
+	t.Parallel()
+	w, base := newClosingShop(t)
+	w.setShops(shopsHeader + oslo + bergen)
 	w.awaitBothShops(base)
-	w.awaitBothShops(w.applyShopSet("app", "app", "v1", afterBase, ""))
-	w.prune(w.namedSet("app"))
-	app := w.applyShopSet("app", "app", "v1", ", dependsOn: [{name: base}, {name: other}]", "")
-	await(w, app, v1alpha1.InvalidDependencyReason, nil)
+	w.awaitBothShops(w.namedSet("app"))
+	w.prune(base)
+	renamed := w.applyShopSet("renamed", "base", "v1", "", "")
+	w.awaitBothShops(renamed)
 	w.setShops(shopsHeader + bergen)
-	await(w, base, v1alpha1.AwaitingApprovalReason, hasDeletions)
-	w.sluice("alice", "", "approve set/base --yes --allow-deletions", true, "set/app, which depends on it, to have a plan")
+	await(w, renamed, v1alpha1.AwaitingApprovalReason, hasDeletions)
+	w.sluice("alice", "", "approve set/renamed --yes --allow-deletions", true, "waits for set/app")
 	w.assertPushes(2)
 }
 

@@ -40,7 +40,8 @@ func (w *world) applyPart(name, sites, revision, template string) *v1alpha1.Pack
 	w.t.Helper()
 	w.apply(`{apiVersion: sluice.dev/v1alpha1, kind: PackageVariantSet, metadata: {name: %s}, spec: {
   upstream: {repo: blueprints, package: upf, revision: %s}, rollout: %s,
-  targets: [{objectSelector: {apiVersion: v1, kind: ConfigMap, matchLabels: {fleet: edge}}, filter: 'target.name.substring(9) in "%s".split(" ")',
+  targets: [{objectSelector: {apiVersion: v1, kind: ConfigMap, matchLabels: {fleet: edge}},
+    filter: 'target.name.substring(9) in "%s".split(" ")',
     template: {downstream: {repo: fleet, packageExpr: '"clusters/" + target.labels.region + "/" + target.name + "/upf"'},
       injectors: [{nameExpr: target.name}], %s %s}}]}}`, name, revision, oneCanary, sites, checked, template)
 	return w.namedSet(name)

@@ -173,7 +173,8 @@ func TestANewSiteNeverGetsTheValuesThatARollbackUndoes(t *testing.T) {
 func TestANewSiteIsHeldWhileAPointIsFilledThatTheRollbackEmpties(t *testing.T) {
 	t.Parallel()
 	w := newShops(t, 0)
-	const point = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {kpt.dev/config-injection: optional}}, data: {a: own}}`
+	const point = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {kpt.dev/config-injection: optional}},
+  data: {a: own}}`
 	w.release("app", "v1", files("app/objects.yaml", point))
 	set := w.applyShopSet("app", "app", "v1", "", ", injectors: [{name: common}]")
 	w.awaitBothShops(set)

@@ -61,6 +61,13 @@ func TestTheGuidesCutoverUninstallsNothing(t *testing.T) {
 		w.must(w.AwaitPlan(w.ctx, "web", len(names)))
 		_, err = w.Approve(w.ctx, "set/web")
 		w.must(err)
+		_, rest, _ := strings.Cut(guide, "sluice bootstrap ")
+		args, _, _ := strings.Cut(rest, " >")
+		printed := w.kubectl("apply", "--dry-run=server", "-f", w.printBootstrap(strings.Fields(args)...), "-o",
+			`jsonpath={range .items[?(@.kind=="Kustomization")]}{.metadata.namespace}/{.metadata.name} {.spec.path} {.spec.wait}{end}`)
+		if want := "default/oslo ./clusters/oslo true"; printed != want {
+			t.Errorf("the guide's Kustomization is %q, want %q", printed, want)
+		}
 		for i, name := range names {
 			// Each wave has one shop, and waits until the one before has applied its folder.
 			w.must(testbed.Poll(w.ctx, name+"'s folder", func() error {

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // PackageVariantSetSpec says which targets want which variant of a blueprint.
 type PackageVariantSetSpec struct {
@@ -250,6 +254,11 @@ type PackageVariantSet struct {
 
 // Summary returns the conditions and the generation that they describe.
 func (s *PackageVariantSet) Summary() *Summary { return &s.Status.Summary }
+
+// HasName reports whether a name is the set's, or one that the locks of its folders still have.
+func (s *PackageVariantSet) HasName(name string) bool {
+	return name == s.Name || slices.Contains(s.Status.FormerNames, name)
+}
 
 // HasPlan reports whether the set has a plan for its present spec.
 func (s *PackageVariantSet) HasPlan() bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
+	"github.com/sluice-gitops/sluice/internal/approval/order"
 	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/fleet"
 	"github.com/sluice-gitops/sluice/internal/store"
@@ -11,7 +12,7 @@ import (
 
 // plan stores the plan and the schedule of a fleet that has answered, and names
 // them in the status.
-func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey) (err error) {
+func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, cache *expansionCache, s *survey) error {
 	if err := store.CheckPages(ctx, r.Store, &cache.writer.Pager); err != nil {
 		return err
 	}
@@ -21,9 +22,11 @@ func (r *reconciler) plan(ctx context.Context, set *v1alpha1.PackageVariantSet, 
 		Doubts:    func(h *v1alpha1.Hydration) bool { return r.clusters.Doubts(ctx, h, set) },
 	}
 	if set.Status.Counts.Lost > 0 {
-		if in.Dependants, err = r.Dependants(ctx, set.Namespace, set.Name); err != nil {
+		dependants, err := r.Dependants(ctx, set)
+		if err != nil {
 			return err
 		}
+		in.Dependants = order.RemovedFirst(dependants)
 	}
 	out := cache.table.roster.Plan(in)
 	if err := r.Store.Put(ctx, out.Blobs); err != nil {

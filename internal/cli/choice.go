@@ -27,6 +27,8 @@ type choice struct {
 	all      bool
 	site     siteFlag
 	selector selectorFlag
+	// searches is set if the command is about what Git holds too, so that a suspended set has something to offer.
+	searches bool
 	// leftOut says which sets open has passed over, and why.
 	leftOut []error
 }
@@ -79,12 +81,24 @@ func (o *choice) open(ctx context.Context, args []string) ([]*subjectClient, err
 		if err != nil {
 			return nil, err
 		}
+		if o.all && !o.searches && len(children) > 0 && s.isSuspended(ctx) {
+			o.leftOut = append(o.leftOut, s.ErrSuspended())
+			continue
+		}
 		found = append(found, children...)
 	}
-	if len(found) == 0 {
+	if len(found) == 0 && len(o.leftOut) > 0 {
+		return nil, errors.Join(o.leftOut...)
+	} else if len(found) == 0 {
 		return nil, fmt.Errorf("no set in namespace %s has a site %q", subjects[0].namespace, o.site)
 	}
 	return found, nil
+}
+
+// isSuspended is false for a subject that cannot be read. The command finds that out for itself.
+func (s *subjectClient) isSuspended(ctx context.Context) bool {
+	o, err := s.get(ctx)
+	return err == nil && *subject.SuspendField(o)
 }
 
 // withLabels returns the sets whose sites the selector can tell apart. Only --all goes on without the others.

@@ -24,7 +24,7 @@ type findOptions struct {
 }
 
 func newFindCommand() *cobra.Command {
-	var o findOptions
+	o := findOptions{choice: choice{searches: true}}
 	cmd := &cobra.Command{
 		Use:   "find [set/NAME... | hydration/NAME...] [-l SELECTOR | --site SITE]",
 		Short: "Say which sites have an image, an object or a value",

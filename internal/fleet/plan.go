@@ -23,7 +23,7 @@ type Input struct {
 	// Repositories are by name, and so are the Ledgers of those that the sites publish to.
 	Repositories map[string]*v1alpha1.Repository
 	Ledgers      map[string]*ledger.Ledger
-	// Dependants are the sets that depend on this one, if it has lost targets.
+	// Dependants are for the terms, if the set has lost targets.
 	Dependants []string
 	// Hydration finds any of the namespace, and returns nil if there is none.
 	Hydration func(name string) *v1alpha1.Hydration

@@ -21,7 +21,7 @@ type Setting struct {
 
 	// Awaited is what the draft waits for at its site, by the sets' dependsOn.
 	Awaited order.Wait
-	// Dependants are the sets that depend on Set, if the draft is a removal that has to wait for theirs.
+	// Dependants are the sets whose packages leave the site first, if the draft is a removal.
 	Dependants []string
 
 	// The rest is what a set with a rollout has said. It is zero while the set has no plan.

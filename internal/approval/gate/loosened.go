@@ -36,7 +36,8 @@ func (v *Vote) loosened(entry Entry, site Candidate) []string {
 	}
 	if site.Spec.State == v1alpha1.Absent && order.Concerns(site.Hydration, site.Set) {
 		for _, name := range added(site.Dependants, shown.Dependants) {
-			found = append(found, "set/"+name+" is gone or no longer depends on this set, so a removal would not wait for it")
+			found = append(found, "set/"+name+
+				" is gone, no longer depends on this set or orphans its folders, so those could outlast a removal")
 		}
 	}
 	if v.Spec.Emergency {

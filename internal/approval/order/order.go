@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-gitops/sluice/internal/change/draft"
 	"github.com/sluice-gitops/sluice/internal/change/site"
 	"github.com/sluice-gitops/sluice/internal/problem"
+	"github.com/sluice-gitops/sluice/internal/repo/ledger"
 )
 
 // Sets returns a set of the namespace, or nil if there is none of that name.
@@ -70,8 +71,10 @@ type Wait struct {
 // Site is what bears on the order at one site.
 type Site struct {
 	Sets Sets
-	// Dependants are the sets that depend on that of a removal, in order.
-	Dependants []string
+	// These two are for a removal. Dependants are the sets that depend on its own, in order. Ownerless
+	// returns the folders of the site that have no Hydration.
+	Dependants []*v1alpha1.PackageVariantSet
+	Ownerless  func() ([]*ledger.Folder, error)
 	// Near are the Hydrations that publish near the site's folder, and Namesakes those whose target has its name.
 	Near, Namesakes []*v1alpha1.Hydration
 	// Current reports whether a Hydration has seen the blueprint that its Repository offers now.
@@ -120,23 +123,6 @@ func (s Site) Awaited(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) Wa
 		}
 	}
 	return first
-}
-
-// remains reports whether Git or the site's artifact has h's folder.
-func remains(h *v1alpha1.Hydration) bool { return draft.InGit(h) || h.Mirroring() }
-
-// dependants holds a removal while the site has a package that needs it, or may have one.
-func (s Site) dependants(h *v1alpha1.Hydration) Wait {
-	for _, name := range s.Dependants {
-		if slices.ContainsFunc(s.packagesOf(name, h), remains) {
-			return Wait{For: "set/" + name + ", which depends on it, to be removed from the site", Firm: true}
-		}
-		// A set that has just been created again has folders, and no Hydrations yet.
-		if other := s.Sets(name); other == nil || !other.Spec.Suspend && !other.HasPlan() {
-			return Wait{For: "set/" + name + ", which depends on it, to have a plan", Firm: true}
-		}
-	}
-	return Wait{}
 }
 
 func (s Site) dependency(h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet, name string) Wait {

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,7 +87,7 @@ func (all published) children(
 	var children []*v1alpha1.Hydration
 	for owner, folders := range all {
 		f := folders[0]
-		named := fanout.SetLabel(f.Record.Set) == fanout.SetLabel(set.Name) || slices.Contains(set.Status.FormerNames, f.Record.Set)
+		named := fanout.SetLabel(f.Record.Set) == fanout.SetLabel(set.Name) || set.HasName(f.Record.Set)
 		if owner.Namespace != set.Namespace || !named || skip(owner) {
 			continue
 		}

@@ -48,7 +48,9 @@ func (t *target) rowSite(namespace string, row inventory.Row) site {
 	data, name := row.Data()
 	labels := map[string]string{}
 	for _, label := range t.spec.File.Labels {
-		labels[inventory.Column(label)] = data[inventory.Column(label)]
+		// A selector with either spelling must find it, or key!=value would take every site.
+		column := inventory.Column(label)
+		labels[column], labels[label] = data[column], data[column]
 	}
 	fields := objectVar(&metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels})
 	fields["data"] = cells{types.NewStringStringMap(types.DefaultTypeAdapter, data)}

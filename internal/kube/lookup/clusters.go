@@ -103,7 +103,7 @@ func (c Clusters) failedDependency(ctx context.Context, candidate gate.Candidate
 	if !order.Concerns(candidate.Hydration, candidate.Set) {
 		return "", nil
 	}
-	site, err := c.siteOf(ctx, candidate.Hydration)
+	site, err := c.siteOf(ctx, candidate.Hydration, candidate.Set)
 	site.Fails = func(p *v1alpha1.Hydration) bool {
 		fails := c.fails(ctx, p)
 		if fails {

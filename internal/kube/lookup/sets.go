@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -68,24 +70,30 @@ func (r Reader) Namespace(ctx context.Context, namespace string, ledgers func(re
 	return ns, err
 }
 
-// Dependants returns the sorted names of the sets that depend on one.
-func (r Reader) Dependants(ctx context.Context, namespace, name string) (names []string, _ error) {
-	sets, err := r.Sets(ctx, namespace)
+// Dependants returns the sets that depend on one, sorted by name.
+func (r Reader) Dependants(ctx context.Context, set *v1alpha1.PackageVariantSet) (found []*v1alpha1.PackageVariantSet, _ error) {
+	sets, err := r.Sets(ctx, set.Namespace)
 	for i := range sets {
-		if order.Needs(&sets[i], name) {
-			names = append(names, sets[i].Name)
+		if other := &sets[i]; other.Name != set.Name && order.DependsOn(other, set) {
+			found = append(found, other)
 		}
 	}
-	slices.Sort(names)
-	return names, err
+	slices.SortFunc(found, func(a, b *v1alpha1.PackageVariantSet) int { return strings.Compare(a.Name, b.Name) })
+	return found, err
 }
 
 // Related returns the names of the sets that depend on one, and of those that it depends on.
-func (r Reader) Related(ctx context.Context, namespace, name string) []string {
-	names, _ := r.Dependants(ctx, namespace, name) // On failure, their next passes find it.
-	if set := r.SetsByName(ctx, namespace)(name); set != nil {
-		for _, d := range set.Spec.DependsOn {
-			names = append(names, d.Name)
+func (r Reader) Related(ctx context.Context, namespace, name string) (names []string) {
+	sets, _ := r.Sets(ctx, namespace) // On failure, their next passes find it.
+	for i := range sets {
+		set := &sets[i]
+		if order.Needs(set, name) {
+			names = append(names, set.Name)
+		}
+		if set.Name == name {
+			for _, d := range set.Spec.DependsOn {
+				names = append(names, d.Name)
+			}
 		}
 	}
 	return names
@@ -96,12 +104,12 @@ func (r Reader) AddOrder(ctx context.Context, h *v1alpha1.Hydration, in *gate.Se
 	if !order.Concerns(h, in.Set) {
 		return nil
 	}
-	site, err := r.siteOf(ctx, h)
-	in.Awaited, in.Dependants = site.Awaited(h, in.Set), site.Dependants
+	site, err := r.siteOf(ctx, h, in.Set)
+	in.Awaited, in.Dependants = site.Awaited(h, in.Set), order.RemovedFirst(site.Dependants)
 	return err
 }
 
-func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (_ order.Site, err error) {
+func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration, set *v1alpha1.PackageVariantSet) (_ order.Site, err error) {
 	near, errNear := index.Near(ctx, r.Cache, h.Namespace, h.Spec.Downstream)
 	namesakes, errNamesakes := index.Hydrations(ctx, r.Cache, h.Namespace, index.ByTarget, h.SiteName())
 	current := func(other *v1alpha1.Hydration) bool {
@@ -110,7 +118,23 @@ func (r Reader) siteOf(ctx context.Context, h *v1alpha1.Hydration) (_ order.Site
 	}
 	site := order.Site{Sets: r.SetsByName(ctx, h.Namespace), Near: near, Namesakes: namesakes, Current: current}
 	if h.Spec.State == v1alpha1.Absent {
-		site.Dependants, err = r.Dependants(ctx, h.Namespace, h.OwningSet())
+		site.Dependants, err = r.Dependants(ctx, set)
+		site.Ownerless = sync.OnceValues(func() ([]*ledger.Folder, error) { return r.ownerless(ctx, h) })
 	}
 	return site, errors.Join(errNear, errNamesakes, err)
+}
+
+// ownerless returns the packages that Git has at h's site, and that have no Hydration.
+func (r Reader) ownerless(ctx context.Context, h *v1alpha1.Hydration) (folders []*ledger.Folder, _ error) {
+	l, err := r.LedgerOf(ctx, h.Namespace, h.Spec.Downstream.Repo)
+	if err != nil {
+		return nil, err
+	}
+	neighbours, err := index.Neighbours(ctx, r.Cache, h, l)
+	for _, n := range neighbours {
+		if f := l.Folder(n.Path); n.Hydration == nil && f.IsPackage() && f.Lock.Owner.Namespace == h.Namespace {
+			folders = append(folders, f)
+		}
+	}
+	return folders, err
 }
