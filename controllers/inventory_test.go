@@ -97,11 +97,13 @@ func TestARowServesABlueprintAsAConfigMapDoes(t *testing.T) {
 	t.Parallel()
 	w := newShops(t, 0)
 	w.release("note", "v1", note("note"))
-	w.setShops("name,id,region,MNC,N3ADDRESS,size,Values\noslo,oslo,north,01,198.18.0.1/30,small,size: huge\n")
+	w.setShops("name,id,region,MNC,N3ADDRESS,size,Values\noslo,oslo,north,01,198.18.0.1/30,large,size: huge\n")
 	w.applyShopSet("upf", "upf", "v1", "", ", injectors: [{nameExpr: target.name}]")
 	w.applyShopSet("note", "note", "v1", "", `, helm: {valuesFrom: [{nameExpr: target.name, valuesKey: Values}],
     valuesExpr: '{"mnc": target.data.?n3Address.orValue("none") + " " + target.data["MNC"] + " " + string("Size" in target.data)}'}`)
 	w.eventually("the injected address", w.folderHas("clusters/oslo/upf", "198.18.0.1/30"))
+	w.awaitCounts(w.namedSet("upf"), v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 1, Published: 1})
+	w.sluice("alice", "", "explain set/upf --site oslo Deployment/upf spec.replicas", true, `data.size in the row "oslo"`)
 	w.eventually("the values", w.folderHas("clusters/oslo/note", "198.18.0.1/30 01 true", "huge"))
 }
 

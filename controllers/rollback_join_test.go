@@ -123,7 +123,7 @@ func TestASiteJoinsEncryptedSitesThatHaveSitePatches(t *testing.T) {
 // assertRefusesNewSite waits for the set to have counts, and checks that neither it nor a plan has a version for the fourth site.
 func (w *world) assertRefusesNewSite(reason string, counts v1alpha1.SetCounts) *v1alpha1.PackageVariantSet {
 	w.t.Helper()
-	const remedy = "differs from its pinned version in patches: put those back"
+	const remedy = "differs from its pinned version in the patches: put those back"
 	set := await(w, w.set(), reason, func(s *v1alpha1.PackageVariantSet) bool { return *s.Status.Counts == counts && s.Status.Plan != nil })
 	await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, remedy)
 	out, err := w.runPlan(false, "--site", w.site(3).Name)
@@ -187,7 +187,7 @@ func TestANewSiteIsHeldWhileAPointIsFilledThatTheRollbackEmpties(t *testing.T) {
 	w.awaitCounts(set, v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
 
 	w.setShops(shopsHeader + oslo + bergen + tromso)
-	await(w, w.hydration("app-tromso"), v1alpha1.NothingToRestoreReason, nil, "in ConfigMap common")
+	await(w, w.hydration("app-tromso"), v1alpha1.NothingToRestoreReason, nil, `in ConfigMap "common"`)
 	w.delete(&corev1.ConfigMap{ObjectMeta: w.meta("common")})
 	w.awaitFile("clusters/tromso/app/objects.yaml", "own")
 }

@@ -74,10 +74,10 @@ type RollbackStatus struct {
 	// +optional
 	SameInputs bool `json:"sameInputs,omitempty"`
 
-	// changedInput names one that is not.
+	// changedInputs names those that are not.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
-	ChangedInput string `json:"changedInput,omitempty"`
+	ChangedInputs string `json:"changedInputs,omitempty"`
 }
 
 // The bounds of a Publication.

@@ -103,7 +103,7 @@ func (s *Steering) count(c *commonVersion, m fanout.Member, f *ledger.Folder) er
 		return err
 	}
 	if status := m.Child.Status.Rollback; c.changed == "" && !status.SameInputs {
-		c.changed = fmt.Sprintf("%s differs from its pinned version in %s", m.Target(), cmp.Or(status.ChangedInput, "unknown ways"))
+		c.changed = fmt.Sprintf("%s differs from its pinned version in %s", m.Target(), cmp.Or(status.ChangedInputs, "unknown ways"))
 	}
 	if !f.Record.Rollback && f.Files == restored.Files {
 		c.staying[versionIn(f)]++

@@ -1757,8 +1757,8 @@ spec:
               rollback:
                 description: rollback is the commit that the pin stands for.
                 properties:
-                  changedInput:
-                    description: changedInput names one that is not.
+                  changedInputs:
+                    description: changedInputs names those that are not.
                     maxLength: 512
                     type: string
                   commit:

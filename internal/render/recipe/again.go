@@ -1,11 +1,9 @@
 package recipe
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
-	"github.com/sluice-gitops/sluice/internal/content/blob"
 	"github.com/sluice-gitops/sluice/internal/content/lock"
 	"github.com/sluice-gitops/sluice/internal/render"
 )
@@ -33,28 +31,4 @@ func Again(spec *v1alpha1.HydrationSpec, was lock.Inputs, objects Objects) (lock
 		r.TellCharts(was.Helm.KubeVersion)
 	}
 	return r.Inputs(was.Blueprint), nil
-}
-
-// Changed names an input in which two records of a site differ, or returns "". It passes over the content
-// of the objects that are named after the site, since another site has its own.
-func Changed(was, is lock.Inputs, site string) string {
-	for _, o := range slices.Concat(was.Injected, is.Injected) {
-		same := func(other lock.Injected) bool {
-			return other.Object == o.Object && (other.Digest == o.Digest || o.Name == site)
-		}
-		if !slices.ContainsFunc(was.Injected, same) || !slices.ContainsFunc(is.Injected, same) {
-			return Input{From: o}.Name()
-		}
-	}
-	switch {
-	case blob.SumJSON(was.Helm) != blob.SumJSON(is.Helm):
-		return "helm"
-	case !maps.Equal(was.Context, is.Context), !slices.Equal(was.RemovedContext, is.RemovedContext):
-		return "packageContext"
-	case !slices.Equal(was.Functions, is.Functions):
-		return "pipeline"
-	case !slices.Equal(was.Patches, is.Patches):
-		return "patches"
-	}
-	return ""
 }

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,17 +45,19 @@ func TestAgainDiffersOnlyWhereAnInputDoes(t *testing.T) {
 		"the cluster's version":         {points, nothing, func(s *site) { s.KubeVersion = "1.35" }, ""},
 		"an object that no point takes": {nil, inject("region"), func(s *site) { s.objects["region"] = "b: 2" }, ""},
 		"the site's own object":         {points, nothing, func(s *site) { s.objects["site"] = "b: 2" }, ""},
-		"a shared object":               {optional, inject("region"), func(s *site) { s.objects["region"] = "b: 2" }, "ConfigMap region"},
-		"the injector":                  {optional, nothing, func(s *site) { s.Injectors = nil }, "ConfigMap site"},
-		"a point that was empty":        {optional, func(s *site) { s.Injectors = nil }, inject("site"), "ConfigMap site"},
-		"values":                        {nil, nothing, func(s *site) { s.Helm.Values = nil }, "helm"},
-		"values in a ConfigMap":         {nil, nothing, func(s *site) { s.objects["shared"] = "c: 2" }, "ConfigMap shared"},
-		"a patch":                       {nil, nothing, func(s *site) { s.Patches = []v1alpha1.Patch{{Patch: "{}"}} }, "patches"},
+		"a shared object":               {optional, inject("region"), func(s *site) { s.objects["region"] = "b: 2" }, `ConfigMap "region"`},
+		"the injector":                  {optional, nothing, func(s *site) { s.Injectors = nil }, `ConfigMap "site"`},
+		"a point that was empty":        {optional, func(s *site) { s.Injectors = nil }, inject("site"), `ConfigMap "site"`},
+		"values":                        {nil, nothing, func(s *site) { s.Helm.Values = nil }, "the chart's values"},
+		"values in a ConfigMap": {
+			nil, nothing, func(s *site) { s.objects["shared"] = "c: 2" }, `ConfigMap "shared", the chart's values`,
+		},
+		"a patch": {nil, nothing, func(s *site) { s.Patches = []v1alpha1.Patch{{Patch: "{}"}} }, "the patches"},
 		"the context": {
-			nil, nothing, func(s *site) { s.PackageContext = &v1alpha1.PackageContext{RemoveKeys: []string{"a"}} }, "packageContext",
+			nil, nothing, func(s *site) { s.PackageContext = &v1alpha1.PackageContext{RemoveKeys: []string{"a"}} }, "spec.packageContext",
 		},
 		"a function": {
-			nil, nothing, func(s *site) { s.Pipeline = &v1alpha1.Pipeline{Mutators: []v1alpha1.Function{{Image: "a"}}} }, "pipeline",
+			nil, nothing, func(s *site) { s.Pipeline = &v1alpha1.Pipeline{Mutators: []v1alpha1.Function{{Image: "a"}}} }, "spec.pipeline",
 		},
 	} {
 		s := newSite()
@@ -67,7 +70,7 @@ func TestAgainDiffersOnlyWhereAnInputDoes(t *testing.T) {
 		was := first.Inputs(lock.Blueprint{})
 		c.change(s)
 		is, err := Again(&s.HydrationSpec, was, objectsOf(s))
-		if got := Changed(was, is, "site"); err != nil || got != c.want {
+		if got := strings.Join(was.Shared("site").Changes(is.Shared("site")), ", "); err != nil || got != c.want {
 			t.Errorf("after a change of %s, %q has changed (%v), want %q", name, got, err, c.want)
 		}
 	}

@@ -159,7 +159,7 @@ func (t *tracing) locate(origin *Origin, c *chain, i int) {
 		var names []string
 		for _, in := range t.replay.Inputs(t.replay.blueprint).Injected {
 			if o.Is(in.APIVersion, in.Kind) {
-				names = append(names, describe(in.Object))
+				names = append(names, in.Describe())
 			}
 		}
 		origin.Name = strings.Join(names, ", ")

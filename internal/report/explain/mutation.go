@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sluice-gitops/sluice/internal/content/inventory"
 	"github.com/sluice-gitops/sluice/internal/content/manifest"
 	"github.com/sluice-gitops/sluice/internal/render"
 )
@@ -66,8 +67,10 @@ func (r *replay) holder(in render.Injection, keys []string, value any) string {
 	for _, layer := range slices.Backward(r.Inputs(r.blueprint).Injected) {
 		if o := r.read[layer.Object]; o != nil && layer.APIVersion == in.APIVersion && layer.Kind == in.Kind {
 			if held, ok := lookup(o.Object, keys); ok && reflect.DeepEqual(held, value) {
-				return describe(layer.Object)
+				return layer.Describe()
 			}
+		} else if row := r.row; row != nil && row.Name == layer.Name && value == row.Data[inventory.Column(keys[len(keys)-1])] {
+			return fmt.Sprintf("the row %q", row.Name)
 		}
 	}
 	return in.Kind

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -34,6 +32,7 @@ type replay struct {
 	// patches names the variant's, and read holds the objects that it injects.
 	patches []string
 	read    map[lock.Object]*unstructured.Unstructured
+	row     *v1alpha1.Row
 	stages  []render.Stage
 	// pinned are unpinned with their images pinned, and files have the names that encryption gives too.
 	unpinned, pinned, files tree.Files
@@ -161,7 +160,7 @@ func (t *tracing) renderAgain(ctx context.Context, past *lock.Inputs) (r *replay
 		inputs = inputs.Keyed(t.Digester.Digest, recipients)
 	}
 	if past != nil {
-		r.changed = changes(*past, inputs)
+		r.changed = past.Changes(&inputs)
 	}
 	// A rollback's fingerprint is that of its files.
 	r.authentic = slices.Contains(t.Fingerprints, fingerprint) || past != nil && past.RestoredFrom != "" && len(r.changed) == 0
@@ -188,6 +187,7 @@ func (r *replay) prepare(site Folder) error {
 		r.read[lock.Object{Kind: kind.Kind, Name: name}] = o
 		return o, err
 	}
+	r.row = spec.Row
 	if r.Recipe, err = recipe.New(spec, r.tracer.Points(), read); err != nil {
 		return err
 	}
@@ -236,31 +236,6 @@ func (r *replay) rewind(past *lock.Inputs, policy *v1alpha1.Images, digester sop
 	}
 	return cmp.Or(policy, &v1alpha1.Images{}), pinned
 }
-
-// changes names the inputs of which a lock has only a digest, and that differ.
-func changes(was, is lock.Inputs) (changed []string) {
-	for _, o := range slices.Concat(was.Injected, is.Injected) {
-		name := describe(o.Object)
-		if !slices.Contains(changed, name) && slices.Contains(was.Injected, o) != slices.Contains(is.Injected, o) {
-			changed = append(changed, name)
-		}
-	}
-	if !maps.Equal(was.Context, is.Context) {
-		changed = append(changed, "spec.packageContext")
-	}
-	if !slices.Equal(was.Functions, is.Functions) {
-		changed = append(changed, "spec.pipeline")
-	}
-	if !reflect.DeepEqual(was.Helm, is.Helm) {
-		changed = append(changed, "the chart's values")
-	}
-	if !slices.Equal(was.Patches, is.Patches) {
-		changed = append(changed, "the patches")
-	}
-	return changed
-}
-
-func describe(o lock.Object) string { return fmt.Sprintf("%s %q", o.Kind, o.Name) }
 
 // compare looks at objects where the bytes differ, since an adopted folder keeps
 // its own layout.

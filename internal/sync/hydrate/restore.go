@@ -3,6 +3,7 @@ package hydrate
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
 	"github.com/sluice-gitops/sluice/internal/change/draft"
@@ -43,15 +44,15 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration, e *sops.En
 		return nil, err
 	}
 	if h.HasSetRollback() {
-		changed := r.changedInput(ctx, h, want, e)
-		h.Status.Rollback.SameInputs, h.Status.Rollback.ChangedInput = changed == "", text.Line(changed, 512)
+		changed := r.changedInputs(ctx, h, want, e)
+		h.Status.Rollback.SameInputs, h.Status.Rollback.ChangedInputs = changed == "", text.Line(changed, 512)
 	}
 	return want, nil
 }
 
-// changedInput names an input that a new site could share with h, and that differs from the restored
-// version's. It returns "" if there is none. e may be nil.
-func (r *Drafter) changedInput(ctx context.Context, h *v1alpha1.Hydration, restored *draft.Want, e *sops.Encrypter) string {
+// changedInputs names the inputs that a new site could share with h, and that differ from the restored
+// version's. It returns "" if there are none. e may be nil.
+func (r *Drafter) changedInputs(ctx context.Context, h *v1alpha1.Hydration, restored *draft.Want, e *sops.Encrypter) string {
 	spec, was := h.Spec, restored.Inputs
 	// Site patches reach no other site, so they may differ. A lock counts those that may hold a secret, and leaves out their text.
 	if len(was.Patches) == len(spec.Patches)+len(restored.SitePatches) {
@@ -64,5 +65,5 @@ func (r *Drafter) changedInput(ctx context.Context, h *v1alpha1.Hydration, resto
 	if e != nil && len(was.Recipients) > 0 {
 		is = is.Keyed(e.Digester().Digest, was.Recipients)
 	}
-	return recipe.Changed(was, is, h.Annotations[v1alpha1.TargetAnnotation])
+	return strings.Join(was.Shared(h.SiteName()).Changes(is.Shared(h.SiteName())), ", ")
 }
