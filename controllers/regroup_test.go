@@ -111,3 +111,26 @@ func TestASplitOffCanaryStopsTheRestOnlyIfItFails(t *testing.T) {
 	w.vote("alice", rest, await(w, rest, v1alpha1.AwaitingApprovalReason, nil).Status.Plan.Digest)
 	w.assertUpgraded("0 1")
 }
+
+func TestASplitOffCanaryThatIsRolledBackStillStopsTheRest(t *testing.T) {
+	t.Parallel()
+	w := newFleet(t, 0)
+	w.applyRollout("v2", oneCanary, checked)
+	w.failCanary()
+	w.deleteWithChildren(w.set())
+	first, rest := w.applyPart("first", "0", "v2", ""), w.applyPart("rest", "1 2", "v2", "")
+	await(w, first, v1alpha1.RolloutStoppedReason, nil)
+	w.vote("alice", rest, await(w, rest, v1alpha1.RolloutStoppedReason, (*v1alpha1.PackageVariantSet).HasPlan).Status.Plan.Digest)
+
+	w.sluice("eve", "", "rollback set/first", true, "Back from v2 to v1")
+	w.sluice("alice", "", "approve set/first --yes", true, "")
+	w.awaitFile(sitePath(0)+"/deployment.yaml", oldImage)
+	w.finishRollout(first, "0")
+	w.assertUpgraded("")
+
+	// Nor does giving up there release it here.
+	w.applyPart("first", "0", "v1", "")
+	w.sluice("eve", "", "unpin set/first", true, "Unpinned")
+	await(w, rest, v1alpha1.RolloutStoppedReason, nil, "upf-site-00000")
+	w.assertUpgraded("")
+}

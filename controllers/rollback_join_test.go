@@ -192,6 +192,38 @@ func TestANewSiteIsHeldWhileAPointIsFilledThatTheRollbackEmpties(t *testing.T) {
 	w.awaitFile("clusters/tromso/app/objects.yaml", "own")
 }
 
+func TestASiteThatHasJoinedDoesNotStopTheNext(t *testing.T) {
+	t.Parallel()
+	w, _ := newUpgraded(t, "Previous")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+	w.applyRollout("v2", oneCanary, "")
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
+
+	// A renamed set resumes the rollout in which the site has joined.
+	renamed := w.namedSet("renamed")
+	renamed.Spec = await(w, w.set(), v1alpha1.PublishedReason, nil).Spec
+	w.prune(w.set())
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
+	w.must(suite.cluster.Client.Create(w.ctx, renamed))
+	w.awaitFile(sitePath(3)+"/deployment.yaml", oldImage)
+}
+
+func TestAHeldSiteDoesNotOutliveItsSet(t *testing.T) {
+	t.Parallel()
+	w, _ := newUpgraded(t, "Previous")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":"Previous"}}}`)
+	w.applyRollout("v2", "", urgentFix)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+	w.must(suite.cluster.Client.Create(w.ctx, w.site(2)))
+	await(w, w.set(), v1alpha1.NothingToRestoreReason, nil, "put those back")
+	// It has no folder by which a renamed set would find it, so it would only be in that one's way.
+	w.awaitPolls(w.fleet, 3)
+	w.awaitOwners(w.child(2), 1)
+	w.awaitOwners(w.child(0), 2)
+}
+
 func TestASitesOwnValuesHoldNoNewSite(t *testing.T) {
 	t.Parallel()
 	w, _ := newUpgraded(t, "Previous")
@@ -223,7 +255,7 @@ func TestANewSiteIsHeldWhenNoSiteShowsWhatTheRollbackUndoes(t *testing.T) {
 			w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 3, Published: 3, Pinned: 3})
 			hide(w)
 			w.must(suite.cluster.Client.Create(w.ctx, w.site(3)))
-			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "no site that it took back is there")
+			await(w, w.child(3), v1alpha1.NothingToRestoreReason, nil, "no site of this set that it took back can show")
 			w.assertPushes(3)
 		})
 	}

@@ -30,10 +30,10 @@ type commonVersion struct {
 func (c *commonVersion) objection(wanted string) string {
 	const risk = "a new site might get the values that the rollback undoes, since "
 	switch {
+	case !c.cleared && c.gives(wanted):
+		return risk + "no site of this set that it took back can show whether they are gone: mend them, and unpin the set"
 	case c.changed != "":
 		return risk + c.changed + ": put those back, or unpin the set"
-	case !c.cleared && c.gives(wanted):
-		return risk + "no site that it took back is there to show that they are gone: unpin the set once they are"
 	}
 	return ""
 }

@@ -31,7 +31,7 @@ func Keep(desired, child *v1alpha1.Hydration, repo *v1alpha1.Repository) *v1alph
 
 func irreplaceable(desired, child *v1alpha1.Hydration) bool {
 	// Only the Hydration knows for sure which version such a pin was taken to mean. An automatic one is among them.
-	if pin := desired.Spec.FleetRollback; pin != nil && pin.IsRelative() {
+	if pin := desired.Spec.FleetRollback; pin != nil && pin.IsRelative() && child.Status.Published != nil {
 		return true
 	}
 	applied, _, kept := strings.Cut(child.Annotations[AppliedAnnotation], "+")

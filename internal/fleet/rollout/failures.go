@@ -35,6 +35,9 @@ func (r *pass) pinCounts(s Participant) bool {
 	case s.Suspect.Time.IsZero():
 		// The history is lost, and only the lock says that the site has changed.
 		return r.member(s) && (s.Pin == AutomaticPin || len(r.waiting) > 0)
+	case s.Pin == SetPin && len(s.History) == 1 && !s.Unknown && s.Draft == "":
+		// It has joined under the rollback, and its pin undoes nothing.
+		return s.broken() && r.member(s) && r.waiting[undone]
 	case r.within(s.Suspect):
 		return s.Pin == AutomaticPin || r.waiting[undone]
 	}
