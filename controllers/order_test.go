@@ -2,6 +2,8 @@ package controllers_test
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +84,7 @@ func TestLosingADependantDoesNotReleaseARemoval(t *testing.T) {
 		"deleted": {"set/base", func(w *world) { w.prune(w.namedSet("app")) }},
 		"orphans": {"set/base", func(w *world) {
 			app := w.applyShopSet("app", "app", "v1", afterBase, ", deletionPolicy: orphan")
-			await(w, app, v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool { return s.Status.Counts.Deletions == 0 })
+			await(w, app, v1alpha1.AwaitingApprovalReason, func(s *v1alpha1.PackageVariantSet) bool { return !hasDeletions(s) })
 			w.sluice("alice", "", "approve set/app --yes", true, "Approved")
 		}},
 		"one site": {"set/base --site oslo", func(w *world) { w.prune(w.namedSet("app")) }},
@@ -120,6 +122,14 @@ func TestARemovalWaitsForADependantThatGitStillHas(t *testing.T) {
 		"it is renamed": {func(w *world) {
 			w.prune(w.namedSet("app"))
 			w.applyShopSet("renamed", "app", "v1", afterBase, "")
+			// An Approval of the plan from before would not count.
+			w.eventually("the new terms", func() error {
+				var review struct{ Notes []string }
+				if w.sluiceJSON("diff set/base", &review); !slices.Contains(review.Notes, "Terms: removals after those of set/renamed.") {
+					return fmt.Errorf("the review says %q", review.Notes)
+				}
+				return nil
+			})
 		}, ownerless},
 		"it comes back invalid": {func(w *world) {
 			w.prune(w.namedSet("app"))

@@ -91,15 +91,43 @@ func TestMergingSetsDoesNotEndAStop(t *testing.T) {
 	}
 }
 
-func TestASplitOffCanaryStopsTheRestOnlyIfItFails(t *testing.T) {
+func TestAPauseResumesNoRolloutOfAFormerNameThatWentWell(t *testing.T) {
 	t.Parallel()
 	w := newFleet(t, 0)
+	w.applyRollout("v1", oneCanary, checked+urgentFix)
+	w.finishRollout(w.set(), "0 1 2")
+	w.deleteWithChildren(w.set())
+	set := w.applyPart("renamed", "0 1 2", "v1", ","+urgentFix)
+	w.finishRollout(set, "0 1 2")
+	w.applyPart("renamed", "0 1 2", "v2", ","+urgentFix)
+	w.assertUpgraded("0")
+	since := await(w, set, v1alpha1.ScheduledReason, nil).Status.Rollout.Since
+
+	// An earlier start would make more sites its members, and so widen each percentage.
+	w.patch(set, `{"spec":{"paused":true}}`)
+	w.finishRollout(set, "0")
+	w.patch(set, `{"spec":{"paused":false}}`)
+	w.finishRollout(set, "0 1 2")
+	w.assertUpgraded("0 1 2")
+	if got := w.lock(sitePath(2)).Rollout.Since; !got.Equal(since.Time) {
+		t.Errorf("the rollout began at %s, and now at %s", since, got)
+	}
+}
+
+// newSplit stops a rollout of v2, and then gives its canary a set of its own.
+func newSplit(t *testing.T) (w *world, first, rest *v1alpha1.PackageVariantSet) {
+	t.Helper()
+	w = newFleet(t, 0)
 	w.applyRollout("v2", oneCanary, checked)
 	w.failCanary()
 	w.deleteWithChildren(w.set())
-	first := w.applyPart("first", "0", "v2", "")
-	await(w, first, v1alpha1.RolloutStoppedReason, nil)
-	rest := w.applyPart("rest", "1 2", "v2", "")
+	first = await(w, w.applyPart("first", "0", "v2", ""), v1alpha1.RolloutStoppedReason, nil)
+	return w, first, w.applyPart("rest", "1 2", "v2", "")
+}
+
+func TestASplitOffCanaryStopsTheRestOnlyIfItFails(t *testing.T) {
+	t.Parallel()
+	w, first, rest := newSplit(t)
 	message := await(w, rest, v1alpha1.RolloutStoppedReason, nil, "upf-site-00000 failed").Status.Ready().Message
 	if strings.Contains(message, "no Hydration") {
 		t.Errorf("it says %s", message)
@@ -114,12 +142,7 @@ func TestASplitOffCanaryStopsTheRestOnlyIfItFails(t *testing.T) {
 
 func TestASplitOffCanaryThatIsRolledBackStillStopsTheRest(t *testing.T) {
 	t.Parallel()
-	w := newFleet(t, 0)
-	w.applyRollout("v2", oneCanary, checked)
-	w.failCanary()
-	w.deleteWithChildren(w.set())
-	first, rest := w.applyPart("first", "0", "v2", ""), w.applyPart("rest", "1 2", "v2", "")
-	await(w, first, v1alpha1.RolloutStoppedReason, nil)
+	w, first, rest := newSplit(t)
 	w.vote("alice", rest, await(w, rest, v1alpha1.RolloutStoppedReason, (*v1alpha1.PackageVariantSet).HasPlan).Status.Plan.Digest)
 
 	w.sluice("eve", "", "rollback set/first", true, "Back from v2 to v1")

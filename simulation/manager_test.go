@@ -356,7 +356,7 @@ func (m *manager) plan(c api, set *v1alpha1.PackageVariantSet, sites []fleet.Sit
 		Set: set, Progress: progress, Now: m.now, Writer: &m.writer,
 		Repositories: map[string]*v1alpha1.Repository{"fleet": c.repo.Repository},
 		Ledgers:      map[string]*ledger.Ledger{"fleet": c.repo.ledger},
-		Hydration:    func(string) *v1alpha1.Hydration { return nil }, // There is no other set.
+		Hydration:    func(string) *v1alpha1.Hydration { return nil }, // It is for the sites of other sets.
 		Doubts:       func(h *v1alpha1.Hydration) bool { return health.Doubts(h, c.inputs.reports[h.Name], c.repo.ledger) },
 	}
 	out := m.roster.Plan(in)

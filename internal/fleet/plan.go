@@ -70,7 +70,7 @@ func (r *Roster) decide(in Input, out *Outcome) {
 	if r.published == nil || !maps.Equal(r.published.ledgers, in.Ledgers) {
 		r.published = readPublished(in.Set, in.Ledgers, r.sites)
 	}
-	last := resume(&in.Set.Status, r.published.latest)
+	last := r.published.resume(&in.Set.Status, in.Hydration)
 	sites := r.concerned(last, in.Now)
 	participants := make([]rollout.Participant, len(sites), len(sites)+len(r.published.left))
 	for i, site := range sites {
@@ -122,26 +122,4 @@ func (s *Site) participant(in Input) (p rollout.Participant) {
 		p.Health, p.Deadline, p.Doubted = v1alpha1.HealthPending, time.Time{}, true
 	}
 	return p
-}
-
-// resume returns the rollout in progress, or nil. The status can be lost, with the set or without, so the latest
-// rollout that the locks name goes on unless it is known to have ended. A set that was merged from several has
-// one for each name, and the earliest takes in the others. latest holds when they began.
-func resume(status *v1alpha1.PackageVariantSetStatus, latest map[string]time.Time) *v1alpha1.RolloutStatus {
-	resumed := status.Rollout
-	for _, since := range latest {
-		ended := status.LastRollout != nil && !since.After(status.LastRollout.Time)
-		if !ended && (resumed == nil || since.Before(resumed.Since.Time)) {
-			resumed = &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since)}
-		}
-	}
-	return resumed
-}
-
-// NoteFormerNames puts them into a set's status. What it knows to have ended says nothing of another set's rollouts.
-func NoteFormerNames(status *v1alpha1.PackageVariantSetStatus, names []string) {
-	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(status.FormerNames, name) }) {
-		status.LastRollout = nil
-	}
-	status.FormerNames = names
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sluice-gitops/sluice/api/v1alpha1"
@@ -17,14 +18,15 @@ type published struct {
 	ledgers map[string]*ledger.Ledger
 	// digests are those of the set's folders, by Repository.
 	digests map[string]string
-	// latest holds, by the set's name in them, when the latest rollout began.
-	latest map[string]time.Time
+	// since is when the latest rollout began. latest holds the folders of each name's latest one.
+	since  time.Time
+	latest map[string][]*ledger.Folder
 	// left are the folders that a rollout has published, and that no site of the set has.
 	left []*ledger.Folder
 }
 
 func readPublished(set *v1alpha1.PackageVariantSet, ledgers map[string]*ledger.Ledger, sites []Site) *published {
-	p := &published{ledgers: ledgers, digests: map[string]string{}, latest: map[string]time.Time{}}
+	p := &published{ledgers: ledgers, digests: map[string]string{}, latest: map[string][]*ledger.Folder{}}
 	exists := make(map[string]bool, len(sites))
 	for i := range sites {
 		exists[sites[i].name()] = true
@@ -32,29 +34,64 @@ func readPublished(set *v1alpha1.PackageVariantSet, ledgers map[string]*ledger.L
 	for _, repo := range slices.Sorted(maps.Keys(ledgers)) {
 		folders := ledgers[repo].Set(set)
 		p.digests[repo] = folders.Digest
-		for _, f := range folders.Folders() {
+		for _, f := range append(folders.Folders(), splitOff(set, ledgers[repo])...) {
 			if f.Record.Rollout == nil {
 				continue
 			}
-			p.note(f.Record.Set, f)
-			p.left = append(p.left, f)
-		}
-		for _, f := range splitOff(set, ledgers[repo]) {
-			for _, name := range set.Status.FormerNames {
-				p.note(name, f)
+			p.note(f)
+			if !exists[f.Lock.Owner.Name] {
+				p.left = append(p.left, f)
 			}
-			p.left = append(p.left, f)
 		}
 	}
-	p.left = slices.DeleteFunc(p.left, func(f *ledger.Folder) bool { return exists[f.Lock.Owner.Name] })
 	return p
 }
 
-// note counts the rollout of f among those of one of the set's names.
-func (p *published) note(name string, f *ledger.Folder) {
-	if since := f.Record.Rollout.Since; since.After(p.latest[name]) {
-		p.latest[name] = since
+// note counts a folder that a rollout has published.
+func (p *published) note(f *ledger.Folder) {
+	name, since := f.Record.Set, f.Record.Rollout.Since
+	switch others := p.latest[name]; {
+	case len(others) == 0, since.After(others[0].Record.Rollout.Since):
+		p.latest[name] = []*ledger.Folder{f}
+	case since.Equal(others[0].Record.Rollout.Since):
+		p.latest[name] = append(others, f)
 	}
+	if since.After(p.since) {
+		p.since = since
+	}
+}
+
+// resume returns the rollout in progress, or nil. The status can be lost, with the set or without, so the latest
+// rollout that the locks name goes on unless it is known to have ended. A set that was merged from several also
+// takes in the latest of each, if a site of that is not known to be well. find returns a Hydration, or nil.
+func (p *published) resume(status *v1alpha1.PackageVariantSetStatus, find func(name string) *v1alpha1.Hydration) *v1alpha1.RolloutStatus {
+	resumed := status.Rollout
+	inDoubt := func(f *ledger.Folder) bool { return !isWell(find(f.Lock.Owner.Name)) }
+	for _, folders := range p.latest {
+		since := folders[0].Record.Rollout.Since
+		ended := status.LastRollout != nil && !since.After(status.LastRollout.Time)
+		included := resumed != nil && !since.Before(resumed.Since.Time)
+		if !ended && !included && (since.Equal(p.since) || slices.ContainsFunc(folders, inDoubt)) {
+			resumed = &v1alpha1.RolloutStatus{Since: metav1.NewMicroTime(since)}
+		}
+	}
+	return resumed
+}
+
+// isWell reports whether a Hydration, which may be nil, runs its last change, and is healthy if anything checks that.
+func isWell(h *v1alpha1.Hydration) bool {
+	if h == nil || h.Pin() != nil || len(h.Status.History) == 0 || h.Status.History[0].Undone {
+		return false
+	}
+	return h.Spec.Health == nil || h.Status.History[0].Health == v1alpha1.HealthHealthy
+}
+
+// NoteFormerNames puts them into a set's status. What it knows to have ended says nothing of another set's rollouts.
+func NoteFormerNames(status *v1alpha1.PackageVariantSetStatus, names []string) {
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(status.FormerNames, name) }) {
+		status.LastRollout = nil
+	}
+	status.FormerNames = names
 }
 
 // splitOff returns the folders that another set has published in the set's rollout, as the parts of a split set do.
