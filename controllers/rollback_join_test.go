@@ -224,6 +224,16 @@ func TestAHeldSiteDoesNotOutliveItsSet(t *testing.T) {
 	w.awaitOwners(w.child(0), 2)
 }
 
+func TestASiteWithItsOwnPinDoesNotVouchForItsInputs(t *testing.T) {
+	t.Parallel()
+	w, commit := newUpgraded(t, "commit")
+	w.patch(w.set(), `{"spec":{"rollback":{"to":%q}}}`, commit)
+	w.awaitSet(v1alpha1.PublishedReason, v1alpha1.SetCounts{Targets: 2, Published: 2, Pinned: 2})
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return h.Status.Rollback.SameInputs })
+	w.patch(w.child(0), `{"spec":{"rollback":{"to":%q}}}`, commit)
+	await(w, w.child(0), v1alpha1.PublishedReason, func(h *v1alpha1.Hydration) bool { return !h.Status.Rollback.SameInputs })
+}
+
 func TestASitesOwnValuesHoldNoNewSite(t *testing.T) {
 	t.Parallel()
 	w, _ := newUpgraded(t, "Previous")

@@ -43,10 +43,12 @@ func (r *Drafter) restore(ctx context.Context, h *v1alpha1.Hydration, e *sops.En
 	if err != nil {
 		return nil, err
 	}
+	status, changed := h.Status.Rollback, ""
 	if h.HasSetRollback() {
-		changed := r.changedInputs(ctx, h, want, e)
-		h.Status.Rollback.SameInputs, h.Status.Rollback.ChangedInputs = changed == "", text.Line(changed, 512)
+		changed = r.changedInputs(ctx, h, want, e)
 	}
+	// Under a pin of its own nothing is compared, so an earlier answer must not stand.
+	status.SameInputs, status.ChangedInputs = h.HasSetRollback() && changed == "", text.Line(changed, 512)
 	return want, nil
 }
 
